@@ -1,0 +1,21 @@
+# Compiles files into TARGET as `std::span<const EmbeddedFile> warpglass::FUNCTION()`, named by their path below ROOT.
+function(warpglass_embed target function root)
+  set(arrays "")
+  set(entries "")
+  set(index 0)
+  foreach(path IN LISTS ARGN)
+    file(READ ${path} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    file(RELATIVE_PATH name ${root} ${path})
+    string(APPEND arrays "  static const char file${index}[] = \"${escaped}\";\n")
+    string(APPEND entries "{\"${name}\", {file${index}, sizeof file${index} - 1}}, ")
+    math(EXPR index "${index} + 1")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  file(WRITE ${source}.new "#include \"base/embedded_file.h\"\nnamespace warpglass {\n"
+       "std::span<const EmbeddedFile> ${function}() {\n${arrays}"
+       "  static const EmbeddedFile files[] = {${entries}};\n  return files;\n}\n}\n")
+  file(COPY_FILE ${source}.new ${source} ONLY_IF_DIFFERENT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${source})
+endfunction()

@@ -1,0 +1,1 @@
+"""Warpglass: a simulator and profiler for NVIDIA Hopper GPUs."""

@@ -1,0 +1,1 @@
+"""The subcommands written in Python: one module each, with `main(arguments: list[str]) -> int`."""

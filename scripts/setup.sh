@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Installs what the named jobs (build, test, lint) need and this machine lacks. For Debian and Ubuntu.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages_for() {
+  case $1 in
+    build)
+      echo g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libzstd-dev liblzma-dev
+      echo libprotobuf-dev protobuf-compiler
+      ;;
+    test) echo libgtest-dev libgmock-dev python3 python3-venv zstd ;;
+    lint) echo clang-format clang-tidy git ;;
+    *) echo "setup.sh: unknown job '$1'; the jobs are build, test and lint" >&2 && exit 2 ;;
+  esac
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "setup.sh: this is not Debian or Ubuntu; make sure that you have the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_python_packages() {
+  cmp -s requirements-dev.txt .venv/installed.txt && return
+  python3 -m venv .venv
+  .venv/bin/python -m pip install -q -r requirements-dev.txt
+  cp requirements-dev.txt .venv/installed.txt
+}
+
+for job in "$@"; do
+  packages=$(packages_for "$job")
+  # shellcheck disable=SC2086
+  install_packages $packages
+  if [[ $job == test ]]; then install_python_packages; fi
+done

@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace warpglass {
+
+const char* version() { return WARPGLASS_VERSION; }
+
+}  // namespace warpglass

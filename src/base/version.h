@@ -1,0 +1,7 @@
+#pragma once
+
+namespace warpglass {
+
+const char* version();
+
+}  // namespace warpglass

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace warpglass::cli {
+
+enum class ExitStatus { done = 0, kernel_failed = 1, bad_input = 2 };
+
+// The part of CLI11 that subcommands use. Its header is slow to compile, so only two files include it.
+class Arguments {
+ public:
+  explicit Arguments(CLI::App& app) : app_(app) {}
+
+  void positional(const std::string& name, std::string& value, const std::string& help, bool required = true);
+  void positional(const std::string& name, std::vector<std::string>& values, const std::string& help,
+                  bool required = true);
+
+  // `names` is "--json" or "-o,--output"; `value_name` is what the help shows after it.
+  void option(const std::string& names, const std::string& value_name, std::string& value, const std::string& help,
+              bool required = false);
+  void repeated_option(const std::string& names, const std::string& value_name, std::vector<std::string>& values,
+                       const std::string& help);
+  void number(const std::string& names, int64_t& value, int64_t least, int64_t most, const std::string& help);
+  void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help);
+  void flag(const std::string& names, bool& value, const std::string& help);
+
+ private:
+  CLI::App& app_;
+};
+
+// To add a subcommand, add one file to commands/ with a Command and a call of register_command.
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Arguments& arguments) = 0;
+  virtual ExitStatus run() = 0;
+};
+
+struct CommandEntry {
+  std::string name;
+  std::string summary;
+  std::function<std::unique_ptr<Command>()> make;  // empty for a subcommand written in Python
+};
+
+std::vector<CommandEntry>& command_table();
+
+template <class CommandType>
+bool register_command(const char* name, const char* summary) {
+  command_table().push_back({name, summary, [] { return std::make_unique<CommandType>(); }});
+  return true;
+}
+
+// Its arguments go unparsed to `main` in python/warpglass/commands/NAME.py.
+bool register_python_command(const char* name, const char* summary);
+
+}  // namespace warpglass::cli

@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def build_folder():
+    return Path(os.environ.get("WARPGLASS_BUILD_DIR", ROOT / "build" / "release"))
+
+
+@pytest.fixture
+def warpglass(build_folder, tmp_path):
+    """Runs the built command with a private cache, and checks its exit status."""
+
+    def run(*arguments, status=0, env=None, **options):
+        private = {"WARPGLASS_CACHE_DIR": str(tmp_path / "cache"), "WARPGLASS_PYTHON": sys.executable}
+        command = [build_folder / "warpglass", *map(str, arguments)]
+        environment = os.environ | private | (env or {})
+        done = subprocess.run(command, capture_output=True, text=True, env=environment, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run

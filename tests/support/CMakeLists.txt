@@ -1,0 +1,1 @@
+warpglass_module(support USES warpglass_base GTest::gmock)
