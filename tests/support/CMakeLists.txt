@@ -1,1 +1,1 @@
-warpglass_module(support USES warpglass_base GTest::gmock)
+warpglass_module(support USES warpglass_isa GTest::gmock)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "base/launch_shape.h"
+
+namespace warpglass {
+
+class JsonFields;
+
+struct AddressRange {
+  Address address = 0;
+  uint64_t bytes = 0;
+
+  Address end() const { return address + bytes; }
+};
+
+// The instructions from `offset` up to the next entry's came from this line.
+struct SourceLine {
+  uint32_t offset = 0;
+  std::string file;
+  uint32_t line = 0;
+};
+
+// What a snapshot and its trace both say of a launch.
+struct LaunchHeader {
+  std::string kernel;  // mangled
+  std::string arch = "sm_90a";
+  LaunchShape shape;
+  std::string tag;  // the layer or region that it ran in
+  uint64_t stream = 0;
+  std::vector<AddressRange> host_copies;  // copied from the host since the launch before; they warm L2
+  std::vector<SourceLine> source_lines;
+};
+
+LaunchHeader read_launch_header(const JsonFields& fields);
+nlohmann::ordered_json to_json(const LaunchHeader& header);
+
+}  // namespace warpglass

@@ -1,0 +1,1 @@
+warpglass_module(isa USES warpglass_base)
