@@ -1,0 +1,1 @@
+warpglass_module(launch USES warpglass_base)

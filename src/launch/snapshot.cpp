@@ -1,0 +1,133 @@
+#include "launch/snapshot.h"
+
+#include <fmt/format.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "base/zstd.h"
+
+namespace warpglass {
+namespace {
+
+constexpr uint64_t kSnapshotFormat = 1;
+constexpr uint64_t kMostSnapshotBytes = uint64_t{1} << 40;
+constexpr size_t kConstantBankBytes = 1 << 16;
+
+std::string read_hex_bytes(const JsonFields& fields, const char* key) {
+  const std::string hex = fields.text(key);
+  std::string bytes;
+  for (size_t at = 0; at < hex.size(); at += 2) {
+    const std::optional<uint64_t> byte = parse_hex(std::string_view(hex).substr(at, 2));
+    if (!byte || hex.size() % 2 != 0 || hex.size() > 2 * kConstantBankBytes)
+      fields.reject(key, "at most 64 KiB in pairs of hexadecimal digits");
+    bytes += static_cast<char>(*byte);
+  }
+  return bytes;
+}
+
+std::string to_hex(const std::string& bytes) {
+  const auto* const first = reinterpret_cast<const uint8_t*>(bytes.data());
+  return fmt::format("{:02x}", fmt::join(first, first + bytes.size(), ""));
+}
+
+std::map<int, std::string> read_constant_banks(const JsonFields& fields) {
+  std::map<int, std::string> banks;
+  if (!fields.has("constant_banks")) return banks;
+  const JsonFields by_number(fields.at("constant_banks"), fields.source());
+  for (const auto& item : fields.at("constant_banks").items()) {
+    const std::optional<int64_t> bank = parse_integer(item.key());
+    if (!bank || *bank < 0 || *bank > 31)
+      throw InputError("{}: there is no constant bank '{}'", fields.source(), printable(item.key()));
+    banks[static_cast<int>(*bank)] = read_hex_bytes(by_number, item.key().c_str());
+  }
+  return banks;
+}
+
+std::vector<Region> read_region_list(const JsonFields& fields) {
+  std::vector<Region> regions;
+  for (const Json& item : fields.list("regions")) {
+    const JsonFields entry(item, fields.source());
+    Region region = {{entry.address("address"), entry.count("bytes", kMostSnapshotBytes)}, entry.flag("written")};
+    if (region.end() < region.address || (!regions.empty() && region.address < regions.back().end())) {
+      throw InputError("{}: the region at {:#x} is out of order or overlaps another", fields.source(), region.address);
+    }
+    regions.push_back(std::move(region));
+  }
+  return regions;
+}
+
+// Cuts a file into buffers of the given sizes.
+std::vector<Buffer> read_pieces(const Path& path, const std::vector<uint64_t>& sizes) {
+  ZstdReader reader(path);
+  std::vector<Buffer> pieces;
+  for (const uint64_t bytes : sizes) {
+    if (reader.read(pieces.emplace_back(bytes).span()) != bytes)
+      throw InputError("{} holds fewer bytes than launch.json's regions", path.string());
+  }
+  char extra = 0;
+  if (reader.read({&extra, 1}) != 0) throw InputError("{} holds more bytes than launch.json's regions", path.string());
+  return pieces;
+}
+
+}  // namespace
+
+bool is_snapshot(const Path& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / "launch.json", ignored);
+}
+
+Snapshot read_snapshot(const Path& folder, WithMemory memory) {
+  const std::string source = folder / "launch.json";
+  const Json json = parse_json(read_text_file(source), source);
+  const JsonFields fields(json, source);
+  if (fields.count("snapshot") != kSnapshotFormat) {
+    throw InputError("{}: this version cannot read snapshot format {}", source, fields.count("snapshot"));
+  }
+  Snapshot snapshot = {read_launch_header(fields), read_zstd_file(folder / "code.sass.zst"),
+                       read_hex_bytes(fields, "parameters"), read_constant_banks(fields), read_region_list(fields)};
+  if (memory == WithMemory::no) return snapshot;
+  std::vector<uint64_t> sizes;
+  sizes.reserve(snapshot.regions.size());
+  for (const Region& region : snapshot.regions) sizes.push_back(region.bytes);
+  std::vector<Buffer> pieces = read_pieces(folder / "before.bin.zst", sizes);
+  for (size_t i = 0; i < pieces.size(); ++i) snapshot.regions[i].content = std::move(pieces[i]);
+  return snapshot;
+}
+
+std::optional<GpuResult> read_gpu_result(const Path& folder, const Snapshot& snapshot) {
+  if (!std::filesystem::exists(folder / "after.bin.zst")) return std::nullopt;
+  std::vector<uint64_t> sizes;
+  sizes.reserve(snapshot.regions.size());
+  for (const Region& region : snapshot.regions) sizes.push_back(region.written ? region.bytes : 0);
+  return read_pieces(folder / "after.bin.zst", sizes);
+}
+
+void write_snapshot(const Path& folder, const Snapshot& snapshot, const GpuResult* result) {
+  create_folder(folder);
+  std::filesystem::remove(folder / "launch.json");
+  std::filesystem::remove(folder / "after.bin.zst");
+  write_file(folder / "code.sass.zst", zstd_compress(snapshot.listing));
+
+  Json json = {{"snapshot", kSnapshotFormat}};
+  json.update(to_json(snapshot.header));
+  json["parameters"] = to_hex(snapshot.parameters);
+  json["constant_banks"] = Json::object();
+  for (const auto& [bank, bytes] : snapshot.constant_banks)
+    json["constant_banks"][std::to_string(bank)] = to_hex(bytes);
+  json["regions"] = Json::array();
+  ZstdWriter before(folder / "before.bin.zst");
+  for (const Region& region : snapshot.regions) {
+    json["regions"].push_back(
+        {{"address", fmt::format("{:#x}", region.address)}, {"bytes", region.bytes}, {"written", region.written}});
+    before.write(region.content.view());
+  }
+  before.commit();
+  if (result != nullptr) {
+    ZstdWriter after(folder / "after.bin.zst");
+    for (const Buffer& content : *result) after.write(content.view());
+    after.commit();
+  }
+  write_file(folder / "launch.json", dump_json(json));
+}
+
+}  // namespace warpglass

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/files.h"
+#include "base/launch_header.h"
+
+namespace warpglass {
+
+struct Region : AddressRange {
+  bool written = false;  // the GPU changed it
+  Buffer content;
+};
+
+// One kernel launch with all that it needs to run again.
+struct Snapshot {
+  LaunchHeader header;
+  std::string listing;     // as `nvdisasm -hex` prints it
+  std::string parameters;  // the bytes at offset 0x210 of constant bank 0
+  std::map<int, std::string> constant_banks;
+  std::vector<Region> regions;  // sorted, and apart
+};
+
+// What the GPU left in each region; empty for one that it did not change.
+using GpuResult = std::vector<Buffer>;
+
+enum class WithMemory { no, yes };
+
+bool is_snapshot(const Path& folder);
+Snapshot read_snapshot(const Path& folder, WithMemory memory = WithMemory::yes);
+std::optional<GpuResult> read_gpu_result(const Path& folder, const Snapshot& snapshot);
+
+// Writes format 1. launch.json comes last, so a folder that has it is whole.
+void write_snapshot(const Path& folder, const Snapshot& snapshot, const GpuResult* result = nullptr);
+
+}  // namespace warpglass
