@@ -1,0 +1,1 @@
+warpglass_module(trace USES warpglass_isa)
