@@ -1,0 +1,229 @@
+// Everything that the model knows of a GPU. The values are in gpus/*.yaml. Cycles are SM cycles unless said otherwise.
+#pragma once
+
+#include "gpu/parameter.h"
+
+namespace warpglass {
+
+struct ChipConfig : ParameterGroup {
+  ChipConfig() : ParameterGroup("chip") {}
+  Param<std::string> name{this, "name", "", "what reports call this GPU"};
+  Param<int> architecture{this, "architecture", "", "compute capability: 90 is sm_90", 30, 200};
+  Param<bool> calibrated{this, "calibrated", "", "whether the values were checked against a real GPU"};
+  Param<int> sms{this, "sms", "SMs", "streaming multiprocessors", 1, 4096};
+  Param<int> gpcs{this, "gpcs", "GPCs", "groups of SMs that share a crossbar port; a cluster stays inside one", 1, 256};
+  Param<std::vector<int>> gpc_sms{this, "gpc_sms", "SMs", "size of each GPC; empty deals pairs of SMs out evenly",
+                                  1,    4096};
+  Param<int> unclustered_sms{this,  "unclustered_sms",
+                             "SMs", "SMs that join no cluster larger than two; at most half of the first GPC",
+                             0,     4096};
+  Param<double> sm_clock{this, "sm_clock", "MHz", "SM clock", 10, 20000};
+  Param<double> tensor_clock_drop{
+      this, "tensor_clock_drop", "fraction", "loss of SM clock once a kernel uses the tensor cores", 0, 0.9};
+};
+
+struct LaunchConfig : ParameterGroup {
+  LaunchConfig() : ParameterGroup("launch") {}
+  Param<int> profiler_overhead{this, "profiler_overhead", "cycles",
+                               "what Nsight Compute adds to a kernel's cycles; left out of run totals"};
+  Param<int> gap{this, "gap", "cycles", "from the end of one kernel to the start of the next in a stream"};
+  Param<double> block_interval{this, "block_interval", "cycles", "between two blocks leaving the block scheduler",
+                               0.01};
+  Param<int> link_latency{this, "link_latency", "cycles", "between the block scheduler and an SM, each way", 1, 10000};
+  Param<double> warp_interval{this, "warp_interval", "cycles", "between two warps starting on one SM"};
+};
+
+struct SmConfig : ParameterGroup {
+  SmConfig() : ParameterGroup("sm") {}
+  Param<int> warps{this, "warps", "warps", "resident warps, over four sub-cores", 4, 64};
+  Param<int> blocks{this, "blocks", "blocks", "resident blocks", 1, 64};
+  Param<int> registers{this, "registers", "registers", "32-bit registers", 1024, 1 << 24};
+  Param<std::string> warp_scheduler{this, "warp_scheduler", "policy", "which ready warp a sub-core issues"};
+  Param<int> register_banks{this,    "register_banks",
+                            "banks", "register banks of a sub-core, one read a cycle each; 0 ignores conflicts",
+                            0,       4};
+  Param<int> branch_latency{this, "branch_latency", "cycles", "added by a taken branch or a change of active lanes", 0,
+                            200};
+  Param<int> barrier_latency{this, "barrier_latency", "cycles",
+                             "from the last arrival at a block barrier to the release", 1};
+  Param<int> mbarrier_latency{this, "mbarrier_latency", "cycles", "from issue to the result of an mbarrier operation",
+                              1};
+  Param<int> mbarrier_wake_latency{this, "mbarrier_wake_latency", "cycles",
+                                   "from the end of a phase to the result of a sleeping try_wait", 1};
+  Param<int> cluster_barrier_latency{this, "cluster_barrier_latency", "cycles",
+                                     "cost of a cluster barrier beyond its messages", 1};
+  Param<int> memory_barrier_latency{this, "memory_barrier_latency", "cycles",
+                                    "cost of a block-wide memory barrier; a wider one also visits L2", 1};
+  Param<int> proxy_fence_latency{this, "proxy_fence_latency", "cycles",
+                                 "cost of a proxy fence once earlier shared accesses are done", 1};
+  Param<int> exit_latency{this, "exit_latency", "cycles", "from a block's last EXIT until its resources are free"};
+};
+
+struct PipeConfig : ParameterGroup {
+  PipeConfig() : ParameterGroup("pipe") {}
+  Param<int> fp32_interval{this, "fp32_interval", "cycles", "between FP32 instructions of a sub-core", 1, 200};
+  Param<int> multiply_interval{
+      this, "multiply_interval", "cycles", "between integer multiplies; twice this for wide ones", 1, 100};
+  Param<int> alu_interval{this, "alu_interval", "cycles", "between integer, logic and compare instructions", 1, 200};
+  Param<int> half_interval{this, "half_interval", "cycles", "between packed 16-bit instructions", 1, 200};
+  Param<int> fp64_interval{this, "fp64_interval", "cycles", "between FP64 instructions", 1, 200};
+  Param<int> special_interval{this, "special_interval", "cycles", "between special functions and conversions", 1, 100};
+  Param<int> uniform_interval{this, "uniform_interval", "cycles", "between uniform instructions", 1, 200};
+  Param<int> branch_interval{this, "branch_interval", "cycles", "between control-flow instructions", 1, 200};
+  Param<int> special_latency{this, "special_latency", "cycles", "of special functions and conversions", 1, 1000};
+  Param<int> special_register_latency{this, "special_register_latency", "cycles", "of reading a special register", 1,
+                                      1000};
+  Param<int> shuffle_latency{this, "shuffle_latency", "cycles", "of a shuffle or warp reduction", 1, 1000};
+  Param<int> arithmetic_latency{
+      this, "arithmetic_latency", "cycles", "of FP32 and integer results, for traces without control bits", 1, 1000};
+  Param<int> fp64_latency{this, "fp64_latency", "cycles", "of FP64 results, for traces without control bits", 1, 1000};
+  Param<int> texture_latency{this, "texture_latency", "cycles", "of a texture instruction in an imported trace", 1,
+                             10000};
+};
+
+struct TensorConfig : ParameterGroup {
+  TensorConfig() : ParameterGroup("tensor") {}
+  Param<double> rate{this, "rate", "FMA/cycle", "16-bit multiply-adds of one SM; other types scale with their width",
+                     16};
+  Param<double> mma_efficiency{this, "mma_efficiency", "fraction", "share of that rate that mma.sync reaches", 0.05, 1};
+  Param<int> mma_latency{
+      this, "mma_latency", "cycles", "of mma.sync beyond its time in the pipe, where no control bits say", 1, 1000};
+  Param<int> wgmma_latency{this, "wgmma_latency", "cycles",
+                           "from the end of a WGMMA's arithmetic to the release of its wait", 1};
+  Param<int> wgmma_queue{this, "wgmma_queue", "instructions", "unfinished WGMMAs of a sub-core before issue stalls", 1,
+                         64};
+};
+
+struct FetchConfig : ParameterGroup {
+  FetchConfig() : ParameterGroup("fetch") {}
+  Param<bool> perfect{this, "perfect", "", "instruction and constant caches always hit"};
+  Param<int> instruction_cache{this, "instruction_cache", "KiB", "instruction cache of an SM", 1, 1 << 16};
+  Param<int> prefetch_lines{
+      this, "prefetch_lines", "lines", "128-byte lines of code that an SM asks for ahead of a miss", 0, 64};
+  Param<int> gpc_cache{this, "gpc_cache", "KiB", "cache of code and constants that a GPC shares", 1, 1 << 16};
+  Param<int> gpc_prefetch_lines{
+      this, "gpc_prefetch_lines", "lines", "lines of code that the GPC's cache asks for ahead", 0, 256};
+  Param<int> gpc_latency{this, "gpc_latency", "cycles", "of a hit in the GPC's cache, beyond the links"};
+  Param<int> constant_cache{
+      this, "constant_cache", "KiB", "each of an SM's two constant caches: for operands, and for LDC", 1, 1024};
+  Param<int> constant_latency{this, "constant_latency", "cycles", "of an LDC that hits", 1, 1000};
+};
+
+struct L1Config : ParameterGroup {
+  L1Config() : ParameterGroup("l1") {}
+  Param<int> size{this, "size", "KiB", "L1 data and shared memory together", 8, 1 << 14};
+  Param<std::vector<int>> carveouts{this, "carveouts", "KiB", "sizes that shared memory may take of it", 0, 1 << 14};
+  Param<int> reserved_shared{
+      this, "reserved_shared", "bytes", "shared memory that the driver takes for each block", 0, 1 << 16};
+  Param<int> ways{this, "ways", "ways", "associativity", 1, 64};
+  Param<std::string> replacement{this, "replacement", "policy", "which line a miss evicts"};
+  Param<bool> caches_global{this, "caches_global", "", "global loads may hit"};
+  Param<int> hit_latency{this, "hit_latency", "cycles", "of a global or local load that hits", 1, 1000};
+  Param<int> shared_latency{this, "shared_latency", "cycles", "of a shared load without conflicts", 1, 1000};
+  Param<int> shared_banks{
+      this, "shared_banks", "banks", "4-byte banks; the data array serves one word of each a cycle", 1, 64};
+  Param<int> tags_per_cycle{this, "tags_per_cycle", "lines", "lines that the tag stage looks up in a cycle", 1, 32};
+  Param<int> queue{this, "queue", "instructions", "memory instructions of a sub-core waiting for the load/store unit",
+                   1,    64};
+  Param<int> reads_in_flight{this, "reads_in_flight", "lines", "unanswered L1 misses of an SM", 1, 8192};
+  Param<int> writes_in_flight{this, "writes_in_flight", "lines", "unacknowledged writes of an SM", 1, 8192};
+};
+
+struct TmaConfig : ParameterGroup {
+  TmaConfig() : ParameterGroup("tma") {}
+  Param<int> latency{this, "latency", "cycles", "from issue to the first request", 1};
+  Param<int> command_interval{this, "command_interval", "cycles", "between two commands of an SM", 1};
+  Param<double> line_interval{this, "line_interval", "cycles", "between two requests", 0.01};
+  Param<int> lines_in_flight{this, "lines_in_flight", "lines", "unanswered requests of an SM", 1, 8192};
+  Param<int> completion_latency{this, "completion_latency", "cycles", "from the last data to the barrier's update", 1};
+};
+
+struct CrossbarConfig : ParameterGroup {
+  CrossbarConfig() : ParameterGroup("crossbar") {}
+  Param<int> sm_latency{this, "sm_latency", "cycles", "between an SM and its GPC's port, each way", 1, 10000};
+  Param<int> l2_latency{this, "l2_latency", "cycles", "between a GPC's port and a slice of its own partition, each way",
+                        1,    10000};
+  Param<double> sm_read_bandwidth{this, "sm_read_bandwidth", "B/cycle", "into one SM", 1};
+  Param<double> sm_write_bandwidth{this, "sm_write_bandwidth", "B/cycle", "out of one SM", 1};
+  Param<double> sm_request_interval{this, "sm_request_interval", "cycles", "between two requests of one SM", 0.01};
+  Param<double> gpc_read_bandwidth{this, "gpc_read_bandwidth", "B/L2 cycle", "into one GPC", 1};
+  Param<double> gpc_write_bandwidth{this, "gpc_write_bandwidth", "B/L2 cycle", "out of one GPC", 1};
+  Param<double> gpc_request_rate{this, "gpc_request_rate", "1/L2 cycle", "requests out of one GPC", 0.01};
+  Param<int> coalescer_merges{this,    "coalescer_merges",
+                              "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
+                              1,       8};
+  Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
+  Param<int> remote_shared_latency{this, "remote_shared_latency", "cycles",
+                                   "of a remote shared access at its target, beyond the links"};
+  Param<double> remote_shared_bandwidth{this, "remote_shared_bandwidth", "B/cycle",
+                                        "between one SM and the others of its cluster, each way", 0.1};
+};
+
+struct L2Config : ParameterGroup {
+  L2Config() : ParameterGroup("l2") {}
+  Param<double> size{this, "size", "MiB", "capacity of all slices together", 0.01, 4096};
+  Param<int> partitions{
+      this, "partitions", "partitions", "each serves its own GPCs, and keeps copies of the others' lines", 1, 8};
+  Param<int> slices{this, "slices", "slices", "over all partitions", 1, 2048};
+  Param<int> ways{this, "ways", "ways", "associativity", 1, 64};
+  Param<std::string> replacement{this, "replacement", "policy", "which line a miss evicts"};
+  Param<std::string> hash{this, "hash", "policy", "how addresses are spread over partitions, slices and channels"};
+  Param<int> interleave{this, "interleave", "bytes", "consecutive bytes that stay in one slice", 128, 1 << 20};
+  Param<double> clock{this, "clock", "MHz", "clock of L2 and the crossbar", 10, 20000};
+  Param<int> latency{this, "latency", "L2 cycles", "of a hit inside the slice", 1};
+  Param<double> slice_bandwidth{this, "slice_bandwidth", "B/L2 cycle", "of one slice", 1};
+  Param<int> far_latency{this, "far_latency", "L2 cycles", "between partitions, each way", 1, 10000};
+  Param<double> far_bandwidth{this, "far_bandwidth", "B/L2 cycle", "from one partition to the others", 1};
+  Param<double> atomic_interval{this, "atomic_interval", "L2 cycles", "that a slice's atomic unit spends on one sector",
+                                0.01};
+  Param<int> fill_bytes{this, "fill_bytes", "bytes", "least that a miss reads from DRAM", 32, 128};
+  Param<double> dirty_limit{this,       "dirty_limit",
+                            "fraction", "share of a set that may be dirty before its oldest line is written back",
+                            0.01,       1};
+  Param<bool> perfect{this, "perfect", "", "every access hits"};
+};
+
+struct DramConfig : ParameterGroup {
+  DramConfig() : ParameterGroup("dram") {}
+  Param<double> clock{this, "clock", "MHz", "data clock; two transfers a cycle", 10, 50000};
+  Param<int> bus_width{this, "bus_width", "bits", "over all channels", 32, 1 << 20};
+  Param<int> channels{this, "channels", "channels", "independent channels, which share the bus width evenly", 1, 2048};
+  Param<int> banks{this, "banks", "banks", "of one channel", 1, 256};
+  Param<int> row_bytes{this, "row_bytes", "bytes", "of one row", 128, 1 << 16};
+  Param<std::string> scheduler{this, "scheduler", "policy", "which waiting request a channel serves next"};
+  Param<int> queue{this, "queue", "requests", "waiting requests that the scheduler chooses among", 1, 256};
+  Param<double> latency{this, "latency", "ns", "through controller and pins for an open row, beyond the links"};
+  Param<double> activate{this, "activate", "ns", "from opening a row to its first access (tRCD)"};
+  Param<double> precharge{this, "precharge", "ns", "to close a row (tRP)"};
+  Param<double> row_cycle{this, "row_cycle", "ns", "between two activations in one bank (tRC)"};
+  Param<double> activate_interval{this, "activate_interval", "ns",
+                                  "between two activations in one channel (tRRD, tFAW)"};
+  Param<double> turnaround{this, "turnaround", "ns", "idle bus between reads and writes, each way"};
+  Param<int> write_batch{this, "write_batch", "requests", "writes that gather before they interrupt reads", 1, 256};
+  Param<double> refresh_interval{this, "refresh_interval", "ns", "in which each bank is refreshed once (tREFI)", 100,
+                                 1e9};
+  Param<double> refresh{this, "refresh", "ns", "that a bank is busy with one refresh (tRFCpb)"};
+};
+
+struct GpuConfig {
+  ChipConfig chip;
+  LaunchConfig launch;
+  SmConfig sm;
+  PipeConfig pipe;
+  TensorConfig tensor;
+  FetchConfig fetch;
+  L1Config l1;
+  TmaConfig tma;
+  CrossbarConfig crossbar;
+  L2Config l2;
+  DramConfig dram;
+
+  std::vector<Parameter*> parameters();
+  std::vector<const Parameter*> parameters() const;
+
+  // Both throw InputError. An unknown key gets the nearest one as a suggestion.
+  Parameter& at(std::string_view key);
+  void validate() const;
+};
+
+}  // namespace warpglass

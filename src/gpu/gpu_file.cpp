@@ -1,0 +1,121 @@
+#include "gpu/gpu_file.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/embedded_file.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace warpglass {
+
+std::span<const EmbeddedFile> preset_files();
+
+namespace {
+
+std::string preset_name_of(const EmbeddedFile& file) { return Path(file.name).stem(); }
+
+const EmbeddedFile* find_preset(std::string name) {
+  std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) { return std::tolower(c); });
+  for (const EmbeddedFile& file : preset_files()) {
+    if (preset_name_of(file) == name) return &file;
+  }
+  return nullptr;
+}
+
+std::string text_of(const YAML::Node& value) {
+  if (!value.IsSequence()) return value.Scalar();
+  std::vector<std::string> items;
+  for (const YAML::Node& item : value) items.push_back(item.Scalar());
+  return fmt::format("[{}]", fmt::join(items, ","));
+}
+
+// Takes both `l2: {size: 25}` and `l2.size: 25`.
+void apply_map(const YAML::Node& map, const std::string& prefix, const std::string& source, std::set<std::string>& seen,
+               GpuConfig& gpu) {
+  for (const auto& entry : map) {
+    const std::string key = prefix + entry.first.Scalar();
+    if (key == "base" || key == "format") continue;
+    if (prefix.empty() && entry.second.IsMap()) {
+      apply_map(entry.second, key + '.', source, seen, gpu);
+      continue;
+    }
+    try {
+      if (!seen.insert(key).second) throw InputError("{} is set twice", key);
+      gpu.at(key).set(text_of(entry.second));
+    } catch (const InputError& error) {
+      throw InputError("{}:{}: {}", source, entry.first.Mark().line + 1, error.what());
+    }
+  }
+}
+
+void apply_yaml(const std::string& text, const std::string& source, bool is_default, GpuConfig& gpu) {
+  YAML::Node root;
+  try {
+    root = YAML::Load(text);
+  } catch (const YAML::Exception& error) {
+    throw InputError("{}:{}: not valid YAML: {}", source, error.mark.line + 1, error.msg);
+  }
+  if (!root.IsMap())
+    throw InputError("{} holds no 'key: value' lines; `warpglass config --yaml` prints an example", source);
+  if (root["format"] && root["format"].Scalar() != "1") {
+    throw InputError("{}: this version cannot read GPU file format {}", source, root["format"].Scalar());
+  }
+  if (!is_default) {
+    const std::string base = root["base"] ? root["base"].Scalar() : kDefaultGpu;
+    const EmbeddedFile* const preset = find_preset(base);
+    if (preset == nullptr)
+      throw InputError("{}: the base '{}' is not a preset ({})", source, base, fmt::join(preset_names(), ", "));
+    apply_yaml(std::string(preset->content), base, preset == find_preset(kDefaultGpu), gpu);
+  }
+  std::set<std::string> seen;
+  apply_map(root, "", source, seen, gpu);
+}
+
+}  // namespace
+
+std::vector<std::string> preset_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : preset_files()) names.push_back(preset_name_of(file));
+  return names;
+}
+
+GpuConfig load_gpu(const std::string& preset_or_file, const std::vector<std::string>& settings) {
+  GpuConfig gpu;
+  if (const EmbeddedFile* const preset = find_preset(preset_or_file)) {
+    apply_yaml(std::string(preset->content), preset_or_file, preset == find_preset(kDefaultGpu), gpu);
+  } else if (std::filesystem::exists(preset_or_file)) {
+    apply_yaml(read_text_file(preset_or_file), preset_or_file, false, gpu);
+  } else {
+    throw InputError("the GPU '{}' is neither a file nor a preset ({}){}", preset_or_file,
+                     fmt::join(preset_names(), ", "), suggestion(preset_or_file, preset_names()));
+  }
+  for (const std::string_view setting : settings) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string_view::npos) throw InputError("--set takes KEY=VALUE, not '{}'", setting);
+    gpu.at(trim(setting.substr(0, equals))).set(trim(setting.substr(equals + 1)));
+  }
+  gpu.validate();
+  return gpu;
+}
+
+std::string to_yaml(const GpuConfig& gpu) {
+  std::string yaml = "format: 1\n";
+  std::string group;
+  for (const Parameter* parameter : gpu.parameters()) {
+    const std::string key = parameter->key();
+    const size_t dot = key.find('.');
+    if (key.substr(0, dot) != group) yaml += (group = key.substr(0, dot)) + ":\n";
+    const bool is_text = dynamic_cast<const Param<std::string>*>(parameter) != nullptr;
+    const std::string value = is_text ? YAML::Dump(YAML::Node(parameter->text())) : parameter->text();
+    yaml += fmt::format("  {:<32} # {}{}{}\n", key.substr(dot + 1) + ": " + value, parameter->unit(),
+                        *parameter->unit() != 0 ? ": " : "", parameter->meaning());
+  }
+  return yaml;
+}
+
+}  // namespace warpglass

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/launch_shape.h"
+#include "gpu/gpu_config.h"
+
+namespace warpglass {
+
+inline constexpr int kSubCores = 4;
+
+struct SmPlace {
+  int gpc = 0;
+  // The SMs of one group may share a cluster of this launch.
+  int cluster_group = 0;
+};
+
+// By SM, GPC after GPC.
+std::vector<SmPlace> place_sms(const GpuConfig& gpu, uint32_t blocks_per_cluster);
+
+struct Occupancy {
+  uint32_t blocks_per_sm = 0;
+  std::string_view limit;          // what stops there being more: "warps", "registers", "shared memory" or "blocks"
+  uint32_t carveout_bytes = 0;     // of an SM's L1 that becomes shared memory
+  uint32_t resident_clusters = 0;  // on the whole GPU; without clusters, blocks
+};
+
+// Throws InputError, with the reason, for a launch that cannot run on this GPU.
+Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape);
+
+}  // namespace warpglass
