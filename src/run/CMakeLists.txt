@@ -1,0 +1,1 @@
+warpglass_module(run USES warpglass_launch warpglass_trace)

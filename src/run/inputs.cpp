@@ -1,0 +1,66 @@
+#include "run/inputs.h"
+
+#include <cstring>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "trace/trace_reader.h"
+#include "trace/trace_writer.h"
+
+namespace warpglass {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kDeepestFolder = 3;
+
+LaunchInput snapshot_input(const Path& folder) {
+  return {.label = folder,
+          .load_header = [=] { return read_snapshot(folder, WithMemory::no).header; },
+          .load_snapshot = [=] { return read_snapshot(folder); },
+          .load_gpu_result = [=](const Snapshot& snapshot) { return read_gpu_result(folder, snapshot); }};
+}
+
+LaunchInput trace_input(const Path& file) {
+  return {.label = file,
+          .load_header = [=] { return TraceFile(file).info().header; },
+          .provide_trace = [=](const Path&) { return file; }};
+}
+
+// Name order, with numbers by value: 9 comes before 10.
+std::vector<Path> sorted_entries(const Path& folder) {
+  std::error_code error;
+  std::vector<Path> entries(fs::directory_iterator(folder, error), fs::directory_iterator{});
+  if (error) throw InputError("cannot read {}: {}", folder.string(), error.message());
+  std::erase_if(entries, [](const Path& entry) { return entry.filename().string().starts_with('.'); });
+  std::sort(entries.begin(), entries.end(),
+            [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  return entries;
+}
+
+void collect(const Path& path, int depth, std::vector<LaunchInput>& inputs) {
+  if (!fs::is_directory(path)) {
+    if (path.extension() == kTraceExtension || (depth == 0 && is_trace_file(path))) inputs.push_back(trace_input(path));
+    if (depth == 0 && path.filename() == "launch.json") inputs.push_back(snapshot_input(path.parent_path()));
+  } else if (is_snapshot(path) || fs::exists(path / "code.sass.zst")) {
+    inputs.push_back(snapshot_input(path));
+  } else if (depth < kDeepestFolder) {
+    for (const Path& entry : sorted_entries(path)) collect(entry, depth + 1, inputs);
+  }
+}
+
+}  // namespace
+
+std::vector<LaunchInput> find_inputs(const Path& path) {
+  std::error_code error;
+  if (!fs::exists(path, error)) {
+    throw InputError("cannot read {}: {}", path.string(), error ? error.message() : "No such file or directory");
+  }
+  std::vector<LaunchInput> inputs;
+  collect(path, 0, inputs);
+  if (inputs.empty()) throw InputError("{} is not a snapshot, a capture or a trace, and holds none", path.string());
+  return inputs;
+}
+
+}  // namespace warpglass

@@ -1,0 +1,28 @@
+// Turns the INPUT of a command into launches.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "base/files.h"
+#include "launch/snapshot.h"
+
+namespace warpglass {
+
+// A snapshot, which has the first two functions below the header's, or a trace, which has the last.
+struct LaunchInput {
+  std::string label;  // names it in messages
+  std::function<LaunchHeader()> load_header;
+  std::function<Snapshot()> load_snapshot;
+  std::function<std::optional<GpuResult>(const Snapshot&)> load_gpu_result;
+  // Gives the path of a native trace, written to `scratch_file` if the input has another format.
+  std::function<Path(const Path& scratch_file)> provide_trace;
+
+  bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
+};
+
+// In running order; never empty. Throws InputError if the path holds nothing that we can read.
+std::vector<LaunchInput> find_inputs(const Path& path);
+
+}  // namespace warpglass
