@@ -1,0 +1,1 @@
+warpglass_module(emu USES warpglass_launch warpglass_trace warpglass_gpu)
