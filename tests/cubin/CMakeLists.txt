@@ -1,0 +1,1 @@
+warpglass_tests(cubin USES warpglass_launch)
