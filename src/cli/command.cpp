@@ -11,6 +11,7 @@ void Arguments::positional(const std::string& name, std::string& value, const st
 void Arguments::positional(const std::string& name, std::vector<std::string>& values, const std::string& help,
                            bool required) {
   // CLI11 would read a vector's "[a,b]" as two values; these are users' words, and stay whole.
+  // It then takes only as many words as it expects at least, a number that TakeAll keeps it from insisting on.
   app_.add_option(
           name,
           [&values](const CLI::results_t& words) {
@@ -19,7 +20,8 @@ void Arguments::positional(const std::string& name, std::vector<std::string>& va
           },
           help)
       ->type_name("")
-      ->expected(1, CLI::detail::expected_max_vector_size)
+      ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->required(required);
 }
 
