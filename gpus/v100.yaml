@@ -1,0 +1,40 @@
+# NVIDIA V100 SXM2, for imported sm_70 traces. Sizes, clocks and rates are the data sheet's; the other values are the
+# H100's or estimates. Not calibrated.
+format: 1
+base: h100
+chip:
+  name: V100
+  architecture: 70
+  calibrated: false
+  sms: 80
+  gpcs: 6
+  gpc_sms: []
+  unclustered_sms: 0
+  sm_clock: 1530
+  tensor_clock_drop: 0
+pipe:
+  fp32_interval: 2
+  fp64_interval: 4
+tensor:
+  rate: 512
+  mma_efficiency: 1
+l1:
+  size: 128
+  carveouts: [0, 8, 16, 32, 64, 96]
+  reserved_shared: 0
+crossbar:
+  sm_latency: 30
+  l2_latency: 30
+  coalescer_merges: 1
+l2:
+  size: 6
+  partitions: 1
+  slices: 64
+  clock: 1530
+  latency: 45
+  slice_bandwidth: 32
+dram:
+  clock: 877
+  bus_width: 4096
+  channels: 64
+  banks: 16
