@@ -1,0 +1,22 @@
+#pragma once
+
+#include "accelsim/files/kernel_list.h"
+#include "accelsim/files/rewrite.h"
+
+namespace warpglass::accelsim {
+
+struct Conversion {
+  Path from;
+  Path to;
+  uint64_t kernel_id = 1;
+  std::vector<AddressRange> host_copies;  // given for a kernel file; filled in from a native trace
+  std::vector<std::string> notes;         // filled in
+};
+
+// Converts each kernel, several at a time. The suffix of `to` picks the form; either side may be a native trace.
+void convert_kernels(std::vector<Conversion>& conversions, LonelyWaits lonely_waits, int threads);
+
+// Converts a whole run into `folder`: to numbered native traces, or to kernel files with `suffix` and a kernelslist.g.
+std::vector<Conversion> convert_run(const KernelList& run, const Path& folder, std::string_view suffix, int threads);
+
+}  // namespace warpglass::accelsim

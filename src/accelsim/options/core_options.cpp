@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "accelsim/options/mapper.h"
+#include "accelsim/options/packed_values.h"
+#include "base/units.h"
+#include "gpu/occupancy.h"
+
+namespace warpglass::accelsim {
+namespace {
+
+void map_chip(const Mapper& m) {
+  const double per_group = m.number_or("-gpgpu_n_cores_per_cluster", 1);
+  if (const Option* groups = m.options.take("-gpgpu_n_clusters")) {
+    const double sms_per_gpc = static_cast<double>(m.gpu.chip.sms) / m.gpu.chip.gpcs;
+    m.set(*groups, "chip.sms", groups->real() * per_group);
+    m.set(*groups, "chip.gpcs", std::max(1.0, std::round(m.gpu.chip.sms / sms_per_gpc)));
+    m.set(*groups, "chip.gpc_sms", "[]");
+    m.set(*groups, "chip.unclustered_sms", 0);
+  } else {
+    m.accept("-gpgpu_n_cores_per_cluster", "1");
+  }
+  if (const Option* option = m.options.take("-gpgpu_clock_domains")) {
+    const std::vector<double> clocks = option->numbers(':', 4, 4, 1);
+    m.set(*option, "chip.sm_clock", clocks[0]);
+    m.set(*option, "chip.tensor_clock_drop", 0);
+    m.set(*option, "l2.clock", clocks[2]);
+    m.set(*option, "dram.clock", clocks[3]);
+  }
+  // Accel-Sim counts this in each kernel's cycles, and puts nothing else between kernels.
+  if (const Option* option = m.options.take("-gpgpu_kernel_launch_latency")) {
+    m.set(*option, "launch.profiler_overhead", option->real());
+    m.set(*option, "launch.gap", option->real());
+  }
+  m.accept("-gpgpu_TB_launch_latency", "0");
+}
+
+void map_sm(const Mapper& m) {
+  if (const Option* option = m.options.take("-gpgpu_shader_core_pipeline")) {
+    const std::vector<double> threads = option->numbers(':', 2, 2);
+    if (threads[1] != kWarpLanes) option->reject("THREADS:32");
+    m.set(*option, "sm.warps", threads[0] / kWarpLanes);
+  }
+  m.copy("-gpgpu_shader_cta", "sm.blocks");
+  m.copy("-gpgpu_shader_registers", "sm.registers");
+  if (Option* option = m.options.take("-gpgpu_scheduler")) {
+    option->honoured = option->value == "lrr" || option->value == "gto";
+    if (option->honoured) m.set(*option, "sm.warp_scheduler", option->value == "lrr" ? "round_robin" : "greedy_oldest");
+  }
+  // With more banks than our model can tell apart, conflicts are rare enough to ignore.
+  if (const Option* option = m.options.take("-gpgpu_num_reg_banks")) {
+    const int64_t banks = divide_up<int64_t>(option->integer(1), kSubCores);
+    m.set(*option, "sm.register_banks", banks <= 4 ? static_cast<double>(banks) : 0);
+  }
+  m.accept("-gpgpu_num_sched_per_core", "4");
+  m.accept("-gpgpu_sub_core_model", "1");
+  m.accept("-gpgpu_max_insn_issue_per_warp", "1");
+}
+
+struct PipeOptions {
+  const char* timing;  // after "-trace_opcode_latency_initiation_"
+  const char* units;
+  const char* latency_key;
+  std::vector<const char*> interval_keys;
+};
+
+// Integer and FP32 results share one latency here; the later row sets it.
+void map_pipes(const Mapper& m) {
+  const PipeOptions pipes[] = {
+      {"int", "-gpgpu_num_int_units", "pipe.arithmetic_latency", {"pipe.alu_interval", "pipe.multiply_interval"}},
+      {"sp", "-gpgpu_num_sp_units", "pipe.arithmetic_latency", {"pipe.fp32_interval", "pipe.half_interval"}},
+      {"dp", "-gpgpu_num_dp_units", "pipe.fp64_latency", {"pipe.fp64_interval"}},
+      {"sfu", "-gpgpu_num_sfu_units", "pipe.special_latency", {"pipe.special_interval"}},
+      {"spec_op_1", "", "sm.branch_latency", {"pipe.branch_interval"}},
+      {"spec_op_2", "", "pipe.texture_latency", {}},
+      {"spec_op_4", "", nullptr, {"pipe.uniform_interval"}},
+  };
+  for (const PipeOptions& pipe : pipes) {
+    if (const Option* option = m.options.take(std::string("-trace_opcode_latency_initiation_") + pipe.timing)) {
+      const std::vector<double> cycles = option->numbers(',', 2, 2);
+      if (pipe.latency_key != nullptr) m.set_cycles(*option, pipe.latency_key, cycles[0]);
+      for (const char* key : pipe.interval_keys) m.set_cycles(*option, key, cycles[1]);
+    }
+    Option* const units = m.options.take(pipe.units);
+    if (units == nullptr || !(units->honoured = units->integer() != 0)) continue;
+    for (const char* key : pipe.interval_keys)
+      m.set_cycles(*units, key, std::stod(m.gpu.at(key).text()) * kSubCores / units->real());
+  }
+}
+
+// Accel-Sim gives every HMMA one cost. We take it for the usual one of the generation, and scale the others by size.
+void map_tensor_cores(const Mapper& m) {
+  const Option* timing = m.options.take("-trace_opcode_latency_initiation_spec_op_3");
+  if (timing == nullptr) timing = m.options.take("-trace_opcode_latency_initiation_tensor");
+  if (timing != nullptr) {
+    const std::vector<double> cycles = timing->numbers(',', 2, 2, 1);
+    const int architecture = m.gpu.chip.architecture;
+    const double multiply_adds = architecture >= 80 ? 16 * 8 * 16 : architecture >= 75 ? 16 * 8 * 8 : 256;
+    m.set(*timing, "tensor.rate", kSubCores * multiply_adds / cycles[1]);
+    m.set(*timing, "tensor.mma_efficiency", 1);
+    m.set_cycles(*timing, "tensor.mma_latency", cycles[0] - cycles[1]);
+  }
+  Option* const units = m.options.take("-gpgpu_num_tensor_core_units");
+  if (units != nullptr && (units->honoured = units->integer() != 0))
+    m.set(*units, "tensor.rate", m.gpu.tensor.rate * units->real() / kSubCores);
+}
+
+void map_fetch(const Mapper& m) {
+  m.copy_flag("-gpgpu_perfect_inst_const_cache", "fetch.perfect");
+  for (const auto& [name, key] : {std::pair("-gpgpu_cache:il1", "fetch.instruction_cache"),
+                                  std::pair("-gpgpu_const_cache:l1", "fetch.constant_cache")}) {
+    Option* const option = m.options.take(name);
+    if (option == nullptr) continue;
+    const std::optional<CacheString> cache = parse_cache_string(*option);
+    option->honoured = cache.has_value();
+    if (cache) m.set(*option, key, std::ceil(cache->kibibytes));
+  }
+}
+
+}  // namespace
+
+void map_cores(const Mapper& mapper) {
+  map_chip(mapper);
+  map_sm(mapper);
+  map_pipes(mapper);
+  map_tensor_cores(mapper);
+  map_fetch(mapper);
+}
+
+}  // namespace warpglass::accelsim

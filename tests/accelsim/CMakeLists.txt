@@ -1,0 +1,1 @@
+warpglass_tests(accelsim USES warpglass_accelsim)
