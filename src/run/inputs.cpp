@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "accelsim/native/import.h"
 #include "base/error.h"
 #include "trace/trace_reader.h"
 #include "trace/trace_writer.h"
@@ -28,6 +29,17 @@ LaunchInput trace_input(const Path& file) {
           .provide_trace = [=](const Path&) { return file; }};
 }
 
+LaunchInput accel_sim_input(const accelsim::ListedKernel& kernel) {
+  const auto import_to = [=](const Path& scratch_file) {
+    for (const std::string& note : accelsim::import_kernel(kernel, scratch_file))
+      fmt::print(stderr, "note: {}: {}\n", kernel.path.string(), note);
+    return scratch_file;
+  };
+  return {.label = kernel.path,
+          .load_header = [=] { return accelsim::read_header_of(kernel); },
+          .provide_trace = import_to};
+}
+
 // Name order, with numbers by value: 9 comes before 10.
 std::vector<Path> sorted_entries(const Path& folder) {
   std::error_code error;
@@ -40,7 +52,10 @@ std::vector<Path> sorted_entries(const Path& folder) {
 }
 
 void collect(const Path& path, int depth, std::vector<LaunchInput>& inputs) {
-  if (!fs::is_directory(path)) {
+  if ((depth == 0 || fs::is_directory(path)) && !is_snapshot(path) && accelsim::is_accel_sim_input(path)) {
+    for (const accelsim::ListedKernel& kernel : accelsim::find_kernels(path).kernels)
+      inputs.push_back(accel_sim_input(kernel));
+  } else if (!fs::is_directory(path)) {
     if (path.extension() == kTraceExtension || (depth == 0 && is_trace_file(path))) inputs.push_back(trace_input(path));
     if (depth == 0 && path.filename() == "launch.json") inputs.push_back(snapshot_input(path.parent_path()));
   } else if (is_snapshot(path) || fs::exists(path / "code.sass.zst")) {

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <set>
+
+#include "accelsim/convert.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "dropin/program.h"
+
+namespace warpglass::dropin {
+namespace {
+
+using namespace accelsim;
+
+constexpr const char* kPostProcessingUsage =
+    "Groups a tracer's raw kernel files by block and warp, and writes kernelslist.g beside them.\n\n"
+    "Usage: post-traces-processing LIST_OR_FOLDER [-j N] [--text]\n\n"
+    "  -j N     kernels to work on at a time (default 8)\n"
+    "  --text   write .traceg, or .traceg.xz for a compressed file, in place of .tracez\n";
+
+struct PostProcessing {
+  Path input;
+  int threads = 8;
+  bool as_text = false;
+};
+
+PostProcessing parse_post_processing(const std::vector<std::string>& arguments) {
+  PostProcessing request;
+  for (size_t at = 0; at < arguments.size(); ++at) {
+    const std::string& word = arguments[at];
+    if (word == "--text") {
+      request.as_text = true;
+    } else if (word.starts_with("-j")) {
+      const std::string count = word == "-j" && at + 1 < arguments.size() ? arguments[++at] : word.substr(2);
+      const int64_t threads = parse_integer(count).value_or(0);
+      if (threads < 1) throw InputError("-j takes a number of threads, not '{}'", printable(count));
+      request.threads = static_cast<int>(std::min<int64_t>(threads, 1024));
+    } else if (word.starts_with('-') || !request.input.empty()) {
+      throw InputError("unexpected argument '{}' (see --help)", printable(word));
+    } else {
+      request.input = word;
+    }
+  }
+  if (request.input.empty()) throw InputError("name a kernel list or its folder (see --help)");
+  return request;
+}
+
+void group_list(const Path& raw_list, const std::string& grouped_name, const PostProcessing& request) {
+  KernelList list = read_kernel_list(raw_list);
+  std::vector<Conversion> conversions;
+  std::set<Path> planned;
+  for (ListedKernel& kernel : list.kernels) {
+    const char* const suffix = !request.as_text ? ".tracez" : kernel.path.extension() == ".xz" ? ".traceg.xz" : ".traceg";
+    const Path grouped = kernel.path.parent_path() / (kernel_stem(kernel.path) + suffix);
+    if (planned.insert(grouped).second) conversions.push_back({kernel.path, grouped});
+    kernel.path = grouped;
+  }
+  convert_kernels(conversions, LonelyWaits::drop, request.threads);
+  for (const Conversion& conversion : conversions) {
+    for (const std::string& note : conversion.notes) fmt::print("[{}] {}\n", conversion.from.string(), note);
+  }
+  const Path grouped_list = raw_list.parent_path() / grouped_name;
+  write_kernel_list(grouped_list, list);
+  fmt::print("Wrote {} (kernels: {})\n", grouped_list.string(), list.kernels.size());
+}
+
+int post_process(const std::vector<std::string>& arguments) {
+  const PostProcessing request = parse_post_processing(arguments);
+  const std::vector<Path> lists =
+      std::filesystem::is_directory(request.input) ? find_raw_lists(request.input) : std::vector{request.input};
+  if (lists.empty()) throw InputError("{} holds no file named kernelslist...", request.input.string());
+  for (const Path& list : lists) group_list(list, list == lists[0] ? kKernelListName : list.filename().string() + ".g", request);
+  return 0;
+}
+
+}  // namespace
+}  // namespace warpglass::dropin
+
+int main(int argc, char** argv) {
+  using namespace warpglass::dropin;
+  return run_program({kPostProcessingUsage, "post-traces-processing: ", 2, post_process}, argc, argv);
+}
