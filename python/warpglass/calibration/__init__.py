@@ -1,0 +1,1 @@
+"""Setting the model beside real hardware: `tune`, `measure` and `correlate`."""

@@ -1,0 +1,22 @@
+"""One launch's figures, from hardware or from the simulator."""
+
+from dataclasses import dataclass, field
+
+Dimensions = tuple[int, ...]
+
+
+@dataclass
+class Launch:
+    workload: str
+    number: int  # within the workload, from 0
+    cold: bool  # whether the caches were emptied just before it
+    metrics: dict[str, float] = field(default_factory=dict)  # "cycles", and counters by Nsight Compute's names
+    kernel: str = ""
+    grid: Dimensions = ()
+    block: Dimensions = ()
+    profiler_overhead: float | None = None  # the part of "cycles" that the profiler adds, where known
+    tag: str = ""  # the layer or range that it ran in
+
+    @property
+    def label(self) -> str:
+        return f"{self.workload}/{self.number:03}"

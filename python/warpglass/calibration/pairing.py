@@ -1,0 +1,111 @@
+"""Decides which simulated launch is which measured one. Where that is in doubt, neither is used."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from warpglass.calibration.kernel_names import plain_name
+from warpglass.calibration.launches import Launch
+from warpglass.errors import InputError
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+@dataclass(frozen=True)
+class Pair:
+    measured: Launch
+    simulated: Launch
+
+    @property
+    def kernel(self) -> str:
+        return plain_name(self.simulated.kernel)
+
+    @property
+    def workload(self) -> str:
+        return self.simulated.tag or self.measured.workload
+
+    def values(self, metric: str) -> tuple[float, float] | None:
+        """Measured and simulated. The simulated cycles get the profiler's cost on the measuring host."""
+        measured, simulated = self.measured.metrics.get(metric), self.simulated.metrics.get(metric)
+        if measured is None or simulated is None:
+            return None
+        found, assumed = self.measured.profiler_overhead, self.simulated.profiler_overhead
+        if metric == "cycles" and found is not None and assumed is not None:
+            simulated += found - assumed
+        return measured, simulated
+
+
+@dataclass
+class Pairing:
+    pairs: list[Pair] = field(default_factory=list)
+    unpaired: list[str] = field(default_factory=list)  # a sentence for each group of launches
+
+
+def pair_launches(measured: list[Launch], simulated: list[Launch]) -> Pairing:
+    hardware, model = (grouped(side, lambda launch: launch.workload) for side in (measured, simulated))
+    # With one workload on each side the files' names need not agree, provided that kernel names can confirm the match.
+    if len(hardware) == len(model) == 1 and all(launch.kernel for launch in measured):
+        model = {measured[0].workload: simulated}
+    pairing = Pairing()
+    for workload in hardware | model:
+        _pair_workload(workload, hardware.get(workload, []), model.get(workload, []), pairing)
+    for pair in pairing.pairs:
+        _check_caches(pair)
+    return pairing
+
+
+def _pair_workload(workload: str, measured: list[Launch], simulated: list[Launch], pairing: Pairing) -> None:
+    if not measured or not simulated:
+        pairing.unpaired.append(f"{workload}: {len(measured)} measured, {len(simulated)} simulated")
+    elif all(launch.kernel for launch in measured):
+        _pair_by_kernel(workload, measured, simulated, pairing)
+    elif measured[-1].number >= len(simulated):
+        # Without names only position is left, and a partial simulation has shifted it.
+        pairing.unpaired.append(f"{workload}: measured up to {measured[-1].label}, but {len(simulated)} simulated")
+    else:
+        for launch in measured:
+            _add(launch, simulated[launch.number], pairing)
+        absent = {launch.number for launch in simulated} - {launch.number for launch in measured}
+        pairing.unpaired += [f"{workload}/{number:03}: simulated, not measured" for number in sorted(absent)]
+
+
+def _pair_by_kernel(workload: str, measured: list[Launch], simulated: list[Launch], pairing: Pairing) -> None:
+    has_shapes = all(launch.grid and launch.block for launch in measured + simulated)
+
+    def identity(launch: Launch) -> str:
+        shape = f" <<<{launch.grid}, {launch.block}>>>" if has_shapes else ""
+        return plain_name(launch.kernel) + shape
+
+    hardware, model = grouped(measured, identity), grouped(simulated, identity)
+    for name in hardware | model:
+        ours, theirs = model.get(name, []), hardware.get(name, [])
+        if len(ours) != len(theirs):
+            pairing.unpaired.append(f"{workload}: {name}: {len(theirs)} measured, {len(ours)} simulated")
+            continue
+        for hardware_launch, model_launch in zip(theirs, ours, strict=True):
+            _add(hardware_launch, model_launch, pairing)
+
+
+def _add(measured: Launch, simulated: Launch, pairing: Pairing) -> None:
+    if simulated.metrics:
+        pairing.pairs.append(Pair(measured, simulated))
+    else:
+        pairing.unpaired.append(f"{measured.label}: its simulation failed")
+
+
+def _check_caches(pair: Pair) -> None:
+    if pair.measured.cold and not pair.simulated.cold:
+        raise InputError(
+            f"{pair.measured.label} was measured with cold caches but simulated with warm ones; simulate with --cold"
+        )
+    if pair.simulated.cold and not pair.measured.cold:
+        raise InputError(f"{pair.measured.label} was measured with warm caches but simulated with --cold")

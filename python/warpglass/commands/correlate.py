@@ -1,0 +1,81 @@
+"""Compares simulated results with hardware counters: mean error and correlation of each metric."""
+
+import argparse
+import difflib
+import sys
+from pathlib import Path
+
+from warpglass.calibration.accuracy import Accuracy, all_accuracies
+from warpglass.calibration.accuracy_text import describe
+from warpglass.calibration.counter_files import read_counters
+from warpglass.calibration.launches import Launch
+from warpglass.calibration.pairing import pair_launches
+from warpglass.calibration.simulated import read_simulated
+from warpglass.calibration.table import read_text
+from warpglass.errors import InputError
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="warpglass correlate", description=__doc__)
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="CSV from `warpglass measure` or `ncu --csv`, and JSON from `warpglass sim --cold --json`",
+    )
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page of scatter plots")
+    parser.add_argument("--metric", default="cycles", help="the one to list by workload and kernel (default: cycles)")
+    parser.add_argument(
+        "--caches",
+        choices=["cold", "warm"],
+        default="cold",
+        help="how files that do not say were measured; warm is for `ncu --cache-control none` (default: cold)",
+    )
+    options = parser.parse_intermixed_args(arguments)
+    if options.html and options.html.resolve() in [path.resolve() for path in options.files]:
+        parser.error(f"--html would overwrite the input {options.html}")
+    return options
+
+
+def read_sides(paths: list[Path], cold: bool) -> tuple[list[Launch], list[Launch]]:
+    measured: list[Launch] = []
+    simulated: list[Launch] = []
+    for path in paths:
+        is_json = path.suffix.lower() == ".json" or read_text(path).lstrip().startswith("{")
+        side, launches = (simulated, read_simulated(path)) if is_json else (measured, read_counters(path, cold))
+        if repeated := {launch.workload for launch in side} & {launch.workload for launch in launches}:
+            raise InputError(f"{path}: an earlier file already holds the workload '{min(repeated)}'")
+        side += launches
+    if not measured:
+        raise InputError("no hardware counters: name a CSV file from `warpglass measure` or `ncu --csv`")
+    if not simulated:
+        raise InputError("no simulated launches: name a file from `warpglass sim --cold --json`")
+    return measured, simulated
+
+
+def choose(metric: str, accuracies: list[Accuracy]) -> Accuracy:
+    by_name = {accuracy.metric: accuracy for accuracy in accuracies}
+    if metric in by_name:
+        return by_name[metric]
+    nearest = difflib.get_close_matches(metric, by_name, 3, 0)
+    raise InputError(
+        f"no launch has '{metric}' on both sides" + (f"; try --metric {' or '.join(nearest)}" * bool(nearest))
+    )
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    pairing = pair_launches(*read_sides(options.files, options.caches == "cold"))
+    if not pairing.pairs:
+        raise InputError(
+            "\n  ".join(["no launch could be paired (a JSON file's stem names its workload):", *pairing.unpaired])
+        )
+    accuracies = all_accuracies(pairing.pairs)
+    tables = describe(pairing, accuracies, choose(options.metric, accuracies))
+    print(tables.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    if options.html:
+        from warpglass.calibration.accuracy_page import page  # Plotly is needed for this alone
+
+        options.html.write_text(page(accuracies, tables), encoding="utf-8")
+    return 0

@@ -1,0 +1,123 @@
+"""Collects Nsight Compute's counters for a program's launches, for `warpglass correlate`."""
+
+import argparse
+import fnmatch
+import os
+import re
+import shutil
+import statistics
+import sys
+from collections import Counter
+from pathlib import Path
+
+from warpglass.calibration import nsight
+from warpglass.calibration.counter_files import write_counters
+from warpglass.calibration.kernel_names import demangle
+from warpglass.calibration.launches import Launch
+from warpglass.errors import InputError
+
+Ranges = list[range]
+_ENDLESS = sys.maxsize
+
+
+def number_ranges(text: str) -> Ranges:
+    ranges = []
+    for part in text.replace(" ", "").split(","):
+        match = re.fullmatch(r"(\d+)(-(\d*))?", part)
+        span = range(int(match[1]), int(match[3] or (_ENDLESS if match[2] else match[1])) + 1) if match else range(0)
+        if not span or span.start < 1:
+            raise argparse.ArgumentTypeError(f"'{part}' is not a number from 1 up, or a range such as 3-9 or 12-")
+        ranges.append(span)
+    return ranges
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="warpglass measure", description=__doc__)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="CSV", help="its stem names the workload")
+    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="runs of the program (default: 3)")
+    filters = parser.add_argument_group("filters, as for `warpglass capture`")
+    filters.add_argument("--launches", type=number_ranges, metavar="RANGES", help="launch numbers from 1: 7,10-19,40-")
+    filters.add_argument("--kernel", action="append", default=[], metavar="TEXT", help="part of a kernel's name")
+    filters.add_argument("--nvtx", action="append", default=[], metavar="NAME", help="inside this NVTX range")
+    filters.add_argument("--profiler-range", action="store_true", help="between cudaProfilerStart and Stop")
+    parser.add_argument("command", nargs="+", metavar="COMMAND", help="the program and its arguments, after --")
+    options = parser.parse_args(arguments)
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if options.launches and (options.nvtx or options.profiler_range):
+        parser.error(
+            "--launches cannot join --nvtx or --profiler-range: Nsight Compute would number launches differently"
+        )
+    return options
+
+
+def as_regex(pattern: str) -> str:
+    """Punctuation becomes "any character", since Nsight Compute gives much of it a meaning of its own."""
+    return "".join(
+        ".*" if letter == "*" else letter if letter.isalnum() or letter == "_" else "." for letter in pattern
+    )
+
+
+def ncu_filters(options: argparse.Namespace) -> list[str]:
+    words = list(nsight.PROFILER_RANGE) if options.profiler_range else []
+    for name in options.nvtx:
+        words += ["--nvtx-include", f"regex:{as_regex(name)}/"]  # the slash asks for a push/pop range
+    if options.nvtx:
+        words.append("--nvtx")
+    if options.launches:
+        first, end = min(span.start for span in options.launches), max(span.stop for span in options.launches)
+        words += ["--launch-skip", str(first - 1)] + (["--launch-count", str(end - first)] if end <= _ENDLESS else [])
+    return words
+
+
+def is_wanted(launch: Launch, options: argparse.Namespace) -> bool:
+    if options.launches:
+        number = min(span.start for span in options.launches) + launch.number
+        if not any(number in span for span in options.launches):
+            return False
+    names = launch.kernel, demangle(launch.kernel)
+    return not options.kernel or any(
+        pattern in name or fnmatch.fnmatchcase(name, f"*{pattern}*") for pattern in options.kernel for name in names
+    )
+
+
+def merge_timings(runs: list[list[Launch]]) -> None:
+    """Leaves medians in the first run."""
+    for number, run in enumerate(runs[1:], 2):
+        if [(x.kernel, x.grid, x.block) for x in run] != [(x.kernel, x.grid, x.block) for x in runs[0]]:
+            raise InputError(
+                f"run {number} made other launches than run 1; make the program repeatable, or use --repeats 1"
+            )
+    for repeats in zip(*runs, strict=True):
+        samples = {name: [x.metrics[name] for x in repeats if name in x.metrics] for name in repeats[0].metrics}
+        if "cycles" not in samples:
+            raise InputError(f"Nsight Compute gave no cycles for {demangle(repeats[0].kernel)}")
+        spread = {"cycles": 0.0, "cycles_low": min(samples["cycles"]), "cycles_high": max(samples["cycles"])}
+        repeats[0].metrics = spread | {name: statistics.median(values) for name, values in samples.items()}
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    nsight.find_ncu()
+    if not shutil.which(options.command[0]):
+        raise InputError(f"cannot run '{options.command[0]}': no such program")
+    if options.output.is_dir() or not os.access(options.output.parent, os.W_OK):
+        raise InputError(f"cannot write {options.output}")
+
+    runs = []
+    for run in range(options.repeats):
+        print(f"run {run + 1} of {options.repeats}", file=sys.stderr)
+        metrics = nsight.TIMING_METRICS + (nsight.COUNT_METRICS if run == 0 else ())
+        seen = nsight.profile(options.command, metrics, ncu_filters(options)).launches
+        runs.append([launch for launch in seen if is_wanted(launch, options)])
+        if not runs[0]:
+            names = ", ".join(name for name, _ in Counter(demangle(x.kernel) for x in seen).most_common(3))
+            raise InputError("no launch passed the filters" + (f"; among those seen: {names}" if names else ""))
+    merge_timings(runs)
+
+    overhead = statistics.median(map(nsight.fixed_cost, nsight.empty_launches()))
+    for number, launch in enumerate(runs[0]):
+        launch.workload, launch.number, launch.profiler_overhead = options.output.stem, number, overhead
+    write_counters(options.output, runs[0])
+    print(f"{options.output}: {len(runs[0])} launches; the profiler adds {overhead:,.0f} cycles to each")
+    return 0
