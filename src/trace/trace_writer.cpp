@@ -31,6 +31,17 @@ void BlockRecorder::finish() {
   tails_ = zstd_compress(bytes_of<uint32_t>(words), kTraceCompressionLevel);
 }
 
+void BlockRecorder::pass_to(BlockRecorder& outbox) {
+  outbox.block_index_ = block_index_;
+  outbox.instructions_ = instructions_;
+  outbox.tails_.swap(tails_);
+  for (size_t warp = 0; warp < warps_.size(); ++warp) {
+    if (warps_[warp].unwritten_pages_.empty()) continue;
+    outbox.warps_.resize(warps_.size());
+    outbox.warps_[warp].unwritten_pages_.swap(warps_[warp].unwritten_pages_);
+  }
+}
+
 void BlockRecorder::write_pages(AtomicFile& file) {
   for (uint32_t warp = 0; warp < warps_.size(); ++warp) {
     for (const std::string& page : warps_[warp].unwritten_pages_) {
@@ -56,6 +67,7 @@ void TraceWriter::append(BlockRecorder& block) {
   if (!block.directory_.empty()) entry.directory_bytes = write_frame(bytes_of<PageEntry>(block.directory_)).bytes;
   instructions_ += block.instructions_;
   block.tails_.clear();
+  block.directory_.clear();
 }
 
 FrameExtent TraceWriter::write_frame(std::string_view bytes) {

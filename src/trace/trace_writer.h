@@ -16,6 +16,8 @@ class BlockRecorder {
   void start(uint64_t block_index, uint32_t warps);
   WarpRecorder& warp(uint32_t index) { return warps_[index]; }
   void finish();
+  // Hands over what is ready to be written, so that `outbox` can be appended in this one's place. It may start again.
+  void pass_to(BlockRecorder& outbox);
 
  private:
   friend class TraceWriter;

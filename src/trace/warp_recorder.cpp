@@ -50,6 +50,11 @@ void WarpRecorder::close_run() {
 void WarpRecorder::end_page() {
   close_run();
   unwritten_pages_.push_back(zstd_compress(bytes_of<uint32_t>(words_), kTraceCompressionLevel));
+  drop_page();
+}
+
+void WarpRecorder::drop_page() {
+  close_run();
   words_.clear();
   patterns_ = {};
   ++state_.page;
@@ -101,7 +106,10 @@ void WarpRecorder::add_offsets(Space space, LaneMask lanes, Address base, const 
   for (int lane = 0; lane < kWarpLanes; ++lane, expected += stride)
     off_stride |= offsets[lane] ^ if_in(lanes, lane, expected);
   if (off_stride == 0) return add_strided_access(space, lanes, base - int64_t{stride} * first, stride);
+  add_patterned_access(space, lanes, base, offsets);
+}
 
+void WarpRecorder::add_patterned_access(Space space, LaneMask lanes, Address base, const LaneWords& offsets) {
   const uint64_t hash = hash_of(offsets);
   uint32_t& known = patterns_[hash >> 59];
   if (known != 0 && words_.size() - known < UINT16_MAX &&

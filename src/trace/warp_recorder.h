@@ -16,8 +16,17 @@ class WarpRecorder {
 
   // `words` is step_words_of(the instruction). Events added next belong to it.
   void step(uint32_t index, uint8_t words, LaneMask active, LaneMask executing) {
+    prepare_run(index, active);
+    extend_run(index + 1);
+    step_in_run(words, executing);
+  }
+
+  // The parts of step(), for a caller that knows when instructions follow each other with the same active lanes.
+  void prepare_run(uint32_t index, LaneMask active) {
     if (index != state_.next_index || active != state_.active) begin_run(index, active);
-    state_.next_index = index + 1;
+  }
+  void extend_run(uint32_t next_index) { state_.next_index = next_index; }
+  void step_in_run(uint8_t words, LaneMask executing) {
     if (words == kStepPlain) return;
     if ((words & kStepGuardMask) != 0) words_.push_back(executing);
     if ((words & kStepPayload) != 0 && executing != 0) {
@@ -34,6 +43,8 @@ class WarpRecorder {
   void add_strided_access(Space space, LaneMask lanes, Address base, int16_t stride) {
     begin_access(EventHeader::of_access(space, AccessForm::strided, stride), lanes, base);
   }
+  // `base` is the first lane's address; the offsets from it are zero in the lanes outside the mask.
+  void add_patterned_access(Space space, LaneMask lanes, Address base, const std::array<uint32_t, kWarpLanes>& offsets);
 
   template <class Event>
   void add(const Event& event) {
@@ -61,6 +72,9 @@ class WarpRecorder {
   void end_page_if_full() {
     if (words_.size() >= kPageWords) end_page();
   }
+  size_t page_words() const { return words_.size(); }
+  // Ends the page without keeping it, for a run that writes no trace.
+  void drop_page();
 
  private:
   friend class BlockRecorder;

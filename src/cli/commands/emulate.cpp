@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/thread_pool.h"
+#include "cli/command.h"
+#include "emu/comparison.h"
+#include "gpu/gpu_file.h"
+#include "run/inputs.h"
+#include "trace/trace_writer.h"
+
+namespace warpglass::cli {
+namespace {
+
+class Emulate : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.positional("INPUT", input_, "a snapshot, or a folder of them");
+    arguments.option("--gpu", "PRESET|FILE", gpu_name_, "the GPU whose residency the blocks get");
+    arguments.repeated_option("--set", "KEY=VALUE", settings_, "changes one parameter of the GPU");
+    arguments.number("--threads", threads_, 1, 1024, "host threads; the trace is the same on any number");
+    arguments.option("--write-memory", "FILE", memory_file_, "writes one snapshot's regions as the launch left them");
+    arguments.option("-o,--output", "FOLDER", output_folder_, "writes a trace of each launch there");
+    arguments.choice("--format", format_, {"native"}, "of the traces");
+    arguments.choice("--schedule", schedule_, {"standard", "shaken"},
+                     "shaken runs warps in reverse and in tiny slices, which exposes races");
+  }
+
+  ExitStatus run() override {
+    const GpuConfig gpu = load_gpu(gpu_name_, settings_);
+    const std::vector<LaunchInput> inputs = find_inputs(input_);
+    for (const LaunchInput& input : inputs) {
+      if (!input.is_snapshot()) throw InputError("{} is a trace; only a snapshot can be emulated", input.label);
+    }
+    if (!memory_file_.empty() && inputs.size() != 1)
+      throw InputError("--write-memory takes one snapshot, but {} holds {}", input_, inputs.size());
+    if (!output_folder_.empty()) create_folder(output_folder_);
+
+    ExitStatus status = ExitStatus::done;
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      const std::string label = printable(inputs[index].label);
+      try {
+        if (!emulate_one(inputs[index], gpu, trace_path(index, inputs.size()))) status = ExitStatus::kernel_failed;
+      } catch (const KernelError& error) {
+        fmt::print("{}: failed\n", label);
+        std::fflush(stdout);
+        fmt::print(stderr, "warpglass: {}: {}\n", label, error.what());
+        status = ExitStatus::kernel_failed;
+      }
+      std::fflush(stdout);
+    }
+    return status;
+  }
+
+ private:
+  // Name order is running order.
+  std::optional<Path> trace_path(size_t index, size_t count) const {
+    if (output_folder_.empty()) return std::nullopt;
+    const size_t digits = std::max<size_t>(3, std::to_string(count - 1).size());
+    return Path(output_folder_) / fmt::format("{:0{}}{}", index, digits, kTraceExtension);
+  }
+
+  // False if the output is wrong.
+  bool emulate_one(const LaunchInput& input, const GpuConfig& gpu, const std::optional<Path>& trace) const {
+    const std::string label = printable(input.label);
+    const int threads = static_cast<int>(threads_);
+    Snapshot snapshot = input.load_snapshot();
+    const std::optional<GpuResult> expected = input.load_gpu_result(snapshot);
+    EmulationResult result;
+    {
+      ProgressBar bar(label);
+      const bool needs_output = expected || !memory_file_.empty();
+      result = emulate(snapshot, gpu,
+                       {threads, trace, needs_output, bar.callback(),
+                        schedule_ == "shaken" ? Schedule::shaken : Schedule::standard});
+    }
+    if (!memory_file_.empty()) write_memory(snapshot);
+    const std::string size = with_commas(result.warp_instructions) + " warp instructions";
+    if (!expected) {
+      fmt::print("{}: ran, with no GPU result to compare ({})\n", label, size);
+      return true;
+    }
+    const Comparison comparison = compare_with_gpu(input.load_snapshot(), snapshot, *expected, gpu, threads);
+    fmt::print("{}: {} ({})\n", label, name_of(comparison.verdict), size);
+    if (comparison.verdict != Verdict::exact)
+      fmt::print("  {} bytes differ; {}\n", with_commas(comparison.differing_bytes), comparison.detail);
+    return comparison.verdict != Verdict::wrong;
+  }
+
+  void write_memory(const Snapshot& snapshot) const {
+    AtomicFile file(memory_file_);
+    for (const Region& region : snapshot.regions) file.write(region.content.view());
+    file.commit();
+  }
+
+  std::string input_;
+  std::string gpu_name_ = kDefaultGpu;
+  std::vector<std::string> settings_;
+  int64_t threads_ = available_cores();
+  std::string memory_file_;
+  std::string output_folder_;
+  std::string format_ = "native";
+  std::string schedule_ = "standard";
+};
+
+const bool kEmulateRegistered =
+    register_command<Emulate>("emulate", "Run snapshots on the CPU, compare with the GPU's output, write traces");
+
+}  // namespace
+}  // namespace warpglass::cli

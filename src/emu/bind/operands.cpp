@@ -1,0 +1,43 @@
+#include "emu/bind/operands.h"
+
+namespace warpglass::emu {
+namespace {
+
+bool host_has_avx2() {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+#else
+  return false;
+#endif
+}
+
+void decorate(Decoration decoration, const Lanes& values, Lanes& into) {
+  Lanes result = values;
+  if (decoration.halves != Decoration::both) {
+    const int shift = decoration.halves == Decoration::high_twice ? 16 : 0;
+    for (uint32_t& value : result) value = (value >> shift & 0xffff) * 0x10001;
+  }
+  for (int lane = 0; lane < kWarpLanes; ++lane)
+    into[lane] = ((result[lane] & decoration.keep) ^ decoration.flip) + decoration.increment;
+}
+
+}  // namespace
+
+bool use_avx2 = host_has_avx2();
+
+const Lanes* Decoration::apply(const Lanes& values, Lanes* scratch_planes) const {
+  fastest<decorate>()(*this, values, scratch_planes[scratch]);
+  return scratch_planes + scratch;
+}
+
+const Lanes* Decoration::apply(const Lanes& low, const Lanes& high, Lanes* scratch_planes) const {
+  Output<uint64_t> output;
+  for (int lane = 0; lane < kWarpLanes; ++lane)
+    output.set(lane, ((low[lane] ^ ones_if(flip_low_word)) | uint64_t{(high[lane] & keep) ^ flip} << 32) + increment);
+  scratch_planes[scratch] = output.planes[0];
+  scratch_planes[scratch + 1] = output.planes[1];
+  return scratch_planes + scratch;
+}
+
+}  // namespace warpglass::emu

@@ -1,0 +1,175 @@
+#include "emu/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "base/error.h"
+#include "emu/instructions/atomic_operator.h"
+#include "emu/instructions/float_formats.h"
+#include "emu/observed_run.h"
+#include "isa/program.h"
+
+namespace warpglass {
+namespace {
+
+using emu::ElementType;
+
+constexpr uint64_t kComparedWordBytes = 4;
+
+// Who stored a word last.
+struct Authorship {
+  uint32_t instruction : 24;  // its index plus one; zero if none did
+  uint32_t float_type : 8;    // of a floating-point atomic; zero otherwise
+};
+
+// A region in which we differ from the GPU.
+struct DisputedRegion : AddressRange {
+  size_t index;
+  std::string_view ours;
+  std::string_view theirs;
+  Buffer authors;
+
+  Authorship& author_at(uint64_t offset) { return reinterpret_cast<Authorship*>(authors.data())[offset / kComparedWordBytes]; }
+};
+
+std::string_view word_at(std::string_view bytes, uint64_t offset) { return bytes.substr(offset, kComparedWordBytes); }
+
+template <class Visit>
+void for_each_differing_word(std::string_view a, std::string_view b, Visit visit) {
+  for (uint64_t offset = 0; offset < a.size(); offset += kComparedWordBytes) {
+    if (word_at(a, offset) != word_at(b, offset)) visit(offset);
+  }
+}
+
+double element_at(std::string_view bytes, uint64_t offset, ElementType type) {
+  uint64_t bits = 0;
+  bytes.copy(reinterpret_cast<char*>(&bits), emu::AtomicOperator{.type = type}.element_bytes(), offset);
+  if (type == ElementType::f64) return std::bit_cast<double>(bits);
+  return type == ElementType::f16 ? emu::from_f16(bits) : type == ElementType::bf16 ? emu::from_bf16(bits) : emu::float_of(bits);
+}
+
+// A sum that cancels keeps the rounding errors of its terms, so errors are measured against typical values too.
+class RoundingJudge {
+ public:
+  explicit RoundingJudge(DisputedRegion& region) : region_(region) {
+    std::vector<double> magnitudes;
+    for (uint64_t offset = 0; offset < region.bytes; offset += kComparedWordBytes) {
+      if (region.author_at(offset).float_type == 0) continue;
+      const double magnitude = std::fabs(element_at(region.theirs, element_start(offset), type_at(offset)));
+      if (std::isnormal(magnitude)) magnitudes.push_back(magnitude);
+    }
+    std::nth_element(magnitudes.begin(), magnitudes.begin() + magnitudes.size() / 2, magnitudes.end());
+    typical_ = magnitudes.empty() ? 0 : magnitudes[magnitudes.size() / 2];
+  }
+
+  bool accepts(uint64_t offset) const {
+    if (region_.author_at(offset).float_type == 0) return false;
+    const ElementType type = type_at(offset);
+    const double tolerance = type == ElementType::f64 ? 1e-12 : type == ElementType::f16 ? 1e-2 : type == ElementType::bf16 ? 6e-2 : 1e-4;
+    const uint64_t end = std::min(offset + kComparedWordBytes, region_.bytes);
+    for (uint64_t at = element_start(offset); at < end; at += emu::AtomicOperator{.type = type}.element_bytes()) {
+      const double ours = element_at(region_.ours, at, type);
+      const double theirs = element_at(region_.theirs, at, type);
+      const bool near = std::isfinite(theirs) && std::fabs(ours - theirs) <= tolerance * (std::fabs(theirs) + typical_);
+      if (!near && ours != theirs && !(std::isnan(ours) && std::isnan(theirs))) return false;
+    }
+    return true;
+  }
+
+ private:
+  ElementType type_at(uint64_t offset) const { return static_cast<ElementType>(region_.author_at(offset).float_type); }
+  uint64_t element_start(uint64_t offset) const { return type_at(offset) == ElementType::f64 ? offset / 8 * 8 : offset; }
+
+  DisputedRegion& region_;
+  double typical_;
+};
+
+void find_authors(Snapshot snapshot, const GpuConfig& gpu, std::vector<DisputedRegion>& regions) {
+  const emu::StoreObserver observer = [&](Address address, uint64_t bytes, uint32_t instruction, const emu::AtomicOperator* atomic) {
+    const auto region = std::partition_point(regions.begin(), regions.end(),
+                                             [&](const DisputedRegion& one) { return one.end() <= address; });
+    if (region == regions.end() || address < region->address) return;
+    const Authorship author = {instruction + 1, atomic != nullptr && atomic->is_float() ? static_cast<uint32_t>(atomic->type) : 0};
+    const uint64_t offset = address - region->address;
+    std::fill(&region->author_at(offset), &region->author_at(offset + bytes - 1) + 1, author);
+  };
+  emu::emulate_observed(snapshot, gpu, {}, &observer);
+}
+
+// The instructions that stored something which a second schedule changes.
+std::set<uint32_t> find_unsteady_authors(Snapshot snapshot, const GpuConfig& gpu, int threads, std::vector<DisputedRegion>& regions) {
+  std::set<uint32_t> unsteady;
+  try {
+    emulate(snapshot, gpu, {.threads = threads, .schedule = Schedule::shaken});
+  } catch (const KernelError&) {
+    return unsteady;
+  }
+  for (DisputedRegion& region : regions) {
+    for_each_differing_word(region.ours, snapshot.regions[region.index].content.view(), [&](uint64_t offset) {
+      if (region.author_at(offset).float_type == 0) unsteady.insert(region.author_at(offset).instruction);
+    });
+  }
+  return unsteady;
+}
+
+std::string describe_difference(const Snapshot& snapshot, DisputedRegion& region, uint64_t offset) {
+  const auto value_of = [&](std::string_view bytes) {
+    uint32_t value = 0;
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
+    return value;
+  };
+  const uint32_t author = region.author_at(offset).instruction;
+  return fmt::format("the word at {:#x} is {:#010x}, and {:#010x} on the GPU; {}", region.address + offset,
+                     value_of(region.ours), value_of(region.theirs),
+                     author == 0 ? "no instruction stored it"
+                                 : "stored by " + describe(parse_listing(snapshot.listing, "code.sass").instructions[author - 1]));
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::string_view kNames[] = {"exact", "close", "order-dependent", "wrong"};
+  return kNames[static_cast<int>(verdict)];
+}
+
+Comparison compare_with_gpu(const Snapshot& before, const Snapshot& emulated, const GpuResult& expected,
+                            const GpuConfig& gpu, int threads) {
+  if (emulated.regions.size() != before.regions.size() || expected.size() != before.regions.size())
+    throw InputError("the GPU's result has other regions than the snapshot");
+  std::vector<DisputedRegion> disputed;
+  for (size_t index = 0; index < expected.size(); ++index) {
+    const Region& region = emulated.regions[index];
+    const std::string_view theirs = (expected[index].size() != 0 ? expected[index] : before.regions[index].content).view();
+    if (theirs.size() != region.bytes) throw InputError("the GPU's result has other regions than the snapshot");
+    if (theirs == region.content.view()) continue;
+    disputed.push_back({region, index, region.content.view(), theirs, Buffer(region.bytes + kComparedWordBytes)});
+  }
+  Comparison comparison;
+  if (disputed.empty()) return comparison;
+
+  find_authors(before, gpu, disputed);
+  std::optional<std::set<uint32_t>> unsteady;
+  for (DisputedRegion& region : disputed) {
+    const RoundingJudge rounding(region);
+    for_each_differing_word(region.ours, region.theirs, [&](uint64_t offset) {
+      const std::string_view ours = word_at(region.ours, offset);
+      for (size_t at = 0; at < ours.size(); ++at) comparison.differing_bytes += ours[at] != region.theirs[offset + at] ? 1 : 0;
+      Verdict verdict = Verdict::close;
+      if (!rounding.accepts(offset)) {
+        if (!unsteady) unsteady = find_unsteady_authors(before, gpu, threads, disputed);
+        const uint32_t author = region.author_at(offset).instruction;
+        verdict = unsteady->contains(author) ? Verdict::order_dependent : Verdict::wrong;
+      }
+      if (verdict <= comparison.verdict) return;
+      comparison.verdict = verdict;
+      const auto first = std::mismatch(ours.begin(), ours.end(), region.theirs.begin() + offset).first;
+      comparison.first_difference = region.address + offset + (first - ours.begin());
+      comparison.detail = describe_difference(before, region, offset);
+    });
+  }
+  return comparison;
+}
+
+}  // namespace warpglass

@@ -1,0 +1,95 @@
+#include "emu/emulator.h"
+
+#include "emu/machine/grid.h"
+#include "emu/observed_run.h"
+
+namespace warpglass {
+namespace emu {
+namespace {
+
+constexpr size_t kGridWorkspaceBytes = 4096;
+
+class Emulation {
+ public:
+  Emulation(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options, const StoreObserver* observer)
+      : options_(options),
+        observer_(observer),
+        sms_(gpu.chip.sms),
+        occupancy_(compute_occupancy(gpu, snapshot.header.shape)),
+        info_{snapshot.header, parse_listing(snapshot.listing, "code.sass")},
+        banks_(constant_banks_of(snapshot, sms_)),
+        kernel_(info_.program, banks_),
+        planner_(kernel_, options.needs_output, options.schedule == Schedule::shaken),
+        memory_(snapshot.regions, options.memory_source),
+        threads_(observer != nullptr ? 1 : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
+    memory_.add_private(kParameterBankAddress, banks_.at(0));
+    if (snapshot.header.shape.cooperative) memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
+  }
+
+  EmulationResult run() {
+    for (;;) {
+      try {
+        return attempt();
+      } catch (const MissingValue& missing) {
+        planner_.learn(missing);
+      } catch (const RaceBetweenThreads&) {
+        threads_ = 1;
+      }
+      ++restarts_;
+    }
+  }
+
+ private:
+  EmulationResult attempt() {
+    const Plan plan = planner_.plan();
+    // Floating-point sums depend on their order.
+    ThreadPool pool(plan.adds_floats_unordered ? 1 : threads_);
+    const bool traced = options_.trace_path.has_value();
+    const bool detects_races = pool.threads() > 1 && traced && plan.reads_global;
+    memory_.begin_run({.undoes = plan.skips_stores || detects_races,
+                       .tracks_poison = plan.skips_stores && plan.reads_global,
+                       .detects_races = detects_races,
+                       .locks_atomics = pool.threads() > 1,
+                       .observer = observer_});
+    StoreLedger ledger(plan.polls_global_memory);
+    const LaunchShape& shape = info_.header.shape;
+    const Launch launch = {shape, kernel_, plan, memory_, ledger, occupancy_, sms_, options_.schedule, traced,
+                           thread_indices_of(shape)};
+    std::optional<TraceWriter> writer;
+    if (traced) writer.emplace(*options_.trace_path);
+    const uint64_t instructions = Grid(launch, options_, pool, writer ? &*writer : nullptr).run();
+
+    const bool interacted = ledger.blocks_met() && shape.clusters() > 1;
+    if (interacted) info_.residency = Residency{sms_, occupancy_.blocks_per_sm, occupancy_.resident_clusters};
+    info_.awaited_words = ledger.awaited_words();
+    if (writer) writer->commit(info_);
+    return {instructions, interacted, memory_.finish(), restarts_};
+  }
+
+  const EmulationOptions& options_;
+  const StoreObserver* observer_;
+  uint32_t sms_;
+  Occupancy occupancy_;
+  TraceInfo info_;
+  ConstantBanks banks_;
+  Kernel kernel_;
+  Planner planner_;
+  GlobalMemory memory_;
+  int threads_;
+  int restarts_ = 0;
+};
+
+}  // namespace
+
+EmulationResult emulate_observed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,
+                                 const StoreObserver* observer) {
+  return Emulation(snapshot, gpu, options, observer).run();
+}
+
+}  // namespace emu
+
+EmulationResult emulate(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options) {
+  return emu::emulate_observed(snapshot, gpu, options, nullptr);
+}
+
+}  // namespace warpglass

@@ -1,0 +1,176 @@
+// The matrix product of a warpgroup, with B, and maybe A, in shared memory.
+#include <cstdio>
+#include <cstring>
+
+#include "base/error.h"
+#include "emu/bind/binder.h"
+#include "emu/instructions/instruction_set.h"
+#include "emu/machine/cluster.h"
+#include "emu/tensor/swizzle.h"
+#include "emu/tensor/workspace.h"
+
+namespace warpglass::emu {
+namespace {
+
+constexpr int kWarpgroupRows = kTensorRows * Block::kWarpgroupWarps;
+
+// Where a matrix lies in shared memory. Its rows (of A) or columns (of B) are called lines here.
+class MatrixDescriptor {
+ public:
+  MatrixDescriptor(uint32_t low, uint32_t high)
+      : start_((low & 0x3fff) * 16),
+        leading_((low >> 16 & 0x3fff) * 16),
+        stride_((high & 0x3fff) * 16),
+        phase_((high >> 17 & 7) * kLineBytes),
+        swizzle_{high >> 30 == 0 ? Swizzle::kChunkBytes : 256U >> (high >> 30)} {}
+
+  void pack(const SharedMemory& shared, int lines, bool transposed, PackedMatrix& into) const {
+    transposed ? pack_transposed(shared, lines, into) : pack_along_depth(shared, lines, into);
+  }
+
+ private:
+  template <class T>
+  std::array<T, Swizzle::kChunkBytes / sizeof(T)> chunk_at(const SharedMemory& shared, uint32_t offset) const {
+    std::array<T, Swizzle::kChunkBytes / sizeof(T)> chunk;
+    std::memcpy(&chunk, shared.read(swizzle_.apply(start_ + offset - phase_) + phase_, sizeof chunk), sizeof chunk);
+    return chunk;
+  }
+
+  void pack_along_depth(const SharedMemory& shared, int lines, PackedMatrix& into) const {
+    const uint32_t second_half = swizzle_.is_none() ? leading_ : Swizzle::kChunkBytes;
+    for (int line = 0; line < lines; ++line) {
+      for (int half = 0; half < 2; ++half) {
+        const auto words = chunk_at<uint32_t>(shared, line / 8 * stride_ + line % 8 * swizzle_.width + half * second_half);
+        for (int word = 0; word < 4; ++word) into.words[4 * half + word][line] = words[word];
+      }
+    }
+  }
+
+  // Only 16-bit types: a chunk holds eight lines at one depth.
+  void pack_transposed(const SharedMemory& shared, int lines, PackedMatrix& into) const {
+    const uint32_t along_lines = swizzle_.is_none() ? stride_ : leading_;
+    const uint32_t along_depth = swizzle_.is_none() ? leading_ : stride_;
+    for (int line = 0; line < lines; line += 8) {
+      const uint32_t first = 2 * line / swizzle_.width * along_lines + 2 * line % swizzle_.width;
+      for (int word = 0; word < kDepthWords; ++word) {
+        const uint32_t offset = first + word / 4 * along_depth + 2 * word % 8 * swizzle_.width;
+        const auto even = chunk_at<uint16_t>(shared, offset);
+        const auto odd = chunk_at<uint16_t>(shared, offset + swizzle_.width);
+        for (int at = 0; at < 8; ++at) into.words[word][line + at] = even[at] | uint32_t{odd[at]} << 16;
+      }
+    }
+  }
+
+  uint32_t start_;
+  uint32_t leading_;
+  uint32_t stride_;
+  uint32_t phase_;  // at which the swizzle's pattern starts
+  Swizzle swizzle_;
+};
+
+struct Wgmma {
+  struct Matrix {
+    TensorType type = TensorType::f16;
+    bool transposed = false;
+    bool negated = false;
+  };
+
+  int columns = 0;
+  Accumulator accumulator = Accumulator::f32;
+  Matrix a;
+  Matrix b;
+  bool a_in_registers = false;
+  ResultRegisters d;
+  SourceRegisters a_fragment;
+  SourceRegisters descriptors;
+  SourceRegisters c;
+  Source<bool> accumulates = {kTruePredicate, 0};
+
+  // The last warp to come works for all four. One that ran ahead could free a stage that the others have yet to read.
+  void operator()(Warp& warp, LaneMask lanes, const Op& op) const {
+    CountingBarrier& meeting = warp.block->warpgroup_of(warp).wgmma;
+    if (meeting.arrive(warp) && op.performs) multiply(warp);
+    warp.issue(op, lanes);
+    warp.wait_for(meeting.passed(), warp.arrivals[CountingBarrier::wgmma]);
+  }
+
+  MatrixDescriptor descriptor(const Warp& warp, int first) const {
+    return {descriptors.at(warp, first)[0], descriptors.at(warp, first + 1)[0]};
+  }
+
+  void multiply(const Warp& last) const {
+    const size_t first = last.index / Block::kWarpgroupWarps * Block::kWarpgroupWarps;
+    if (first + Block::kWarpgroupWarps > last.block->warps.size()) throw KernelError("the warpgroup lacks warps");
+    const std::span<Warp> group = last.block->warps.subspan(first, Block::kWarpgroupWarps);
+    TensorWorkspace& work = TensorWorkspace::of_this_thread();
+    descriptor(last, 2).pack(last.block->shared, columns, b.transposed, work.packed);
+    work.b.decode(work.packed, columns, b.type, b.negated);
+    for (size_t member = 0; member < group.size() && a_in_registers; ++member)
+      pack_a_fragment(group[member], a_fragment, 4, member * kTensorRows, work.packed);
+    if (!a_in_registers) descriptor(last, 0).pack(last.block->shared, kWarpgroupRows, a.transposed, work.packed);
+    work.a.decode(work.packed, kWarpgroupRows, a.type, a.negated);
+    for (size_t member = 0; member < group.size(); ++member) {
+      multiply_accumulate(work.a, member * kTensorRows, work.b, columns, accumulator, group[member],
+                          accumulates.mask(group[member]) != 0 ? &c : nullptr, d);
+    }
+  }
+};
+
+// Gives the depth.
+int take_shape(Binder& binder, Wgmma& wgmma) {
+  const std::vector<std::string>& modifiers = binder.instruction().modifiers;
+  int depth = 0;
+  for (const std::string& modifier : modifiers) {
+    if (depth == 0 && std::sscanf(modifier.c_str(), "64x%4dx%4d", &wgmma.columns, &depth) == 2) binder.take(modifier);
+  }
+  if (depth == 0 || wgmma.columns % 8 != 0 || wgmma.columns < 8 || wgmma.columns > kMostTensorColumns)
+    binder.reject("unknown shape");
+  return depth;
+}
+
+void take_types(Binder& binder, Wgmma& wgmma, int depth) {
+  const char family = binder.instruction().mnemonic[0];
+  const auto take_type = [&](std::string_view names, TensorType first, int if_absent = Binder::kRequired) {
+    return static_cast<TensorType>(static_cast<int>(first) + binder.choose(names, if_absent));
+  };
+  wgmma.accumulator = family == 'H' || family == 'Q' ? static_cast<Accumulator>(binder.choose("F32 F16"))
+                      : binder.take("SAT")           ? Accumulator::s32_saturating
+                                                     : Accumulator::s32;
+  if (family == 'H') wgmma.a.type = wgmma.b.type = take_type("F16 BF16 TF32", TensorType::f16, 0);
+  for (Wgmma::Matrix* const matrix : {&wgmma.a, &wgmma.b}) {
+    if (family == 'Q') matrix->type = take_type("E4M3 E5M2", TensorType::e4m3);
+    if (family == 'I') matrix->type = take_type("S8 U8", TensorType::s8);
+    if (family == 'B') matrix->type = take_type(matrix == &wgmma.a ? "AND" : "POPC", TensorType::b1);
+  }
+  constexpr int kDepths[] = {16, 16, 8, 32, 32, 32, 32, 256};
+  if (depth != kDepths[static_cast<int>(wgmma.a.type)]) binder.reject("unknown shape");
+}
+
+void bind_wgmma(Binder& binder) {
+  Wgmma wgmma;
+  take_types(binder, wgmma, take_shape(binder, wgmma));
+  const int registers = wgmma.columns / (wgmma.accumulator == Accumulator::f16 ? 4 : 2);
+  wgmma.d = binder.result_registers(registers);
+  wgmma.a_in_registers = binder.peek().is(OperandKind::reg);
+  if (wgmma.a_in_registers) {
+    wgmma.a.negated = std::exchange(binder.peek().negated, false);
+    wgmma.a_fragment = binder.source_registers(4);
+  }
+  wgmma.a.transposed = binder.take_suffix(0, "tnspA");
+  wgmma.b.transposed = binder.take_suffix(0, "tnspB");
+  wgmma.a.negated |= binder.take_suffix(0, "negA");
+  wgmma.b.negated = binder.take_suffix(0, "negB");
+  wgmma.descriptors = binder.uniform_base_of(binder.take_operand(OperandKind::descriptor), 4);
+  wgmma.c = binder.source_registers(registers);
+  if (binder.is_predicate()) wgmma.accumulates = binder.source<bool>();
+  if (binder.remaining() != 0 && binder.peek().text == "gsb0") binder.erase(0);
+  binder.facts().memory.reads = MemoryUse::kShared;
+  binder.op().cost = 2 * wgmma.columns;
+  binder.control(wgmma);
+}
+
+}  // namespace
+
+InstructionRows wgmma_instructions() { return {{"HGMMA QGMMA IGMMA BGMMA", bind_wgmma}}; }
+
+}  // namespace warpglass::emu

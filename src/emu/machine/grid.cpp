@@ -1,0 +1,177 @@
+#include "emu/machine/grid.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace warpglass::emu {
+namespace {
+
+// Clusters that cannot meet need not all be resident; this many keep any host's threads busy.
+constexpr uint32_t kMostIndependentPlaces = 256;
+constexpr uint64_t kStartInterval = 2;
+// On the virtual clock: about five milliseconds of nothing but spinning.
+constexpr uint64_t kSpinTimeBeforeDeadlock = 10'000'000;
+constexpr uint32_t kRepeatingRoundsBeforeFailure = 2;
+constexpr size_t kMostDescribedClusters = 8;
+
+}  // namespace
+
+Grid::Grid(const Launch& launch, const EmulationOptions& options, ThreadPool& pool, TraceWriter* writer)
+    : launch_(launch),
+      options_(options),
+      pool_(pool),
+      writer_(writer),
+      places_(std::min<uint64_t>({launch.shape.clusters(), launch.occupancy.resident_clusters,
+                                  launch.plan.blocks_may_meet ? UINT32_MAX : kMostIndependentPlaces})),
+      workshops_(pool.threads()) {}
+
+uint64_t Grid::run() {
+  for (Place& place : places_) {
+    place.outboxes.resize(launch_.shape.blocks_per_cluster());
+    place.time = admitted_ * kStartInterval;
+    admit(place);
+  }
+  std::vector<Place*> running;
+  while (finished_ < launch_.shape.clusters()) {
+    running.swap(runnable_);
+    runnable_.clear();
+    std::sort(running.begin(), running.end());
+    if (launch_.schedule == Schedule::shaken) std::reverse(running.begin(), running.end());
+    const uint32_t first_slice = launch_.memory.begin_round(running.size());
+    pool_.for_each(running.size(),
+                   [&](size_t at, int thread) { run_slice(*running[at], workshops_[thread], first_slice + at); });
+    for (Place* const place : running) collect(*place);
+    check_progress(running);
+    serve_requests();
+    report_progress();
+  }
+  return recorded_;
+}
+
+void Grid::admit(Place& place) {
+  if (admitted_ == launch_.shape.clusters()) return;
+  place.cluster_index = admitted_++;
+  wake(place);
+}
+
+void Grid::wake(Place& place) {
+  if (!std::exchange(place.runnable, true)) runnable_.push_back(&place);
+}
+
+void Grid::run_slice(Place& place, Workshop& workshop, uint32_t slice) {
+  if (place.cluster == nullptr) {
+    if (workshop.idle.empty()) workshop.idle.push_back(workshop.made.emplace_back(new Cluster(launch_)).get());
+    place.cluster = workshop.idle.back();
+    workshop.idle.pop_back();
+    place.cluster->start(place.cluster_index, place.cluster_index % launch_.occupancy.resident_clusters, place.time);
+    place.seen_progress = 0;
+  }
+  Cluster& cluster = *place.cluster;
+  cluster.global.set_slice(slice);
+  const uint64_t executed_before = cluster.executed();
+  place.outcome = cluster.run_slice();
+  place.executed = cluster.executed() - executed_before;
+  place.progressed = std::exchange(place.seen_progress, cluster.progress()) != cluster.progress();
+  const bool finished = place.outcome == Cluster::Outcome::finished;
+  for (Block& block : cluster.blocks) {
+    if (writer_ == nullptr) break;
+    if (finished) block.recorder.finish();
+    block.recorder.pass_to(place.outboxes[block.rank]);
+  }
+  if (!finished) return;
+  place.recorded = 0;
+  for (const Warp& warp : cluster.warps) {
+    place.recorded += warp.recorder->instructions();
+    place.uncounted_words.insert(place.uncounted_words.end(), warp.uncounted_words.begin(), warp.uncounted_words.end());
+  }
+  place.time = cluster.latest_clock();
+  workshop.idle.push_back(std::exchange(place.cluster, nullptr));
+}
+
+void Grid::collect(Place& place) {
+  place.runnable = false;
+  executed_ += place.executed;
+  for (BlockRecorder& outbox : place.outboxes) {
+    if (writer_ != nullptr) writer_->append(outbox);
+  }
+  const uint64_t order = launch_.schedule == Schedule::shaken ? ~place.cluster_index : place.cluster_index;
+  const auto order_of = [&](uint64_t warp) { return order << 16 | warp; };
+  if (place.outcome == Cluster::Outcome::finished) {
+    ++finished_;
+    recorded_ += place.recorded;
+    launch_.ledger.settle(place.uncounted_words, StoreLedger::kSeveralWriters);
+    if (!launch_.plan.blocks_may_meet) return admit(place);
+    if (admitted_ < launch_.shape.clusters()) requests_.push({place.time, order_of(0), &place, nullptr});
+    return;
+  }
+  for (Warp* const warp : place.cluster->newly_parked)
+    requests_.push({warp->clock, order_of(warp - place.cluster->warps.data()), &place, warp});
+  place.cluster->newly_parked.clear();
+  if (place.outcome != Cluster::Outcome::waiting) wake(place);
+}
+
+// Nothing that a served access leads to can come sooner than a round trip later.
+void Grid::serve_requests() {
+  if (requests_.empty()) return;
+  uint64_t earliest = requests_.top().time;
+  for (const Place* const place : runnable_) {
+    if (place->outcome == Cluster::Outcome::slice_over)
+      earliest = std::min(earliest, place->cluster->earliest_running_clock());
+  }
+  now_ = std::max(now_, earliest);
+  while (!requests_.empty() && requests_.top().time < earliest + kGlobalRoundTrip) {
+    const Request request = requests_.top();
+    requests_.pop();
+    if (request.warp == nullptr) {
+      admit(*request.place);
+      continue;
+    }
+    request.place->cluster->global.set_slice(launch_.memory.begin_round(1));
+    request.place->cluster->serve(*request.warp);
+    wake(*request.place);
+  }
+}
+
+void Grid::check_progress(const std::vector<Place*>& ran) {
+  if (executed_ > options_.instruction_budget) {
+    throw KernelError("still running after its budget of {} warp instructions{}",
+                      with_commas(options_.instruction_budget), describe_waits());
+  }
+  const auto repeats = [](const Place* place) { return place->outcome == Cluster::Outcome::repeating; };
+  const auto moved = [&](const Place* place) { return place->progressed && !repeats(place); };
+  if (std::any_of(ran.begin(), ran.end(), moved)) {
+    time_of_progress_ = now_;
+    repeating_rounds_ = 0;
+  } else if (std::any_of(ran.begin(), ran.end(), repeats) && ++repeating_rounds_ > kRepeatingRoundsBeforeFailure) {
+    throw KernelError("endless loop: the same state comes round again and again{}", describe_waits());
+  }
+  if (now_ - time_of_progress_ <= kSpinTimeBeforeDeadlock) return;
+  const uint64_t unborn = launch_.shape.clusters() - admitted_;
+  throw KernelError("deadlock: warps poll memory that nothing will change{}{}",
+                    unborn == 0 ? ""
+                                : fmt::format(", while {} more blocks wait for room on the simulated GPU, which holds {}",
+                                              unborn * launch_.shape.blocks_per_cluster(),
+                                              places_.size() * launch_.shape.blocks_per_cluster()),
+                    describe_waits());
+}
+
+std::string Grid::describe_waits() const {
+  std::string lines;
+  size_t clusters = 0;
+  for (const Place& place : places_) {
+    if (place.cluster != nullptr && clusters++ < kMostDescribedClusters) lines += place.cluster->describe_waits();
+  }
+  if (clusters > kMostDescribedClusters) {
+    lines += fmt::format("\n  and the warps of {} more blocks",
+                         (clusters - kMostDescribedClusters) * launch_.shape.blocks_per_cluster());
+  }
+  return lines;
+}
+
+void Grid::report_progress() {
+  if (options_.progress) options_.progress(static_cast<double>(finished_) / launch_.shape.clusters());
+}
+
+}  // namespace warpglass::emu

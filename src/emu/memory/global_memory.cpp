@@ -1,0 +1,159 @@
+#include "emu/memory/global_memory.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "base/error.h"
+#include "emu/memory/missing_value.h"
+
+namespace warpglass::emu {
+namespace {
+
+// In place of a poison: slices of one round stored here, in an order that threads decided.
+constexpr uint8_t kContested = 255;
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+template <class T>
+std::atomic_ref<T> element_of(Buffer& buffer, uint64_t index) {
+  return std::atomic_ref<T>(reinterpret_cast<T*>(buffer.data())[index]);
+}
+
+// The first index and the one past the last, in units that lie alike in every segment.
+std::pair<uint64_t, uint64_t> sectors_of(const Segment& segment, Address address, uint64_t bytes) {
+  const uint64_t first = segment.address / kSectorBytes;
+  return {address / kSectorBytes - first, (address + bytes - 1) / kSectorBytes - first + 1};
+}
+
+template <class Visit>
+void for_each_stored_chunk(const Segment& segment, Visit visit) {
+  for (uint64_t chunk = 0; chunk < segment.stored_chunks.size(); ++chunk) {
+    const uint64_t offset = chunk * Segment::kChunkBytes;
+    if (segment.stored_chunks.data()[chunk] != 0) visit(offset, std::min(Segment::kChunkBytes, segment.bytes - offset));
+  }
+}
+
+}  // namespace
+
+GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source)
+    : regions_(regions), source_(source) {
+  for (Region& region : regions) {
+    if (region.content.size() != region.bytes) throw InputError("the region at {:#x} has no content", region.address);
+    if (region.bytes != 0) add(region);
+  }
+}
+
+Segment& GlobalMemory::add(Region& region) {
+  return segments_[region.end()] = {{region.address, region.bytes}, region.content.data()};
+}
+
+void GlobalMemory::add_private(Address address, std::string_view content) {
+  add(private_.emplace_back(Region{{address, content.size()}, false, Buffer(content)}));
+}
+
+void GlobalMemory::prepare(Segment& segment) const {
+  const uint64_t sectors = segment.bytes / kSectorBytes + 2;
+  segment.stored_chunks = Buffer(divide_up(segment.bytes, Segment::kChunkBytes));
+  segment.originals = Buffer();
+  segment.poisons = Buffer(bookkeeping_.tracks_poison || bookkeeping_.detects_races ? sectors : 0);
+  segment.slices = Buffer(bookkeeping_.detects_races ? sectors * 2 * sizeof(uint32_t) : 0);
+  segment.poisoned = false;
+}
+
+void GlobalMemory::begin_run(const Bookkeeping& bookkeeping) {
+  bookkeeping_ = bookkeeping;
+  bookkeeping_.undoes |= static_cast<bool>(source_);
+  for (auto& entry : segments_) {
+    Segment& segment = entry.second;
+    for_each_stored_chunk(segment, [&](uint64_t offset, uint64_t bytes) {
+      std::memcpy(segment.content + offset, segment.originals.data() + offset, bytes);
+    });
+    prepare(segment);
+  }
+}
+
+Segment& GlobalMemory::find(Address address) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (source_) lock.lock();
+  const auto next = segments_.upper_bound(address);
+  if (next != segments_.end() && next->second.holds(address, 1)) return next->second;
+  std::optional<Region> piece = source_ ? source_(address) : std::nullopt;
+  if (!piece) throw KernelError("stray address: {:#x} is in no region of the snapshot", address);
+  const auto after_start = segments_.upper_bound(piece->address);
+  if (address - piece->address >= piece->bytes || piece->content.size() != piece->bytes ||
+      (after_start != segments_.end() && after_start->second.address < piece->end())) {
+    throw KernelError("the memory fetched for {:#x} misses it or overlaps other memory", address);
+  }
+  Segment& segment = add(fetched_.emplace_back(std::move(*piece)));
+  prepare(segment);
+  return segment;
+}
+
+// A load and a store each leave their mark and then look for the other's, so one of two that race sees it.
+void GlobalMemory::note_load(Segment& segment, Address address, uint64_t bytes, uint32_t slice) const {
+  if (!bookkeeping_.detects_races && !std::atomic_ref(segment.poisoned).load(kRelaxed)) return;
+  const auto [first, end] = sectors_of(segment, address, bytes);
+  for (uint64_t sector = first; sector < end; ++sector) {
+    const uint8_t poison = element_of<uint8_t>(segment.poisons, sector).load(kRelaxed);
+    if (poison == kContested) throw RaceBetweenThreads{};
+    if (poison != 0) throw MissingValue{poison};
+    if (!bookkeeping_.detects_races) continue;
+    const auto loader = element_of<uint32_t>(segment.slices, 2 * sector + 1);
+    const uint32_t earlier = loader.load();
+    if (earlier != slice && earlier != round_ && loader.exchange(slice) >= round_) loader.store(round_);
+    const uint32_t storer = element_of<uint32_t>(segment.slices, 2 * sector).load();
+    if (storer >= round_ && storer != slice) throw RaceBetweenThreads{};
+  }
+}
+
+void GlobalMemory::note_store(Segment& segment, Address address, uint64_t bytes, uint32_t slice, uint8_t poison) {
+  if (poison == 0 && bookkeeping_.undoes) {
+    const uint64_t offset = address - segment.address;
+    for (uint64_t chunk = offset / Segment::kChunkBytes; chunk <= (offset + bytes - 1) / Segment::kChunkBytes; ++chunk) {
+      if (element_of<uint8_t>(segment.stored_chunks, chunk).load(std::memory_order_acquire) == 0)
+        keep_original(segment, chunk);
+    }
+  }
+  const auto [first, end] = sectors_of(segment, address, bytes);
+  if (poison != 0 && bookkeeping_.tracks_poison) {
+    if (!std::atomic_ref(segment.poisoned).load(kRelaxed)) std::atomic_ref(segment.poisoned).store(true, kRelaxed);
+    for (uint64_t sector = first; sector < end; ++sector)
+      element_of<uint8_t>(segment.poisons, sector).store(poison, kRelaxed);
+  }
+  for (uint64_t sector = first; sector < end && bookkeeping_.detects_races; ++sector) {
+    const auto storer = element_of<uint32_t>(segment.slices, 2 * sector);
+    if (storer.load() != slice && storer.exchange(slice) >= round_ && poison == 0)
+      element_of<uint8_t>(segment.poisons, sector).store(kContested, kRelaxed);
+    const uint32_t loader = element_of<uint32_t>(segment.slices, 2 * sector + 1).load();
+    if (loader >= round_ && loader != slice) throw RaceBetweenThreads{};
+  }
+}
+
+void GlobalMemory::keep_original(Segment& segment, uint64_t chunk) {
+  const std::lock_guard lock(mutex_);
+  const auto stored = element_of<uint8_t>(segment.stored_chunks, chunk);
+  if (stored.load(kRelaxed) != 0) return;
+  if (segment.originals.size() == 0) segment.originals = Buffer(segment.bytes);
+  const uint64_t offset = chunk * Segment::kChunkBytes;
+  std::memcpy(segment.originals.data() + offset, segment.content + offset,
+              std::min(Segment::kChunkBytes, segment.bytes - offset));
+  stored.store(1, std::memory_order_release);
+}
+
+std::vector<Region> GlobalMemory::finish() {
+  std::vector<Region> before;
+  for (Region& piece : fetched_) {
+    const Segment& segment = segments_.at(piece.end());
+    piece.written = segment.originals.size() != 0;
+    Region& original = before.emplace_back(piece);
+    for_each_stored_chunk(segment, [&](uint64_t offset, uint64_t bytes) {
+      std::memcpy(original.content.data() + offset, segment.originals.data() + offset, bytes);
+    });
+    regions_.push_back(std::move(piece));
+  }
+  for (std::vector<Region>* const list : {&before, &regions_})
+    std::sort(list->begin(), list->end(), [](const Region& a, const Region& b) { return a.address < b.address; });
+  return before;
+}
+
+}  // namespace warpglass::emu

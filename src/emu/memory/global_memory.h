@@ -1,0 +1,84 @@
+// Device memory: a snapshot's regions, and what is kept beside them so that a run can be judged and undone.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "emu/emulator.h"
+
+namespace warpglass::emu {
+
+struct AtomicOperator;
+
+// Told of each store: its range, the index of its instruction, and its operator if it is an atomic.
+using StoreObserver = std::function<void(Address, uint64_t bytes, uint32_t instruction, const AtomicOperator*)>;
+
+struct Segment : AddressRange {
+  static constexpr uint64_t kChunkBytes = 1 << 16;
+
+  bool holds(Address first, uint64_t length) const { return first - address < bytes && length <= end() - first; }
+
+  char* content = nullptr;
+  Buffer stored_chunks;  // a flag for each
+  Buffer originals;      // of those chunks
+  Buffer poisons;        // by sector
+  Buffer slices;         // by sector, the slices that last stored and loaded there
+  bool poisoned = false;
+};
+
+// What accesses must keep track of.
+struct Bookkeeping {
+  bool undoes = false;
+  bool tracks_poison = false;
+  bool detects_races = false;
+  bool locks_atomics = false;
+  const StoreObserver* observer = nullptr;
+};
+
+class GlobalMemory {
+ public:
+  GlobalMemory(std::vector<Region>& regions, const MemorySource& source);
+
+  // Adds memory that is no part of the snapshot.
+  void add_private(Address address, std::string_view content);
+  // Undoes the run before, if there was one.
+  void begin_run(const Bookkeeping& bookkeeping);
+  // Numbers the slices that are about to run side by side, and gives the first.
+  uint32_t begin_round(uint32_t slices) {
+    round_ = next_slice_;
+    next_slice_ += slices + 1;
+    return round_ + 1;
+  }
+
+  // Throws KernelError for a stray address.
+  Segment& find(Address address);
+  void note_load(Segment& segment, Address address, uint64_t bytes, uint32_t slice) const;
+  // A store with a poison is not performed.
+  void note_store(Segment& segment, Address address, uint64_t bytes, uint32_t slice, uint8_t poison);
+
+  const Bookkeeping& bookkeeping() const { return bookkeeping_; }
+  std::mutex& atomics_mutex() { return atomics_mutex_; }
+
+  // Moves the fetched pieces to the regions, and gives them as they were.
+  std::vector<Region> finish();
+
+ private:
+  Segment& add(Region& region);
+  void prepare(Segment& segment) const;
+  void keep_original(Segment& segment, uint64_t chunk);
+
+  std::vector<Region>& regions_;
+  const MemorySource& source_;
+  Bookkeeping bookkeeping_;
+  std::map<Address, Segment> segments_;  // by their end
+  std::deque<Region> private_;
+  std::deque<Region> fetched_;
+  std::mutex mutex_;
+  std::mutex atomics_mutex_;
+  uint32_t round_ = 0;  // also stands for "several slices of this round"
+  uint32_t next_slice_ = 1;
+};
+
+}  // namespace warpglass::emu

@@ -1,0 +1,27 @@
+#include "emu/memory/global_port.h"
+
+#include <atomic>
+
+namespace warpglass::emu {
+
+bool GlobalPort::must_note(const Segment& segment, const Touch& touch) const {
+  const Bookkeeping& keeps = memory_.bookkeeping();
+  if (touch.stores && (keeps.detects_races || (touch.poison != 0 ? keeps.tracks_poison : keeps.undoes || keeps.observer)))
+    return true;
+  return touch.loads && (keeps.detects_races ||
+                         std::atomic_ref(const_cast<bool&>(segment.poisoned)).load(std::memory_order_relaxed));
+}
+
+void GlobalPort::note(Segment& segment, Address address, uint64_t bytes, const Touch& touch) {
+  if (touch.loads) memory_.note_load(segment, address, bytes, slice_);
+  if (!touch.stores) return;
+  memory_.note_store(segment, address, bytes, slice_, touch.poison);
+  if (const StoreObserver* const observer = memory_.bookkeeping().observer)
+    (*observer)(address, bytes, touch.instruction, touch.atomic);
+}
+
+std::unique_lock<std::mutex> GlobalPort::lock_atomics() {
+  return memory_.bookkeeping().locks_atomics ? std::unique_lock(memory_.atomics_mutex()) : std::unique_lock<std::mutex>();
+}
+
+}  // namespace warpglass::emu
