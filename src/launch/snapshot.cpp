@@ -76,15 +76,35 @@ bool is_snapshot(const Path& folder) {
   return std::filesystem::exists(folder / "launch.json", ignored);
 }
 
-Snapshot read_snapshot(const Path& folder, WithMemory memory) {
-  const std::string source = folder / "launch.json";
-  const Json json = parse_json(read_text_file(source), source);
+Snapshot parse_launch_description(std::string_view text, const std::string& source) {
+  const Json json = parse_json(text, source);
   const JsonFields fields(json, source);
   if (fields.count("snapshot") != kSnapshotFormat) {
     throw InputError("{}: this version cannot read snapshot format {}", source, fields.count("snapshot"));
   }
-  Snapshot snapshot = {read_launch_header(fields), read_zstd_file(folder / "code.sass.zst"),
-                       read_hex_bytes(fields, "parameters"), read_constant_banks(fields), read_region_list(fields)};
+  return {read_launch_header(fields), "", read_hex_bytes(fields, "parameters"), read_constant_banks(fields),
+          read_region_list(fields)};
+}
+
+std::string describe_launch(const Snapshot& snapshot) {
+  Json json = {{"snapshot", kSnapshotFormat}};
+  json.update(to_json(snapshot.header));
+  json["parameters"] = to_hex(snapshot.parameters);
+  json["constant_banks"] = Json::object();
+  for (const auto& [bank, bytes] : snapshot.constant_banks)
+    json["constant_banks"][std::to_string(bank)] = to_hex(bytes);
+  json["regions"] = Json::array();
+  for (const Region& region : snapshot.regions) {
+    json["regions"].push_back(
+        {{"address", fmt::format("{:#x}", region.address)}, {"bytes", region.bytes}, {"written", region.written}});
+  }
+  return dump_json(json);
+}
+
+Snapshot read_snapshot(const Path& folder, WithMemory memory) {
+  const std::string source = folder / "launch.json";
+  Snapshot snapshot = parse_launch_description(read_text_file(source), source);
+  snapshot.listing = read_zstd_file(folder / "code.sass.zst");
   if (memory == WithMemory::no) return snapshot;
   std::vector<uint64_t> sizes;
   sizes.reserve(snapshot.regions.size());
@@ -107,27 +127,15 @@ void write_snapshot(const Path& folder, const Snapshot& snapshot, const GpuResul
   std::filesystem::remove(folder / "launch.json");
   std::filesystem::remove(folder / "after.bin.zst");
   write_file(folder / "code.sass.zst", zstd_compress(snapshot.listing));
-
-  Json json = {{"snapshot", kSnapshotFormat}};
-  json.update(to_json(snapshot.header));
-  json["parameters"] = to_hex(snapshot.parameters);
-  json["constant_banks"] = Json::object();
-  for (const auto& [bank, bytes] : snapshot.constant_banks)
-    json["constant_banks"][std::to_string(bank)] = to_hex(bytes);
-  json["regions"] = Json::array();
   ZstdWriter before(folder / "before.bin.zst");
-  for (const Region& region : snapshot.regions) {
-    json["regions"].push_back(
-        {{"address", fmt::format("{:#x}", region.address)}, {"bytes", region.bytes}, {"written", region.written}});
-    before.write(region.content.view());
-  }
+  for (const Region& region : snapshot.regions) before.write(region.content.view());
   before.commit();
   if (result != nullptr) {
     ZstdWriter after(folder / "after.bin.zst");
     for (const Buffer& content : *result) after.write(content.view());
     after.commit();
   }
-  write_file(folder / "launch.json", dump_json(json));
+  write_file(folder / "launch.json", describe_launch(snapshot));
 }
 
 }  // namespace warpglass

@@ -30,6 +30,10 @@ using GpuResult = std::vector<Buffer>;
 
 enum class WithMemory { no, yes };
 
+// The text of launch.json: all but the listing and the regions' content.
+std::string describe_launch(const Snapshot& snapshot);
+Snapshot parse_launch_description(std::string_view text, const std::string& source);
+
 bool is_snapshot(const Path& folder);
 Snapshot read_snapshot(const Path& folder, WithMemory memory = WithMemory::yes);
 std::optional<GpuResult> read_gpu_result(const Path& folder, const Snapshot& snapshot);

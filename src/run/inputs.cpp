@@ -6,6 +6,7 @@
 
 #include "accelsim/native/import.h"
 #include "base/error.h"
+#include "launch/capture_file.h"
 #include "trace/trace_reader.h"
 #include "trace/trace_writer.h"
 
@@ -21,6 +22,16 @@ LaunchInput snapshot_input(const Path& folder) {
           .load_header = [=] { return read_snapshot(folder, WithMemory::no).header; },
           .load_snapshot = [=] { return read_snapshot(folder); },
           .load_gpu_result = [=](const Snapshot& snapshot) { return read_gpu_result(folder, snapshot); }};
+}
+
+void add_capture_inputs(const Path& folder, std::vector<LaunchInput>& inputs) {
+  const auto capture = std::make_shared<const CaptureReader>(folder);
+  for (size_t index = 0; index < capture->size(); ++index) {
+    inputs.push_back({.label = capture->label(index),
+                      .load_header = [=] { return capture->snapshot(index, WithMemory::no).header; },
+                      .load_snapshot = [=] { return capture->snapshot(index); },
+                      .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); }});
+  }
 }
 
 LaunchInput trace_input(const Path& file) {
@@ -60,6 +71,8 @@ void collect(const Path& path, int depth, std::vector<LaunchInput>& inputs) {
     if (depth == 0 && path.filename() == "launch.json") inputs.push_back(snapshot_input(path.parent_path()));
   } else if (is_snapshot(path) || fs::exists(path / "code.sass.zst")) {
     inputs.push_back(snapshot_input(path));
+  } else if (is_capture(path)) {
+    add_capture_inputs(path, inputs);
   } else if (depth < kDeepestFolder) {
     for (const Path& entry : sorted_entries(path)) collect(entry, depth + 1, inputs);
   }

@@ -1,0 +1,155 @@
+#include "launch/capture_file.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace warpglass {
+namespace {
+
+constexpr uint64_t kCaptureFormat = 1;
+constexpr const char* kCapturePagesName = "pages.zst";
+
+const Path& created(const Path& folder) {
+  create_folder(folder);
+  return folder;
+}
+
+std::string json_line(const Json& json) { return std::string(trim(dump_json(json, -1))) + "\n"; }
+
+Json extents_to_json(const Extents& extents) {
+  Json list = Json::array();
+  for (const Extent& extent : extents) list.push_back({extent.offset, extent.bytes, extent.repeats});
+  return list;
+}
+
+// The list under `key`, each of whose items is `width` counts.
+const Json& rows_of_counts(const JsonFields& fields, const char* key, size_t width) {
+  const Json& rows = fields.list(key);
+  for (const Json& row : rows) {
+    if (!row.is_array() || row.size() != width ||
+        !std::all_of(row.begin(), row.end(), [](const Json& item) { return item.is_number_unsigned(); })) {
+      fields.reject(key, "a list of lists of counts");
+    }
+  }
+  return rows;
+}
+
+Extents read_extents(const JsonFields& fields, const char* key) {
+  Extents extents;
+  for (const Json& row : rows_of_counts(fields, key, 3)) extents.push_back({row[0], row[1], row[2]});
+  return extents;
+}
+
+void read_frames(const JsonFields& fields, std::vector<StoreFrame>& frames) {
+  for (const Json& row : rows_of_counts(fields, "frames", 2)) {
+    frames.push_back({row[0], row[1]});
+    if (frames.back().packed_bytes > 2 * kMostFrameBytes || frames.back().bytes > kMostFrameBytes)
+      fields.reject("frames", "sizes of at most 1 MiB");
+  }
+}
+
+}  // namespace
+
+CaptureWriter::CaptureWriter(const Path& folder, const std::string& gpu_name)
+    : pages_(created(folder) / kCapturePagesName), index_(folder / kCaptureIndexName) {
+  index_.append(json_line({{"capture", kCaptureFormat}, {"gpu", gpu_name}}));
+}
+
+std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapshot& snapshot, const GpuResult& result,
+                                           uint64_t room, int threads) {
+  // Until the launch is whole, the packer knows of pages that the file lacks.
+  if (std::exchange(closed_, true)) return std::nullopt;
+  Extents description, code, before, after;
+  packer_.put(describe_launch(snapshot), description);
+  packer_.put(snapshot.listing, code);
+  for (const Region& region : snapshot.regions) packer_.put(region.content.view(), before, region.address);
+  for (size_t i = 0; i < result.size(); ++i) packer_.put(result[i].view(), after, snapshot.regions[i].address);
+  const PagePacker::Packed packed = packer_.pack(threads);
+
+  Json json = {{"launch", note.number}, {"kernel", snapshot.header.kernel}};
+  if (!snapshot.header.tag.empty()) json["tag"] = snapshot.header.tag;
+  json["check"] = note.check;
+  if (!note.detail.empty()) json["detail"] = note.detail;
+  uint64_t bytes = 0;
+  for (const StoreFrame& frame : packed.sizes) {
+    json["frames"].push_back({frame.packed_bytes, frame.bytes});
+    bytes += frame.packed_bytes;
+  }
+  json["description"] = extents_to_json(description);
+  json["code"] = extents_to_json(code);
+  json["before"] = extents_to_json(before);
+  json["after"] = extents_to_json(after);
+  const std::string line = json_line(json);
+  bytes += line.size();
+  if (bytes > room) return std::nullopt;
+
+  for (const std::string& frame : packed.frames) pages_.append(frame);
+  index_.append(line);
+  closed_ = false;
+  return bytes;
+}
+
+bool is_capture(const Path& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / kCaptureIndexName, ignored);
+}
+
+CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
+  const Path index = folder / kCaptureIndexName;
+  const std::string content = read_text_file(index);
+  std::vector<StoreFrame> frames;
+  bool has_format = false;
+  size_t line_number = 0;
+  for (std::string_view rest = content; !rest.empty();) {
+    const std::string_view line = trim(take_line(rest));
+    const std::string source = fmt::format("{}, line {}", index.string(), ++line_number);
+    const bool was_interrupted = rest.empty() && !content.ends_with('\n') && !Json::accept(line);
+    if (line.empty() || was_interrupted) continue;
+    const Json json = parse_json(line, source);
+    const JsonFields fields(json, source);
+    if (!std::exchange(has_format, true)) {
+      if (fields.count("capture") != kCaptureFormat)
+        throw InputError("{}: this version cannot read capture format {}", source, fields.count("capture"));
+      continue;
+    }
+    read_frames(fields, frames);
+    entries_.push_back(
+        {{fields.count("launch", UINT64_MAX), fields.text("check"), fields.has("detail") ? fields.text("detail") : ""},
+         read_extents(fields, "description"),
+         read_extents(fields, "code"),
+         read_extents(fields, "before"),
+         read_extents(fields, "after")});
+  }
+  pages_ = std::make_unique<PageReader>(folder / kCapturePagesName, frames);
+}
+
+std::string CaptureReader::label(size_t index) const { return fmt::format("{}#{}", folder_.string(), note(index).number); }
+
+Snapshot CaptureReader::snapshot(size_t index, WithMemory memory) const {
+  const Entry& entry = entries_[index];
+  Snapshot snapshot = parse_launch_description(pages_->read_text(entry.description), label(index));
+  snapshot.listing = pages_->read_text(entry.code);
+  if (memory == WithMemory::no) return snapshot;
+  std::vector<std::span<char>> targets;
+  for (Region& region : snapshot.regions) {
+    region.content = Buffer(region.bytes);
+    targets.push_back(region.content.span());
+  }
+  pages_->read(entry.before, targets);
+  return snapshot;
+}
+
+GpuResult CaptureReader::gpu_result(size_t index, const Snapshot& snapshot) const {
+  GpuResult result(snapshot.regions.size());
+  std::vector<std::span<char>> targets;
+  for (size_t i = 0; i < result.size(); ++i) {
+    if (snapshot.regions[i].written) result[i] = Buffer(snapshot.regions[i].bytes);
+    targets.push_back(result[i].span());
+  }
+  pages_->read(entries_[index].after, targets);
+  return result;
+}
+
+}  // namespace warpglass

@@ -1,0 +1,136 @@
+#include "launch/page_store.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/thread_pool.h"
+#include "base/zstd.h"
+
+namespace warpglass {
+namespace {
+
+constexpr size_t kCachedFrames = 256;
+constexpr uint64_t kMostExtentBytes = uint64_t{1} << 40;
+
+// With the standard library's hash, this makes a fingerprint of 128 bits.
+uint64_t second_page_hash(std::string_view page) {
+  uint64_t hash = page.size();
+  for (size_t at = 0; at < page.size(); at += sizeof hash) {
+    uint64_t word = 0;
+    std::memcpy(&word, page.data() + at, std::min(sizeof word, page.size() - at));
+    hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15, 29);
+  }
+  return hash;
+}
+
+void append_extent(Extents& extents, uint64_t offset, uint64_t bytes) {
+  if (!extents.empty() && extents.back().repeats == 1 && extents.back().offset + extents.back().bytes == offset) {
+    extents.back().bytes += bytes;
+  } else {
+    extents.push_back({offset, bytes});
+  }
+  if (extents.size() < 2) return;
+  Extent& previous = extents[extents.size() - 2];
+  if (previous.offset == extents.back().offset && previous.bytes == extents.back().bytes) {
+    ++previous.repeats;
+    extents.pop_back();
+  }
+}
+
+}  // namespace
+
+void PagePacker::put(std::string_view bytes, Extents& extents, uint64_t address) {
+  while (!bytes.empty()) {
+    const std::string_view page = bytes.substr(0, kStorePageBytes - address % kStorePageBytes);
+    append_extent(extents, offset_of(page), page.size());
+    bytes.remove_prefix(page.size());
+    address += page.size();
+  }
+}
+
+uint64_t PagePacker::offset_of(std::string_view page) {
+  const auto [entry, is_new] =
+      offsets_.try_emplace({std::hash<std::string_view>()(page), second_page_hash(page)}, stream_bytes_);
+  if (is_new) {
+    if (fresh_.empty() || fresh_.back().size() + page.size() > kMostFrameBytes) fresh_.emplace_back();
+    fresh_.back() += page;
+    stream_bytes_ += page.size();
+  }
+  return entry->second;
+}
+
+PagePacker::Packed PagePacker::pack(int threads) {
+  Packed packed = {std::vector<StoreFrame>(fresh_.size()), std::exchange(fresh_, {})};
+  ThreadPool pool(std::clamp<int>(packed.frames.size(), 1, threads));
+  pool.for_each(packed.frames.size(), [&](size_t index, int) {
+    std::string frame = zstd_compress(packed.frames[index]);
+    packed.sizes[index] = {frame.size(), packed.frames[index].size()};
+    packed.frames[index] = std::move(frame);
+  });
+  return packed;
+}
+
+PageReader::PageReader(const Path& path, const std::vector<StoreFrame>& frames) : file_(path) {
+  for (const StoreFrame& frame : frames) {
+    file_offsets_.push_back(file_offsets_.back() + frame.packed_bytes);
+    stream_offsets_.push_back(stream_offsets_.back() + frame.bytes);
+  }
+}
+
+uint64_t PageReader::size_of(const Extents& extents) const {
+  const uint64_t end = stream_offsets_.back();
+  uint64_t total = 0;
+  for (const Extent& extent : extents) {
+    if (extent.bytes == 0 || extent.offset > end || extent.bytes > end - extent.offset ||
+        extent.repeats > (kMostExtentBytes - total) / extent.bytes) {
+      throw InputError("{} lacks bytes that the capture's index names", file_.path().string());
+    }
+    total += extent.bytes * extent.repeats;
+  }
+  return total;
+}
+
+std::string_view PageReader::bytes_at(uint64_t offset, FrameCache& cache) const {
+  const size_t frame =
+      std::upper_bound(stream_offsets_.begin(), stream_offsets_.end(), offset) - stream_offsets_.begin() - 1;
+  if (!cache.contains(frame)) {
+    if (cache.size() == kCachedFrames) cache.clear();
+    std::string packed;
+    file_.read(file_offsets_[frame], file_offsets_[frame + 1] - file_offsets_[frame], packed);
+    std::string& content = cache[frame];
+    content.resize(stream_offsets_[frame + 1] - stream_offsets_[frame]);
+    zstd_decompress_frame(packed, content, file_.path());
+  }
+  return std::string_view(cache[frame]).substr(offset - stream_offsets_[frame]);
+}
+
+void PageReader::read(const Extents& extents, const std::vector<std::span<char>>& targets) const {
+  uint64_t wanted = 0;
+  for (const std::span<char> target : targets) wanted += target.size();
+  if (wanted != size_of(extents))
+    throw InputError("{} holds a launch whose memory does not fit its regions", file_.path().string());
+
+  FrameCache cache;
+  auto next_target = targets.begin();
+  std::span<char> room;
+  for (const Extent& extent : extents) {
+    for (uint64_t done = 0; done < extent.bytes * extent.repeats;) {
+      while (room.empty()) room = *next_target++;
+      const uint64_t position = done % extent.bytes;
+      const size_t copied =
+          bytes_at(extent.offset + position, cache).copy(room.data(), std::min(room.size(), extent.bytes - position));
+      room = room.subspan(copied);
+      done += copied;
+    }
+  }
+}
+
+std::string PageReader::read_text(const Extents& extents) const {
+  std::string text(size_of(extents), 0);
+  read(extents, {text});
+  return text;
+}
+
+}  // namespace warpglass
