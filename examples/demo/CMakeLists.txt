@@ -1,0 +1,2 @@
+include(${PROJECT_SOURCE_DIR}/cmake/CudaProgram.cmake)
+warpglass_cuda_program(demo-program -lineinfo -lcuda)

@@ -1,0 +1,1 @@
+warpglass_module(capture USES warpglass_launch warpglass_gpu PRIVATE warpglass_emu ${CMAKE_DL_LIBS})

@@ -1,0 +1,113 @@
+#include "capture/launcher.h"
+
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "capture/summary.h"
+
+namespace warpglass {
+namespace {
+
+volatile std::sig_atomic_t running_child = 0;
+
+// A terminal sends Ctrl-C to the command too. We stay, to say what was captured.
+void outlive_signal(int signal) {
+  if (signal == SIGTERM && running_child != 0) kill(running_child, signal);
+}
+
+// Returns the wait status, or minus the reason why the command could not start.
+int run_and_wait(const std::vector<std::string>& command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  std::fflush(nullptr);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ)) return -error;
+  running_child = child;
+  const auto on_interrupt = std::signal(SIGINT, outlive_signal);
+  const auto on_terminate = std::signal(SIGTERM, outlive_signal);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  std::signal(SIGINT, on_interrupt);
+  std::signal(SIGTERM, on_terminate);
+  running_child = 0;
+  return status;
+}
+
+void add_to_python_path(const Path& folder) {
+  const char* const others = std::getenv("PYTHONPATH");
+  const bool has_others = others != nullptr && *others != 0;
+  setenv("PYTHONPATH", (has_others ? fmt::format("{}:{}", folder.string(), others) : folder.string()).c_str(), 1);
+}
+
+// Makes torch_hook importable. With layers to find, Python also starts with the module that hooks them.
+void offer_torch_hook(bool hooks_layers) {
+  const Path above = executable_folder().parent_path();
+  for (const Path& folder : {above.parent_path() / "python", above, above.parent_path()}) {
+    if (!std::filesystem::exists(folder / "torch_hook/__init__.py")) continue;
+    add_to_python_path(folder);
+    if (hooks_layers) add_to_python_path(folder / "torch_hook/startup");
+    return;
+  }
+  if (hooks_layers) throw InputError("--layer needs the package torch_hook, which is not beside this program");
+}
+
+}  // namespace
+
+Path find_capture_library() {
+  Path library = executable_folder() / "libwarpglass-capture.so";
+  if (!std::filesystem::exists(library)) {
+    throw InputError("{} is missing; it is built only where there is a CUDA toolkit, 12.8 or later, with CUPTI",
+                     library.string());
+  }
+  return library;
+}
+
+void prepare_capture_folder(const Path& folder, bool replace) {
+  create_folder(folder);
+  if (access(folder.c_str(), W_OK) != 0) throw InputError("cannot write {}: {}", folder.string(), std::strerror(errno));
+  for (const Path& earlier : process_folders(folder)) {
+    if (!replace) throw InputError("{} holds an earlier run; choose another folder, or add --replace", folder.string());
+    std::filesystem::remove_all(earlier);
+  }
+}
+
+std::optional<std::string> run_with_library(const std::vector<std::string>& command, const CaptureSettings& settings) {
+  const Path library = find_capture_library();
+  setenv("CUDA_INJECTION64_PATH", library.c_str(), 1);
+  setenv("NVTX_INJECTION64_PATH", library.c_str(), 1);
+  setenv(kSettingsVariable, encode_settings(settings).c_str(), 1);
+  if (settings.stops) setenv("PYTHONUNBUFFERED", "1", 0);  // or its output would end early too
+  offer_torch_hook(!settings.layers.empty());
+
+  const int status = run_and_wait(command);
+  if (status < 0) throw InputError("cannot run '{}': {}", printable(command[0]), std::strerror(-status));
+  if (status == 0) return std::nullopt;
+  if (WIFSIGNALED(status)) return fmt::format("The command was ended by a signal: {}.", strsignal(WTERMSIG(status)));
+  return fmt::format("The command failed with exit status {}.", WEXITSTATUS(status));
+}
+
+std::optional<std::string> why_no_gpu() {
+  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (driver == nullptr) return "this machine has no NVIDIA driver, and capturing needs a GPU";
+  unsetenv("CUDA_INJECTION64_PATH");
+  const auto start = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
+  if (start == nullptr || start(0) != 0) return "the NVIDIA driver finds no GPU that it can use";
+  return std::nullopt;
+}
+
+bool draw_graph(const Path& dot_file) {
+  const Path file = std::filesystem::absolute(dot_file);
+  return run_and_wait({"dot", "-Tsvg", "-o", Path(file).replace_extension(".svg"), file}) == 0;
+}
+
+}  // namespace warpglass

@@ -1,0 +1,122 @@
+#include "capture/selection.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace warpglass {
+namespace {
+
+constexpr size_t kMostRememberedNames = 4096;
+
+bool any_holds(const std::vector<NumberRange>& ranges, uint64_t number) {
+  return ranges.empty() ||
+         std::any_of(ranges.begin(), ranges.end(), [&](const NumberRange& range) { return range.holds(number); });
+}
+
+uint64_t last_of(const std::vector<NumberRange>& ranges) {
+  uint64_t last = ranges.empty() ? UINT64_MAX : 0;
+  for (const NumberRange& range : ranges) last = std::max(last, range.last);
+  return last;
+}
+
+bool matches_wildcards(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
+}
+
+}  // namespace
+
+std::string plain_kernel_name(const std::string& mangled) {
+  std::string name;
+  int depth = 0;
+  for (const char letter : demangle(mangled)) {
+    if (letter == '<' || letter == '(') ++depth;
+    if (depth == 0) name += letter;
+    if (letter == '>' || letter == ')') --depth;
+  }
+  name = trim(name);
+  return name.substr(name.find_last_of(": ") + 1);
+}
+
+bool Selection::NameFilter::remember(const std::string& name, const std::function<bool(const std::string&)>& matches) {
+  if (names_seen_.size() < kMostRememberedNames) names_seen_.insert(name);
+  bool accepted = false;
+  for (const std::string& pattern : patterns_) {
+    if (!matches(pattern)) continue;
+    matched_patterns_.insert(pattern);
+    accepted = true;
+  }
+  return accepted;
+}
+
+bool Selection::NameFilter::accepts(const std::string& name) {
+  return remember(name, [&](const std::string& pattern) { return matches_wildcards(pattern, name); });
+}
+
+bool Selection::NameFilter::accepts_kernel(const std::string& mangled) {
+  const std::string readable = demangle(mangled);
+  return remember(plain_kernel_name(mangled), [&](const std::string& pattern) {
+    return readable.find(pattern) != std::string::npos || matches_wildcards("*" + pattern + "*", readable) ||
+           matches_wildcards("*" + pattern + "*", mangled);
+  });
+}
+
+void Selection::NameFilter::add_hints(std::vector<std::string>& hints) const {
+  for (const std::string& pattern : patterns_) {
+    if (matched_patterns_.contains(pattern)) continue;
+    hints.push_back(fmt::format("no launch had the {} '{}'{}", subject_, pattern,
+                                suggestion(pattern, {names_seen_.begin(), names_seen_.end()})));
+  }
+}
+
+Selection::Selection(const CaptureSettings& settings)
+    : launches_(parse_number_ranges(settings.launches, "--launches")),
+      calls_(parse_number_ranges(settings.calls, "--calls")),
+      tracer_filter_(settings.tracer_filter),
+      kernel_names_("kernel name", settings.kernels),
+      layer_names_("layer", settings.layers),
+      range_names_("NVTX range", settings.nvtx_ranges),
+      profiler_range_(settings.profiler_range),
+      last_launch_(std::min(last_of(launches_), tracer_filter_.last_number())) {}
+
+const char* Selection::consider(const std::string& kernel, const Scope& scope) {
+  ++seen_;
+  const auto [entry, is_new] = kernels_.try_emplace(kernel);
+  if (is_new) entry->second.wanted = !kernel_names_.is_set() || kernel_names_.accepts_kernel(kernel);
+
+  // The calls of the outermost marks that the filters accept.
+  std::optional<uint64_t> layer_call;
+  std::optional<uint64_t> range_call;
+  for (auto mark = scope.marks.rbegin(); mark != scope.marks.rend(); ++mark) {
+    if (mark->kind == Mark::Kind::layer) {
+      if (!layer_names_.is_set() || layer_names_.accepts(mark->name)) layer_call = mark->call;
+    } else if (range_names_.is_set() && range_names_.accepts(mark->name)) {
+      range_call = mark->call;
+    }
+  }
+  const uint64_t kernel_call = ++entry->second.launches;
+  const std::optional<uint64_t> marked_call = range_call ? range_call : layer_call;
+
+  if (layer_names_.is_set() && !layer_call) return "outside the chosen layers";
+  if (!scope.switched_on && !layer_call) return "outside the hooked layers, with the switch off";
+  if (range_names_.is_set() && !range_call) return "outside the chosen NVTX ranges";
+  if (profiler_range_ && !scope.profiling) return "outside cudaProfilerStart and cudaProfilerStop";
+  if (marked_call && *marked_call > last_of(calls_)) past_last_call_ = true;
+  if (!any_holds(launches_, seen_)) return "outside the chosen launch numbers";
+  if (!entry->second.wanted) return "not among the chosen kernels";
+  if (!tracer_filter_.accepts(seen_, kernel)) return "outside DYNAMIC_KERNEL_RANGE";
+  if (!any_holds(calls_, marked_call.value_or(kernel_call))) return "outside the chosen calls";
+  return nullptr;
+}
+
+std::vector<std::string> Selection::hints() const {
+  std::vector<std::string> hints;
+  if (seen_ == 0) return hints;
+  for (const NameFilter* const filter : {&kernel_names_, &layer_names_, &range_names_}) filter->add_hints(hints);
+  return hints;
+}
+
+}  // namespace warpglass

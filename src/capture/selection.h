@@ -1,0 +1,68 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "capture/marks.h"
+#include "capture/settings.h"
+#include "capture/tracer_filter.h"
+
+namespace warpglass {
+
+// The C++ name without its namespaces, template arguments and parameters.
+std::string plain_kernel_name(const std::string& mangled);
+
+// Numbers a process's launches, and says which ones the filters want.
+class Selection {
+ public:
+  // Throws InputError for a filter that cannot be read.
+  explicit Selection(const CaptureSettings& settings);
+
+  // Takes the next launch. Returns why it is not wanted, or null.
+  const char* consider(const std::string& kernel, const Scope& scope);
+
+  uint64_t launches_seen() const { return seen_; }
+  // No launch after the last one considered can be wanted.
+  bool exhausted() const { return seen_ >= last_launch_ || past_last_call_; }
+
+  // One sentence for each name that matched nothing.
+  std::vector<std::string> hints() const;
+
+ private:
+  class NameFilter {
+   public:
+    NameFilter(const char* subject, const std::vector<std::string>& patterns) : subject_(subject), patterns_(patterns) {}
+
+    bool is_set() const { return !patterns_.empty(); }
+    bool accepts(const std::string& name);
+    bool accepts_kernel(const std::string& mangled);
+    void add_hints(std::vector<std::string>& hints) const;
+
+   private:
+    bool remember(const std::string& name, const std::function<bool(const std::string& pattern)>& matches);
+
+    const char* subject_;
+    std::vector<std::string> patterns_;
+    std::set<std::string> matched_patterns_;
+    std::set<std::string> names_seen_;
+  };
+
+  struct KernelState {
+    bool wanted = false;
+    uint64_t launches = 0;
+  };
+
+  std::vector<NumberRange> launches_;
+  std::vector<NumberRange> calls_;
+  TracerFilter tracer_filter_;
+  NameFilter kernel_names_;
+  NameFilter layer_names_;
+  NameFilter range_names_;
+  bool profiler_range_;
+  uint64_t last_launch_;
+  std::unordered_map<std::string, KernelState> kernels_;
+  uint64_t seen_ = 0;
+  bool past_last_call_ = false;
+};
+
+}  // namespace warpglass

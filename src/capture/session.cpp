@@ -1,0 +1,171 @@
+#include "capture/session.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "gpu/gpu_file.h"
+
+namespace warpglass {
+namespace {
+
+constexpr size_t kMostSummaryLines = 20;
+constexpr int kHopper = 90;
+
+Path claim_process_folder(const Path& capture_folder) {
+  create_folder(capture_folder);
+  for (int number = 1;; ++number) {
+    Path folder = capture_folder / fmt::format("{}{}", kProcessFolderPrefix, number);
+    std::error_code error;
+    if (std::filesystem::create_directory(folder, error)) return folder;
+    if (error && error != std::errc::file_exists)
+      throw InputError("cannot create the folder {}: {}", folder.string(), error.message());
+  }
+}
+
+// It waits for other GPUs, which may in turn be waiting for this process.
+bool is_collective(const std::string& kernel) {
+  const std::string name = plain_kernel_name(kernel);
+  return name.starts_with("ncclDevKernel") || name.starts_with("ncclKernel") || name.starts_with("ncclSymDevKernel");
+}
+
+}  // namespace
+
+CaptureSession::CaptureSession(CaptureSettings settings)
+    : settings_(std::move(settings)), selection_(settings_), folder_(claim_process_folder(settings_.folder)) {
+  summary_.processes = 1;
+  summary_.unfinished_processes = 1;
+  publish();
+}
+
+const char* CaptureSession::why_full() const {
+  return summary_.saved() >= settings_.most_launches ? "past the limit on launches" : out_of_room_;
+}
+
+std::optional<CaptureSession::Choice> CaptureSession::consider(const std::string& kernel, const Scope& scope) {
+  const char* reason = selection_.consider(kernel, scope);
+  summary_.seen = selection_.launches_seen();
+  if (reason == nullptr) reason = why_full();
+  if (reason == nullptr && is_collective(kernel)) reason = "NCCL kernels talk to other GPUs";
+  if (reason == nullptr) return Choice{summary_.seen, kernel, scope.tag()};
+  if (++summary_.skipped[reason] == 1 || Clock::now() - last_published_ > std::chrono::seconds(1)) publish();
+  return std::nullopt;
+}
+
+const GpuConfig& CaptureSession::gpu_like(const DeviceInfo& device) {
+  if (device.architecture != kHopper) {
+    throw InputError("{} is sm_{}, and only Hopper (sm_90) can be captured", device.name, device.architecture);
+  }
+  std::unique_ptr<GpuConfig>& gpu = gpus_[device.ordinal];
+  if (gpu) return *gpu;
+  const char* const preset = device.name.find("H200") != std::string::npos ? "h200" : "h100";
+  std::vector<std::string> changes;
+  if (load_gpu(preset).chip.sms != device.sms) changes = {fmt::format("chip.sms={}", device.sms), "chip.gpc_sms=[]"};
+  gpu = std::make_unique<GpuConfig>(load_gpu(preset, changes));
+  return *gpu;
+}
+
+std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choice, Device& device,
+                                                             const std::function<Snapshot()>& prepare) {
+  // A graph's launches are all chosen before the first is saved.
+  if (const char* const reason = why_full()) {
+    ++summary_.skipped[reason];
+    return std::nullopt;
+  }
+  const Clock::time_point began = Clock::now();
+  std::optional<Started> started;
+  try {
+    const GpuConfig& gpu = gpu_like(device.info());
+    Snapshot launch = prepare();
+    launch.header.kernel = choice.kernel;
+    launch.header.tag = choice.tag;
+    started = Started{choice, &device, std::make_unique<Recording>(std::move(launch), device, gpu, settings_.limits)};
+  } catch (const std::exception& error) {
+    give_up(error.what());
+  }
+  busy_ += Clock::now() - began;
+  return started;
+}
+
+void CaptureSession::finish(Started started, const std::function<void()>& wait) {
+  const Clock::time_point began = Clock::now();
+  try {
+    wait();
+    RecordedLaunch recorded = started.recording->finish();
+    recorded.note.number = started.choice.number;
+    save(started.device->info(), recorded);
+  } catch (const std::exception& error) {
+    give_up(error.what());
+  }
+  busy_ += Clock::now() - began;
+  publish();
+}
+
+void CaptureSession::save(const DeviceInfo& device, const RecordedLaunch& recorded) {
+  std::optional<uint64_t> bytes;
+  try {
+    std::unique_ptr<CaptureWriter>& writer = writers_[device.ordinal];
+    if (!writer) writer = std::make_unique<CaptureWriter>(folder_ / fmt::format("gpu-{}", device.ordinal), device.name);
+    bytes = writer->add(recorded.note, recorded.snapshot, recorded.result, settings_.most_bytes - summary_.stored_bytes,
+                        static_cast<int>(settings_.limits.threads));
+    if (!bytes) out_of_room_ = "past the size budget (--max-size)";
+  } catch (const std::exception& error) {
+    out_of_room_ = "the capture could not be written";
+    ++summary_.failed;
+    report_problem(fmt::format("{}; the program carries on uncaptured", error.what()));
+  }
+  if (!bytes) {
+    ++summary_.skipped[out_of_room_];
+    return;
+  }
+  summary_.stored_bytes += *bytes;
+  for (const Region& region : recorded.snapshot.regions) summary_.touched_bytes += region.bytes;
+  const CaptureNote& note = recorded.note;
+  ++summary_.checks[note.check];
+  if (!is_match(note.check) && summary_.faults.size() < kMostSummaryLines) {
+    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number,
+                                          plain_kernel_name(recorded.snapshot.header.kernel), note.check, note.detail));
+  }
+}
+
+void CaptureSession::give_up(const std::string& reason) {
+  ++summary_.failed;
+  const bool has_room = summary_.skipped.size() < kMostSummaryLines || summary_.skipped.contains(reason);
+  ++summary_.skipped[has_room ? reason : "other failures"];
+  publish();
+}
+
+void CaptureSession::report_problem(const std::string& text) {
+  std::vector<std::string>& problems = summary_.problems;
+  if (problems.size() >= kMostSummaryLines || std::find(problems.begin(), problems.end(), text) != problems.end())
+    return;
+  problems.push_back(text);
+  std::fprintf(stderr, "warpglass: %s\n", printable(text).c_str());
+  publish();
+}
+
+void CaptureSession::save_graph(std::string_view dot) {
+  write_file(graph_file(folder_, graphs_ + 1), dot);
+  ++graphs_;
+}
+
+bool CaptureSession::should_stop() const { return settings_.stops && (why_full() != nullptr || selection_.exhausted()); }
+
+void CaptureSession::publish() {
+  last_published_ = Clock::now();
+  summary_.milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(busy_).count();
+  try {
+    write_summary(folder_, summary_);
+  } catch (const std::exception& error) {
+    report_problem(error.what());  // which returns at once when the same happens to its own update
+  }
+}
+
+void CaptureSession::close() {
+  summary_.unfinished_processes = 0;
+  summary_.hints = selection_.hints();
+  publish();
+  if (settings_.prints_summary) std::fputs(describe_capture(summary_, folder_).c_str(), stderr);
+}
+
+}  // namespace warpglass

@@ -1,0 +1,164 @@
+// Kernel launches, and the calls that bear on them: copies, module loads, stream capture and the profiler's range.
+#include <cupti.h>
+
+#include "inject/capture/api_call.h"
+
+namespace warpglass::inject {
+namespace {
+
+void tie_function(ProcessState& state, CUfunction function) {
+  CUmodule module = nullptr;
+  if (driver().cuFuncGetModule(&module, function) == CUDA_SUCCESS) state.modules.tie_last_load(module);
+}
+
+// The launch becomes a node, which is then all that the stream's next work depends on.
+AfterCall mark_recorded_node(ProcessState& state, CUstream stream) {
+  return [&state, stream](CUresult& result) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUgraphNode* nodes = nullptr;
+    const CUgraphEdgeData* edges = nullptr;
+    size_t count = 0;
+    if (result != CUDA_SUCCESS) return;
+    driver().cuStreamGetCaptureInfo_v3(stream, &status, nullptr, nullptr, &nodes, &edges, &count);
+    if (count == 1) state.node_marks.set(nodes[0], program_marks().scope().marks);
+  };
+}
+
+AfterCall capture_launch(const ApiCall& api, const KernelCall& call, CUcontext context) {
+  ProcessState& state = api.state;
+  CudaDevice& device = state.device_of(context);
+  const std::optional<CaptureSession::Choice> choice =
+      state.session.consider(api.kernel_name != nullptr ? api.kernel_name : call.name(), program_marks().scope());
+  const auto started = std::make_shared<std::optional<CaptureSession::Started>>();
+  if (choice) *started = state.start_recording(*choice, call, device);
+  device.take_host_copies();
+  return [&state, started, stream = call.stream](CUresult& result) {
+    if (*started) {
+      state.session.finish(std::move(**started), [&] {
+        check(result, "launch the kernel");
+        state.wait_for_gpu(stream);
+      });
+    }
+    state.stop_if_done();
+  };
+}
+
+AfterCall before_launch(const ApiCall& api, const KernelCall& call) {
+  CUcontext context = nullptr;
+  // The driver will refuse such a launch by itself.
+  if (call.handle == nullptr || driver().cuStreamGetCtx(call.stream, &context) != CUDA_SUCCESS) return {};
+  const OwnCalls calls(context);
+  AfterCall after;
+  if (is_being_captured(call.stream)) {
+    after = mark_recorded_node(api.state, call.stream);
+  } else if (!api.state.session.settings().dumps_graphs) {
+    after = capture_launch(api, call, context);
+  }
+  return [&state = api.state, call, context, after](CUresult& result) {
+    const OwnCalls calls(context);
+    if (result == CUDA_SUCCESS && Modules::has_last_load()) tie_function(state, call.function());
+    if (after) after(result);
+  };
+}
+
+AfterCall before_plain_launch(const ApiCall& api) {
+  const auto& given = api.as<cuLaunchKernel_params>();
+  return before_launch(api, {given.f, asked_shape(given), api.stream(given.hStream), given.kernelParams, given.extra});
+}
+
+AfterCall before_cooperative_launch(const ApiCall& api) {
+  const auto& given = api.as<cuLaunchCooperativeKernel_params>();
+  KernelCall call = {given.f, asked_shape(given), api.stream(given.hStream), given.kernelParams};
+  call.asked.cooperative = true;
+  return before_launch(api, call);
+}
+
+AfterCall before_extended_launch(const ApiCall& api) {
+  const auto& given = api.as<cuLaunchKernelEx_params>();
+  if (given.config == nullptr) return {};
+  const CUlaunchConfig& config = *given.config;
+  KernelCall call = {given.f, asked_shape(config), api.stream(config.hStream), given.kernelParams, given.extra};
+  for (unsigned i = 0; i < config.numAttrs && config.attrs != nullptr; ++i)
+    apply_attribute(config.attrs[i].id, config.attrs[i].value, call.asked);
+  return before_launch(api, call);
+}
+
+AfterCall before_retired_launch(const ApiCall& api) {
+  api.state.session.report_problem("launches by cuLaunchGrid and cuLaunchCooperativeKernelMultiDevice are not captured");
+  return {};
+}
+
+// Every form of copy that this serves has the destination, the source and the size first.
+AfterCall note_copy(const ApiCall& api, CUstream stream) {
+  const auto& given = api.as<cuMemcpy_params>();
+  CUcontext context = nullptr;
+  if (given.ByteCount > 0 && driver().cuStreamGetCtx(stream, &context) == CUDA_SUCCESS && !is_being_captured(stream) &&
+      is_device_memory(given.dst) && !is_device_memory(given.src)) {
+    api.state.device_of(context).note_host_copy({given.dst, given.ByteCount});
+  }
+  return {};
+}
+
+AfterCall before_copy(const ApiCall& api) { return note_copy(api, api.stream(nullptr)); }
+
+AfterCall before_async_copy(const ApiCall& api) {
+  return note_copy(api, api.stream(api.as<cuMemcpyAsync_params>().hStream));
+}
+
+// Taking the mutex is all: the call must not change memory while another thread records a launch.
+AfterCall wait_for_recording(const ApiCall&) { return {}; }
+
+// Each of these calls has the place for the module first.
+AfterCall before_module_load(const ApiCall& api) {
+  return [&state = api.state, module = api.as<cuModuleLoadData_params>().module](CUresult& result) {
+    if (result == CUDA_SUCCESS) state.modules.tie_last_load(*module);
+  };
+}
+
+AfterCall before_function_lookup(const ApiCall& api) {
+  return [&state = api.state, function = api.as<cuKernelGetFunction_params>().pFunc](CUresult& result) {
+    if (result == CUDA_SUCCESS && Modules::has_last_load()) tie_function(state, *function);
+  };
+}
+
+// Serves the calls that begin a stream's capture and the one that ends it, which all have the stream first.
+AfterCall before_capture_change(const ApiCall& api) {
+  CUstream stream = api.stream(api.as<cuStreamEndCapture_params>().hStream);
+  return [&state = api.state, stream, was_captured = is_being_captured(stream)](CUresult&) {
+    state.streams_being_captured += static_cast<int>(is_being_captured(stream)) - static_cast<int>(was_captured);
+  };
+}
+
+template <bool kOn>
+AfterCall before_profiler_switch(const ApiCall&) {
+  program_marks().set_profiling(kOn);
+  return {};
+}
+
+}  // namespace
+
+std::vector<ApiHandler> launch_handlers() {
+  return {{"cuLaunchKernel", before_plain_launch, true},
+          {"cuLaunchKernelEx", before_extended_launch, true},
+          {"cuLaunchCooperativeKernel", before_cooperative_launch, true},
+          {"cuLaunchCooperativeKernelMultiDevice", before_retired_launch},
+          {"cuLaunch", before_retired_launch},
+          {"cuLaunchGrid*", before_retired_launch},
+          {"cuMemcpy", before_copy},
+          {"cuMemcpyHtoD_v2", before_copy},
+          {"cuMemcpyAsync", before_async_copy},
+          {"cuMemcpyHtoDAsync_v2", before_async_copy},
+          {"cuMemcpy*", wait_for_recording},
+          {"cuMemset*", wait_for_recording},
+          {"cuMemFree*", wait_for_recording},
+          {"cuMemUnmap", wait_for_recording},
+          {"cuModuleLoad*", before_module_load},
+          {"cuLibraryGetModule", before_module_load},
+          {"cuKernelGetFunction", before_function_lookup},
+          {"cuStreamBeginCapture*", before_capture_change, true},
+          {"cuStreamEndCapture", before_capture_change, true},
+          {"cuProfilerStart", before_profiler_switch<true>},
+          {"cuProfilerStop", before_profiler_switch<false>}};
+}
+
+}  // namespace warpglass::inject

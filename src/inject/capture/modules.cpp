@@ -1,0 +1,95 @@
+#include "inject/capture/modules.h"
+
+#include "base/error.h"
+#include "launch/nvdisasm.h"
+
+namespace warpglass::inject {
+namespace {
+
+std::optional<AddressRange> module_variable(CUmodule module, const std::string& name) {
+  CUdeviceptr address = 0;
+  size_t bytes = 0;
+  if (driver().cuModuleGetGlobal(&address, &bytes, module, name.c_str()) != CUDA_SUCCESS) return std::nullopt;
+  return AddressRange{address, bytes};
+}
+
+}  // namespace
+
+thread_local std::weak_ptr<Modules::Module> Modules::last_load_;
+
+void Modules::loaded(CUcontext context, uint32_t id, std::string_view cubin) {
+  const auto module = std::make_shared<Module>(
+      Module{context, id, nullptr, std::make_unique<Cubin>(std::string(cubin), "a module of the program")});
+  const std::lock_guard lock(mutex_);
+  modules_.push_back(module);
+  last_load_ = module;
+}
+
+void Modules::unloaded(CUcontext context, uint32_t id) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(modules_, [&](const auto& module) { return module->context == context && module->id == id; });
+}
+
+void Modules::forget_last_load() { last_load_.reset(); }
+
+bool Modules::has_last_load() { return !last_load_.expired(); }
+
+void Modules::tie_last_load(CUmodule module) {
+  const std::lock_guard lock(mutex_);
+  if (const std::shared_ptr<Module> loaded = std::exchange(last_load_, {}).lock()) loaded->handle = module;
+}
+
+std::shared_ptr<Modules::Module> Modules::find(CUcontext context, CUmodule handle, const std::string& kernel) {
+  const std::lock_guard lock(mutex_);
+  // Failing a tie, the newest cubin without one is the likeliest; the comparison with the GPU would show a wrong guess.
+  std::shared_ptr<Module> best;
+  int best_rank = -1;
+  for (const std::shared_ptr<Module>& module : modules_) {
+    if (!module->cubin->has_kernel(kernel)) continue;
+    const int rank =
+        (module->handle == handle ? 4 : 0) + (module->context == context ? 2 : 0) + (module->handle == nullptr ? 1 : 0);
+    if (rank >= best_rank) {
+      best = module;
+      best_rank = rank;
+    }
+  }
+  if (!best) throw KernelError("CUPTI did not report the kernel's module");
+  if (best->handle == nullptr) best->handle = handle;
+  return best;
+}
+
+Snapshot Modules::code_of(CUfunction function, const std::string& name, CudaDevice& device) {
+  CUmodule handle = nullptr;
+  check(driver().cuFuncLoad(function), "load a kernel");
+  check(driver().cuFuncGetModule(&handle, function), "find a kernel's module");
+  tie_last_load(handle);
+  const std::shared_ptr<Module> module = find(device.context(), handle, name);
+  if (!module->kernels.contains(name)) {
+    Kernel kernel = {module->cubin->link(name, [&](const std::string& symbol) -> std::optional<Address> {
+      const std::optional<AddressRange> variable = module_variable(handle, symbol);
+      if (!variable) return std::nullopt;
+      device.add_variable(*variable);
+      return variable->address;
+    })};
+    kernel.listing = disassemble(kernel.linked.code);
+    drop_unused_banks(kernel.linked.constant_banks, kernel.listing);
+    module->kernels[name] = std::move(kernel);
+  }
+
+  const Kernel& kernel = module->kernels[name];
+  Snapshot launch;
+  launch.listing = kernel.listing;
+  launch.header.source_lines = kernel.linked.source_lines;
+  launch.constant_banks = kernel.linked.constant_banks;
+  if (kernel.linked.own_variables) launch.regions.push_back(*kernel.linked.own_variables);
+  for (const ConstantVariable& constant : kernel.linked.constant_variables) {
+    const auto bank = launch.constant_banks.find(constant.bank);
+    if (bank == launch.constant_banks.end() || constant.offset + constant.bytes > bank->second.size()) continue;
+    const std::optional<AddressRange> variable = module_variable(handle, constant.name);
+    if (variable && variable->bytes == constant.bytes && constant.bytes > 0)
+      device.read(variable->address, std::span(bank->second).subspan(constant.offset, constant.bytes));
+  }
+  return launch;
+}
+
+}  // namespace warpglass::inject

@@ -1,0 +1,1 @@
+warpglass_tests(capture USES warpglass_capture)

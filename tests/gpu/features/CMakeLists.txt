@@ -1,0 +1,1 @@
+warpglass_cuda_program(features -lcuda)

@@ -1,0 +1,164 @@
+"""Captures real programs on a Hopper GPU. Run with `cmake --build --preset release --target gpu_tests`."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WARPGLASS_BUILD_DIR", ROOT / "build" / "release"))
+DEMO = BUILD / "warpglass-demo-program"
+ROUTES = BUILD / "warpglass-routes"
+PROGRAMS = Path(__file__).parent / "programs"
+FIVE_ELEMENTS = ROOT / "examples" / "graphs" / "five_elements.py"
+SIXES_AND_EIGHTS = f"{[6.0] * 5}\n{[8.0] * 5}\n"
+DIRECT_ROUTES = ["plain", "extended", "cooperative", "thread", "kernel_handle", "packed", "profiler"]
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*command, status=0, **variables):
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "python")} | variables
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment, timeout=600)
+    print(*command, f"\n{done.stdout}{done.stderr}")
+    assert done.returncode == status
+    return done
+
+
+def warpglass(*arguments, **options):
+    return run(BUILD / "warpglass", *arguments, **options)
+
+
+def capture(*arguments, **options):
+    """Exit status 0 means that every saved launch matched the GPU."""
+    return warpglass("capture", "-o", "run", *arguments, **options)
+
+
+def saved(key, folder="run"):
+    indexes = sorted(Path(folder).glob("*/*/launches.jsonl"))
+    return [json.loads(line).get(key) for index in indexes for line in index.read_text().splitlines()[1:]]
+
+
+def description(number):
+    warpglass("extract", "run", "--launch", number, "-o", f"launch{number}")
+    return json.loads(Path(f"launch{number}/launch.json").read_text())
+
+
+@pytest.mark.parametrize("program", ["warpglass-routes", "warpglass-routes-per-thread"])
+def test_every_route_is_captured_and_the_results_stay_the_same(program):
+    assert capture("--", BUILD / program).stdout == run(BUILD / program).stdout
+    assert saved("tag")[:11] == [*DIRECT_ROUTES, "pinned", "managed", "pooled", "recording"]
+    assert saved("check") == ["exact"] * (11 + 3 + 3 + 2 + 2 + 4)
+    assert {"address", "bytes"} == set(description(1)["host_copies"][0])
+    assert description(2)["cluster"] == description(14)["cluster"] == [2, 1, 1]
+    assert description(3)["cooperative"]
+    assert description(12)["cluster"] is None
+    warpglass("emulate", "run")
+
+
+@pytest.mark.parametrize(
+    ("options", "numbers"),
+    [
+        (["--launches", "2,13-14"], [2, 13, 14]),
+        (["--nvtx", "graph_ch*"], [15, 16, 17]),
+        (["--profiler-range"], [7]),
+        (["--kernel", "advance", "--calls", "23"], [23]),
+        (["--limit", "2"], [1, 2]),
+    ],
+)
+def test_filters(options, numbers):
+    assert capture(*options, "--", ROUTES).stdout == run(ROUTES).stdout
+    assert saved("launch") == numbers
+
+
+def test_stop_ends_the_program_after_the_last_wanted_launch():
+    assert "cooperative" not in capture("--launches", "2-3", "--stop", "--", ROUTES).stdout
+    assert saved("launch") == [2, 3]
+
+
+def test_a_launch_past_the_instruction_budget_is_still_saved_and_named():
+    done = capture("--launches", "1", "--max-instructions", "1", "--", DEMO, status=1)
+    assert "launch 1, gemm_tma_wgmma, is not emulated" in done.stderr
+    warpglass("emulate", "run")
+
+
+def test_processes_are_kept_apart():
+    capture("--launches", "1", "--", "sh", "-c", '"$0" & "$0"; wait', ROUTES)
+    assert sorted(path.name for path in Path("run").iterdir()) == ["process-1", "process-2"]
+    assert saved("launch") == [1, 1]
+
+
+def test_the_tracers_variables_work_through_run_sh():
+    variables = {"TRACES_FOLDER": "out", "DYNAMIC_KERNEL_RANGE": "2 4-5@.*adv.*", "NVBIT_INSTRUMENTATION_ENABLED": "1"}
+    run(ROOT / "scripts" / "run.sh", ROUTES, **variables)
+    assert saved("launch", "out/traces") == [2, 4, 5]
+
+
+def test_no_visible_gpu_is_explained():
+    assert "finds no GPU" in capture("--", ROUTES, status=2, CUDA_VISIBLE_DEVICES="").stderr
+
+
+def test_the_demo():
+    assert "right" in capture("--", DEMO).stdout
+    assert saved("check") == ["exact"] * 3
+
+
+def test_hoppers_rarer_features():
+    capture("--", BUILD / "warpglass-features")
+    assert saved("check") == ["exact"] * 18
+
+
+def test_triton_kernels_of_one_name_are_told_apart():
+    assert capture("--", sys.executable, PROGRAMS / "triton_twins.py").stdout
+    assert saved("kernel") == ["scale"] * 3
+    assert saved("code")[0] == saved("code")[2] != saved("code")[1]
+
+
+def test_a_llama_layer_has_the_launches_that_torch_profiler_sees():
+    command = [sys.executable, PROGRAMS / "llama_layer.py"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "python")}
+    with subprocess.Popen([*command, "--profile", "names.json"], stdout=subprocess.PIPE, env=environment) as profiled:
+        captured = capture("--", *command)
+        assert captured.stdout == profiled.communicate()[0].decode()
+    assert set(saved("tag")) == {"layers.1"}
+    assert run("c++filt", "-i", *saved("kernel")).stdout.splitlines() == json.loads(Path("names.json").read_text())
+    summary = json.loads(Path("run/process-1/summary.json").read_text())
+    assert summary["stored_bytes"] < summary["touched_bytes"] < 10**9
+
+
+def test_layers_of_an_unchanged_program_in_forward_backward_and_replay():
+    command = [sys.executable, PROGRAMS / "small_model.py"]
+    captured = capture("--layer", "1", "--layer", "1.backward", "--", *command)
+    assert saved("tag") == ["1", "1.backward", "1", "1"]
+    assert captured.stdout == run(*command).stdout
+
+
+def test_a_graph_is_dumped_with_its_layers():
+    warpglass("graph", "-o", "run", "--layer", "*", "--", sys.executable, PROGRAMS / "small_model.py")
+    dot = Path("run/process-1/graph-1.dot").read_text()
+    assert all(f"{{layer | {layer}}}" in dot for layer in "012")
+
+
+def test_a_graph_that_the_program_does_not_keep_is_dumped():
+    assert warpglass("graph", "-o", "run", "--", sys.executable, FIVE_ELEMENTS).stdout == SIXES_AND_EIGHTS
+    dot = Path("run/process-1/graph-1.dot").read_text()
+    assert "at::native::vectorized_elementwise_kernel" in dot
+    assert r"\<\<\<1,128,0\>\>\>" in dot
+
+
+def test_a_replayed_graph_is_captured():
+    assert capture("--", sys.executable, FIVE_ELEMENTS).stdout == SIXES_AND_EIGHTS
+    assert sum("MulFunctor" in kernel for kernel in saved("kernel")) == 3 + 2
+
+
+def test_the_audit_library_sees_pytorchs_dump():
+    done = run(sys.executable, FIVE_ELEMENTS, "--keep-graph", LD_AUDIT=str(BUILD / "libwarpglass-graph-audit.so"))
+    assert done.stdout == SIXES_AND_EIGHTS
+    assert "Symbol bound: cudaGraphDebugDotPrint" in done.stderr
+    assert "accessPolicyWindow" in Path("cuda_graph_hooked.dot").read_text()

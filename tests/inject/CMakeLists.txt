@@ -1,0 +1,25 @@
+# Stand-ins for NVIDIA's libraries, and programs that use them, for tests/python/test_capture.py.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fakes)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fakes)
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+add_compile_options(-O0)
+
+add_library(fake_runtime SHARED fake_runtime.c)
+add_executable(dot_print_program dot_print_program.c)
+target_link_libraries(dot_print_program PRIVATE fake_runtime)
+add_dependencies(tests dot_print_program)
+
+if(NOT TARGET capture_library)
+  return()
+endif()
+get_target_property(includes capture_library INCLUDE_DIRECTORIES)
+include_directories(SYSTEM ${includes})
+
+add_library(fake_driver SHARED fake_driver.cpp unsupported_calls.cpp)
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF)
+add_library(fake_cupti SHARED fake_cupti.cpp)
+set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+target_link_libraries(fake_driver PRIVATE fake_cupti ${CMAKE_DL_LIBS})
+add_executable(scripted_program scripted_program.cpp)
+target_link_libraries(scripted_program PRIVATE fake_driver ${CMAKE_DL_LIBS})
+add_dependencies(tests scripted_program)

@@ -1,0 +1,106 @@
+// A driver with one allocation in host memory, which runs one kernel: `halve` of tests/data/cubins/module.cu.
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <functional>
+#include <sstream>
+
+#include "fake_cupti.h"
+
+namespace {
+
+alignas(4096) char memory[1 << 16];
+const CUdeviceptr memory_start = reinterpret_cast<CUdeviceptr>(memory);
+auto* const the_context = reinterpret_cast<CUcontext>(1);
+auto* const the_module = reinterpret_cast<CUmodule>(2);
+
+template <class Place, class Value>
+CUresult answer(Place* place, Value value) {
+  *place = value;
+  return CUDA_SUCCESS;
+}
+
+CUresult traced(CUpti_CallbackId id, const void* parameters, const std::function<void()>& work) {
+  CUresult result = CUDA_SUCCESS;
+  CUpti_CallbackData data = {CUPTI_API_ENTER, "", parameters, &result, "halve", the_context};
+  report_to_subscriber(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  work();
+  data.callbackSite = CUPTI_API_EXIT;
+  report_to_subscriber(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  return result;
+}
+
+}  // namespace
+
+CUresult cuInit(unsigned) {
+  const char* const path = std::getenv("CUDA_INJECTION64_PATH");
+  if (void* const library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr)
+    reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoad(CUmodule* module, const char* path) {
+  const cuModuleLoadData_params parameters = {module};
+  return traced(CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData, &parameters, [&] {
+    const std::string cubin = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
+    CUpti_ModuleResourceData loaded = {1, cubin.size(), cubin.data()};
+    const CUpti_ResourceData data = {the_context, {}, &loaded};
+    report_to_subscriber(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &data);
+    *module = the_module;
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned, unsigned, unsigned block_x, unsigned, unsigned,
+                        unsigned, CUstream, void** arguments, void**) {
+  const cuLaunchKernel_params parameters = {function, grid_x, 1, 1, block_x, 1, 1, 0, nullptr, arguments};
+  return traced(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, [&] {
+    float* const data = *static_cast<float**>(arguments[0]);
+    data[0] = data[1] / (std::getenv("FAKE_FAULTY_GPU") != nullptr ? 3.0F : 2.0F);
+  });
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  const cuMemcpyAsync_params parameters = {to, from, bytes, stream};
+  return traced(CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, &parameters,
+                [&] { std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes); });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t) { return answer(address, memory_start); }
+
+CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* bytes, CUdeviceptr address) {
+  *bytes = sizeof memory;
+  return address - memory_start < sizeof memory ? answer(start, memory_start) : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuPointerGetAttributes(unsigned, CUpointer_attribute*, void** values, CUdeviceptr address) {
+  return answer(static_cast<unsigned*>(values[0]), address - memory_start < sizeof memory ? CU_MEMORYTYPE_DEVICE : 0);
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
+  if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return answer(value, std::getenv("FAKE_AMPERE") ? 8 : 9);
+  return answer(value, which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 114 : 0);
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction) {
+  return answer(value, which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0);
+}
+
+CUresult cuFuncGetParamInfo(CUfunction, size_t index, size_t* offset, size_t* bytes) {
+  *offset = 0;
+  return index == 0 ? answer(bytes, sizeof(float*)) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDeviceGetName(char* name, int bytes, CUdevice) {
+  std::strncpy(name, "Fake GPU", bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, 0); }
+CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
+CUresult cuFuncGetModule(CUmodule* module, CUfunction) { return answer(module, the_module); }
+CUresult cuFuncLoad(CUfunction) { return CUDA_SUCCESS; }
+CUresult cuStreamCreate(CUstream* stream, unsigned) { return answer(stream, CU_STREAM_LEGACY); }
+CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return answer(context, the_context); }
+CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }
