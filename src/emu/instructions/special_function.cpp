@@ -12,50 +12,62 @@ namespace {
 constexpr uint32_t kFractionBits = 0x7fffff;
 
 // The hardware's squarer drops the low bits of each partial product.
-int64_t truncated_square(uint32_t value) {
+int32_t truncated_square(uint32_t value) {
   uint32_t sum = 0;
 #pragma GCC unroll 15
   for (int bit = 2; bit < 17; ++bit) sum += value >> (18 - bit) & (0 - (value >> bit & 1));
-  return sum / 2;
+  return static_cast<int32_t>(sum / 2);
 }
 
 int exponent_of(float value) { return static_cast<int>(bits_of(value) >> 23 & 0xff) - 127; }
 
-// significand * 2^(exponent - 23), for a significand from 2^23 to 2^24.
-float compose(int64_t significand, int exponent) {
-  const int64_t bits = (int64_t{exponent + 126} << 23) + significand;
-  return float_of(bits < kLeastNormalFloat ? 0 : std::min<int64_t>(bits, kFloatInfinity));
+// The functions that kernels use most have no branches and only 32-bit arithmetic, so that they vectorise.
+uint32_t choose_bits(bool condition, uint32_t if_true, uint32_t if_false) {
+  return (if_true & ones_if(condition)) | (if_false & ~ones_if(condition));
+}
+
+// (c0 2^shift + c1 x + c2 square + rounding) >> (shift + 2), in steps that cannot overflow.
+int32_t interpolate(const QuadraticPiece* pieces, int32_t index, int shift, int32_t x, int32_t square,
+                    int32_t rounding) {
+  const int32_t c1 = pieces[index].c1;
+  const int32_t low = (c1 * (x & 0xff) + pieces[index].c2 * square + rounding) >> 8;
+  return (pieces[index].c0 + ((c1 * (x >> 8) + low) >> (shift - 8))) >> 2;
+}
+
+// significand * 2^(exponent - 23), for a significand from 2^23 to 2^24; what would be denormal is zero.
+uint32_t compose(int32_t significand, int exponent) {
+  const uint32_t bits = (static_cast<uint32_t>(exponent + 126) << 23) + significand;
+  return choose_bits(static_cast<int32_t>(bits) < static_cast<int32_t>(kLeastNormalFloat), 0, bits);
 }
 
 float reciprocal(float a) {
-  if (is_nan(a)) return float_of(kFloatNan);
-  if (exponent_of(a) == -127 || exponent_of(a) == 128) return 1 / flush_denormal(a);
-  const QuadraticPiece& piece = kReciprocalPieces[bits_of(a) >> 16 & 0x7f];
-  const int64_t x = bits_of(a) & 0xffff;
-  const int64_t sum = (int64_t{piece.c0} << 13) + piece.c1 * x + piece.c2 * truncated_square(2 * x) + 0x47e7;
-  return std::copysign(compose(sum >> 15, -exponent_of(a) - 1), a);
+  const auto x = static_cast<int32_t>(bits_of(a) & 0xffff);
+  const int32_t significand =
+      interpolate(kReciprocalPieces, bits_of(a) >> 16 & 0x7f, 13, x, truncated_square(2 * x), 0x47e7);
+  const uint32_t magnitude =
+      choose_bits(exponent_of(a) == -127, kFloatInfinity, compose(significand, -exponent_of(a) - 1));
+  return float_of(choose_bits(is_nan(a), kFloatNan, magnitude | (bits_of(a) & kFloatSign)));
 }
 
 float inverse_root(float a) {
-  a = flush_denormal(a);
-  if (is_nan(a) || a < 0) return float_of(kFloatNan);
-  if (a == 0 || exponent_of(a) == 128) return 1 / a;
-  const uint32_t position = (exponent_of(a) & 1) << 23 | (bits_of(a) & kFractionBits);
-  const QuadraticPiece& piece = kInverseRootPieces[position >> 17];
-  const int64_t x = position & 0x1ffff;
-  const int64_t sum = (int64_t{piece.c0} << 14) + piece.c1 * x + 4 * piece.c2 * truncated_square(x) + 0x7fff;
-  return compose(position == 0 ? 1 << 24 : sum >> 16, -(exponent_of(a) >> 1) - 1);
+  const auto position = static_cast<int32_t>((exponent_of(a) & 1) << 23 | (bits_of(a) & kFractionBits));
+  const int32_t x = position & 0x1ffff;
+  const int32_t significand = interpolate(kInverseRootPieces, position >> 17, 14, x, 4 * truncated_square(x), 0x7fff);
+  uint32_t bits = compose(choose_bits(position == 0, 1 << 24, significand), -(exponent_of(a) >> 1) - 1);
+  bits = choose_bits(bits_of(a) > kFloatInfinity, kFloatNan, choose_bits(bits_of(a) == kFloatInfinity, 0, bits));
+  return float_of(choose_bits(exponent_of(a) == -127, kFloatInfinity | (bits_of(a) & kFloatSign), bits));
 }
 
 float power_of_two(float a) {
-  if (is_nan(a)) return float_of(kFloatNan);
-  if (exponent_of(a) >= 7) return a < 0 ? 0 : float_of(kFloatInfinity);
-  auto fixed = static_cast<int32_t>(std::fabs(a) * 0x1p23F);
-  if (a < 0) fixed = (fixed & kFractionBits) != 0 ? ~fixed : -fixed;
-  const QuadraticPiece& piece = kExp2Pieces[fixed >> 17 & 0x3f];
-  const int64_t x = fixed & 0x1ffff;
-  const int64_t sum = (int64_t{piece.c0} << 13) + piece.c1 * x + piece.c2 * truncated_square(x) + 0x77e2;
-  return compose(sum >> 15, fixed >> 23);
+  const bool negative = bits_of(a) >= kFloatSign;
+  const bool huge = exponent_of(a) >= 7;
+  const auto magnitude = static_cast<int32_t>(float_of(choose_bits(huge, 0, bits_of(a) & ~kFloatSign)) * 0x1p23F);
+  const auto fixed =
+      static_cast<int32_t>(choose_bits(negative, ones_if((magnitude & kFractionBits) != 0) - magnitude, magnitude));
+  const int32_t x = fixed & 0x1ffff;
+  const uint32_t bits =
+      compose(interpolate(kExp2Pieces, fixed >> 17 & 0x3f, 13, x, truncated_square(x), 0x77e2), fixed >> 23);
+  return float_of(choose_bits(is_nan(a), kFloatNan, choose_bits(huge, choose_bits(negative, 0, kFloatInfinity), bits)));
 }
 
 float logarithm(float a) {
