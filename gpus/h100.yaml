@@ -9,27 +9,32 @@ chip:
   gpc_sms: []
   unclustered_sms: 8
   sm_clock: 1980
-  tensor_clock_drop: 0.11
+  tensor_clock_drop: 0.075
+  tensor_load_clock_drop: 0.09
 launch:
-  profiler_overhead: 3780
-  gap: 2000
-  block_interval: 1.2
-  link_latency: 40
-  warp_interval: 1
+  profiler_overhead: 3740
+  gap: 1600
+  block_interval: 1.21
+  sm_block_interval: 26
+  link_latency: 90
+  warp_interval: 2.5
 sm:
   warps: 64
   blocks: 32
   registers: 65536
-  warp_scheduler: greedy_oldest
-  register_banks: 2
-  branch_latency: 7
-  barrier_latency: 20
+  warp_scheduler: greedy_youngest
+  register_bank_conflicts: true
+  branch_latency: 6
+  barrier_latency: 13
   mbarrier_latency: 36
-  mbarrier_wake_latency: 30
-  cluster_barrier_latency: 60
-  memory_barrier_latency: 30
-  proxy_fence_latency: 10
-  exit_latency: 40
+  mbarrier_wake_latency: 45
+  cluster_barrier_latency: 1
+  block_fence_latency: 8
+  gpu_fence_latency: 610
+  error_barrier_latency: 45
+  proxy_fence_latency: 6
+  exit_latency: 110
+  gpu_fence_interval: 17
 pipe:
   fp32_interval: 1
   multiply_interval: 2
@@ -39,8 +44,8 @@ pipe:
   special_interval: 8
   uniform_interval: 2
   branch_interval: 2
-  special_latency: 19
-  special_register_latency: 25
+  special_latency: 17
+  special_register_latency: 20
   shuffle_latency: 24
   arithmetic_latency: 4
   fp64_latency: 8
@@ -54,12 +59,14 @@ tensor:
 fetch:
   perfect: false
   instruction_cache: 128
-  prefetch_lines: 4
+  prefetch_lines: 2
   gpc_cache: 128
-  gpc_prefetch_lines: 16
-  gpc_latency: 10
+  gpc_prefetch_lines: 7
+  gpc_latency: 52
   constant_cache: 2
   constant_latency: 25
+  preloaded_code: 64
+  preload_bandwidth: 24
 l1:
   size: 256
   carveouts: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]
@@ -72,27 +79,31 @@ l1:
   shared_banks: 32
   tags_per_cycle: 4
   queue: 8
-  reads_in_flight: 512
-  writes_in_flight: 128
+  reads_in_flight: 768
+  writes_in_flight: 384
+  fill_cycles: 0
 tma:
-  latency: 140
-  command_interval: 44
+  latency: 1
+  command_interval: 32
   line_interval: 1
-  lines_in_flight: 384
-  completion_latency: 30
+  lines_in_flight: 768
+  descriptor_latency: 400
+  commit_latency: 55
 crossbar:
   sm_latency: 40
   l2_latency: 45
-  sm_read_bandwidth: 64
+  sm_read_bandwidth: 124
   sm_write_bandwidth: 32
   sm_request_interval: 1
-  gpc_read_bandwidth: 512
-  gpc_write_bandwidth: 320
-  gpc_request_rate: 8
+  gpc_read_bandwidth: 640
+  gpc_write_bandwidth: 460
+  gpc_request_rate: 20
   coalescer_merges: 4
-  coalescer_entries: 1024
-  remote_shared_latency: 5
-  remote_shared_bandwidth: 21
+  coalescer_entries: 4096
+  remote_shared_latency: 0
+  remote_shared_bandwidth: 21.3
+  translation_reach: 32
+  translation_latency: 860
 l2:
   size: 50
   partitions: 2
@@ -101,24 +112,28 @@ l2:
   replacement: lru
   hash: polynomial_modulo
   interleave: 256
+  partition_interleave: 4096
   clock: 1707
-  latency: 60
-  slice_bandwidth: 64
-  far_latency: 75
-  far_bandwidth: 760
-  atomic_interval: 2
+  latency: 66
+  slice_bandwidth: 58
+  far_latency: 76
+  far_bandwidth: 640
+  atomic_interval: 1
   fill_bytes: 64
-  dirty_limit: 0.75
   perfect: false
+  slice_write_bandwidth: 45
+  float_atomic_passes: 3
+  dirty_limit: 0.5
 dram:
   clock: 2619
   bus_width: 5120
   channels: 80
+  efficiency: 1
   banks: 64
-  row_bytes: 1024
+  row_bytes: 512
   scheduler: row_hit_first
   queue: 32
-  latency: 80
+  latency: 126
   activate: 15
   precharge: 15
   row_cycle: 45
@@ -127,3 +142,4 @@ dram:
   write_batch: 32
   refresh_interval: 3900
   refresh: 200
+  activate_overhead: 0.72

@@ -18,17 +18,17 @@ struct ChipConfig : ParameterGroup {
                              "SMs", "SMs that join no cluster larger than two; at most half of the first GPC",
                              0,     4096};
   Param<double> sm_clock{this, "sm_clock", "MHz", "SM clock", 10, 20000};
-  Param<double> tensor_clock_drop{
-      this, "tensor_clock_drop", "fraction", "loss of SM clock once a kernel uses the tensor cores", 0, 0.9};
+  Param<double> tensor_clock_drop{this, "tensor_clock_drop", "fraction", "loss of SM clock once a kernel uses the tensor cores", 0, 0.45};
+  Param<double> tensor_load_clock_drop{this, "tensor_load_clock_drop", "fraction", "further loss while they are fully busy", 0, 0.45};
 };
 
 struct LaunchConfig : ParameterGroup {
   LaunchConfig() : ParameterGroup("launch") {}
   Param<int> profiler_overhead{this, "profiler_overhead", "cycles",
                                "what Nsight Compute adds to a kernel's cycles; left out of run totals"};
-  Param<int> gap{this, "gap", "cycles", "from the end of one kernel to the start of the next in a stream"};
-  Param<double> block_interval{this, "block_interval", "cycles", "between two blocks leaving the block scheduler",
-                               0.01};
+  Param<double> gap{this, "gap", "ns", "from the end of one kernel to the start of the next in a stream"};
+  Param<double> block_interval{this, "block_interval", "cycles", "that the block scheduler spends on a block that has ended", 0.01};
+  Param<int> sm_block_interval{this, "sm_block_interval", "cycles", "between two blocks starting on one SM"};
   Param<int> link_latency{this, "link_latency", "cycles", "between the block scheduler and an SM, each way", 1, 10000};
   Param<double> warp_interval{this, "warp_interval", "cycles", "between two warps starting on one SM"};
 };
@@ -39,9 +39,7 @@ struct SmConfig : ParameterGroup {
   Param<int> blocks{this, "blocks", "blocks", "resident blocks", 1, 64};
   Param<int> registers{this, "registers", "registers", "32-bit registers", 1024, 1 << 24};
   Param<std::string> warp_scheduler{this, "warp_scheduler", "policy", "which ready warp a sub-core issues"};
-  Param<int> register_banks{this,    "register_banks",
-                            "banks", "register banks of a sub-core, one read a cycle each; 0 ignores conflicts",
-                            0,       4};
+  Param<bool> register_bank_conflicts{this, "register_bank_conflicts", "", "each of a sub-core's two register banks serves one read a cycle"};
   Param<int> branch_latency{this, "branch_latency", "cycles", "added by a taken branch or a change of active lanes", 0,
                             200};
   Param<int> barrier_latency{this, "barrier_latency", "cycles",
@@ -52,8 +50,10 @@ struct SmConfig : ParameterGroup {
                                    "from the end of a phase to the result of a sleeping try_wait", 1};
   Param<int> cluster_barrier_latency{this, "cluster_barrier_latency", "cycles",
                                      "cost of a cluster barrier beyond its messages", 1};
-  Param<int> memory_barrier_latency{this, "memory_barrier_latency", "cycles",
-                                    "cost of a block-wide memory barrier; a wider one also visits L2", 1};
+  Param<int> block_fence_latency{this, "block_fence_latency", "cycles", "of a block-wide memory barrier", 1};
+  Param<int> gpu_fence_latency{this, "gpu_fence_latency", "cycles", "of a wider memory barrier, if the warp's stores land by then", 1};
+  Param<int> gpu_fence_interval{this, "gpu_fence_interval", "cycles", "between two of those from one SM"};
+  Param<int> error_barrier_latency{this, "error_barrier_latency", "cycles", "of the ERRBAR that follows one", 1, 255};
   Param<int> proxy_fence_latency{this, "proxy_fence_latency", "cycles",
                                  "cost of a proxy fence once earlier shared accesses are done", 1};
   Param<int> exit_latency{this, "exit_latency", "cycles", "from a block's last EXIT until its resources are free"};
@@ -103,7 +103,9 @@ struct FetchConfig : ParameterGroup {
   Param<int> gpc_cache{this, "gpc_cache", "KiB", "cache of code and constants that a GPC shares", 1, 1 << 16};
   Param<int> gpc_prefetch_lines{
       this, "gpc_prefetch_lines", "lines", "lines of code that the GPC's cache asks for ahead", 0, 256};
-  Param<int> gpc_latency{this, "gpc_latency", "cycles", "of a hit in the GPC's cache, beyond the links"};
+  Param<int> gpc_latency{this, "gpc_latency", "cycles", "of a miss in the SM that hits in the GPC's cache", 1, 10000};
+  Param<int> preloaded_code{this, "preloaded_code", "KiB", "of a kernel's first code, which its launch streams into the GPC's cache", 0, 1 << 16};
+  Param<double> preload_bandwidth{this, "preload_bandwidth", "B/cycle", "of that stream", 1};
   Param<int> constant_cache{
       this, "constant_cache", "KiB", "each of an SM's two constant caches: for operands, and for LDC", 1, 1024};
   Param<int> constant_latency{this, "constant_latency", "cycles", "of an LDC that hits", 1, 1000};
@@ -125,7 +127,8 @@ struct L1Config : ParameterGroup {
   Param<int> tags_per_cycle{this, "tags_per_cycle", "lines", "lines that the tag stage looks up in a cycle", 1, 32};
   Param<int> queue{this, "queue", "instructions", "memory instructions of a sub-core waiting for the load/store unit",
                    1,    64};
-  Param<int> reads_in_flight{this, "reads_in_flight", "lines", "unanswered L1 misses of an SM", 1, 8192};
+  Param<int> reads_in_flight{this, "reads_in_flight", "lines", "unanswered reads of an SM; those that are not asynchronous copies also need a line of L1 each", 1, 8192};
+  Param<double> fill_cycles{this, "fill_cycles", "cycles", "of the data array that an arriving line takes from loads and WGMMA", 0, 100};
   Param<int> writes_in_flight{this, "writes_in_flight", "lines", "unacknowledged writes of an SM", 1, 8192};
 };
 
@@ -135,7 +138,8 @@ struct TmaConfig : ParameterGroup {
   Param<int> command_interval{this, "command_interval", "cycles", "between two commands of an SM", 1};
   Param<double> line_interval{this, "line_interval", "cycles", "between two requests", 0.01};
   Param<int> lines_in_flight{this, "lines_in_flight", "lines", "unanswered requests of an SM", 1, 8192};
-  Param<int> completion_latency{this, "completion_latency", "cycles", "from the last data to the barrier's update", 1};
+  Param<int> descriptor_latency{this, "descriptor_latency", "cycles", "of the first use of a tensor map in a launch"};
+  Param<int> commit_latency{this, "commit_latency", "cycles", "from a store's last request to the end of its group", 1};
 };
 
 struct CrossbarConfig : ParameterGroup {
@@ -153,6 +157,8 @@ struct CrossbarConfig : ParameterGroup {
                               "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
                               1,       8};
   Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
+  Param<double> translation_reach{this, "translation_reach", "MiB", "of memory that one translation covers", 0.001, 1 << 20};
+  Param<int> translation_latency{this, "translation_latency", "cycles", "added to a GPC's first access to such a region after a cold start"};
   Param<int> remote_shared_latency{this, "remote_shared_latency", "cycles",
                                    "of a remote shared access at its target, beyond the links"};
   Param<double> remote_shared_bandwidth{this, "remote_shared_bandwidth", "B/cycle",
@@ -169,17 +175,18 @@ struct L2Config : ParameterGroup {
   Param<std::string> replacement{this, "replacement", "policy", "which line a miss evicts"};
   Param<std::string> hash{this, "hash", "policy", "how addresses are spread over partitions, slices and channels"};
   Param<int> interleave{this, "interleave", "bytes", "consecutive bytes that stay in one slice", 128, 1 << 20};
+  Param<int> partition_interleave{this, "partition_interleave", "bytes", "consecutive bytes that have one home partition", 128, 1 << 24};
   Param<double> clock{this, "clock", "MHz", "clock of L2 and the crossbar", 10, 20000};
   Param<int> latency{this, "latency", "L2 cycles", "of a hit inside the slice", 1};
-  Param<double> slice_bandwidth{this, "slice_bandwidth", "B/L2 cycle", "of one slice", 1};
+  Param<double> slice_bandwidth{this, "slice_bandwidth", "B/L2 cycle", "of reads from one slice", 1};
+  Param<double> slice_write_bandwidth{this, "slice_write_bandwidth", "B/L2 cycle", "of writes to one slice", 1};
   Param<int> far_latency{this, "far_latency", "L2 cycles", "between partitions, each way", 1, 10000};
   Param<double> far_bandwidth{this, "far_bandwidth", "B/L2 cycle", "from one partition to the others", 1};
   Param<double> atomic_interval{this, "atomic_interval", "L2 cycles", "that a slice's atomic unit spends on one sector",
                                 0.01};
+  Param<int> float_atomic_passes{this, "float_atomic_passes", "passes", "for each floating-point atomic that follows another on the same word", 1, 100};
+  Param<double> dirty_limit{this, "dirty_limit", "fraction", "of a set that may be dirty before its oldest such line is written back", 0.01, 1};
   Param<int> fill_bytes{this, "fill_bytes", "bytes", "least that a miss reads from DRAM", 32, 128};
-  Param<double> dirty_limit{this,       "dirty_limit",
-                            "fraction", "share of a set that may be dirty before its oldest line is written back",
-                            0.01,       1};
   Param<bool> perfect{this, "perfect", "", "every access hits"};
 };
 
@@ -188,8 +195,9 @@ struct DramConfig : ParameterGroup {
   Param<double> clock{this, "clock", "MHz", "data clock; two transfers a cycle", 10, 50000};
   Param<int> bus_width{this, "bus_width", "bits", "over all channels", 32, 1 << 20};
   Param<int> channels{this, "channels", "channels", "independent channels, which share the bus width evenly", 1, 2048};
+  Param<double> efficiency{this, "efficiency", "fraction", "share of a busy bus's time that moves data", 0.05, 1};
   Param<int> banks{this, "banks", "banks", "of one channel", 1, 256};
-  Param<int> row_bytes{this, "row_bytes", "bytes", "of one row", 128, 1 << 16};
+  Param<int> row_bytes{this, "row_bytes", "bytes", "consecutive bytes that share a row", 128, 1 << 16};
   Param<std::string> scheduler{this, "scheduler", "policy", "which waiting request a channel serves next"};
   Param<int> queue{this, "queue", "requests", "waiting requests that the scheduler chooses among", 1, 256};
   Param<double> latency{this, "latency", "ns", "through controller and pins for an open row, beyond the links"};
@@ -198,6 +206,7 @@ struct DramConfig : ParameterGroup {
   Param<double> row_cycle{this, "row_cycle", "ns", "between two activations in one bank (tRC)"};
   Param<double> activate_interval{this, "activate_interval", "ns",
                                   "between two activations in one channel (tRRD, tFAW)"};
+  Param<double> activate_overhead{this, "activate_overhead", "ns", "that the bus loses with each activation"};
   Param<double> turnaround{this, "turnaround", "ns", "idle bus between reads and writes, each way"};
   Param<int> write_batch{this, "write_batch", "requests", "writes that gather before they interrupt reads", 1, 256};
   Param<double> refresh_interval{this, "refresh_interval", "ns", "in which each bank is refreshed once (tREFI)", 100,

@@ -85,11 +85,13 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape) {
                      tightest.key);
   }
 
-  const Occupancy occupancy = {
+  Occupancy occupancy = {
       tightest.blocks, tightest.name,
       shape.shared_carveout_percent ? shared_offered : default_carveout(gpu, shape, shared * tightest.blocks),
       count_resident_clusters(gpu, shape.blocks_per_cluster(), tightest.blocks)};
-  if (occupancy.resident_clusters == 0) {
+    occupancy.blocks_by_threads = std::min(limits[0].blocks, limits[1].blocks);
+ occupancy.blocks_by_slots = std::min(limits[3].blocks, shared == 0 ? UINT32_MAX : occupancy.carveout_bytes / shared);
+if (occupancy.resident_clusters == 0) {
     throw InputError(
         "the kernel does not fit this GPU: no GPC has the {} SMs that one cluster needs (chip.sms, chip.gpcs)",
         shape.blocks_per_cluster());

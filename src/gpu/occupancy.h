@@ -24,6 +24,9 @@ struct Occupancy {
   std::string_view limit;          // what stops there being more: "warps", "registers", "shared memory" or "blocks"
   uint32_t carveout_bytes = 0;     // of an SM's L1 that becomes shared memory
   uint32_t resident_clusters = 0;  // on the whole GPU; without clusters, blocks
+  // The two halves of blocks_per_sm: what warps and registers allow, and what the carve-out and block slots do.
+  uint32_t blocks_by_threads = 0;
+  uint32_t blocks_by_slots = 0;
 };
 
 // Throws InputError, with the reason, for a launch that cannot run on this GPU.

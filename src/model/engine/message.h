@@ -1,0 +1,76 @@
+#pragma once
+
+#include "base/units.h"
+#include "model/engine/time.h"
+
+namespace warpglass {
+
+using UnitId = uint16_t;
+using SectorMask = uint8_t;
+inline constexpr SectorMask kWholeLine = 0xf;
+
+// Code and local memory get line numbers from here on, where no program's addresses lie.
+inline constexpr Address kFirstPrivateLine = Address{1} << 44;
+
+// A reply carries its request's tag.
+enum class MessageKind : uint8_t {
+  // Toward memory.
+  read,
+  bulk_read,
+  write,
+  partial_write,  // leaves part of a sector as it was
+  atomic,         // `amount` passes through the atomic unit; it is answered with data
+  reduction,      // the same, answered as a write
+  fetch_code,
+  fetch_constant,
+  // Back from it.
+  data,
+  bulk_data,
+  fetched,
+  write_done,
+  // Between the block scheduler and an SM; the tag is the block's slot.
+  start_block,
+    block_done,
+  warps_done,  // as many as one block of the launch in the tag has
+  // Between the SMs of a cluster: see ClusterLink.
+  remote_request,
+  remote_reply,
+  remote_update,
+  multicast_data,
+  cluster_arrival,
+  // Between SMs and the StoreBoard.
+  store_seen,
+  await_stores,
+  stores_arrived,
+};
+
+struct Message {
+  Address address = 0;  // toward and from memory, a line number
+  Cycle time = 0;       // of arrival
+  uint32_t tag = 0;
+  UnitId source = 0;  // the sender
+  UnitId origin = 0;  // the unit that began the exchange
+  uint16_t amount = 0;
+  MessageKind kind = MessageKind::read;
+  SectorMask sectors = 0;
+};
+
+// Portable builds have no population-count instruction, and this is on the path of every line.
+constexpr uint32_t sector_count(SectorMask sectors) { return 0x4332322132212110 >> 4 * sectors & 0xf; }
+
+// The sector-sized pieces of data that a request carries. A partial write also sends its byte mask.
+constexpr uint32_t flits_of(const Message& request) {
+  switch (request.kind) {
+    case MessageKind::write:
+      return sector_count(request.sectors);
+    case MessageKind::partial_write:
+      return sector_count(request.sectors) + 1;
+    case MessageKind::atomic:
+    case MessageKind::reduction:
+      return std::min<uint32_t>(request.amount, kWarpLanes);
+    default:
+      return 0;
+  }
+}
+
+}  // namespace warpglass

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace warpglass {
+
+inline constexpr uint32_t kNoItem = UINT32_MAX;
+
+// Records named by index. It allocates only when more are in use than ever before; that moves them.
+template <class Item>
+class Pool {
+ public:
+  uint32_t add(const Item& item) {
+    if (free_.empty()) {
+      items_.push_back(item);
+      return items_.size() - 1;
+    }
+    const uint32_t id = free_.back();
+    free_.pop_back();
+    items_[id] = item;
+    return id;
+  }
+
+  Item remove(uint32_t id) {
+    free_.push_back(id);
+    return items_[id];
+  }
+
+  Item& operator[](uint32_t id) { return items_[id]; }
+  const Item& operator[](uint32_t id) const { return items_[id]; }
+
+ private:
+  std::vector<Item> items_;
+  std::vector<uint32_t> free_;
+};
+
+// First in, first out, on a ring that doubles when it is full.
+template <class Item>
+class Queue {
+ public:
+  bool empty() const { return head_ == tail_; }
+  uint32_t size() const { return tail_ - head_; }
+  Item& operator[](uint32_t position) { return ring_[(head_ + position) & mask_]; }
+  const Item& operator[](uint32_t position) const { return ring_[(head_ + position) & mask_]; }
+  Item& front() { return (*this)[0]; }
+
+  void push(const Item& item) {
+    if (size() == mask_ + 1) grow();
+    ring_[tail_++ & mask_] = item;
+  }
+
+  Item pop() { return ring_[head_++ & mask_]; }
+
+  // Costs as many moves as there are items before it.
+  Item remove(uint32_t position) {
+    const Item item = (*this)[position];
+    for (; position > 0; --position) (*this)[position] = (*this)[position - 1];
+    ++head_;
+    return item;
+  }
+
+ private:
+  void grow() {
+    std::vector<Item> larger(ring_.empty() ? 8 : 2 * ring_.size());
+    for (uint32_t position = 0; position < size(); ++position) larger[position] = (*this)[position];
+    tail_ = size();
+    head_ = 0;
+    ring_ = std::move(larger);
+    mask_ = ring_.size() - 1;
+  }
+
+  std::vector<Item> ring_;
+  uint32_t head_ = 0;
+  uint32_t tail_ = 0;
+  uint32_t mask_ = UINT32_MAX;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <vector>
+
+#include "gpu/occupancy.h"
+#include "model/engine/message.h"
+#include "model/policy.h"
+
+namespace warpglass {
+
+// What the parts outside the SMs cost in SM time. It changes with the SM clock.
+struct UncoreCosts {
+  UncoreCosts(const GpuConfig& gpu, double sm_mhz);
+
+  Ticks gpc_request, gpc_read_sector, gpc_write_sector;
+  Ticks slice_access, slice_sector, slice_write_sector, far_sector, atomic_pass;
+  Cycle l2_latency, far_latency;
+  Ticks dram_sector, activate, precharge, row_cycle, activate_interval, activate_overhead, turnaround, refresh_interval, refresh;
+  Cycle dram_latency;
+};
+
+// A GPU file worked out for the model: who is where, which address lives where, and what things cost.
+// Units only read it; the clock changes between windows.
+class Machine {
+ public:
+  // Throws InputError for an unknown policy.
+  explicit Machine(const GpuConfig& config);
+
+  void set_sm_clock(double mhz);
+  double sm_mhz() const { return sm_mhz_; }
+
+  // The shortest time that any message takes.
+  Cycle span() const { return span_; }
+
+  // An SM's id is its number.
+  UnitId gpc_unit(int gpc) const { return sms + gpc; }
+  UnitId slice_unit(int slice) const { return sms + gpcs + slice; }
+  UnitId channel_unit(int channel) const { return sms + gpcs + slices + channel; }
+  UnitId block_scheduler() const { return channel_unit(channels); }
+  UnitId store_board() const { return block_scheduler() + 1; }
+  bool is_slice(UnitId unit) const { return unit >= slice_unit(0) && unit < channel_unit(0); }
+
+  int partition_of_gpc(int gpc) const { return gpc * partitions / gpcs; }
+  int partition_of_slice(int slice) const { return slice / slices_per_partition; }
+
+  // A line has its home in one partition, and the same place in each.
+  int home_partition(Address line) const { return hash.spread(line >> partition_shift_, partitions); }
+  int slice_for(Address line, int partition) const { return partition * slices_per_partition + hash.spread(line >> slice_shift_, slices_per_partition); }
+  // Numbers the lines of one slice densely.
+  uint64_t index_in_slice(Address line) const {
+    return (line >> slice_shift_) / slices_per_partition << slice_shift_ | (line & ((1U << slice_shift_) - 1));
+  }
+  uint64_t row_of(Address line) const { return line >> row_shift_; }
+  int channel_for(Address line) const { return hash.spread(row_of(line), channels); }
+
+  const GpuConfig gpu;
+  const std::vector<SmPlace> sm_places;
+  const int sms, gpcs, partitions, slices, slices_per_partition, channels;
+  const WarpScheduler warp_scheduler;
+  const Replacement l1_replacement, l2_replacement;
+  const AddressHash hash;
+  const DramScheduler dram_scheduler;
+  UncoreCosts costs;
+
+ private:
+  double sm_mhz_;
+  Cycle span_;
+  int partition_shift_, slice_shift_, row_shift_;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,108 @@
+#include "model/memory/dram_channel.h"
+
+namespace warpglass {
+
+DramChannel::DramChannel(const Machine& machine, int index)
+    : Unit(machine.channel_unit(index)),
+      machine_(machine),
+      costs_(machine.costs),
+      window_(machine.gpu.dram.queue),
+      write_batch_(machine.gpu.dram.write_batch),
+      banks_(machine.gpu.dram.banks) {
+  for (size_t bank = 0; bank < banks_.size(); ++bank) banks_[bank].next_refresh = costs_.refresh_interval * (bank + 1) / banks_.size();
+}
+
+Cycle DramChannel::run(std::span<const Message> arrivals, Cycle end) {
+  for (const Message& message : arrivals) {
+    while (next_decision() < message.time) serve_one();
+    accept(message);
+  }
+  while (next_decision() < end) serve_one();
+  return next_decision();
+}
+
+void DramChannel::accept(const Message& message) {
+  const uint64_t row = machine_.row_of(message.address);
+  const auto bank = static_cast<uint8_t>((row * 0x9e3779b97f4a7c15 >> 32) * banks_.size() >> 32);
+  (message.kind == MessageKind::write ? writes_ : reads_).push({row, message.time, message.tag, message.source, bank, message.sectors});
+  last_arrival_ = message.time;
+}
+
+Cycle DramChannel::next_decision() const {
+  // Writes that are too few for a batch wait for more.
+  if (reads_.empty() && writes_.size() < (writing_ && served_this_turn_ < write_batch_ ? 1 : write_batch_)) return kNever;
+  return std::max<Cycle>(bus_free_ / kTicksPerCycle, last_arrival_);
+}
+
+// Each direction keeps the bus for a batch; writes keep it longer if they have fallen behind.
+void DramChannel::turn_bus() {
+  const bool had_its_turn = served_this_turn_ >= write_batch_;
+  const bool turn = writing_ ? writes_.empty() || (had_its_turn && !reads_.empty() && writes_.size() < 2 * write_batch_)
+                             : writes_.size() >= write_batch_ && (reads_.empty() || had_its_turn);
+  if (!turn) return;
+  writing_ = !writing_;
+  served_this_turn_ = 0;
+  bus_free_ += costs_.turnaround;
+}
+
+bool DramChannel::is_row_hit(const Request& request) const {
+  const Bank& bank = banks_[request.bank];
+  return bank.open_row == request.row && std::max(bus_free_, to_ticks(request.arrival)) < bank.next_refresh;
+}
+
+uint32_t DramChannel::first_row_hit() const {
+  const Queue<Request>& queue = current();
+  const uint32_t choices = size();
+  uint32_t position = 0;
+  while (position < choices && !is_row_hit(queue[position])) ++position;
+  return position;
+}
+
+Ticks DramChannel::activation_time(const Request& request) const {
+  const Bank& bank = banks_[request.bank];
+  const Ticks bank_free = bank.last_used == 0 ? 0 : std::max(bank.last_used + costs_.precharge, bank.activated + costs_.row_cycle);
+  const Ticks start = std::max({to_ticks(request.arrival), bank_free, next_activation_});
+  const Ticks needed = std::max(start + costs_.activate, bus_free_);
+  if (needed < bank.next_refresh) return start;
+  const Ticks latest_refresh = needed - (needed - bank.next_refresh) % costs_.refresh_interval;
+  return std::max(start, latest_refresh + costs_.refresh);
+}
+
+Ticks DramChannel::data_time(const Request& request) const {
+  const Ticks row_open = is_row_hit(request) ? to_ticks(request.arrival) : activation_time(request) + costs_.activate;
+  return std::max(row_open, bus_free_);
+}
+
+uint64_t DramChannel::delay(uint32_t position) const { return data_time(current()[position]) - bus_free_; }
+
+void DramChannel::serve_one() {
+  turn_bus();
+  Queue<Request>& queue = writing_ ? writes_ : reads_;
+  const Request request = queue.remove(queue.size() == 1 ? 0 : machine_.dram_scheduler.pick(*this));
+  Ticks start = data_time(request);
+  Bank& bank = banks_[request.bank];
+  if (!is_row_hit(request)) {
+    bank.activated = activation_time(request);
+    bank.open_row = request.row;
+    while (bank.next_refresh <= start) bank.next_refresh += costs_.refresh_interval;
+    next_activation_ = std::max(next_activation_, to_ticks(request.arrival)) + costs_.activate_interval;
+    start += costs_.activate_overhead;
+++counters[Counter::dram_activations];
+  }
+  const uint32_t sectors = sector_count(request.sectors);
+  bank.last_used = bus_free_ = start + costs_.dram_sector * sectors;
+  bus_busy_ += costs_.dram_sector * sectors;
+  ++served_this_turn_;
+  counters[writing_ ? Counter::dram_write_sectors : Counter::dram_read_sectors] += sectors;
+  if (!writing_) {
+    const Cycle done = std::max(to_cycle(bus_free_), last_arrival_);
+    send(request.slice, done + costs_.dram_latency, {.tag = request.tag, .kind = MessageKind::data});
+  }
+}
+
+void DramChannel::add_counters(Cycle now, Counters& total) const {
+  Unit::add_counters(now, total);
+  total[Counter::busy_dram] += bus_busy_ / kTicksPerCycle;
+}
+
+}  // namespace warpglass

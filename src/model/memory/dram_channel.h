@@ -1,0 +1,63 @@
+#pragma once
+
+#include "model/engine/pool.h"
+#include "model/engine/unit.h"
+#include "model/machine.h"
+
+namespace warpglass {
+
+// One DRAM channel: a bus, banks with open rows that are refreshed in turn, and queues of reads and writes.
+// A row is opened as early as its request's arrival and the timing rules allow, behind other requests' transfers.
+class DramChannel : public Unit, private DramChoices {
+ public:
+  DramChannel(const Machine& machine, int index);
+
+  Cycle run(std::span<const Message> arrivals, Cycle end) override;
+  void add_counters(Cycle now, Counters& total) const override;
+
+ private:
+  struct Request {
+    uint64_t row;
+    Cycle arrival;
+    uint32_t tag;
+    UnitId slice;
+    uint8_t bank;
+    SectorMask sectors;
+  };
+
+  struct Bank {
+    uint64_t open_row = UINT64_MAX;
+    Ticks activated = 0;
+    Ticks last_used = 0;
+    Ticks next_refresh = 0;
+  };
+
+  uint32_t size() const override { return std::min(current().size(), window_); }
+  uint32_t first_row_hit() const override;
+  uint64_t delay(uint32_t position) const override;
+
+  const Queue<Request>& current() const { return writing_ ? writes_ : reads_; }
+  void accept(const Message& message);
+  Cycle next_decision() const;
+  void turn_bus();
+  void serve_one();
+  bool is_row_hit(const Request& request) const;
+  Ticks activation_time(const Request& request) const;
+  Ticks data_time(const Request& request) const;
+
+  const Machine& machine_;
+  const UncoreCosts& costs_;
+  const uint32_t window_;
+  const uint32_t write_batch_;
+  std::vector<Bank> banks_;
+  Queue<Request> reads_;
+  Queue<Request> writes_;
+  bool writing_ = false;
+  uint32_t served_this_turn_ = 0;
+  Cycle last_arrival_ = 0;
+  Ticks bus_free_ = 0;
+  Ticks bus_busy_ = 0;
+  Ticks next_activation_ = 0;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,128 @@
+#include "model/memory/gpc.h"
+
+#include <utility>
+
+namespace warpglass {
+namespace {
+
+constexpr uint32_t kCodeCacheWays = 16;
+
+}  // namespace
+
+Gpc::Gpc(const Machine& machine, int index, Translations& translations)
+    : Unit(machine.gpc_unit(index)),
+      machine_(machine),
+      partition_(machine.partition_of_gpc(index)),
+      sm_latency_(machine.gpu.crossbar.sm_latency),
+      l2_latency_(machine.gpu.crossbar.l2_latency),
+      most_merges_(machine.gpu.crossbar.coalescer_merges),
+      region_lines_(std::max(1.0, machine.gpu.crossbar.translation_reach * (1 << 20) / kLineBytes)),
+ translations_(translations),
+open_reads_(machine.gpu.crossbar.coalescer_entries, kNoItem),
+      code_cache_(machine.gpu.fetch.gpc_cache * 1024, kCodeCacheWays, machine.l1_replacement) {
+ for (auto& [region, ready] : translations_) ready = 0;
+ recent_translations_.fill({UINT64_MAX, 0});
+}
+
+Cycle Gpc::translate(Address line, Cycle now) {
+  const uint64_t region = line / region_lines_;
+  std::pair<uint64_t, Cycle>& recent = recent_translations_[region % recent_translations_.size()];
+  if (recent.first != region) recent = *translations_.try_emplace(region, now + machine_.gpu.crossbar.translation_latency).first;
+  return std::max(now, recent.second);
+}
+
+Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
+  const UncoreCosts& costs = machine_.costs;
+  for (const Message& message : arrivals) {
+    switch (message.kind) {
+      case MessageKind::read:
+      case MessageKind::atomic:
+        read(message, MessageKind::data);
+        break;
+      case MessageKind::bulk_read:
+        read(message, MessageKind::bulk_data);
+        break;
+      case MessageKind::data:
+        answer(message);
+        break;
+      case MessageKind::fetch_code:
+      case MessageKind::fetch_constant:
+        fetch(message);
+        break;
+      case MessageKind::fetched:
+        code_misses_.close(message.tag, [&](const Message& reply) { send(reply.origin, message.time + sm_latency_, reply); });
+        break;
+      default:
+        to_l2(message, std::max(costs.gpc_request, costs.gpc_write_sector * flits_of(message)));
+    }
+  }
+  return kNever;
+}
+
+void Gpc::to_l2(Message request, Ticks port_time) {
+  Cycle start = out_.take(request.time, port_time);
+ if (request.address < kFirstPrivateLine) start = translate(request.address, start);
+  send(machine_.slice_unit(machine_.slice_for(request.address, partition_)), start + l2_latency_, request);
+}
+
+void Gpc::read(const Message& request, MessageKind reply) {
+  const uint32_t id = readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1});
+  Message onward = request;
+  if (request.kind != MessageKind::atomic) {
+    uint32_t& slot = coalescer_slot(request.address);
+    if (slot != kNoItem) {
+      Reader& first = readers_[slot];
+      if (first.line == request.address && (request.sectors & ~first.sectors) == 0 && first.chain_length < most_merges_) {
+        ++first.chain_length;
+        readers_[id].next = std::exchange(first.next, id);
+        counters[Counter::merged_sectors] += sector_count(request.sectors);
+        return;
+      }
+    }
+    slot = id;
+    onward.kind = MessageKind::read;
+  }
+  onward.tag = id;
+  to_l2(onward, machine_.costs.gpc_request);
+}
+
+void Gpc::answer(const Message& data) {
+  if (uint32_t& slot = coalescer_slot(data.address); slot == data.tag) slot = kNoItem;
+  const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * sector_count(data.sectors));
+  for (uint32_t id = data.tag; id != kNoItem;) {
+    const Reader reader = readers_.remove(id);
+    send(reader.sm, start + sm_latency_, {.address = data.address, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
+    id = reader.next;
+  }
+}
+
+SectoredCache::Line& Gpc::fetch_line(Address number, Cycle now) {
+  SectoredCache::Line& line = code_cache_.access(code_cache_.set_for(number), number).line;
+  if (line.present == 0) {
+    const uint32_t tag = code_misses_.open(&line, number, kWholeLine);
+    to_l2({.address = number, .time = now, .tag = tag, .kind = MessageKind::fetch_code, .sectors = kWholeLine}, machine_.costs.gpc_request);
+  }
+  return line;
+}
+
+void Gpc::fetch(const Message& request) {
+  const FetchConfig& config = machine_.gpu.fetch;
+  const Message reply = {.tag = request.tag, .origin = request.source, .amount = request.amount, .kind = MessageKind::fetched};
+  if (const SectoredCache::Line& line = fetch_line(request.address, request.time); line.pending != 0) {
+    code_misses_.wait(line.fill, reply);
+  } else {
+    send(request.source, request.time + std::max<int>(config.gpc_latency - sm_latency_, sm_latency_), reply);
+  }
+  // Its own lines are twice as long as ours.
+  fetch_line(request.address ^ 1, request.time);
+  if (request.kind != MessageKind::fetch_code) return;
+  for (int ahead = 1; ahead <= config.gpc_prefetch_lines; ++ahead) fetch_line(request.address + ahead, request.time);
+}
+
+void Gpc::add_counters(Cycle now, Counters& total) const {
+  Unit::add_counters(now, total);
+  total[Counter::busy_gpc_read_port] += in_.busy_cycles();
+  total[Counter::busy_gpc_write_port] += out_.busy_cycles();
+}
+
+}  // namespace warpglass

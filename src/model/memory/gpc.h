@@ -1,0 +1,58 @@
+#pragma once
+
+#include "model/engine/unit.h"
+#include "model/machine.h"
+#include "model/memory/sectored_cache.h"
+
+namespace warpglass {
+
+// The regions that a GPC has touched, with the time from which each is translated.
+using Translations = std::map<uint64_t, Cycle>;
+
+// What the SMs of a GPC share: the crossbar ports, the coalescer that answers several reads of a line with one
+// from L2, and the cache of code and constants.
+class Gpc : public Unit {
+ public:
+  Gpc(const Machine& machine, int index, Translations& translations);
+
+  Cycle run(std::span<const Message> arrivals, Cycle end) override;
+  void add_counters(Cycle now, Counters& total) const override;
+
+ private:
+  // One SM's read or atomic. The first of a chain has gone to L2.
+  struct Reader {
+    Address line;
+    uint32_t tag;
+    uint32_t next;
+    UnitId sm;
+    MessageKind reply;
+    SectorMask sectors;
+    uint8_t chain_length;
+  };
+
+  void read(const Message& request, MessageKind reply);
+  void fetch(const Message& request);
+  SectoredCache::Line& fetch_line(Address number, Cycle now);
+  void to_l2(Message request, Ticks port_time);
+    Cycle translate(Address line, Cycle now);
+void answer(const Message& data);
+  uint32_t& coalescer_slot(Address line) { return open_reads_[(line * 0x9e3779b97f4a7c15 >> 32) * open_reads_.size() >> 32]; }
+
+  const Machine& machine_;
+  const int partition_;
+  const Cycle sm_latency_;
+  const Cycle l2_latency_;
+  const int most_merges_;
+    const uint64_t region_lines_;
+ Translations& translations_;
+  // The last few lookups, by a hash of the region.
+ std::array<std::pair<uint64_t, Cycle>, 8> recent_translations_;
+Port in_;
+  Port out_;
+  Pool<Reader> readers_;
+  std::vector<uint32_t> open_reads_;
+  SectoredCache code_cache_;
+  MissTable<Message> code_misses_;
+};
+
+}  // namespace warpglass

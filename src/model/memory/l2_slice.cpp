@@ -1,0 +1,165 @@
+#include "model/memory/l2_slice.h"
+
+namespace warpglass {
+namespace {
+
+bool is_write(MessageKind kind) { return kind == MessageKind::write || kind == MessageKind::partial_write; }
+bool is_atomic(MessageKind kind) { return kind == MessageKind::atomic || kind == MessageKind::reduction; }
+
+SectorMask widen(SectorMask sectors, int group) {
+  if (group == 4) return kWholeLine;
+  return group == 1 ? sectors : sectors | (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
+}
+
+}  // namespace
+
+L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
+    : Unit(machine.slice_unit(index)),
+      machine_(machine),
+      partition_(machine.partition_of_slice(index)),
+      link_latency_(machine.gpu.crossbar.l2_latency),
+      fill_sectors_(machine.gpu.l2.fill_bytes / kSectorBytes),
+      most_dirty_(std::max(1L, std::lround(machine.gpu.l2.dirty_limit * machine.gpu.l2.ways))),
+perfect_(machine.gpu.l2.perfect),
+      cache_(cache) {}
+
+Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
+  const UncoreCosts& costs = machine_.costs;
+  for (const Message& message : arrivals) {
+    if (message.kind == MessageKind::data) {
+      misses_.close(message.tag, [&](const Message& request) { serve(request, message.time); });
+      continue;
+    }
+    count(message);
+    const Ticks moving = is_write(message.kind) ? costs.slice_write_sector * flits_of(message) : costs.slice_sector * sector_count(message.sectors);
+ const Cycle start = data_.take(message.time, std::max(costs.slice_access, moving));
+    const int home = machine_.is_slice(message.source) ? partition_ : machine_.home_partition(message.address);
+    if (home != partition_ && (is_write(message.kind) || is_atomic(message.kind))) {
+      pass_home(message, start, home);
+    } else if (is_write(message.kind)) {
+      write(message, start);
+    } else {
+      read(message, start, home);
+    }
+  }
+  return kNever;
+}
+
+void L2Slice::count(const Message& request) {
+  const uint32_t sectors = sector_count(request.sectors);
+  counters[Counter::l2_sectors] += sectors;
+  if (machine_.is_slice(request.source)) {
+    counters[Counter::l2_far_sectors] += sectors;
+  } else if (request.kind != MessageKind::fetch_code) {
+    counters[is_write(request.kind) ? Counter::l2_write_sectors : is_atomic(request.kind) ? Counter::l2_atomic_sectors : Counter::l2_read_sectors] += sectors;
+  }
+}
+
+SectoredCache::Line& L2Slice::use_line(Address number, Cycle now) {
+  const SectoredCache::Lookup lookup = cache_.access(cache_.set_for(machine_.index_in_slice(number)), number);
+  if (lookup.evicted.dirty != 0) write_back(lookup.evicted, now);
+  if (perfect_) lookup.line.present = kWholeLine;
+  return lookup.line;
+}
+
+void L2Slice::make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now) {
+  const bool was_clean = line.dirty == 0;
+  line.dirty |= sectors;
+  if (!was_clean) return;
+  if (SectoredCache::Line* const oldest = cache_.excess_dirty(cache_.set_for(machine_.index_in_slice(line.number)), most_dirty_)) {
+    write_back(*oldest, now);
+    oldest->dirty = 0;
+  }
+}
+
+void L2Slice::write_back(const SectoredCache::Line& line, Cycle now) {
+  if (perfect_) return;
+  // DRAM's error correction covers whole sectors, so a partly written one is read first.
+  if (const SectorMask partial = line.dirty & ~line.present; partial != 0) {
+    request_fill(misses_.open(nullptr, line.number, partial), line.number, partial, now, partition_);
+  }
+  send(machine_.channel_unit(machine_.channel_for(line.number)), now + machine_.costs.dram_latency,
+       {.address = line.number, .kind = MessageKind::write, .sectors = line.dirty});
+}
+
+void L2Slice::read(const Message& request, Cycle start, int home) {
+  SectoredCache::Line& line = use_line(request.address, start);
+  if (is_atomic(request.kind)) make_dirty(line, request.sectors, start);
+  if (request.kind == MessageKind::read && !machine_.is_slice(request.source)) {
+    counters[Counter::l2_read_hits] += sector_count(request.sectors & line.present);
+  }
+  if (const SectorMask absent = request.sectors & ~line.present; absent != 0) {
+    const SectorMask wanted = widen(absent, fill_sectors_) & ~line.present;
+    request_fill(misses_.open(&line, request.address, wanted), request.address, wanted, start, home);
+  }
+  if ((request.sectors & line.pending) != 0) {
+    misses_.wait(line.fill, request);
+  } else {
+    serve(request, start);
+  }
+}
+
+void L2Slice::request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home) {
+  const Message fill = {.address = number, .tag = tag, .kind = MessageKind::read, .sectors = sectors};
+  if (home == partition_) {
+    send(machine_.channel_unit(machine_.channel_for(number)), start + machine_.costs.dram_latency, fill);
+  } else {
+    send(twin_in(home), start + machine_.costs.far_latency, fill);
+  }
+}
+
+void L2Slice::write(const Message& request, Cycle start) {
+  SectoredCache::Line& line = use_line(request.address, start);
+  // No byte masks are kept: a second partial write is taken to finish its sector.
+ line.present |= request.kind == MessageKind::write ? request.sectors : request.sectors & line.dirty;
+ make_dirty(line, request.sectors, start);
+  acknowledge(request, start + machine_.costs.l2_latency);
+}
+
+void L2Slice::pass_home(const Message& request, Cycle start, int home) {
+  Message onward = request;
+ if (request.kind == MessageKind::write) use_line(request.address, start).present |= request.sectors;
+  if (request.kind == MessageKind::atomic) {
+    // Its answer comes back through here like a fill that is not kept.
+    onward.tag = misses_.open(nullptr, request.address, request.sectors);
+    Message waiter = request;
+    waiter.kind = MessageKind::read;
+    misses_.wait(onward.tag, waiter);
+  }
+  const Cycle sent = far_link_.take(start, machine_.costs.far_sector * sector_count(request.sectors));
+  send(twin_in(home), sent + machine_.costs.far_latency, onward);
+}
+
+void L2Slice::serve(const Message& request, Cycle start) {
+  const UncoreCosts& costs = machine_.costs;
+  if (is_atomic(request.kind)) {
+    atomics_.take(start, costs.atomic_pass * request.amount);
+    start = atomics_.free_at();
+    if (request.kind == MessageKind::reduction) return acknowledge(request, start + costs.l2_latency);
+  }
+  Message reply = request;
+  reply.kind = request.kind == MessageKind::fetch_code ? MessageKind::fetched : MessageKind::data;
+  if (machine_.is_slice(request.source)) {
+    const Cycle sent = far_link_.take(start, costs.far_sector * sector_count(request.sectors));
+    send(request.source, sent + costs.far_latency, reply);
+  } else {
+    send(request.source, start + costs.l2_latency + link_latency_, reply);
+  }
+}
+
+// An acknowledgement carries no data and waits in no queue, so it goes to the SM in one step.
+void L2Slice::acknowledge(const Message& request, Cycle done) {
+  const Cycle far = machine_.is_slice(request.source) ? machine_.costs.far_latency : 0;
+  const Cycle arrival = done + far + link_latency_ + machine_.gpu.crossbar.sm_latency;
+  last_write_done_ = std::max(last_write_done_, arrival);
+  send(request.origin, arrival, {.tag = request.tag, .kind = MessageKind::write_done});
+}
+
+void L2Slice::add_counters(Cycle now, Counters& total) const {
+  Unit::add_counters(now, total);
+  total[Counter::busy_l2] += data_.busy_cycles();
+  total[Counter::busy_l2_atomic] += atomics_.busy_cycles();
+  total[Counter::busy_far_link] += far_link_.busy_cycles();
+}
+
+}  // namespace warpglass

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "model/engine/unit.h"
+#include "model/machine.h"
+#include "model/memory/sectored_cache.h"
+
+namespace warpglass {
+
+// One slice of L2. For a line whose home is in another partition it keeps a clean copy, and passes writes and
+// atomics on. For its own lines it is write-back toward DRAM.
+class L2Slice : public Unit {
+ public:
+  // The cache outlives the slice, and so stays warm for the next launch.
+  L2Slice(const Machine& machine, int index, SectoredCache& cache);
+
+  Cycle run(std::span<const Message> arrivals, Cycle end) override;
+  void add_counters(Cycle now, Counters& total) const override;
+
+  // The arrival of the last acknowledgement that it sent.
+  Cycle last_write_done() const { return last_write_done_; }
+
+ private:
+  void count(const Message& request);
+  void read(const Message& request, Cycle start, int home);
+  void write(const Message& request, Cycle start);
+  void pass_home(const Message& request, Cycle start, int home);
+  SectoredCache::Line& use_line(Address number, Cycle now);
+    void make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now);
+ void write_back(const SectoredCache::Line& line, Cycle now);
+void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home);
+  void serve(const Message& request, Cycle start);
+  void acknowledge(const Message& request, Cycle done);
+  UnitId twin_in(int partition) const { return id() + (partition - partition_) * machine_.slices_per_partition; }
+
+  const Machine& machine_;
+  const int partition_;
+  const Cycle link_latency_;
+  const int fill_sectors_;
+  const uint32_t most_dirty_;
+const bool perfect_;
+  SectoredCache& cache_;
+  MissTable<Message> misses_;
+  Port data_;
+  Port atomics_;
+  Port far_link_;
+  Cycle last_write_done_ = 0;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,85 @@
+#include "model/memory/sectored_cache.h"
+
+#include <cstring>
+#include <utility>
+
+namespace warpglass {
+namespace {
+
+using FourWords = uint32_t __attribute__((vector_size(16)));
+
+// Never 0, which marks an empty way.
+uint32_t short_tag(Address number) { return static_cast<uint32_t>(number ^ number >> 29) | 1U << 31; }
+
+}  // namespace
+
+SectoredCache::SectoredCache(uint64_t bytes, uint32_t ways, Replacement replacement)
+    : ways_(ways),
+      padded_ways_(round_up(ways, 4U)),
+      sets_(std::max<uint64_t>(1, bytes / kLineBytes / ways)),
+      set_bytes_((kHeaderWords + 2 * padded_ways_) * sizeof(uint32_t) + ways * sizeof(Line)),
+      replacement_(replacement),
+      storage_(sets_ * set_bytes_) {}
+
+int SectoredCache::way_of(uint32_t* words, Address number) const {
+  if (words[1] != generation_) {
+    std::memset(words, 0, set_bytes_);
+    words[1] = generation_;
+  }
+  const uint32_t tag = short_tag(number);
+  const uint32_t* const tags = words + kHeaderWords;
+  FourWords found = {};
+  FourWords numbers = {1, 2, 3, 4};
+  for (uint32_t way = 0; way < padded_ways_; way += 4, numbers += 4) {
+    FourWords four;
+    std::memcpy(&four, tags + way, sizeof four);
+    found += (four == tag) & numbers;
+  }
+  const uint32_t only = found[0] + found[1] + found[2] + found[3] - 1;
+  if (only == UINT32_MAX) return -1;
+  const Line* const lines = lines_of(words);
+  if (only < ways_ && tags[only] == tag && lines[only].number == number) return static_cast<int>(only);
+  // Two lines share a short tag.
+  for (uint32_t way = 0; way < ways_; ++way) {
+    if (tags[way] == tag && lines[way].number == number) return static_cast<int>(way);
+  }
+  return -1;
+}
+
+SectoredCache::Line* SectoredCache::excess_dirty(uint32_t set, uint32_t most) {
+  uint32_t* const words = words_of(set);
+  const uint32_t* const ranks = words + kHeaderWords + padded_ways_;
+  Line* const lines = lines_of(words);
+  uint32_t dirty = 0;
+  uint64_t lowest = UINT64_MAX;
+  for (uint32_t way = 0; way < ways_; ++way) {
+    dirty += lines[way].dirty != 0 ? 1 : 0;
+    lowest = std::min(lowest, lines[way].dirty != 0 ? uint64_t{lines[way].spared ? 0 : ranks[way]} << 32 | way : UINT64_MAX);
+  }
+  return dirty > most ? lines + static_cast<uint32_t>(lowest) : nullptr;
+}
+
+SectoredCache::Lookup SectoredCache::access(uint32_t set, Address number) {
+  uint32_t* const words = words_of(set);
+  uint32_t* const ranks = words + kHeaderWords + padded_ways_;
+  const int way = way_of(words, number);
+  const uint32_t clock = ++words[0];
+  if (way >= 0) {
+    ranks[way] = replacement_.rank_on_hit(clock, ranks[way]);
+    return {lines_of(words)[way], {}};
+  }
+  while (true) {
+    uint64_t lowest = UINT64_MAX;
+    for (uint32_t other = 0; other < ways_; ++other) lowest = std::min(lowest, uint64_t{ranks[other]} << 32 | other);
+    const auto victim = static_cast<uint32_t>(lowest);
+    Line& line = lines_of(words)[victim];
+    ranks[victim] = replacement_.rank_on_fill(clock);
+    if (line.dirty != 0 && !std::exchange(line.spared, true)) continue;
+    words[kHeaderWords + victim] = short_tag(number);
+    return {line, std::exchange(line, {number, kNoItem})};
+  }
+}
+
+void SectoredCache::clear() { ++generation_; }
+
+}  // namespace warpglass

@@ -1,0 +1,113 @@
+#pragma once
+
+#include "base/buffer.h"
+#include "model/engine/message.h"
+#include "model/engine/pool.h"
+#include "model/policy.h"
+
+namespace warpglass {
+
+// The tags of a set-associative cache of four-sector lines. It knows no time.
+class SectoredCache {
+ public:
+  struct Line {
+    Address number;
+    uint32_t fill;       // the latest request for its pending sectors
+    SectorMask present;  // here or on the way
+    SectorMask pending;  // on the way
+    SectorMask dirty;
+ bool spared;  // a dirty line is passed over once
+};
+
+  struct Lookup {
+    Line& line;
+    Line evicted;
+  };
+
+  SectoredCache(uint64_t bytes, uint32_t ways, Replacement replacement);
+
+  // `index` numbers the lines that can come here densely, so that a range of them fills the sets evenly.
+  uint32_t set_for(uint64_t index) const {
+    const uint64_t round = index / sets_;
+    const uint32_t set = index - round * sets_ + ((round * 0x9e3779b97f4a7c15 >> 32) * sets_ >> 32);
+    return set < sets_ ? set : set - sets_;
+  }
+
+  
+  // Uses the line; if it is absent, it takes another's place with no sectors.
+  Lookup access(uint32_t set, Address number);
+  // The lowest-ranked dirty line, if the set has more than `most` of them.
+ Line* excess_dirty(uint32_t set, uint32_t most);
+// Drops every line.
+  void clear();
+
+ private:
+  // A set is its clock, then short tags and ranks, then the lines, so that a miss reads little.
+  uint32_t* words_of(uint32_t set) { return reinterpret_cast<uint32_t*>(storage_.data() + set * set_bytes_); }
+  Line* lines_of(uint32_t* words) const { return reinterpret_cast<Line*>(words + kHeaderWords + 2 * padded_ways_); }
+  int way_of(uint32_t* words, Address number) const;
+
+  static constexpr uint32_t kHeaderWords = 4;
+
+  uint32_t ways_;
+  uint32_t padded_ways_;
+  uint32_t sets_;
+  size_t set_bytes_;
+  Replacement replacement_;
+  Buffer storage_;
+  uint32_t generation_ = 0;
+};
+
+// The misses of a cache that are on their way, each with those who wait for it.
+template <class Waiter>
+class MissTable {
+ public:
+  struct Miss {
+    SectoredCache::Line* line;  // null if the data will not be kept
+    Address number;
+    SectorMask sectors;
+    uint32_t first_waiter = kNoItem;
+    uint32_t last_waiter = kNoItem;
+  };
+
+  // Returns the tag for the request.
+  uint32_t open(SectoredCache::Line* line, Address number, SectorMask sectors) {
+    const uint32_t tag = misses_.add({line, number, sectors});
+    if (line != nullptr) {
+      line->present |= sectors;
+      line->pending |= sectors;
+      line->fill = tag;
+    }
+    return tag;
+  }
+
+  void wait(uint32_t tag, const Waiter& waiter) {
+    const uint32_t node = waiters_.add({waiter, kNoItem});
+    Miss& miss = misses_[tag];
+    (miss.first_waiter == kNoItem ? miss.first_waiter : waiters_[miss.last_waiter].next) = node;
+    miss.last_waiter = node;
+  }
+
+  // A line's sectors all count as arrived with its latest request. serve(waiter) may open other misses.
+  template <class Serve>
+  void close(uint32_t tag, Serve&& serve) {
+    const Miss miss = misses_.remove(tag);
+    if (miss.line != nullptr && miss.line->number == miss.number) miss.line->pending &= miss.line->fill == tag ? 0 : ~miss.sectors;
+    for (uint32_t id = miss.first_waiter; id != kNoItem;) {
+      const Node node = waiters_.remove(id);
+      serve(node.waiter);
+      id = node.next;
+    }
+  }
+
+ private:
+  struct Node {
+    Waiter waiter;
+    uint32_t next;
+  };
+
+  Pool<Miss> misses_;
+  Pool<Node> waiters_;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,44 @@
+#include "model/memory/store_board.h"
+
+namespace warpglass {
+
+Cycle StoreBoard::distance(const Machine& machine) {
+  const UncoreCosts& costs = machine.costs;
+  return machine.gpu.crossbar.sm_latency + machine.gpu.crossbar.l2_latency + costs.l2_latency / 2 +
+         costs.far_latency * (machine.partitions - 1) / machine.partitions;
+}
+
+// The count of stores travels in two halves.
+Message StoreBoard::poll(const StoreWait& wait, uint32_t tag) {
+  return {.address = wait.word, .tag = tag, .origin = static_cast<UnitId>(wait.stores >> 16), .amount = static_cast<uint16_t>(wait.stores), .kind = MessageKind::await_stores};
+}
+
+Cycle StoreBoard::run(std::span<const Message> arrivals, Cycle /*end*/) {
+  const Cycle one_way = distance(machine_);
+  const Cycle turn = 2 * one_way + machine_.gpu.l1.hit_latency;
+  for (const Message& message : arrivals) {
+    Word& word = words_[message.address];
+    if (message.kind == MessageKind::store_seen) {
+      ++word.stores;
+    } else {
+      word.polls.emplace(uint64_t{message.origin} << 16 | message.amount, message);
+    }
+    while (!word.polls.empty() && word.polls.begin()->first <= word.stores) {
+      const Message asked = word.polls.extract(word.polls.begin()).mapped();
+      const Cycle found = asked.time + round_up(message.time - asked.time, turn);
+      send(asked.source, found + one_way, {.tag = asked.tag, .kind = MessageKind::stores_arrived});
+    }
+  }
+  return kNever;
+}
+
+std::string StoreBoard::describe_waits() const {
+  std::string text;
+  for (const auto& [address, word] : words_) {
+    if (word.polls.empty() || text.size() > 1000) continue;
+    text += fmt::format("\n  the word at {:#x} is polled for store {}, and has had {}", address, word.polls.begin()->first, word.stores);
+  }
+  return text;
+}
+
+}  // namespace warpglass

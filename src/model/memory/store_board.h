@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "model/engine/unit.h"
+#include "model/machine.h"
+#include "trace/events.h"
+
+namespace warpglass {
+
+// Decides how long a polling loop lasts. It stands where L2 does, counts the stores to each awaited word, and
+// answers a poll at the first turn of its loop that would have found the store.
+class StoreBoard : public Unit {
+ public:
+  explicit StoreBoard(const Machine& machine) : Unit(machine.store_board()), machine_(machine) {}
+
+  // From an SM to the home of an average line.
+  static Cycle distance(const Machine& machine);
+
+  // It is answered with stores_arrived.
+  static Message poll(const StoreWait& wait, uint32_t tag);
+
+  Cycle run(std::span<const Message> arrivals, Cycle end) override;
+
+  // One line for each word that is still awaited.
+  std::string describe_waits() const;
+
+ private:
+  struct Word {
+    uint64_t stores = 0;
+    std::multimap<uint64_t, Message> polls;  // by the stores that they need
+  };
+
+  const Machine& machine_;
+  std::map<Address, Word> words_;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,63 @@
+// The cycle-level model: it runs traces and counts cycles, and computes no values.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "base/progress.h"
+#include "gpu/occupancy.h"
+#include "model/counters.h"
+#include "trace/trace_reader.h"
+
+namespace warpglass {
+
+struct SimulationOptions {
+  double sample_interval_ns = 0;  // 0: no samples
+  uint32_t span = 0;              // cycles between exchanges of messages; 0 takes the longest that is exact
+  ProgressCallback progress;
+};
+
+// What happened in one interval.
+struct CounterSample {
+  uint64_t cycles = 0;
+  Counters counters;
+
+  bool operator==(const CounterSample&) const = default;
+};
+
+struct KernelTiming {
+  uint64_t start_cycle = 0;  // after the first of the launches that ran together
+  uint64_t cycles = 0;       // without the profiler's fixed cost
+  double nanoseconds = 0;
+  uint64_t warp_instructions = 0;
+  uint64_t thread_instructions = 0;  // lanes that passed their guard
+  Occupancy occupancy;
+  // Launches that run together share the hardware: the last of them has these for all, and the others have none.
+  Counters counters;
+  uint64_t busiest_sm_cycles = 0;
+  std::vector<CounterSample> samples;
+};
+
+// One GPU. It starts with cold caches, and L2 stays as each run leaves it.
+class Simulator {
+ public:
+  // Throws InputError for an unknown policy.
+  explicit Simulator(const GpuConfig& gpu, int threads = 1);
+  ~Simulator();
+
+  // Throws InputError for a launch that does not fit, and KernelError for a deadlock or an unknown instruction.
+  KernelTiming run(const TraceFile& trace, const SimulationOptions& options = {});
+  // Launches on different streams overlap where there is room.
+  std::vector<KernelTiming> run_together(std::span<const TraceFile* const> traces,
+                                         const SimulationOptions& options = {});
+
+  // As a copy from the host leaves it: the range, or its end if it is too large, is in L2.
+  void preload_l2(AddressRange range);
+  void flush_l2();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,36 @@
+// From the addresses of a warp's lanes to the lines that they touch.
+#pragma once
+
+#include <span>
+
+#include "model/engine/message.h"
+#include "trace/payload.h"
+
+namespace warpglass {
+
+struct LineAccess {
+  Address line;
+  SectorMask sectors;
+  uint8_t lanes;
+};
+
+class CoalescedAccess {
+ public:
+  void of_global(const Access& access, uint32_t bytes);
+  // Local memory interleaves the lanes' words: word w of the warp's threads is line `first_line` + w.
+  void of_local(const Access& access, uint32_t bytes, Address first_line);
+
+  std::span<const LineAccess> lines() const { return {lines_.data(), count_}; }
+
+ private:
+  void add(Address line, SectorMask sectors);
+
+  std::array<LineAccess, 4 * kWarpLanes> lines_;
+  size_t count_ = 0;
+  uint64_t seen_ = 0;  // a filter of the lines so far
+};
+
+// The most lanes that name one address in the line.
+uint32_t most_lanes_on_one_address(const Access& access, Address line);
+
+}  // namespace warpglass

@@ -1,0 +1,40 @@
+#include "model/sm/fetch_cache.h"
+
+namespace warpglass {
+
+FetchCache::FetchCache(SmContext& context, FetchCacheId id, std::span<const FetchLine> lines, uint32_t capacity, uint32_t prefetch_lines)
+    : context_(context),
+      id_(id),
+      lines_(lines),
+      capacity_(capacity),
+      prefetch_lines_(prefetch_lines),
+      states_(lines.size(), context.gpu.fetch.perfect ? State::used : State::absent) {}
+
+bool FetchCache::use(uint32_t line) {
+  const uint32_t end = std::min<size_t>(line + 1 + prefetch_lines_, states_.size());
+  for (uint32_t wanted = line; wanted < end; ++wanted) {
+    if (states_[wanted] == State::absent) request(wanted);
+  }
+  if (states_[line] == State::requested) return false;
+  states_[line] = State::used;
+  return true;
+}
+
+void FetchCache::request(uint32_t line) {
+  states_[line] = State::requested;
+    // What the launch preloads is sure to be in the GPC's cache, so there is nothing to ask.
+  if (const Cycle preloaded_at = lines_[line].preloaded_at; preloaded_at != kNever) {
+    return context_.set_timer(std::max(context_.now, preloaded_at) + context_.gpu.fetch.gpc_latency, TimerKind::fetched, static_cast<uint8_t>(id_), line);
+  }
+const MessageKind kind = id_ == FetchCacheId::code ? MessageKind::fetch_code : MessageKind::fetch_constant;
+  context_.unit.send(context_.gpc, context_.now + context_.link_latency,
+                     {.address = lines_[line].memory_line, .tag = line, .amount = static_cast<uint16_t>(id_), .kind = kind});
+}
+
+void FetchCache::fill(uint32_t line) {
+  if (by_age_.size() == capacity_) states_[by_age_.pop()] = State::absent;
+  states_[line] = State::present;
+  by_age_.push(line);
+}
+
+}  // namespace warpglass

@@ -1,0 +1,217 @@
+// The cycle loop of an SM, and what its sub-cores do with an instruction.
+#include <utility>
+
+#include "model/sm/sm.h"
+
+namespace warpglass {
+namespace {
+
+// An instruction books its register reads this many cycles ahead, so short conflicts cost nothing.
+constexpr Cycle kBankBookingCycles = 2;
+// The special-function pipe takes an instruction this many turns before it is free.
+constexpr Cycle kSpecialCredits = 2;
+
+// Portable builds have no instruction for this, and most masks are full.
+uint32_t lane_count(LaneMask lanes) { return lanes == kAllLanes ? kWarpLanes : std::popcount(lanes); }
+
+}  // namespace
+
+Cycle Sm::run(std::span<const Message> arrivals, Cycle end) {
+  const Message* arrival = arrivals.data();
+  const Message* const no_more = arrival + arrivals.size();
+  auto& timers = context_.timers;
+  for (Cycle now = std::min(next_, arrival != no_more ? arrival->time : kNever); now < end;
+       now = std::min(next_, arrival != no_more ? arrival->time : kNever)) {
+    context_.now = now;
+    for (; arrival != no_more && arrival->time == now; ++arrival) receive(*arrival);
+    while (!timers.empty() && timers.top().time == now) {
+      const Timer timer = timers.top();
+      timers.pop();
+      fire(timer);
+    }
+    ready_ |= warps_.wheel.take(now);
+    Cycle next = kNever;
+    for (WarpMask waiting = ready_; waiting != 0;) {
+      const int index = std::countr_zero(waiting) / kSlotsPerSubCore;
+      waiting &= ~(WarpMask{0xffff} << index * kSlotsPerSubCore);
+      next = std::min(next, issue_from(index));
+    }
+    if ((warps_.exited | warps_.drained) != 0) collect_ended_warps();
+    if (next != now + 1)
+      next = std::min({next, warps_.wheel.next(now + 1), timers.empty() ? kNever : timers.top().time});
+    next_ = next;
+  }
+  return next_;
+}
+
+// Returns when the sub-core's other ready warps may next have a chance.
+inline Cycle Sm::issue_from(int index) {
+  SubCore& sub_core = sub_cores_[index];
+  Pipes& pipes = pipes_[index];
+  const Cycle now = context_.now;
+  if (sub_core.next_issue > now) return sub_core.next_issue;
+  const uint32_t ready = static_cast<uint16_t>(ready_ >> index * kSlotsPerSubCore);
+  Cycle retry = kNever;
+  for (uint32_t candidates = ready; candidates != 0;) {
+    int slot = std::countr_zero(candidates);
+    if ((candidates & (candidates - 1)) != 0) {
+      const bool stays = sub_core.stays && (candidates >> sub_core.last_slot & 1) != 0;
+      slot = stays ? sub_core.last_slot
+                   : scheduler_.pick(candidates, sub_core.last_slot, {sub_core.by_age.data(), sub_core.warp_count});
+    }
+    const WarpId id = index * kSlotsPerSubCore + slot;
+    const auto pipe = static_cast<int>(warps_[id].next->pipe);
+    if (pipes.open_at[pipe] > now) {
+      retry = std::min(retry, pipes.open_at[pipe]);
+      candidates &= ~sub_core.slots_by_pipe[pipe];
+      continue;
+    }
+    ready_ &= ~(WarpMask{1} << id);
+    const bool same_warp = std::exchange(sub_core.last_slot, slot) == slot;
+    issue(sub_core, pipes, id, same_warp);
+    return ready != 1U << slot ? sub_core.next_issue : kNever;
+  }
+  return retry;
+}
+
+inline void Sm::issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp) {
+  Warp& warp = warps_[id];
+  const TimedInstruction& instruction = *warp.next;
+  const Cycle now = context_.now;
+  const auto pipe = static_cast<int>(instruction.pipe);
+  const WarpReader::Step step = warp.reader.take(instruction.step_words);
+  const LaneMask active = warp.reader.active();
+  ++warp.instructions;
+  warp.thread_instructions += lane_count(step.executing);
+  if (step.executing != active) guarded_off_lanes_ += lane_count(active & ~step.executing);
+
+  // Since it was ready, the warp waited for its pipe or for its turn.
+  const Counter throttle = instruction.pipe < Pipe::wgmma           ? Counter::stall_math_pipe_throttle
+                           : instruction.pipe == Pipe::global_queue ? Counter::stall_lg_throttle
+                                                                    : Counter::stall_mio_throttle;
+  const bool was_throttled = pipes.open_at[pipe] == now && instruction.interval > 1;
+  counters[was_throttled ? throttle : Counter::stall_not_selected] += now - warp.ready_at;
+  counters[Counter::stall_wait] += instruction.stall - 1;
+  warp.ready_at = now + instruction.stall;
+
+  const std::array<uint8_t, 2>& reads = instruction.bank_reads[same_warp ? 1 : 0];
+  sub_core.bank_free = {std::max(sub_core.bank_free[0], now) + reads[0],
+                        std::max(sub_core.bank_free[1], now) + reads[1]};
+  sub_core.next_issue = std::max(now + 1 + kBankBookingCycles, std::max(sub_core.bank_free[0], sub_core.bank_free[1])) -
+                        kBankBookingCycles;
+  sub_core.stays = scheduler_.greedy && !instruction.yields;
+
+  Cycle start = now;
+  if (instruction.pipe == Pipe::special) {
+    const Cycle slack = kSpecialCredits * instruction.interval;
+    start = std::max(now, sub_core.special_free);
+    sub_core.special_free = start + instruction.interval;
+    pipes.open_at[pipe] = std::max(sub_core.special_free, slack) - slack;
+  } else if (instruction.pipe < Pipe::wgmma) {
+    pipes.open_at[pipe] = now + instruction.interval;
+  }
+  pipes.busy[pipe] += instruction.interval;
+
+  // Moving on may replace the page that holds the step's payload, and an action may release this very warp.
+  warp.next = nullptr;
+  warp.state = WarpState::issuing;
+  if (instruction.action == Action::result_after_latency) {
+    warps_.sources_read(id, instruction, start + instruction.latency / 2);
+    warps_.result_at(id, instruction, start + instruction.latency);
+  } else if (instruction.action != Action::none) {
+    perform(id, instruction, step);
+  }
+
+  const uint16_t bit = 1 << id % kSlotsPerSubCore;
+  sub_core.slots_by_pipe[pipe] &= ~bit;
+  if (!warp.reader.advance()) {
+    warp.has_ended = true;
+    if (warp.state != WarpState::held) warps_.retire(id);
+    return;
+  }
+  const TimedInstruction& next = *(warp.next = warp.code + warp.reader.index());
+  sub_core.slots_by_pipe[static_cast<int>(next.pipe)] |= bit;
+  if (instruction.pipe == Pipe::branch && (next.offset - instruction.offset > kInstructionBytes ||
+                                           (warp.reader.active() != active && !next.by_registers))) {
+    warps_.delay(warp, warp.ready_at + branch_latency_, Counter::stall_branch_resolving);
+  }
+  if (warp.state != WarpState::held) warps_.schedule(id);
+}
+
+void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step) {
+  const Cycle now = context_.now;
+  switch (instruction.action) {
+    case Action::load:
+    case Action::store:
+    case Action::atomic:
+    case Action::async_copy:
+    case Action::remote_store:
+      return load_store_.access(id, instruction, step.payload);
+    case Action::shuffle:
+      return load_store_.shuffle(id, instruction);
+    case Action::constant_load:
+      return constants_.load(id, instruction, step.payload);
+    case Action::async_commit:
+    case Action::async_copy_arrive:
+      return load_store_.follow_copies(id, instruction, step.payload);
+    case Action::mma:
+      counters[Counter::tensor_active] += instruction.amount;
+      warps_.sources_read(id, instruction, now + instruction.interval);
+      return warps_.result_at(id, instruction, now + instruction.latency);
+    case Action::wgmma:
+      return step.executing != 0 ? wgmma_.issue(id, instruction) : void();
+    case Action::bulk_copy:
+      return step.executing != 0 ? tma_.issue(id, instruction, step.payload) : void();
+    case Action::bulk_commit:
+      return step.executing != 0 ? tma_.commit(id, instruction) : void();
+    case Action::mbarrier:
+      return mbarriers_.execute(id, instruction, step.payload);
+    case Action::unknown: {
+      if (instruction.by_registers)
+        return warps_.result_at(id, instruction, now + context_.gpu.pipe.arithmetic_latency);
+      const Block& block = warps_.block_of(id);
+      throw KernelError("block {} warp {} at {}: the model does not know this instruction",
+                        to_string(block.launch().shape().grid.position_of(block.index())), warps_[id].number,
+                        describe(*instruction.source));
+    }
+    default:
+      if (step.executing != 0) synchronise(id, instruction, step.payload);
+  }
+}
+
+void Sm::synchronise(WarpId id, const TimedInstruction& instruction, Payload payload) {
+  Warp& warp = warps_[id];
+  const SmConfig& config = context_.gpu.sm;
+  const Cycle after_accesses = std::max(context_.now, warp.last_access_done);
+  warps_.sources_read(id, instruction, context_.now + 1);
+  warps_.result_at(id, instruction, after_accesses + instruction.latency);
+  if (const std::optional<BarrierArrival> arrival = payload.take<BarrierArrival>())
+    return barriers_.arrive(id, instruction.action, *arrival);
+  switch (instruction.action) {
+    case Action::block_fence:
+      return warps_.delay(warp, after_accesses + config.block_fence_latency, Counter::stall_membar);
+    case Action::gpu_fence:
+      return load_store_.l1.fence(id);
+    case Action::invalidate_l1:
+      return load_store_.l1.invalidate();
+    case Action::prefetch_tensor_map:
+      return tma_.prefetch_map();
+    case Action::sleep: {
+      const double nanoseconds = std::min(payload.take<Sleep>().value_or(Sleep{}).nanoseconds, 1000000U);
+      return warps_.delay(warp, context_.now + static_cast<Cycle>(nanoseconds * context_.machine.sm_mhz() / 1000),
+                          Counter::stall_sleeping);
+    }
+    case Action::set_registers:
+      if (instruction.amount == 0) return;
+      claiming_registers_ |= WarpMask{1} << id;
+      claimed_registers_[id] = instruction.amount;
+      warps_.hold(id, Counter::stall_sleeping);
+      // Twice, since a release here may satisfy a warp that was passed over.
+      grant_registers(warps_.block_of(id));
+      return grant_registers(warps_.block_of(id));
+    default:
+      return;
+  }
+}
+
+}  // namespace warpglass

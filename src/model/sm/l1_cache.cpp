@@ -1,0 +1,125 @@
+#include "model/sm/l1_cache.h"
+
+#include <utility>
+
+namespace warpglass {
+namespace {
+
+// The queue between the tag stage and the port, in requests and in cycles of the port's work.
+constexpr uint32_t kWaitingRequests = 16;
+constexpr Cycle kPortBacklog = 64;
+
+// In the tag of a read whose data has no place in L1 waiting for it.
+constexpr uint32_t kNeedsNoLine = 1U << 30;
+
+bool expects_data(MessageKind kind) { return kind == MessageKind::read || kind == MessageKind::atomic; }
+
+}  // namespace
+
+L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, SubCorePipes& pipes, uint32_t carveout_bytes)
+    : context_(context),
+      warps_(warps),
+      results_(results),
+      pipes_(pipes),
+      fill_latency_(context.gpu.l1.hit_latency),
+      tags_(context.gpu.l1.size * 1024 - carveout_bytes, context.gpu.l1.ways, context.machine.l1_replacement),
+      read_credits_(context.gpu.l1.reads_in_flight),
+      free_lines_((context.gpu.l1.size * 1024 - carveout_bytes) / kLineBytes * 7 / 8),
+write_credits_(context.gpu.l1.writes_in_flight) {}
+
+uint32_t L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time) {
+  SectoredCache::Line& line = tags_.access(tags_.set_for(access.line), access.line).line;
+  const uint32_t hits = sector_count(access.sectors & line.present);
+  if (const SectorMask absent = access.sectors & ~line.present; absent != 0) {
+    request({.address = access.line, .time = time, .tag = misses_.open(&line, access.line, absent), .sectors = absent});
+  }
+  if ((access.sectors & line.pending) != 0) {
+    results_.expect(entry);
+    misses_.wait(line.fill, entry);
+  }
+  return hits;
+}
+
+void L1Cache::read_through(const LineAccess& access, MessageKind kind, uint16_t passes, uint32_t entry, Cycle time, bool needs_line) {
+  const uint32_t tag = misses_.open(nullptr, access.line, access.sectors);
+  results_.expect(entry);
+  misses_.wait(tag, entry);
+  request({.address = access.line, .time = time, .tag = needs_line ? tag : tag | kNeedsNoLine, .amount = passes, .kind = kind, .sectors = access.sectors});
+}
+
+void L1Cache::write(const LineAccess& access, MessageKind kind, uint16_t passes, WarpId id, Cycle time) {
+  ++unacknowledged_[id];
+  warps_.begin_work(id);
+  request({.address = access.line, .time = time, .tag = id, .amount = passes, .kind = kind, .sectors = access.sectors});
+}
+
+void L1Cache::keep_written(const LineAccess& access) { tags_.access(tags_.set_for(access.line), access.line).line.present |= access.sectors; }
+
+bool L1Cache::can_send(const Message& message) const {
+  const bool has_credit = !expects_data(message.kind) ? write_credits_ > 0 : read_credits_ > 0 && (free_lines_ > 0 || (message.tag & kNeedsNoLine) != 0);
+ return has_credit && context_.out_port.free_at() <= std::max(context_.now, message.time) + kPortBacklog;
+}
+
+void L1Cache::send(const Message& message) {
+  const Cycle sent = context_.send_to_memory(message.time, message);
+  if (expects_data(message.kind)) {
+    --read_credits_;
+ free_lines_ -= (message.tag & kNeedsNoLine) != 0 ? 0 : 1;
+    return;
+  }
+  --write_credits_;
+  Warp& writer = warps_[message.tag];
+  writer.stores_left_at = std::max(writer.stores_left_at, sent);
+  warps_.end_work(message.tag);
+}
+
+void L1Cache::request(const Message& message) {
+  if (waiting_.empty() && can_send(message)) return send(message);
+  waiting_.push(message);
+  send_waiting();
+}
+
+void L1Cache::timer_ran_out() {
+  timer_set_ = false;
+  send_waiting();
+}
+
+void L1Cache::send_waiting() {
+  while (!waiting_.empty() && can_send(waiting_.front())) send(waiting_.pop());
+  if (!waiting_.empty() && !timer_set_ && context_.out_port.free_at() > context_.now + kPortBacklog) {
+    timer_set_ = true;
+    context_.set_timer(context_.out_port.free_at() - kPortBacklog / 2, TimerKind::l1_send);
+  }
+  if (const bool full = waiting_.size() > kWaitingRequests; full != backed_up_) {
+    backed_up_ = full;
+    for (Pipes& pipes : pipes_) pipes[Pipe::global_queue] = full ? kNever : pipes[Pipe::shared_queue];
+  }
+}
+
+void L1Cache::receive_data(const Message& data) {
+  const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
+  misses_.close(data.tag & ~kNeedsNoLine, [&](uint32_t entry) { results_.answer(entry, usable); });
+  ++read_credits_;
+ free_lines_ += (data.tag & kNeedsNoLine) != 0 ? 0 : 1;
+  if (!waiting_.empty()) send_waiting();
+}
+
+void L1Cache::fence(WarpId id) {
+  const SmConfig& config = context_.gpu.sm;
+  const Cycle end = fences_.take(context_.now, to_ticks(config.gpu_fence_interval)) + config.gpu_fence_latency;
+  if (unacknowledged_[id] == 0) return warps_.delay(warps_[id], end, Counter::stall_membar);
+  fence_ends_at_[id] = end;
+  warps_.hold(id, Counter::stall_membar);
+}
+
+void L1Cache::acknowledge(WarpId id) {
+  if (--unacknowledged_[id] == 0 && fence_ends_at_[id] != 0) warps_.release(id, std::max(context_.now, std::exchange(fence_ends_at_[id], 0)));
+}
+
+void L1Cache::write_done(const Message& done) {
+  acknowledge(done.tag);
+  ++write_credits_;
+  if (!waiting_.empty()) send_waiting();
+}
+
+}  // namespace warpglass

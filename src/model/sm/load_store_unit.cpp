@@ -1,0 +1,207 @@
+#include "model/sm/load_store_unit.h"
+
+#include "model/memory/store_board.h"
+
+namespace warpglass {
+namespace {
+
+constexpr Address kLocalLines = 2 * kFirstPrivateLine;
+constexpr int kLocalLinesPerWarpShift = 17;
+// From the reading of an instruction's operands to the fall of its read scoreboard.
+constexpr Cycle kReleaseLatency = 7;
+
+// One instruction at a time is coalesced on a thread.
+thread_local CoalescedAccess coalesced;
+
+}  // namespace
+
+LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbarriers, SubCorePipes& pipes,
+                             uint32_t carveout_bytes)
+    : results(context, warps, mbarriers),
+      l1(context, warps, results, pipes, carveout_bytes),
+      remote(context, results, l1),
+      context_(context),
+      warps_(warps),
+      mbarriers_(mbarriers),
+      pipes_(pipes),
+      shared_latency_(context.gpu.l1.shared_latency),
+      hit_latency_(context.gpu.l1.hit_latency),
+      queue_depth_(context.gpu.l1.queue),
+      tags_per_cycle_(context.gpu.l1.tags_per_cycle),
+      caches_global_(context.gpu.l1.caches_global),
+      banks_(context.gpu.l1.shared_banks) {}
+
+// Passes the instruction through its sub-core's queue, and returns its last cycle in the data array.
+Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles) {
+  SubCoreQueue& queue = queues_[id / kSlotsPerSubCore];
+  const Cycle reading = std::max(context_.now, queue.operands_read);
+  queue.operands_read = reading + instruction.interval;
+  // Booked now rather than when its operands are read, so that one sub-core's delay leaves no hole for the others.
+  const Cycle start = std::max(reading, context_.data_array.take(context_.now, to_ticks(cycles)));
+  queue.departures[queue.count++ % queue.departures.size()] = start;
+
+  Pipes& pipes = pipes_[id / kSlotsPerSubCore];
+  pipes[Pipe::shared_queue] = queue.departures[(queue.count - queue_depth_) % queue.departures.size()];
+  if (!l1.is_backed_up()) pipes[Pipe::global_queue] = pipes[Pipe::shared_queue];
+  warps_.sources_read(id, instruction, start + instruction.interval + kReleaseLatency);
+  return start + cycles - 1;
+}
+
+void LoadStoreUnit::shuffle(WarpId id, const TimedInstruction& instruction) {
+  warps_.result_at(id, instruction, enter(id, instruction, 1) + instruction.latency);
+}
+
+void LoadStoreUnit::access(WarpId id, const TimedInstruction& instruction, Payload payload) {
+  if (instruction.action == Action::remote_store) mbarriers_.apply_all(warps_[id].block, payload, context_.now);
+  if (payload.next_kind() != EventKind::access) {
+    // It touches nothing, but still ends after those before it.
+    const Cycle done = enter(id, instruction, 1) + shared_latency_;
+    return instruction.pipe == Pipe::global_queue ? results.answer(results.begin(id, instruction), done)
+                                                  : warps_.result_at(id, instruction, done);
+  }
+  while (const std::optional<Access> access = payload.take_access()) {
+    if (instruction.action == Action::remote_store || access->space() == Space::remote_shared) {
+      access_remote(id, instruction, *access, payload);
+    } else if (access->space() == Space::shared) {
+      access_shared(id, instruction, *access);
+    } else {
+      access_cached(id, instruction, *access, payload);
+    }
+  }
+}
+
+void LoadStoreUnit::access_shared(WarpId id, const TimedInstruction& instruction, const Access& access) {
+  const SharedBanks::Cost cost = banks_.cost(access, instruction);
+  context_.count(Counter::shared_wavefronts, cost.wavefronts);
+  context_.count(Counter::shared_conflicts, cost.conflicts);
+  const Cycle last = enter(id, instruction, cost.wavefronts);
+  warps_[id].last_access_done = last;
+  warps_.result_at(id, instruction,
+                   last + shared_latency_ + (instruction.is_matrix ? cost.conflicts : cost.wavefronts - 1));
+}
+
+void LoadStoreUnit::access_remote(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest) {
+  const uint32_t entry = results.begin(id, instruction);
+  const Cycle sent = remote.request(id, warps_.block_of(id), access, instruction, entry, enter(id, instruction, 1));
+  if (instruction.action != Action::load) warps_.sources_read(id, instruction, sent);
+  mbarriers_.apply_all(warps_[id].block, rest, sent + shared_latency_);
+  results.answer(entry, sent);
+}
+
+void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest) {
+  if (access.space() == Space::local) {
+    coalesced.of_local(access, instruction.access_bytes,
+                       kLocalLines + ((Address{context_.unit.id()} * kWarpSlots + id) << kLocalLinesPerWarpShift));
+  } else {
+    coalesced.of_global(access, instruction.access_bytes);
+  }
+  uint32_t sectors = 0;
+  for (const LineAccess& line : coalesced.lines()) sectors += sector_count(line.sectors);
+  // A load reads the same banks that shared memory does.
+  const bool reads_banks = instruction.action == Action::load && access.space() == Space::global;
+  const uint32_t wavefronts =
+      reads_banks ? std::max<uint32_t>(banks_.cost(access, instruction).wavefronts, instruction.access_bytes / 16 * 4)
+                  : divide_up(sectors, 4U);
+  uint32_t cycles = std::max(divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_), wavefronts);
+  if (instruction.action == Action::async_copy) {
+    // Its data goes straight to shared memory when it arrives, which costs more only where banks conflict.
+    const std::optional<Access> destination = rest.take_access();
+    const SharedBanks::Cost cost = destination ? banks_.cost(*destination, instruction) : SharedBanks::Cost{};
+    context_.count(Counter::shared_conflicts, cost.conflicts);
+    cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_) + cost.conflicts;
+  }
+  const Cycle last = enter(id, instruction, cycles);
+  const Cycle start = last + 1 - cycles;
+
+  const bool has_result = instruction.action != Action::store && instruction.returns_value;
+  const uint32_t entry = has_result ? results.begin(id, instruction) : kNoItem;
+  if (instruction.action == Action::store) {
+    context_.count(access.space() == Space::local ? Counter::l1_local_store_sectors : Counter::l1_store_sectors,
+                   sectors);
+    write_lines(id, instruction, access.space(), start);
+  } else if (instruction.action == Action::atomic) {
+    change_lines(id, instruction, access, entry, start);
+  } else {
+    context_.count(access.space() == Space::local ? Counter::l1_local_load_sectors : Counter::l1_load_sectors, sectors);
+    read_lines(instruction, access.space(), entry, start);
+  }
+  if (instruction.is_strong || instruction.action == Action::atomic)
+    meet_through_memory(id, instruction, access, rest, entry, start);
+  if (has_result) results.answer(entry, last + hit_latency_ + cycles - 1);
+}
+
+void LoadStoreUnit::read_lines(const TimedInstruction& instruction, Space space, uint32_t entry, Cycle start) {
+  const bool bypasses = space == Space::global && (instruction.bypasses_l1 || !caches_global_);
+  uint32_t hits = 0;
+  for (const LineAccess& line : coalesced.lines()) {
+    if (bypasses) {
+      l1.read_through(line, MessageKind::read, 0, entry, start, instruction.action != Action::async_copy);
+    } else {
+      hits += l1.read(line, entry, start);
+    }
+  }
+  if (space == Space::global) context_.count(Counter::l1_load_hits, hits);
+}
+
+void LoadStoreUnit::write_lines(WarpId id, const TimedInstruction& instruction, Space space, Cycle start) {
+  for (const LineAccess& line : coalesced.lines()) {
+    const bool whole =
+        space == Space::local || line.lanes * instruction.access_bytes >= sector_count(line.sectors) * kSectorBytes;
+    if (space == Space::local || (whole && caches_global_ && !instruction.bypasses_l1)) l1.keep_written(line);
+    l1.write(line, whole ? MessageKind::write : MessageKind::partial_write, 0, id, start);
+  }
+}
+
+void LoadStoreUnit::change_lines(WarpId id, const TimedInstruction& instruction, const Access& access, uint32_t entry,
+                                 Cycle start) {
+  for (const LineAccess& line : coalesced.lines()) {
+    const uint32_t repeats = line.lanes == 1 || (access.is_strided() && access.stride() != 0)
+                                 ? 1
+                                 : most_lanes_on_one_address(access, line.line);
+    const uint32_t passes = std::min<uint32_t>(line.lanes, sector_count(line.sectors) * repeats) *
+                            (repeats > 1 && instruction.is_float ? *context_.gpu.l2.float_atomic_passes : 1);
+    if (instruction.returns_value) {
+      l1.read_through(line, MessageKind::atomic, passes, entry, start, true);
+    } else {
+      l1.write(line, MessageKind::reduction, passes, id, start);
+    }
+  }
+}
+
+// Tells the store board of the polls that this instruction ends, and of its stores to words that others poll.
+void LoadStoreUnit::meet_through_memory(WarpId id, const TimedInstruction& instruction, const Access& access,
+                                        Payload& rest, uint32_t entry, Cycle start) {
+  const std::vector<Address>& awaited = warps_.block_of(id).launch().trace.info().awaited_words;
+  if (awaited.empty() || access.space() != Space::global) return;
+  const UnitId board = context_.machine.store_board();
+  const Cycle arrival = start + StoreBoard::distance(context_.machine);
+  bool polls = false;
+  while (const std::optional<StoreWait> wait = rest.take<StoreWait>()) {
+    if (entry == kNoItem) continue;
+    polls = true;
+    results.expect(entry);
+    context_.unit.send(board, arrival, StoreBoard::poll(*wait, entry));
+  }
+  if (instruction.action != Action::store && instruction.action != Action::atomic) return;
+  for_each_bit(access.lanes(), [&](int lane) {
+    const Address word = access.address(lane) & ~Address{3};
+    if (!std::binary_search(awaited.begin(), awaited.end(), word)) return;
+    if (polls) return results.tell_store_board_at_end(entry, word);
+    context_.unit.send(board, arrival, {.address = word, .kind = MessageKind::store_seen});
+  });
+}
+
+void LoadStoreUnit::follow_copies(WarpId id, const TimedInstruction& instruction, Payload payload) {
+  const uint32_t entry = results.begin(id, instruction);
+  while (const std::optional<MbarrierEvent> event = payload.take<MbarrierEvent>()) {
+    if (event->action == MbarrierAction::update) {
+      results.update_mbarrier_at_end(entry, *event);
+    } else {
+      mbarriers_.apply(warps_[id].block, *event, context_.now);
+    }
+  }
+  warps_.sources_read(id, instruction, context_.now + kReleaseLatency);
+  results.answer(entry, context_.now + shared_latency_);
+}
+
+}  // namespace warpglass

@@ -1,0 +1,48 @@
+#include "model/sm/ordered_results.h"
+
+namespace warpglass {
+
+uint32_t OrderedResults::begin(WarpId id, const TimedInstruction& instruction) {
+  const uint32_t entry = entries_.add({warps_.open(id, instruction), 1});
+  (first_[id] == kNoItem ? first_[id] : entries_[last_[id]].next) = entry;
+  return last_[id] = entry;
+}
+
+void OrderedResults::answer(uint32_t entry, Cycle time) {
+  Entry& answered = entries_[entry];
+  answered.done_at = std::max(answered.done_at, time);
+  if (--answered.unanswered != 0) return;
+  const WarpId id = answered.result.warp;
+  while (first_[id] != kNoItem && entries_[first_[id]].unanswered == 0) {
+    const Entry oldest = entries_.remove(first_[id]);
+    first_[id] = oldest.next;
+    last_done_[id] = std::max(last_done_[id], oldest.done_at);
+    if (oldest.deferred != kNoItem) run_deferred(oldest, last_done_[id]);
+    warps_.resolve(oldest.result, last_done_[id]);
+  }
+}
+
+void OrderedResults::update_mbarrier_at_end(uint32_t entry, const MbarrierEvent& event) {
+  const uint32_t added = deferred_.add({.event = event});
+  uint32_t* link = &entries_[entry].deferred;
+  while (*link != kNoItem) link = &deferred_[*link].next;
+  *link = added;
+}
+
+void OrderedResults::tell_store_board_at_end(uint32_t entry, Address word) {
+  entries_[entry].deferred = deferred_.add({.word = word, .next = entries_[entry].deferred});
+}
+
+void OrderedResults::run_deferred(const Entry& entry, Cycle time) {
+  for (uint32_t id = entry.deferred; id != kNoItem;) {
+    const Deferred action = deferred_.remove(id);
+    if (action.word == 0) {
+      mbarriers_.apply(warps_[entry.result.warp].block, action.event, time);
+    } else {
+      context_.unit.send(context_.machine.store_board(), context_.now + context_.link_latency, {.address = action.word, .kind = MessageKind::store_seen});
+    }
+    id = action.next;
+  }
+}
+
+}  // namespace warpglass

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "model/sm/mbarriers.h"
+
+namespace warpglass {
+
+// Each warp's unfinished memory operations. They end in the order of issue, which the compiler relies on; so a
+// commit of asynchronous copies is simply an entry that waits for nothing itself.
+class OrderedResults {
+ public:
+  struct Entry {
+    PendingResult result;
+    uint32_t unanswered = 0;
+    Cycle done_at = 0;
+    uint32_t next = kNoItem;
+    uint32_t deferred = kNoItem;  // what happens when it ends
+  };
+
+  OrderedResults(SmContext& context, WarpSet& warps, Mbarriers& mbarriers) : context_(context), warps_(warps), mbarriers_(mbarriers) { first_.fill(kNoItem); }
+
+  // The entry counts as one unanswered request, which the caller answers once it has made the others.
+  uint32_t begin(WarpId id, const TimedInstruction& instruction);
+  void expect(uint32_t entry) { ++entries_[entry].unanswered; }
+  void answer(uint32_t entry, Cycle time);
+
+  void update_mbarrier_at_end(uint32_t entry, const MbarrierEvent& event);
+  void tell_store_board_at_end(uint32_t entry, Address word);
+
+ private:
+  struct Deferred {
+    MbarrierEvent event;
+    Address word = 0;  // 0 for an event
+    uint32_t next = kNoItem;
+  };
+
+  void run_deferred(const Entry& entry, Cycle time);
+
+  SmContext& context_;
+  WarpSet& warps_;
+  Mbarriers& mbarriers_;
+  Pool<Entry> entries_;
+  Pool<Deferred> deferred_;
+  std::array<uint32_t, kWarpSlots> first_;
+  std::array<uint32_t, kWarpSlots> last_ = {};
+  std::array<Cycle, kWarpSlots> last_done_ = {};
+};
+
+}  // namespace warpglass

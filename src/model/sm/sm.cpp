@@ -1,0 +1,217 @@
+#include "model/sm/sm.h"
+
+#include <utility>
+
+namespace warpglass {
+namespace {
+
+uint32_t largest_carveout(std::span<const LaunchPlan> launches) {
+  uint32_t bytes = 0;
+  for (const LaunchPlan& launch : launches) bytes = std::max(bytes, launch.occupancy.carveout_bytes);
+  return bytes;
+}
+
+}  // namespace
+
+Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> launches, const FetchLines& lines,
+       std::span<const BlockAssignment> assignments)
+    : Unit(id),
+      context_(*this, machine),
+      scheduler_(machine.warp_scheduler),
+      branch_latency_(machine.gpu.sm.branch_latency),
+      warps_(context_, lines),
+      mbarriers_(context_, warps_),
+      barriers_(context_, warps_),
+      load_store_(context_, warps_, mbarriers_, pipes_, largest_carveout(launches)),
+      constants_(context_, warps_, lines),
+      wgmma_(context_, warps_, pipes_),
+      tma_(context_, warps_, mbarriers_),
+      launches_(launches),
+      assignments_(assignments),
+      instructions_(launches.size()),
+      unreported_warps_(launches.size()) {}
+
+void Sm::receive(const Message& message) {
+  switch (message.kind) {
+    case MessageKind::data:
+      return load_store_.l1.receive_data(message);
+    case MessageKind::bulk_data:
+      return tma_.receive_data(message);
+    case MessageKind::write_done:
+      return message.tag == TmaEngine::kTagBit ? tma_.write_done() : load_store_.l1.write_done(message);
+    case MessageKind::fetched:
+      return fetched(message.amount, message.tag);
+    case MessageKind::start_block:
+      return start_block(message.tag);
+    case MessageKind::remote_request:
+      return load_store_.remote.serve(message);
+    case MessageKind::remote_reply:
+      return load_store_.remote.receive_reply(message);
+    case MessageKind::remote_update:
+    case MessageKind::multicast_data:
+      return mbarriers_.receive(message);
+    case MessageKind::cluster_arrival:
+      return barriers_.receive(message);
+    case MessageKind::stores_arrived:
+      return load_store_.results.answer(message.tag, context_.now + context_.gpu.l1.hit_latency);
+    default:
+      assert(false);
+  }
+}
+
+void Sm::fire(const Timer& timer) {
+  switch (timer.kind) {
+    case TimerKind::wake_warp:
+      ready_ |= WarpMask{1} << timer.index;
+      return;
+    case TimerKind::wgmma_done:
+      return wgmma_.finish_running();
+    case TimerKind::tma_ready:
+      return tma_.timer_ran_out();
+    case TimerKind::l1_send:
+      return load_store_.l1.timer_ran_out();
+    case TimerKind::fetched:
+      return fetched(timer.index, timer.line);
+  }
+}
+
+void Sm::fetched(uint8_t cache, uint32_t line) {
+  const auto id = static_cast<FetchCacheId>(cache);
+  return id == FetchCacheId::indexed_constants ? constants_.fetched(line) : warps_.fetched(id, line);
+}
+
+void Sm::start_block(uint8_t slot) {
+  Block& block = context_.blocks[slot];
+  block.assignment = &assignments_[slot];
+  block.reader.open(block.launch().trace, block.index());
+  const uint32_t count = block.launch().shape().warps_per_block();
+  block.live_warps = UINT32_MAX >> (32 - count);
+  block.seated_warps = count;
+  block.spare_registers = 0;
+  mbarriers_.start_block(slot);
+  barriers_.start_block(slot);
+  count_residency(context_.now);
+  resident_warps_ += count;
+
+  const auto emptier = [](const SubCore& a, const SubCore& b) { return a.warp_count < b.warp_count; };
+  const int first_sub_core = std::min_element(sub_cores_.begin(), sub_cores_.end(), emptier) - sub_cores_.begin();
+  for (uint32_t number = 0; number < count; ++number) {
+    const WarpId id = block.warps[number] = seat_warp(first_sub_core + number);
+    warps_.start(id, slot, number, warp_starter_.take(context_.now, ticks_in(context_.gpu.launch.warp_interval)));
+    if (const TimedInstruction* const next = warps_[id].next)
+      sub_cores_[id / kSlotsPerSubCore].slots_by_pipe[static_cast<int>(next->pipe)] |= 1 << id % kSlotsPerSubCore;
+  }
+}
+
+WarpId Sm::seat_warp(int preferred_sub_core) {
+  int index = preferred_sub_core % kSubCores;
+  while (sub_cores_[index].warp_count == kSlotsPerSubCore) index = (index + 1) % kSubCores;
+  SubCore& sub_core = sub_cores_[index];
+  const int slot = std::countr_one(sub_core.occupied);
+  sub_core.occupied |= 1 << slot;
+  sub_core.by_age[sub_core.warp_count++] = slot;
+  return index * kSlotsPerSubCore + slot;
+}
+
+void Sm::collect_ended_warps() {
+  while (warps_.exited != 0) {
+    for_each_bit(std::exchange(warps_.exited, 0), [&](int id) {
+      Block& block = warps_.block_of(id);
+      block.live_warps &= ~(1U << warps_[id].number);
+      block.spare_registers += warps_[id].registers;
+      barriers_.warp_exited(id);
+      if (block.launch().program.uses_wgmma()) wgmma_.warp_exited(id);
+      grant_registers(block);
+    });
+  }
+  for_each_bit(std::exchange(warps_.drained, 0), [&](int id) { vacate(id); });
+}
+
+void Sm::vacate(WarpId id) {
+  Warp& warp = warps_[id];
+  Block& block = warps_.block_of(id);
+  SubCore& sub_core = sub_cores_[id / kSlotsPerSubCore];
+  sub_core.occupied &= ~(1 << id % kSlotsPerSubCore);
+  const auto ages = std::span(sub_core.by_age).first(sub_core.warp_count--);
+  const auto own = std::find(ages.begin(), ages.end(), id % kSlotsPerSubCore);
+  std::copy(own + 1, ages.end(), own);
+
+  const uint32_t launch = &block.launch() - launches_.data();
+  InstructionCounts& counts = instructions_[launch];
+  counts.warp += std::exchange(warp.instructions, 0);
+  counts.thread += std::exchange(warp.thread_instructions, 0);
+  count_residency(context_.now);
+  --resident_warps_;
+  block.ends_at = std::max({block.ends_at, warp.ready_at, context_.now});
+  const Cycle delay = context_.gpu.sm.exit_latency + context_.gpu.launch.link_latency;
+  const UnitId scheduler = context_.machine.block_scheduler();
+  // Warp slots and registers come free warp by warp, shared memory only with the whole block.
+  if (++unreported_warps_[launch] == block.launch().shape().warps_per_block()) {
+    unreported_warps_[launch] = 0;
+    send(scheduler, std::max(warp.ready_at, context_.now) + delay, {.tag = launch, .kind = MessageKind::warps_done});
+  }
+  if (--block.seated_warps != 0) return;
+  block.assignment = nullptr;
+  send(scheduler, block.ends_at + delay, {.tag = warp.block, .kind = MessageKind::block_done});
+}
+
+// Warps that asked for more registers get them once others of their block have given enough up.
+void Sm::grant_registers(Block& block) {
+  for_each_bit(claiming_registers_, [&](int id) {
+    Warp& warp = warps_[id];
+    if (&warps_.block_of(id) != &block || block.spare_registers + warp.registers < claimed_registers_[id]) return;
+    block.spare_registers += warp.registers - claimed_registers_[id];
+    warp.registers = claimed_registers_[id];
+    claiming_registers_ &= ~(WarpMask{1} << id);
+    warps_.release(id, context_.now);
+  });
+}
+
+void Sm::count_residency(Cycle time) {
+  const Cycle elapsed = time - std::exchange(residency_counted_to_, time);
+  counters[Counter::sm_active] += resident_warps_ != 0 ? elapsed : 0;
+  counters[Counter::warps_active] += uint64_t{resident_warps_} * elapsed;
+}
+
+void Sm::add_counters(Cycle now, Counters& total) const {
+  Unit::add_counters(now, total);
+  total[Counter::sm_active] += resident_warps_ != 0 ? now - residency_counted_to_ : 0;
+  total[Counter::warps_active] += uint64_t{resident_warps_} * (now - residency_counted_to_);
+  total[Counter::thread_instructions] += guarded_off_lanes_;
+  for (const InstructionCounts& counts : instructions_) {
+    total[Counter::instructions] += counts.warp;
+    total[Counter::thread_instructions] += counts.thread;
+  }
+  for (int id = 0; resident_warps_ != 0 && id < kWarpSlots; ++id) {
+    total[Counter::instructions] += warps_[id].instructions;
+    total[Counter::thread_instructions] += warps_[id].thread_instructions;
+  }
+  constexpr std::pair<Pipe, Counter> kBusyCounters[] = {
+      {Pipe::fp32, Counter::busy_fp32},       {Pipe::multiply, Counter::busy_multiply},
+      {Pipe::alu, Counter::busy_alu},         {Pipe::half, Counter::busy_half},
+      {Pipe::fp64, Counter::busy_fp64},       {Pipe::special, Counter::busy_special},
+      {Pipe::uniform, Counter::busy_uniform}, {Pipe::branch, Counter::busy_branch},
+      {Pipe::tensor, Counter::busy_tensor}};
+  for (const Pipes& pipes : pipes_) {
+    for (const auto& [pipe, counter] : kBusyCounters) total[counter] += pipes.busy[static_cast<int>(pipe)];
+  }
+  total[Counter::busy_tensor] += kSubCores * wgmma_.busy_cycles();
+  total[Counter::busy_l1] += context_.data_array.busy_cycles();
+  total[Counter::busy_sm_read_port] += context_.in_port.busy_cycles();
+  total[Counter::busy_sm_write_port] += context_.out_port.busy_cycles();
+}
+
+void Sm::describe_waits(std::vector<std::string>& lines) const {
+  for (int id = 0; id < kWarpSlots; ++id) {
+    const Warp& warp = warps_[id];
+    if (warp.state == WarpState::vacant) continue;
+    const Block& block = context_.blocks[warp.block];
+    lines.push_back(fmt::format(
+        "block {} warp {} {}{}{}{}", to_string(block.launch().shape().grid.position_of(block.index())), warp.number,
+        warp.next != nullptr ? "waits before " + describe(*warp.next->source) : "waits at its end",
+        barriers_.describe_wait(id), mbarriers_.describe_waits(id),
+        (claiming_registers_ >> id & 1) != 0 ? "; its block has too few registers to give it" : ""));
+  }
+}
+
+}  // namespace warpglass

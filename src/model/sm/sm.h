@@ -1,0 +1,87 @@
+#pragma once
+
+#include "model/sm/barriers.h"
+#include "model/sm/constant_loader.h"
+#include "model/sm/load_store_unit.h"
+#include "model/sm/tma_engine.h"
+#include "model/sm/wgmma_unit.h"
+
+namespace warpglass {
+
+// A streaming multiprocessor: four sub-cores that each issue one instruction a cycle, and the units that they share.
+// sm.cpp has its events and blocks, issue.cpp the sub-cores.
+class Sm : public Unit {
+ public:
+  struct InstructionCounts {
+    uint64_t warp = 0;
+    uint64_t thread = 0;
+  };
+
+  Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> launches, const FetchLines& lines,
+     std::span<const BlockAssignment> assignments);
+
+  Cycle run(std::span<const Message> arrivals, Cycle end) override;
+  void add_counters(Cycle now, Counters& total) const override;
+
+  // Of the warps that have ended.
+  const InstructionCounts& instructions_of(size_t launch) const { return instructions_[launch]; }
+
+  // Appends one line for each resident warp.
+  void describe_waits(std::vector<std::string>& lines) const;
+
+ private:
+  struct SubCore {
+    std::array<uint16_t, kPipes> slots_by_pipe = {};  // of their next instruction
+    std::array<Cycle, 2> bank_free = {};
+    Cycle next_issue = 0;
+    Cycle special_free = 0;
+    int last_slot = 0;
+    bool stays = false;
+    uint16_t occupied = 0;
+    uint8_t warp_count = 0;
+    std::array<uint8_t, kSlotsPerSubCore> by_age = {};
+  };
+
+  void receive(const Message& message);
+  void fire(const Timer& timer);
+  void fetched(uint8_t cache, uint32_t line);
+  void start_block(uint8_t slot);
+  WarpId seat_warp(int preferred_sub_core);
+  void collect_ended_warps();
+  void vacate(WarpId id);
+  void count_residency(Cycle time);
+  void grant_registers(Block& block);
+
+  Cycle issue_from(int index);
+  void issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp);
+  void perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step);
+  void synchronise(WarpId id, const TimedInstruction& instruction, Payload payload);
+
+  SmContext context_;
+  WarpMask ready_ = 0;
+  Cycle next_ = kNever;
+  uint64_t guarded_off_lanes_ = 0;
+  const WarpScheduler scheduler_;
+  const Cycle branch_latency_;
+  std::array<SubCore, kSubCores> sub_cores_;
+  SubCorePipes pipes_;
+  WarpSet warps_;
+  Mbarriers mbarriers_;
+  Barriers barriers_;
+  LoadStoreUnit load_store_;
+  ConstantLoader constants_;
+  WgmmaUnit wgmma_;
+  TmaEngine tma_;
+
+  std::span<const LaunchPlan> launches_;
+  std::span<const BlockAssignment> assignments_;
+  std::vector<InstructionCounts> instructions_;
+  std::vector<uint32_t> unreported_warps_;  // by launch, those that have ended
+  Port warp_starter_;
+  WarpMask claiming_registers_ = 0;
+  std::array<uint16_t, kWarpSlots> claimed_registers_ = {};
+  uint32_t resident_warps_ = 0;
+  Cycle residency_counted_to_ = 0;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <queue>
+
+#include "model/engine/unit.h"
+#include "model/launch_plan.h"
+#include "model/machine.h"
+
+namespace warpglass {
+
+inline constexpr int kSlotsPerSubCore = 16;
+inline constexpr int kWarpSlots = kSubCores * kSlotsPerSubCore;
+
+// A warp's place in its SM: 16 times the sub-core, plus the slot.
+using WarpId = uint8_t;
+
+enum class TimerKind : uint8_t { wake_warp, wgmma_done, tma_ready, l1_send, fetched };
+
+struct Timer {
+  Cycle time;
+  TimerKind kind;
+    uint8_t index;  // a warp, or a cache
+  uint32_t line;
+
+
+  // A total order, so that no queue's habits decide between two.
+  bool operator>(const Timer& other) const { return key() != other.key() ? key() > other.key() : line > other.line; }
+  uint64_t key() const { return uint64_t{time} << 16 | static_cast<uint32_t>(kind) << 8 | index; }
+};
+
+// A resident block.
+struct Block {
+  const BlockAssignment* assignment = nullptr;  // null in an empty slot
+  BlockReader reader;
+  std::array<WarpId, 32> warps = {};
+  uint32_t live_warps = 0;  // by their number in the block
+  uint32_t seated_warps = 0;
+  uint32_t spare_registers = 0;
+  Cycle ends_at = 0;
+
+  const LaunchPlan& launch() const { return *assignment->launch; }
+  uint64_t index() const { return launch().shape().block_index(assignment->cluster, assignment->rank); }
+};
+
+// What the parts of one SM share.
+struct SmContext {
+  SmContext(Unit& sm, const Machine& model);
+
+  void set_timer(Cycle time, TimerKind kind, uint8_t index = 0, uint32_t line = 0) { timers.push({std::max(time, now + 1), kind, index, line}); }
+  void count(Counter counter, uint64_t amount) { unit.counters[counter] += amount; }
+
+  // Sends a request toward L2 through the SM's port, and returns when it left.
+  Cycle send_to_memory(Cycle earliest, Message request) {
+    const Cycle start = out_port.take(std::max(earliest, now), std::max(request_time, write_sector_time * flits_of(request)));
+    request.origin = unit.id();
+    unit.send(gpc, start + link_latency, request);
+    return start;
+  }
+
+  // Passes data through the SM's port into the data array, and returns when it is there.
+  Cycle receive(uint32_t sectors, uint32_t lines = 1) {
+    in_port.take(now, read_sector_time * sectors);
+    if (fill_time != 0) {
+ data_array.take(now, fill_time * lines);
+ fill_ticks += fill_time * lines;
+}
+    return in_port.free_at();
+  }
+
+  Cycle now = 0;
+  Unit& unit;
+  const Machine& machine;
+  const GpuConfig& gpu;
+  const UnitId gpc;
+  const Cycle link_latency;
+  const Ticks request_time, write_sector_time, read_sector_time, fill_time;
+ Ticks fill_ticks = 0;  // what arriving lines have taken of the data array
+  Port in_port;
+  Port out_port;
+  Port data_array;  // of L1 and shared memory
+  std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers;
+  std::vector<Block> blocks;
+};
+
+}  // namespace warpglass

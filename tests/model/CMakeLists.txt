@@ -1,0 +1,1 @@
+warpglass_tests(model USES warpglass_model)

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include "test_kernel.h"
+
+namespace warpglass {
+namespace {
+
+constexpr LaunchShape kWarpgroup = {.block = {128}, .registers = 32};
+
+std::string wgmma(int n, bool a_in_registers = false) {
+  return fmt::format("HGMMA.64x{}x16.F32 R24, {}gdesc[UR4], R24", n, a_in_registers ? "R4, " : "");
+}
+
+// Each turn, block 0 loads `bytes` from L2 and every block waits for them.
+TestKernel bulk_loads(uint32_t bytes, uint32_t blocks = 1) {
+  const auto events = [=](const Execution& at) {
+    const uint32_t barrier = at.block << 24;
+    if (at.instruction.has("ARRIVE")) {
+      if (at.turn == 0) at.trace.add(MbarrierEvent{MbarrierAction::init, 1, barrier, 1});
+      at.trace.add(MbarrierEvent{MbarrierAction::update, 1, barrier, 1, static_cast<int32_t>(bytes)});
+    } else if (at.instruction.has("PHASECHK")) {
+      at.trace.add(MbarrierEvent{MbarrierAction::wait, 1, barrier, at.turn / 3 + 1});
+    } else if (at.block == 0) {
+      at.trace.add(BulkTransfer{.multicast = blocks > 1 ? (1U << blocks) - 1 : 0, .bytes = bytes});
+      at.trace.add(BulkRows{.first = kData, .row_bytes = bytes});
+    }
+  };
+  return {
+      "SYNCS.ARRIVE.TRANS64 RZ, [UR4], R0 ; wait=1\nUBLKCP.S.G [UR8], [UR6], UR11\nSYNCS.PHASECHK.TRANS64.TRYWAIT P0, "
+      "[UR4], R0 ; write=0",
+      events,
+      {.grid = {blocks}, .block = {32}, .cluster = Dim3{blocks}, .registers = 32}};
+}
+
+}  // namespace
+
+TEST(Wgmma, TakesItsArithmeticOrItsSharedMemoryReadsForEveryN) {
+  for (int n = 8; n <= 256; n += 8)
+    EXPECT_EQ(period({.code = wgmma(n), .shape = kWarpgroup}), std::max(n / 2, 16 + n / 4)) << n;
+}
+
+TEST(Wgmma, WithAInRegistersReadsOnlyB) { EXPECT_EQ(period({.code = wgmma(32, true), .shape = kWarpgroup}), 16); }
+
+TEST(Wgmma, EightBitTypesDoTwiceTheWorkInTheSameTime) {
+  EXPECT_EQ(period({.code = "QGMMA.64x128x32.F32.E4M3.E4M3 R24, gdesc[UR4], R24", .shape = kWarpgroup}), 64);
+}
+
+TEST(Wgmma, AWaitAddsItsLatency) {
+  EXPECT_EQ(period({.code = wgmma(128) + ", gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x0", .shape = kWarpgroup},
+                   {"tensor.wgmma_latency=45"}),
+            64 + 45 + 1);
+}
+
+TEST(Wgmma, OneGroupLeftInFlightHidesTheLatency) {
+  EXPECT_EQ(period({.code = wgmma(128) + ", gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x1", .shape = kWarpgroup},
+                   {"tensor.wgmma_latency=45"}),
+            64);
+}
+
+TEST(Wgmma, TwoWarpgroupsShareTheTensorCores) {
+  EXPECT_EQ(period({.code = wgmma(128), .shape = {.block = {256}, .registers = 32}}), 128);
+}
+
+TEST(Wgmma, LoadsGetTheCyclesOfTheDataArrayThatItLeaves) {
+  EXPECT_EQ(period({repeated(wgmma(128) + "\nLDS R0, [R1]", 4), accesses(Space::shared, 0, 32), kWarpgroup}) / 4,
+            48 + 4 * 8);
+}
+
+TEST(Wgmma, TheClockDropsWhileTensorCoresWork) {
+  const KernelTiming timing =
+      simulate({.code = repeated(wgmma(256), 400), .shape = kWarpgroup}, {"chip.tensor_clock_drop=0.2"});
+  EXPECT_NEAR(timing.cycles / timing.nanoseconds, 0.8, 0.005);
+}
+
+TEST(Tma, ALoadTakesACycleForEachFurtherLine) {
+  const Settings wide = {"l2.slice_bandwidth=1024", "tma.line_interval=1"};
+  EXPECT_EQ(period(bulk_loads(16384), wide) - period(bulk_loads(8192), wide), 64);
+}
+
+TEST(Tma, MulticastReadsOnceForAllItsBlocks) {
+  const Counters counters = simulate(bulk_loads(8192, 2)).counters;
+  EXPECT_EQ(counters[Counter::l2_read_sectors], 8192 / kSectorBytes);
+  EXPECT_GE(counters[Counter::busy_sm_read_port], 2 * 8192 / kLineBytes);
+}
+
+TEST(Tma, AStoreGroupEndsWhenItsDataHasLeft) {
+  const auto stores = [](uint32_t bytes) {
+    const auto events = [=](const Execution& at) {
+      at.trace.add(BulkTransfer{.direction = BulkDirection::store, .bytes = bytes});
+      at.trace.add(BulkRows{.first = kData, .row_bytes = bytes});
+    };
+    return period({"UBLKCP.G.S [UR6], [UR8], UR9\nUTMACMDFLUSH ; read=0\nDEPBAR.LE SB0, 0x0", events},
+                  {"crossbar.sm_write_bandwidth=32"});
+  };
+  EXPECT_EQ(stores(8192) - stores(4096), 4096 / 32);
+}
+
+TEST(AsyncCopy, GroupsInFlightOverlapTheirLatency) {
+  const auto copies = [](int in_flight) {
+    const auto events = [](const Execution& at) {
+      at.trace.add_strided_access(Space::global, 1, kData, 0);
+      at.trace.add_strided_access(Space::shared, 1, 0, 0);
+    };
+    return period(
+        {fmt::format("LDGSTS.E.BYPASS.128 [R0], [R2]\nLDGDEPBAR ; write=0\nDEPBAR.LE SB0, {:#x}", in_flight), events});
+  };
+  EXPECT_EQ(copies(0), 30 + 1 + 2 * (40 + 50) + 60 + 1);
+  EXPECT_EQ(copies(1), copies(0) / 2);
+}
+
+}  // namespace warpglass

@@ -1,0 +1,88 @@
+#include "support/errors.h"
+#include "test_kernel.h"
+
+namespace warpglass {
+
+TEST(Issue, AStallCountIsTheGapToTheNextInstruction) { EXPECT_EQ(period("NOP ; stall=7"), 7); }
+
+TEST(Issue, AYieldCostsALoneWarpOneBubble) { EXPECT_EQ(period("NOP ; yield"), 2); }
+
+TEST(Issue, FourSubCoresIssueSideBySide) { EXPECT_EQ(period("NOP", 4), 1); }
+
+TEST(Issue, TwoWarpsOfASubCoreShareItsSlot) { EXPECT_EQ(period("NOP", 8), 2); }
+
+TEST(Issue, OtherWarpsFillAStall) { EXPECT_EQ(period("NOP ; stall=4", 16), 4); }
+
+TEST(Issue, ATakenBranchAddsItsLatency) {
+  const TestKernel kernel = {.code = "BRA 0x0 ; stall=5\nNOP\nNOP",
+                             .skips = [](uint64_t, uint32_t, uint32_t index) { return index % 3 == 1; }};
+  EXPECT_EQ(period(kernel, {"sm.branch_latency=9"}), 5 + 9 + 1);
+}
+
+TEST(Issue, ABranchThatFallsThroughAddsNothing) { EXPECT_EQ(period("@P0 BRA 0x0 ; stall=5\nNOP"), 6); }
+
+TEST(Issue, AnUnknownInstructionFailsTheKernelAndIsNamed) {
+  EXPECT_THAT(kernel_error_of([] { simulate({"FROB R0"}); }), HasSubstr("block (0,0,0) warp 0 at 0x0000 `FROB R0`"));
+}
+
+TEST(Pipes, IntegerInstructionsIssueEveryOtherCycle) { EXPECT_EQ(period("IADD3 R0, R1, R2, RZ"), 2); }
+
+TEST(Pipes, FloatAndIntegerInstructionsOverlap) { EXPECT_EQ(period("IADD3 R0, R1, R2, RZ\nFADD R3, R4, R5"), 2); }
+
+TEST(Pipes, AWideMultiplyTakesItsPipeTwiceAsLong) { EXPECT_EQ(period("IMAD.WIDE R0, R2, R3, R4"), 4); }
+
+TEST(Pipes, SpecialFunctionsIssueEveryEighthCycle) { EXPECT_EQ(period("MUFU.EX2 R0, R1"), 8); }
+
+TEST(Pipes, AWaiterGetsASpecialFunctionAfterItsLatency) {
+  EXPECT_EQ(period("MUFU.EX2 R0, R0 ; write=0 wait=1", 1, {"pipe.special_latency=17"}), 17);
+}
+
+TEST(Pipes, MmaSyncReachesTwoThirdsOfTheTensorRate) {
+  EXPECT_EQ(period("HMMA.16816.F32 R0, R4, R8, R0", 1, {"tensor.mma_efficiency=0.667"}), 6);
+}
+
+TEST(RegisterFile, ThreeSourcesInOneBankCostTwoBubbles) { EXPECT_EQ(period("FFMA R0, R2, R4, R6"), 3); }
+
+TEST(RegisterFile, TwoSourcesInOneBankCostOneBubble) { EXPECT_EQ(period("FFMA R0, R2, R4, R7"), 2); }
+
+TEST(RegisterFile, AReusedOperandNeedsNoPort) { EXPECT_EQ(period("FFMA R0, R2, R4, R7 ; reuse=1"), 1); }
+
+TEST(Fetch, ColdCodeComesThreeLinesPerMiss) {
+  EXPECT_EQ(
+      period(repeated("NOP", 24), 1,
+             {"fetch.perfect=false", "fetch.prefetch_lines=2", "fetch.gpc_latency=59", "fetch.preload_bandwidth=128"}),
+      59 + 8);
+}
+
+TEST(Fetch, TheFirstUseOfAParameterLineMisses) {
+  const Settings cold = {"fetch.perfect=false", "fetch.gpc_latency=52"};
+  EXPECT_EQ(simulate({"MOV R0, c[0x0][0x210]\nFADD R1, R1, c[0x0][0x250]"}, cold).cycles -
+                simulate({"MOV R0, c[0x0][0x210]\nFADD R1, R1, c[0x0][0x214]"}, cold).cycles,
+            52);
+}
+
+TEST(Fetch, AnIndexedConstantTakesAPassForEachAddress) {
+  const auto lanes_at = [](int16_t stride) {
+    return period({"LDC R0, c[0x0][R1] ; write=0 wait=1", accesses(Space::constant, 0, stride)},
+                  {"fetch.perfect=false"});
+  };
+  EXPECT_EQ(lanes_at(4) - lanes_at(0), 31);
+}
+
+TEST(ImportedTraces, ADependentInstructionWaitsForItsRegister) {
+  EXPECT_EQ(period({.code = "FADD R0, R0, R1", .has_control_bits = false}, {"pipe.arithmetic_latency=4"}), 4);
+}
+
+TEST(ImportedTraces, IndependentInstructionsIssueBackToBack) {
+  EXPECT_EQ(period({.code = "FADD R0, R8\nFADD R1, R8\nFADD R2, R8\nFADD R3, R8", .has_control_bits = false},
+                   {"pipe.arithmetic_latency=4"}),
+            4);
+}
+
+TEST(ImportedTraces, AWideLoadGuardsAllItsRegisters) {
+  const TestKernel kernel = {
+      .code = "LDS.128 R4, R0\nFADD R0, R7", .events = accesses(Space::shared, 0, 0), .has_control_bits = false};
+  EXPECT_EQ(period(kernel, {"pipe.arithmetic_latency=4"}), 22 + 4);
+}
+
+}  // namespace warpglass

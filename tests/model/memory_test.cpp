@@ -1,0 +1,160 @@
+#include "model/machine.h"
+#include "test_kernel.h"
+
+namespace warpglass {
+namespace {
+
+const std::string kChase = "LDG.E R0, [R0] ; write=0 wait=1";
+const std::string kChasePastL1 = "LDG.E.STRONG.GPU R0, [R0] ; write=0 wait=1";
+// L1, one cycle through the SM's port, two links each way, and the slice.
+constexpr int kL2Hit = 30 + 1 + 2 * (40 + 50) + 60;
+
+Address line_at_home(int partition, const Settings& settings) {
+  const Machine machine(test_gpu(settings));
+  Address line = kData / kLineBytes;
+  while (machine.home_partition(line) != partition) ++line;
+  return line * kLineBytes;
+}
+
+// Every warp of every block reads or writes its own lines, `count` of them.
+TestKernel streaming(const std::string& line, int count, uint32_t blocks) {
+  return {repeated(line, count),
+          [=](const Execution& at) {
+            at.trace.add_strided_access(Space::global, kAllLanes,
+                                        kData + ((at.block * 32 + at.warp) * count + at.turn) * kLineBytes, 4);
+          },
+          {.grid = {blocks}, .block = {1024}, .registers = 32}};
+}
+
+}  // namespace
+
+TEST(SharedMemory, ALoadWithoutConflictsTakesItsLatency) {
+  EXPECT_EQ(period({"LDS R0, [R0] ; write=0 wait=1", accesses(Space::shared, 0, 4)}), 20);
+}
+
+TEST(SharedMemory, EachConflictAddsTwoCyclesToALoad) {
+  EXPECT_EQ(period({"LDS R0, [R0] ; write=0 wait=1", accesses(Space::shared, 0, 16)}), 20 + 2 * 3);
+}
+
+TEST(SharedMemory, AFullConflictHoldsTheArrayThirtyTwoCycles) {
+  EXPECT_EQ(period({"LDS R0, [R1]", accesses(Space::shared, 0, 128)}), 32);
+}
+
+TEST(SharedMemory, ABroadcastHalvesAWideLoad) {
+  EXPECT_EQ(simulate({"LDS.128 R0, [R4]", accesses(Space::shared, 0, 16)}).counters[Counter::shared_wavefronts], 4);
+  EXPECT_EQ(simulate({"LDS.128 R0, [R4]", accesses(Space::shared, 0, 0)}).counters[Counter::shared_wavefronts], 2);
+}
+
+TEST(SharedMemory, AtomicsOnOneWordTakeACycleEach) {
+  EXPECT_EQ(period({"ATOMS.ADD RZ, [R0], R1", accesses(Space::shared, 0, 0)}), 32);
+}
+
+TEST(SharedMemory, AMatrixStoreReadsItsFourRegistersAndAddress) {
+  EXPECT_EQ(period({"STSM.16.M88.4 [R0], R4", accesses(Space::shared, 0, 16)}), 2 * 5);
+}
+
+TEST(L1, AHitTakesItsLatency) { EXPECT_EQ(period({kChase, accesses(Space::global, kData, 4)}), 30); }
+
+TEST(L1, OnlyTheTouchedSectorsAreFetched) {
+  const Counters counters = simulate({kChase, accesses(Space::global, kData, 256)}).counters;
+  EXPECT_EQ(counters[Counter::l1_load_sectors], 32);
+  EXPECT_EQ(counters[Counter::l2_read_sectors], 32);
+  EXPECT_EQ(counters[Counter::dram_read_sectors], 64);
+}
+
+TEST(L1, InvalidationSendsTheNextLoadToL2) {
+  EXPECT_EQ(period({kChase + "\nCCTL.IVALL", accesses(Space::global, kData, 0)}), kL2Hit);
+}
+
+TEST(L1, StoresLeaveAtThePortsWidth) {
+  EXPECT_EQ(period({"STG.E.128 [R0], R4", accesses(Space::global, kData, 16, 512)}, {"crossbar.sm_write_bandwidth=32"}),
+            16);
+}
+
+TEST(L1, ALocalLoadFindsWhatWasStored) {
+  EXPECT_EQ(
+      simulate({"STL [R1], R0\nLDL R0, [R1]", accesses(Space::local, 0xfff000, 0)}).counters[Counter::l2_read_sectors],
+      0);
+}
+
+TEST(L2, AHitCrossesTwoLinksEachWay) { EXPECT_EQ(period({kChasePastL1, accesses(Space::global, kData, 0)}), kL2Hit); }
+
+TEST(L2, AFarLineCostsTheLinkOnceAndIsThenNear) {
+  const Settings two = {"l2.partitions=2", "l2.far_bandwidth=1024"};
+  const auto cycles = [&](int partition) {
+    return simulate({repeated(kChasePastL1, 8), accesses(Space::global, line_at_home(partition, two), 0)}, two).cycles;
+  };
+  EXPECT_EQ(cycles(1) - cycles(0), 2 * 80);
+}
+
+TEST(L2, AtomicsOnOneWordTakeAPassEach) {
+  EXPECT_EQ(period({"REDG.E.ADD [R0], R2", accesses(Space::global, kData, 0)}, {"l2.atomic_interval=2"}), 2 * 32);
+}
+
+TEST(L2, StaysWarmUntilItIsFlushed) {
+  const std::unique_ptr<TraceFile> trace = trace_of({kChase, accesses(Space::global, kData, 0)});
+  Simulator simulator(test_gpu());
+  const uint64_t cold = simulator.run(*trace).cycles;
+  EXPECT_EQ(cold - simulator.run(*trace).cycles, 200 + 15 + 2);
+  simulator.flush_l2();
+  EXPECT_EQ(simulator.run(*trace).cycles, cold);
+  simulator.flush_l2();
+  simulator.preload_l2({kData, 4});
+  EXPECT_EQ(simulator.run(*trace).counters[Counter::dram_read_sectors], 0);
+}
+
+TEST(L2, DirtyLinesReachDramOnlyPastTheLimit) {
+  EXPECT_EQ(simulate(streaming("STG.E [R0], R2", 8, 4)).counters[Counter::dram_write_sectors], 0);
+  // 2 MiB are written, and half of the 1 MiB may stay dirty.
+  EXPECT_EQ(simulate(streaming("STG.E [R0], R2", 128, 4), {"l2.dirty_limit=0.5", "dram.write_batch=1"})
+                .counters[Counter::dram_write_sectors],
+            (3 << 19) / kSectorBytes);
+}
+
+TEST(Coalescer, AnswersTheSmsOfAGpcWithOneRead) {
+  const TestKernel kernel = {kChase, accesses(Space::global, kData, 4), {.grid = {4}, .block = {32}, .registers = 32}};
+  EXPECT_EQ(simulate(kernel).counters[Counter::l2_read_sectors], 2 * 4);
+  EXPECT_EQ(simulate(kernel, {"crossbar.coalescer_merges=1"}).counters[Counter::l2_read_sectors], 4 * 4);
+}
+
+TEST(Translation, TheFirstTouchOfARegionPaysOnce) {
+  const TestKernel kernel = {repeated(kChase, 4), accesses(Space::global, kData, 0, 4096)};
+  EXPECT_EQ(simulate(kernel, {"crossbar.translation_latency=700"}).cycles - simulate(kernel).cycles, 700);
+}
+
+TEST(Dram, AMissOpensARow) {
+  EXPECT_EQ(period({kChase, accesses(Space::global, kData, 0, 1 << 20)}), kL2Hit + 200 + 15 + 2);
+}
+
+TEST(Dram, AnOpenRowSavesItsActivation) {
+  EXPECT_EQ(period({kChase, accesses(Space::global, kData, 0, 128)}, {"dram.row_bytes=16384"}), kL2Hit + 200 + 2);
+}
+
+TEST(Dram, StreamingRunsAtTheBusWidth) {
+  const uint64_t more_cycles =
+      simulate(streaming("LDG.E R0, [R2]", 128, 4)).cycles - simulate(streaming("LDG.E R0, [R2]", 64, 4)).cycles;
+  EXPECT_NEAR(more_cycles, (1 << 20) / 64, 160);
+}
+
+TEST(Dram, ARequestWaitsOutItsBanksRefresh) {
+  const TestKernel kernel = {repeated(kChase, 2), accesses(Space::global, kData, 0, 1 << 20)};
+  const auto cycles = [&](int refresh) {
+    return simulate(kernel, {"dram.banks=1", "dram.refresh_interval=700", "dram.refresh=" + std::to_string(refresh)})
+        .cycles;
+  };
+  EXPECT_EQ(cycles(340) - cycles(240), 100);
+}
+
+TEST(AddressHash, SpreadsAnyStrideOverAnyNumberOfTargets) {
+  const auto hash = find_policy<AddressHash>("l2.hash", "polynomial_modulo");
+  for (const uint32_t targets : {3U, 40U, 47U, 64U, 94U}) {
+    for (const uint64_t stride : {1U, 2U, 40U, 64U, 94U, 4096U}) {
+      std::vector<int> counts(targets);
+      for (uint64_t piece = 0; piece < 1000 * targets; ++piece) ++counts[hash.spread(12345 + piece * stride, targets)];
+      EXPECT_LT(*std::max_element(counts.begin(), counts.end()), stride == 1 ? 1002 : 1150)
+          << targets << " targets, stride " << stride;
+    }
+  }
+}
+
+}  // namespace warpglass
