@@ -8,3 +8,6 @@ foreach(module IN ITEMS base isa launch gpu trace emu model report run accelsim 
   endif()
 endforeach()
 target_compile_options(warpglass PRIVATE -O1)
+
+file(GLOB_RECURSE demo CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/demo/*)
+warpglass_embed(warpglass demo_files ${PROJECT_SOURCE_DIR}/demo ${demo})

@@ -17,11 +17,29 @@ namespace fs = std::filesystem;
 
 constexpr int kDeepestFolder = 3;
 
+std::string hash_files(std::initializer_list<Path> paths) {
+  constexpr uint64_t kPieceBytes = 1 << 20;
+  std::string hashes;
+  std::string piece;
+  for (const Path& path : paths) {
+    const RandomAccessFile file(path);
+    for (uint64_t offset = 0; offset < file.size(); offset += kPieceBytes) {
+      file.read(offset, std::min(kPieceBytes, file.size() - offset), piece);
+      hashes += fmt::format("{:016x}", std::hash<std::string>()(piece));
+    }
+  }
+  return hashes;
+}
+
 LaunchInput snapshot_input(const Path& folder) {
   return {.label = folder,
           .load_header = [=] { return read_snapshot(folder, WithMemory::no).header; },
           .load_snapshot = [=] { return read_snapshot(folder); },
-          .load_gpu_result = [=](const Snapshot& snapshot) { return read_gpu_result(folder, snapshot); }};
+          .load_gpu_result = [=](const Snapshot& snapshot) { return read_gpu_result(folder, snapshot); },
+          .fingerprint =
+              [=] {
+                return hash_files({folder / "launch.json", folder / "code.sass.zst", folder / "before.bin.zst"});
+              }};
 }
 
 void add_capture_inputs(const Path& folder, std::vector<LaunchInput>& inputs) {

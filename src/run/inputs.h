@@ -19,6 +19,9 @@ struct LaunchInput {
   // Gives the path of a native trace, written to `scratch_file` if the input has another format.
   std::function<Path(const Path& scratch_file)> provide_trace;
 
+  // Optional: text that differs between launches whose content does, for the trace cache.
+  std::function<std::string()> fingerprint;
+
   bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
 };
 

@@ -1,0 +1,22 @@
+#include "cli/simulation_command.h"
+
+namespace warpglass::cli {
+namespace {
+
+class Sim : public SimulationCommand {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.positional("INPUT", input_, "A snapshot, a capture or folder of them, a trace, or Accel-Sim files");
+    SimulationCommand::declare(arguments);
+  }
+
+  ExitStatus run() override { return simulate(input_); }
+
+ private:
+  std::string input_;
+};
+
+const bool sim_registered = register_command<Sim>("sim", "Time launches on the cycle-level model");
+
+}  // namespace
+}  // namespace warpglass::cli

@@ -1,0 +1,47 @@
+#include "cli/simulation_command.h"
+
+#include <fmt/core.h>
+
+#include "report/json_report.h"
+#include "report/text_report.h"
+
+namespace warpglass::cli {
+
+void SimulationCommand::declare(Arguments& arguments) {
+  gpu_.declare(arguments);
+  arguments.option("--kernels", "FILTER", options_.kernels, "Only these launches: indices, ranges, names or tag:LAYER, between commas");
+  arguments.flag("--cold", options_.cold, "Empty the caches before each launch, as Nsight Compute does");
+  arguments.number("--threads", threads_, 1, 1024, "Host threads; the results do not depend on it (default: the cores, up to 16)");
+  arguments.option("--json", "FILE", json_, "Also write every figure to this file");
+  arguments.number("--sample-interval", sample_interval_, 100, 1000000000, "Add the counters of every N nanoseconds to the JSON");
+}
+
+ExitStatus SimulationCommand::simulate(const Path& input) {
+  const GpuConfig gpu = gpu_.load();
+  const std::vector<LaunchInput> inputs = find_inputs(input);
+  // Opened first, so that a bad path does not cost a whole simulation.
+  std::optional<AtomicFile> json;
+  if (!json_.empty()) json.emplace(json_);
+
+  bool failed = false;
+  options_.threads = static_cast<int>(threads_);
+  options_.simulation.sample_interval_ns = static_cast<double>(sample_interval_);
+  options_.shows_progress = true;
+  options_.on_warning = [](const std::string& text) { fmt::print(stderr, "warpglass: warning: {}\n", text); };
+  options_.on_result = [&](const KernelResult& kernel) {
+    fmt::print("{}", kernel_summary(kernel, gpu));
+    std::fflush(stdout);
+    if (kernel.timing) return;
+    failed = true;
+    fmt::print(stderr, "warpglass: launch {} failed: {}\n", kernel.index, kernel.error);
+  };
+  const RunResult run = simulate_run(inputs, gpu, options_);
+  fmt::print("{}", run_summary(run));
+  if (json) {
+    json->write(results_json(run));
+    json->commit();
+  }
+  return failed ? ExitStatus::kernel_failed : ExitStatus::done;
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/files.h"
+#include "base/thread_pool.h"
+#include "cli/gpu_arguments.h"
+#include "run/run.h"
+
+namespace warpglass::cli {
+
+// What `sim` and `demo` share: everything but the input.
+class SimulationCommand : public Command {
+ public:
+  void declare(Arguments& arguments) override;
+
+ protected:
+  ExitStatus simulate(const Path& input);
+
+ private:
+  GpuArguments gpu_;
+  RunOptions options_;
+  int64_t threads_ = std::min(available_cores(), 16);
+  int64_t sample_interval_ = 0;
+  std::string json_;
+};
+
+}  // namespace warpglass::cli

@@ -1,0 +1,1 @@
+warpglass_module(report USES warpglass_model)

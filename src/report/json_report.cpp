@@ -1,0 +1,84 @@
+#include "report/json_report.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "base/version.h"
+
+namespace warpglass {
+namespace {
+
+constexpr int kResultsFormat = 1;
+
+Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
+  Json json = {{"gpc__cycles_elapsed.max", profiled_cycles(timing, gpu)},
+               {"gpu__time_duration.sum", std::llround(timing.nanoseconds + gpu.launch.profiler_overhead * 1000.0 / gpu.chip.sm_clock)},
+               {"sm__cycles_active.max", timing.busiest_sm_cycles},
+               {"sm__cycles_active.avg", timing.counters[Counter::sm_active] / *gpu.chip.sms},
+               {"launch__shared_mem_config_size", timing.occupancy.carveout_bytes},
+               {"smsp__warps_issue_stalled_selected.sum", timing.counters[Counter::instructions]}};
+  for (const CounterInfo& info : kCounterTable) json[std::string(info.name)] = timing.counters[info.counter];
+  return json;
+}
+
+Json samples_json(const std::vector<CounterSample>& samples, double interval_ns) {
+  Json series = Json::object();
+  for (const CounterSample& sample : samples) series["gpc__cycles_elapsed.max"].push_back(sample.cycles);
+  for (const CounterInfo& info : kCounterTable) {
+    Json& values = series[std::string(info.name)];
+    for (const CounterSample& sample : samples) values.push_back(sample.counters[info.counter]);
+  }
+  return {{"interval_ns", interval_ns}, {"counters", std::move(series)}};
+}
+
+Json kernel_json(const KernelResult& kernel, const RunResult& run) {
+  const KernelTiming& timing = *kernel.timing;
+  const LaunchShape& shape = kernel.header.shape;
+  Json json = {{"name", kernel.header.kernel},
+               {"demangled_name", demangle(kernel.header.kernel)},
+               {"index", kernel.index},
+               {"tag", kernel.header.tag},
+               {"cycles", profiled_cycles(timing, run.gpu)},
+               {"time_ns", timing.nanoseconds},
+               {"blocks", shape.grid.count()},
+               {"warp_instructions", timing.warp_instructions},
+               {"thread_instructions", timing.thread_instructions}};
+  json.update(to_json(shape));
+  if (kernel.reused_from) json["reused_from"] = *kernel.reused_from;
+  json["occupancy"] = {{"blocks_per_sm", timing.occupancy.blocks_per_sm}, {"limit", timing.occupancy.limit}, {"achieved", achieved_occupancy(timing, run.gpu)}};
+  for (const Share& unit : unit_utilisation(timing, run.gpu)) json["utilisation"][unit.name] = unit.fraction;
+  json["counters"] = counters_json(timing, run.gpu);
+  if (!timing.samples.empty()) json["samples"] = samples_json(timing.samples, run.sample_interval_ns);
+  return json;
+}
+
+Json total_json(const Total& total) {
+  return {{"kernels", total.kernels}, {"cycles", total.cycles}, {"kernel_time_ns", total.kernel_nanoseconds}, {"time_ns", total.nanoseconds}};
+}
+
+}  // namespace
+
+std::string results_json(const RunResult& run) {
+  Json json = {{"results", kResultsFormat},
+               {"version", version()},
+               {"gpu", *run.gpu.chip.name},
+               {"cold", run.cold},
+               {"profiler_overhead", *run.gpu.launch.profiler_overhead},
+               {"total", total_json(run_total(run))},
+               {"tags", Json::object()},
+               {"kernels", Json::array()},
+               {"failures", Json::array()},
+               {"wall_times", Json::array()}};
+  for (const Total& total : totals_by_tag(run)) json["tags"][total.tag] = total_json(total);
+  for (const KernelResult& kernel : run.kernels) {
+    if (kernel.timing) {
+      json["kernels"].push_back(kernel_json(kernel, run));
+    } else {
+      json["failures"].push_back({{"name", kernel.header.kernel}, {"index", kernel.index}, {"error", kernel.error}});
+    }
+    json["wall_times"].push_back({{"index", kernel.index}, {"emulation_s", kernel.emulation_seconds}, {"model_s", kernel.model_seconds}});
+  }
+  for (const Parameter* parameter : run.gpu.parameters()) json["parameters"][parameter->key()] = parameter->text();
+  return dump_json(json);
+}
+
+}  // namespace warpglass

@@ -1,0 +1,58 @@
+// What a simulation found, and the figures that follow from it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/simulator.h"
+
+namespace warpglass {
+
+struct KernelResult {
+  size_t index = 0;  // among the input's launches, from 0
+  LaunchHeader header;
+  std::optional<KernelTiming> timing;
+  std::string error;  // why there is no timing
+  std::optional<size_t> reused_from;  // it was not simulated, but repeats this launch
+  double emulation_seconds = 0;
+  double model_seconds = 0;
+};
+
+struct RunResult {
+  GpuConfig gpu;
+  bool cold = false;
+  double sample_interval_ns = 0;
+  std::vector<KernelResult> kernels;
+};
+
+// As Nsight Compute would report it.
+uint64_t profiled_cycles(const KernelTiming& timing, const GpuConfig& gpu);
+
+struct Share {
+  std::string name;
+  double fraction = 0;
+};
+
+// How much of the kernel's time each kind of unit was in use, the busiest first.
+std::vector<Share> unit_utilisation(const KernelTiming& timing, const GpuConfig& gpu);
+// How the warps spent their cycles, the commonest first, by Nsight Compute's names for the reasons.
+std::vector<Share> stall_shares(const Counters& counters);
+
+double achieved_occupancy(const KernelTiming& timing, const GpuConfig& gpu);
+double dram_bytes_per_ns(const KernelTiming& timing);
+
+// Kernels back to back: their own time and the gap after each, without the profiler's fixed cost.
+struct Total {
+  std::string tag;
+  size_t kernels = 0;
+  uint64_t cycles = 0;
+  double kernel_nanoseconds = 0;
+  double nanoseconds = 0;
+};
+
+Total run_total(const RunResult& run);
+// In order of first appearance; empty if no launch has a tag.
+std::vector<Total> totals_by_tag(const RunResult& run);
+
+}  // namespace warpglass

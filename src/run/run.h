@@ -1,0 +1,23 @@
+// Simulates a run of launches: emulates each, or reads its trace, and times it.
+#pragma once
+
+#include "report/results.h"
+#include "run/inputs.h"
+
+namespace warpglass {
+
+struct RunOptions {
+  std::string kernels;  // see choose_launches
+  bool cold = false;    // flush the caches before each launch
+  int threads = 1;
+  SimulationOptions simulation;  // its progress callback is replaced
+  bool shows_progress = false;
+  // Called in the launches' order, by one thread at a time.
+  std::function<void(const KernelResult&)> on_result;
+  std::function<void(const std::string&)> on_warning;
+};
+
+// A kernel that fails has its error in its result. Bad input throws InputError.
+RunResult simulate_run(const std::vector<LaunchInput>& inputs, const GpuConfig& gpu, const RunOptions& options);
+
+}  // namespace warpglass
