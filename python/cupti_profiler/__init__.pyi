@@ -1,0 +1,16 @@
+from cupti_profiler._config import DiskProfilerConfig as DiskProfilerConfig
+from cupti_profiler._config import EventProfilerConfig as EventProfilerConfig
+from cupti_profiler._config import GpuProfilerConfig as GpuProfilerConfig
+from cupti_profiler._config import SystemProfilerConfig as SystemProfilerConfig
+from cupti_profiler._config import TrackedProcess as TrackedProcess
+from cupti_profiler._native import CudaStream as CudaStream
+from cupti_profiler._native import DiskProfiler as DiskProfiler
+from cupti_profiler._native import Domain as Domain
+from cupti_profiler._native import EventProfiler as EventProfiler
+from cupti_profiler._native import EventTracker as EventTracker
+from cupti_profiler._native import GpuProfiler as GpuProfiler
+from cupti_profiler._native import ProfilerSuite as ProfilerSuite
+from cupti_profiler._native import SystemProfiler as SystemProfiler
+from cupti_profiler._native import configure_suite as configure_suite
+from cupti_profiler._native import create_cuda_stream as create_cuda_stream
+from cupti_profiler._native import destroy_cuda_stream as destroy_cuda_stream

@@ -1,0 +1,3 @@
+#pragma once
+
+#define CUPTI_PROFILER_EXPORT __attribute__((visibility("default")))

@@ -1,0 +1,1 @@
+warpglass_tests(profiler USES warpglass_profiler)
