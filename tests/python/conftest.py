@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,19 @@ def warpglass(build_folder, tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def storage(build_folder):
+    """A folder whose traffic Linux counts as storage, which /tmp often is not."""
+
+    def written():
+        counts = Path("/proc/self/io")
+        return int(counts.read_text().split("write_bytes:")[1].split()[0]) if counts.exists() else 0
+
+    with tempfile.TemporaryDirectory(dir=build_folder) as folder:
+        before = written()
+        Path(folder, "trial").write_bytes(bytes(2**20))
+        if written() < before + 2**20:
+            pytest.skip("this file system's traffic is not counted")
+        yield Path(folder)

@@ -22,8 +22,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="CSV from `warpglass measure` or `ncu --csv`, and JSON from `warpglass sim --cold --json`",
+        help="CSV from `warpglass measure` or `ncu --csv`, and JSON from `warpglass sim --cold --json`; or a "
+        "folder from `warpglass profile` and JSON from `warpglass sim --sample-interval`, to compare curves",
     )
+    parser.add_argument(
+        "--kernel", default="", metavar="TEXT", help="with a profile: only kernels with this in their name"
+    )
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="with a profile: draw the longest kernel's curves")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page of scatter plots")
     parser.add_argument("--metric", default="cycles", help="the one to list by workload and kernel (default: cycles)")
     parser.add_argument(
@@ -33,8 +38,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="how files that do not say were measured; warm is for `ncu --cache-control none` (default: cold)",
     )
     options = parser.parse_intermixed_args(arguments)
-    if options.html and options.html.resolve() in [path.resolve() for path in options.files]:
-        parser.error(f"--html would overwrite the input {options.html}")
+    for flag, output in (("--html", options.html), ("--plot", options.plot)):
+        if output and output.resolve() in [path.resolve() for path in options.files]:
+            parser.error(f"{flag} would overwrite the input {output}")
     return options
 
 
@@ -64,8 +70,21 @@ def choose(metric: str, accuracies: list[Accuracy]) -> Accuracy:
     )
 
 
+def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
+    from warpglass.profile.overlay import overlay  # NumPy and protobuf are needed for this alone
+
+    results = [path for path in options.files if path not in profiles]
+    if len(profiles) != 1 or len(results) != 1:
+        raise InputError("to compare curves, give one profile's folder and one file from `warpglass sim --json`")
+    print(overlay(profiles[0], results[0], options.kernel, options.plot or options.html))
+    return 0
+
+
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
+    profiles = [path for path in options.files if path.is_dir() or path.suffix == ".pb"]
+    if profiles or options.plot or options.kernel:
+        return compare_curves(options, profiles)
     pairing = pair_launches(*read_sides(options.files, options.caches == "cold"))
     if not pairing.pairs:
         raise InputError(

@@ -1,0 +1,67 @@
+"""Reads the kernel launches that `warpglass profile` recorded."""
+
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from warpglass.calibration.kernel_names import demangle
+from warpglass.errors import InputError
+from warpglass.profile.gpu_file import Times
+
+
+@dataclass(frozen=True)
+class Kernel:
+    device_uuid: str
+    grid: str
+    block: str
+    name: str
+
+
+@dataclass
+class Launches:
+    """In order of start. Times are CUPTI's."""
+
+    kernels: list[Kernel]
+    start: Times
+    end: Times
+    kernel: Times  # index into `kernels`
+    replay: Times  # the same number for the kernels of one replay of a graph; -1 outside graphs
+
+    def where(self, wanted: np.typing.NDArray[np.bool_]) -> "Launches":
+        return Launches(self.kernels, self.start[wanted], self.end[wanted], self.kernel[wanted], self.replay[wanted])
+
+    def on_device(self, uuid: str) -> "Launches":
+        return self.where(np.array([kernel.device_uuid == uuid for kernel in self.kernels], bool)[self.kernel])
+
+
+def read_launches(folder: Path | None) -> Launches:
+    numbers: dict[Kernel, int] = {}
+    parts = [np.zeros((0, 4), np.int64)]
+    for process, path in enumerate(sorted(folder.glob("*.launches")) if folder else []):
+        data = path.read_bytes()
+        data = data[: data.rfind(b"\n") + 1]
+        if data and not data.startswith(b"#launches\t1\n"):
+            raise InputError(f"{path} is not a list of launches of format 1")
+        described = re.findall(rb"\n#kernel\t\d+\t(.*)", data)
+        if not described:
+            continue
+        try:
+            kernels = [Kernel(*line.decode(errors="replace").split("\t", 3)) for line in described]
+            shared = np.array([numbers.setdefault(kernel, len(numbers)) for kernel in kernels])
+            if re.search(rb"\n\d", data):
+                start, end, kernel, _, graph, call = np.loadtxt(io.BytesIO(data), np.int64, ndmin=2).T
+                replay = np.where(graph != 0, process << 32 | call, -1)
+                parts.append(np.column_stack([start, end, shared[kernel], replay]))
+        except (ValueError, TypeError, IndexError):
+            raise InputError(f"{path} is damaged") from None
+    rows = np.concatenate(parts)
+    return Launches(list(numbers), *rows[np.argsort(rows[:, 0], kind="stable")].T)
+
+
+def short_name(kernel: Kernel) -> str:
+    """Without namespaces, return type and parameters. Template arguments stay, since they tell kernels apart."""
+    name = re.sub(r"^void |(\w+|\(anonymous namespace\))::", "", demangle(kernel.name))
+    return re.sub(r"\([^()]*\)$", "", name)[:120]

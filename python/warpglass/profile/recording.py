@@ -1,0 +1,51 @@
+"""Finds a profile's files through its manifest."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cupti_profiler.proto import session_metadata_pb2 as manifest_pb2
+
+from warpglass.errors import InputError
+from warpglass.profile.frames import parse, warn
+
+
+@dataclass
+class Recording:
+    manifest: manifest_pb2.SessionMetadata
+    launches_folder: Path | None
+    gpu: list[Path] = field(default_factory=list)
+    system: list[Path] = field(default_factory=list)
+    disk: list[Path] = field(default_factory=list)
+    events: list[Path] = field(default_factory=list)
+
+
+def open_recording(path: Path) -> Recording:
+    if path.is_dir():
+        if not (path / "session_metadata.pb").exists():
+            raise InputError(f"{path} has no session_metadata.pb; give a profile's folder or its manifest")
+        path = path / "session_metadata.pb"
+    manifest = parse(path, manifest_pb2.SessionMetadata, path.read_bytes())
+    if manifest.format_version > 1:
+        raise InputError(f"{path} has format {manifest.format_version}, which needs a newer Warpglass")
+    if not manifest.probes:
+        raise InputError(f"{path} lists no probe; give a profile's folder or its manifest")
+    recording = Recording(manifest, path.parent / manifest.launches_folder if manifest.launches_folder else None)
+    lists = {
+        manifest_pb2.PROBE_KIND_GPU: recording.gpu,
+        manifest_pb2.PROBE_KIND_SYSTEM: recording.system,
+        manifest_pb2.PROBE_KIND_DISK: recording.disk,
+        manifest_pb2.PROBE_KIND_EVENTS: recording.events,
+    }
+    for probe in manifest.probes:
+        if probe.kind not in lists or not probe.output_file:
+            continue
+        # Beside the manifest first: in a copied profile, the path as written may by now hold another run.
+        written = Path(probe.output_file)
+        places = [
+            path.parent.joinpath(*written.parts[skip:]) for skip in range(written.is_absolute(), len(written.parts))
+        ]
+        if found := next((place for place in [*reversed(places), written] if place.is_file()), None):
+            lists[probe.kind].append(found)
+        else:
+            warn(f"{written} is missing, so its panels are left out")
+    return recording
