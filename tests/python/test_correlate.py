@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 from warpglass.calibration.counter_files import read_counters
 from warpglass.calibration.kernel_names import plain_name
 from warpglass.errors import InputError
 
+DATA = Path(__file__).resolve().parents[1] / "data"
 HEADER = (
     "launch,cycles,smsp__inst_executed.sum,dram__sectors_read.sum,kernel,grid,block,caches,profiler_overhead,format\n"
 )
@@ -142,3 +144,16 @@ def test_exports_joined_into_one_file_are_refused(tmp_path):
 )
 def test_every_spelling_of_a_kernel_has_one_plain_name(name):
     assert plain_name(name) == "scale"
+
+
+def test_real_results_pair_and_a_failed_kernel_keeps_its_place(warpglass, tmp_path):
+    launch = DATA / "launches" / "saxpy_small"
+    warpglass("sim", launch, "--cold", "--json", tmp_path / "run.json")
+    results = json.loads((tmp_path / "run.json").read_text())
+    (kernel,) = results["kernels"]
+    results["failures"] = [{"name": "broken", "index": kernel["index"] - 1, "error": "deadlock"}]
+    (tmp_path / "run.json").write_text(json.dumps(results))
+    (tmp_path / "hw.csv").write_text(f"launch,cycles\nrun/000,7\nrun/001,{kernel['cycles'] * 2}\n")
+    output = warpglass("correlate", tmp_path / "hw.csv", tmp_path / "run.json").stdout
+    assert row(output, "saxpy")[:3] == ["1", "50.0%", "-50.0%"]
+    assert "run/000: its simulation failed" in output

@@ -79,6 +79,10 @@ def _pair_workload(workload: str, measured: list[Launch], simulated: list[Launch
 
 
 def _pair_by_kernel(workload: str, measured: list[Launch], simulated: list[Launch], pairing: Pairing) -> None:
+    for launch in simulated:
+        if not launch.metrics:
+            pairing.unpaired.append(f"{workload}: the simulation of {plain_name(launch.kernel)} failed")
+    simulated = [launch for launch in simulated if launch.metrics]
     has_shapes = all(launch.grid and launch.block for launch in measured + simulated)
 
     def identity(launch: Launch) -> str:
@@ -91,8 +95,7 @@ def _pair_by_kernel(workload: str, measured: list[Launch], simulated: list[Launc
         if len(ours) != len(theirs):
             pairing.unpaired.append(f"{workload}: {name}: {len(theirs)} measured, {len(ours)} simulated")
             continue
-        for hardware_launch, model_launch in zip(theirs, ours, strict=True):
-            _add(hardware_launch, model_launch, pairing)
+        pairing.pairs += map(Pair, theirs, ours)
 
 
 def _add(measured: Launch, simulated: Launch, pairing: Pairing) -> None:

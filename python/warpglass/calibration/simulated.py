@@ -13,6 +13,9 @@ def read_simulated(path: Path) -> list[Launch]:
     """The file's stem names the workload. A kernel that failed has no metrics."""
     try:
         run = json.loads(read_text(path))
+        if run.get("results", 1) != 1:
+            raise InputError(f"{path}: this version cannot read results of format {run['results']}")
+        kernels = sorted(run["kernels"] + run.get("failures", []), key=lambda kernel: kernel.get("index", 0))
         overhead = run.get("profiler_overhead")
         return [
             Launch(
@@ -26,7 +29,7 @@ def read_simulated(path: Path) -> list[Launch]:
                 profiler_overhead=None if overhead is None else float(overhead),
                 tag=str(kernel.get("tag") or ""),
             )
-            for number, kernel in enumerate(run["kernels"])
+            for number, kernel in enumerate(kernels)
         ]
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error

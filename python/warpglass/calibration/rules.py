@@ -1,0 +1,197 @@
+"""How each parameter follows from the readings.
+
+Most readings span several parameters: an L2 hit crosses two links and a slice. Such a reading is compared with the same
+one on the GPU that the base preset describes, and one parameter takes up the difference.
+"""
+
+import math
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+from warpglass.calibration.readings import Readings
+
+_SLICE_BYTES = 640 * 1024  # the same on every Hopper die
+_CHANNEL_BITS = 64
+
+
+class Use(Enum):
+    DIRECT = "the value itself"
+    SHIFT = "the base's value, plus the difference from its reading"
+    SCALE = "the base's value, times the ratio to its reading"
+
+
+@dataclass(frozen=True)
+class Rule:
+    key: str
+    use: Use
+    origin: str
+    read: Callable[[Readings], float | list[int]]
+    decimals: int = 0
+    most: float = math.inf
+
+
+def _of(key: str, use: Use, reading: str, decimals: int = 0) -> Rule:
+    return Rule(key, use, reading, lambda r: r[reading], decimals)
+
+
+def _per_l2_cycle(key: str, reading: str) -> Rule:
+    return Rule(key, Use.SCALE, reading, lambda r: r[reading] * _sm_mhz(r) / _l2_mhz(r))
+
+
+def _sm_mhz(r: Readings) -> float:
+    """Timing is coarser than the driver's figure, which holds unless the GPU ran clearly below it."""
+    top, timed = r["chip.top_sm_mhz"], statistics.fmean(r.series("clock.idle.mhz"))
+    return top if abs(timed / top - 1) < 0.01 else round(timed)
+
+
+def _l2_mhz(r: Readings) -> float:
+    launch = "cold.dram.read_mib_512."
+    return round(1000 * r[launch + "lts__cycles_elapsed.max"] / r[launch + "gpu__time_duration.sum"])
+
+
+def _cycles(r: Readings, nanoseconds: str) -> float:
+    return r[nanoseconds] * _sm_mhz(r) / 1000
+
+
+def _slices(r: Readings) -> float:
+    return round(r["chip.l2_bytes"] / _SLICE_BYTES)
+
+
+def _gpc_sms(r: Readings) -> list[int]:
+    """Pairs of SMs that join no large cluster belong to the GPCs that seem smallest. The first GPC has most of them."""
+    groups = sorted(map(int, r.series("chip.group_sizes")))
+    sizes = [size for size in groups if size > 2] or [0]
+    for pair in (size for size in groups if size <= 2):
+        sizes[sizes.index(min(sizes))] += pair
+    return sizes
+
+
+def _unclustered_sms(r: Readings) -> float:
+    return min(sum(size for size in r.series("chip.group_sizes") if size <= 2), _gpc_sms(r)[0] // 4 * 2)
+
+
+def _fixed_cost(r: Readings) -> float:
+    launches = (
+        f"cold.fixed_cost.{kind}_{repeat}." for kind in ("empty", "wave", "load_then_store") for repeat in range(3)
+    )
+    return statistics.median(r[name + "cycles"] - r[name + "sm__cycles_active.max"] for name in launches)
+
+
+def _busy_clock_ratio(r: Readings, name: str) -> float:
+    return statistics.fmean(r.series(f"clock.{name}.mhz")[2:10]) / _sm_mhz(r)
+
+
+def _far_hop(r: Readings) -> float:
+    """Half of the lines that another partition read first are far: the two quartiles are a round trip apart."""
+    name = "latency.l2_first_other_partition"
+    return (r.percentile(name, 75) - r.percentile(name, 25)) / 2 * _l2_mhz(r) / _sm_mhz(r)
+
+
+def _dram_ns(r: Readings) -> float:
+    return (r.percentile("latency.dram", 25) - r["latency.l2_repeated"]) * 1000 / _sm_mhz(r)
+
+
+def _dram_efficiency(r: Readings) -> float:
+    bytes_per_ns = (512 - 128) * 2**20 / (r["dram.read_mib_512.repeated_ns"] - r["dram.read_mib_128.repeated_ns"])
+    return bytes_per_ns / (r["chip.dram_mhz"] * 2 * r["chip.dram_bits"] / 8 / 1000)
+
+
+RULES = [
+    _of("chip.architecture", Use.DIRECT, "chip.architecture"),
+    _of("chip.sms", Use.DIRECT, "chip.sms"),
+    Rule("chip.gpcs", Use.DIRECT, "chip.group_sizes", lambda r: len(_gpc_sms(r))),
+    Rule("chip.gpc_sms", Use.DIRECT, "chip.group_sizes", _gpc_sms),
+    Rule("chip.unclustered_sms", Use.DIRECT, "chip.group_sizes", _unclustered_sms),
+    Rule("chip.sm_clock", Use.DIRECT, "clock.idle.mhz", _sm_mhz),
+    Rule(
+        "chip.tensor_clock_drop",
+        Use.SHIFT,
+        "clock.wgmma_one_sm.mhz",
+        lambda r: 1 - _busy_clock_ratio(r, "wgmma_one_sm"),
+        3,
+    ),
+    Rule("launch.profiler_overhead", Use.SHIFT, "cold.fixed_cost", _fixed_cost),
+    Rule("launch.gap", Use.SHIFT, "launch.empty_wave.stream_ns", lambda r: _cycles(r, "launch.empty_wave.stream_ns")),
+    Rule(
+        "launch.block_interval",
+        Use.SCALE,
+        "launch.threads_128.thousand_blocks_ns",
+        lambda r: _cycles(r, "launch.threads_128.thousand_blocks_ns") / 1000,
+        decimals=2,
+    ),
+    _of("sm.warps", Use.DIRECT, "chip.warps"),
+    _of("sm.blocks", Use.DIRECT, "chip.blocks"),
+    _of("sm.registers", Use.DIRECT, "chip.registers"),
+    _of("sm.branch_latency", Use.SHIFT, "pipes.loop_turn_warps_1"),
+    _of("sm.barrier_latency", Use.SHIFT, "sync.barrier_warps_4"),
+    _of("sm.cluster_barrier_latency", Use.SHIFT, "sync.relaxed_cluster_barrier_blocks_2_warps_1"),
+    _of("sm.block_fence_latency", Use.SHIFT, "sync.fence_block_warps_1"),
+    _of("sm.gpu_fence_latency", Use.SHIFT, "sync.fence_gpu_warps_1"),
+    _of("sm.proxy_fence_latency", Use.SHIFT, "sync.proxy_fence_warps_1"),
+    _of("sm.exit_latency", Use.SHIFT, "blocks.threads_384_whole_sm.exit_to_successor"),
+    _of("pipe.fp32_interval", Use.DIRECT, "pipes.fp32.interval"),
+    _of("pipe.multiply_interval", Use.DIRECT, "pipes.multiply.interval"),
+    _of("pipe.alu_interval", Use.DIRECT, "pipes.alu.interval"),
+    _of("pipe.half_interval", Use.SCALE, "pipes.half.interval"),
+    _of("pipe.fp64_interval", Use.DIRECT, "pipes.fp64.interval"),
+    _of("pipe.special_interval", Use.DIRECT, "pipes.exp2.interval"),
+    _of("pipe.special_latency", Use.SHIFT, "pipes.exp2.latency"),
+    _of("pipe.special_register_latency", Use.SHIFT, "pipes.special_register.latency"),
+    _of("pipe.shuffle_latency", Use.SHIFT, "pipes.shuffle.latency"),
+    _of("pipe.arithmetic_latency", Use.DIRECT, "pipes.fp32.latency"),
+    _of("pipe.fp64_latency", Use.DIRECT, "pipes.fp64.latency"),
+    Rule(
+        "tensor.rate",
+        Use.SCALE,
+        "wgmma.shared_n256.interval",
+        lambda r: 64 * 256 * 16 / r["wgmma.shared_n256.interval"],
+    ),
+    Rule(
+        "tensor.mma_efficiency",
+        Use.SCALE,
+        "pipes.mma_f16_k16.interval",
+        lambda r: r["wgmma.shared_n256.interval"] / 32 / r["pipes.mma_f16_k16.interval"],
+        decimals=2,
+    ),
+    Rule(
+        "tensor.wgmma_latency",
+        Use.SHIFT,
+        "wgmma.shared_n64.turn_of_one",
+        lambda r: r["wgmma.shared_n64.turn_of_one"] - r["wgmma.shared_n64.interval"],
+    ),
+    _of("fetch.gpc_latency", Use.SHIFT, "fetch.parameter_operand.sm"),
+    _of("l1.reserved_shared", Use.DIRECT, "chip.reserved_shared_bytes"),
+    _of("l1.hit_latency", Use.SHIFT, "l1.global_chase_stride_0"),
+    _of("l1.shared_latency", Use.SHIFT, "l1.shared_load_4_stride_4.chained"),
+    _of("crossbar.sm_read_bandwidth", Use.SCALE, "bandwidth.sm.read_bytes"),
+    _of("crossbar.sm_write_bandwidth", Use.SCALE, "bandwidth.sm.write_bytes"),
+    _per_l2_cycle("crossbar.gpc_read_bandwidth", "bandwidth.gpc.read_bytes"),
+    _per_l2_cycle("crossbar.gpc_write_bandwidth", "bandwidth.gpc.write_bytes"),
+    _of("crossbar.remote_shared_latency", Use.SHIFT, "remote_shared.cluster_2_active_1.load_chained"),
+    _of("crossbar.remote_shared_bandwidth", Use.SCALE, "remote_shared.cluster_2_active_1.load_bytes", 1),
+    Rule("l2.size", Use.DIRECT, "chip.l2_bytes", lambda r: r["chip.l2_bytes"] / 2**20, 2),
+    Rule("l2.slices", Use.DIRECT, "chip.l2_bytes, at 640 KiB a slice", _slices),
+    Rule("l2.clock", Use.DIRECT, "cold.dram.read_mib_512", _l2_mhz),
+    Rule(
+        "l2.latency",
+        Use.SHIFT,
+        "latency.l2_repeated_by_sm",
+        lambda r: r["latency.l2_repeated_by_sm"] * _l2_mhz(r) / _sm_mhz(r),
+    ),
+    Rule("l2.far_latency", Use.SHIFT, "latency.l2_first_other_partition", _far_hop),
+    _per_l2_cycle("l2.far_bandwidth", "sharing.partition_first_touch_bytes"),
+    Rule(
+        "l2.atomic_interval",
+        Use.SCALE,
+        "atomics.reduce.chip.one_line",
+        lambda r: r["atomics.reduce.chip.one_line"] * _l2_mhz(r) / _sm_mhz(r),
+        decimals=2,
+    ),
+    _of("dram.clock", Use.DIRECT, "chip.dram_mhz"),
+    _of("dram.bus_width", Use.DIRECT, "chip.dram_bits"),
+    Rule("dram.channels", Use.DIRECT, "chip.dram_bits, at 64 a channel", lambda r: r["chip.dram_bits"] / _CHANNEL_BITS),
+    Rule("dram.efficiency", Use.SCALE, "dram.read_mib_512.repeated_ns", _dram_efficiency, decimals=3, most=1),
+    Rule("dram.latency", Use.SHIFT, "latency.dram", _dram_ns),
+]

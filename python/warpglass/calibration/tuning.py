@@ -1,0 +1,78 @@
+"""Turns readings into a GPU file."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from warpglass.calibration.readings import MissingReading, Readings
+from warpglass.calibration.rules import RULES, Rule, Use
+from warpglass.errors import InputError
+
+BASE = "h100"
+STORED_READINGS = Path(__file__).with_name("stored")
+
+
+@dataclass
+class Tuning:
+    text: str = ""
+    derived: int = 0
+    kept: list[str] = field(default_factory=list)  # why each value that could not be derived is the base's
+
+
+def values_in(gpu_file: str) -> dict[str, str]:
+    """Of a file as `warpglass config --yaml` prints it."""
+    values, group = {}, ""
+    for indent, key, value in re.findall(r"^( *)(\w+):([^#\n]*)", gpu_file, re.MULTILINE):
+        if indent:
+            values[f"{group}.{key}"] = value.strip()
+        else:
+            group = key
+    return values
+
+
+def tune(readings: Readings, base: dict[str, str]) -> Tuning:
+    name = readings.values.get("chip.name")
+    if not isinstance(name, str):
+        raise InputError("the readings do not name a GPU")
+    reference = Readings.load(STORED_READINGS / f"{BASE}.json")
+    tuning = Tuning()
+    groups = {"chip": [f"name: {json.dumps(name.removeprefix('NVIDIA '))}"]}
+    for rule in RULES:
+        try:
+            value, origin = _derive(rule, readings, reference, base[rule.key])
+        except MissingReading as missing:
+            tuning.kept.append(f"{rule.key}: no reading {missing}")
+            continue
+        except ZeroDivisionError:
+            tuning.kept.append(f"{rule.key}: a reading behind it is zero")
+            continue
+        group, key = rule.key.split(".")
+        groups.setdefault(group, []).append(f"{f'{key}: {value}':<32}  # {origin}")
+        tuning.derived += 1
+    lines = [
+        f"# Written by `warpglass tune`. Beside each value is the reading that it came from; the rest are {BASE}'s.",
+        *(f"# Left as in {BASE}: {reason}" for reason in tuning.kept),
+        "format: 1",
+        f"base: {BASE}",
+        *("\n  ".join([f"{group}:", *entries]) for group, entries in groups.items()),
+    ]
+    tuning.text = "\n".join(lines) + "\n"
+    return tuning
+
+
+def _derive(rule: Rule, readings: Readings, reference: Readings, base_value: str) -> tuple[str, str]:
+    reading = rule.read(readings)
+    if isinstance(reading, list):
+        return str(reading), rule.origin
+    if rule.use is Use.DIRECT:
+        return f"{reading:.{rule.decimals}f}", rule.origin
+    before = rule.read(reference)
+    assert not isinstance(before, list)
+    if rule.use is Use.SCALE:
+        value = float(base_value) * reading / before
+    else:
+        # A latency cannot shrink to nothing; a shorter path than the base's leaves one cycle.
+        value = max(float(base_value) + reading - before, 0 if rule.decimals else min(1, float(base_value)))
+    origin = f"{rule.origin} gives {reading:.4g}, where {BASE}'s {base_value} goes with {before:.4g}"
+    return f"{min(value, rule.most):.{rule.decimals}f}", origin

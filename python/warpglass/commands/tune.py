@@ -1,0 +1,71 @@
+"""Runs the microbenchmarks on the GPU at hand, and writes a GPU file for `--gpu`."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from warpglass.calibration.readings import Readings, take_readings
+from warpglass.calibration.tuning import BASE, tune, values_in
+from warpglass.errors import InputError
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="warpglass tune", description=__doc__)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="YAML", help="the GPU file to write")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--save-readings", type=Path, metavar="JSON", help="also keep the raw readings")
+    source.add_argument("--readings", type=Path, metavar="JSON", help="use saved readings, and no GPU")
+    options = parser.parse_args(arguments)
+    readings_file = options.readings or options.save_readings
+    if readings_file and readings_file.resolve() == options.output.resolve():
+        parser.error("the readings and the GPU file need different names")
+    return options
+
+
+def executable() -> Path:
+    if "WARPGLASS_EXECUTABLE" not in os.environ:
+        raise InputError("run this as `warpglass tune`")
+    return Path(os.environ["WARPGLASS_EXECUTABLE"])
+
+
+def find_probes() -> Path:
+    program = executable().with_name("warpglass-micro")
+    if not program.exists():
+        raise InputError(
+            f"{program} is missing; with nvcc installed, `cmake --build --preset release -t micro` builds it"
+        )
+    return program
+
+
+def load_gpu(gpu: str | Path) -> str:
+    done = subprocess.run([executable(), "config", "--gpu", gpu, "--yaml"], capture_output=True, text=True)
+    if done.returncode:
+        raise InputError(f"the readings do not make a working GPU: {done.stderr.strip().removeprefix('warpglass: ')}")
+    return done.stdout
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    for path in filter(None, (options.output, options.save_readings)):
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise InputError(f"cannot write {path}")
+    readings = Readings.load(options.readings) if options.readings else take_readings(find_probes())
+    if options.save_readings:
+        readings.save(options.save_readings)
+
+    tuning = tune(readings, values_in(load_gpu(BASE)))
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder) / options.output.name
+        draft.write_text(tuning.text)
+        load_gpu(draft)
+    options.output.write_text(tuning.text)
+
+    for probe in readings.failed_probes():
+        print(f"the probe '{probe}' failed", file=sys.stderr)
+    for reason in tuning.kept:
+        print(f"left as in {BASE}: {reason}", file=sys.stderr)
+    print(f"{options.output}: {tuning.derived} values from the readings, the rest from {BASE}")
+    return 1 if readings.failed_probes() else 0
