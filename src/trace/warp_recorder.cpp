@@ -20,7 +20,9 @@ constexpr LaneWords kHashSalts = lane_table([](uint32_t lane) { return (lane + 1
 
 uint32_t if_in(LaneMask lanes, int lane, uint32_t value) { return (lanes & kLaneBits[lane]) != 0 ? value : 0; }
 
-uint64_t hash_of(const LaneWords& offsets) {
+}  // namespace
+
+uint64_t WarpRecorder::hash_of(const LaneWords& offsets) {
   constexpr int kHalf = kWarpLanes / 2;
   uint64_t sum = 0;
   for (int lane = 0; lane < kHalf; ++lane) {
@@ -28,8 +30,6 @@ uint64_t hash_of(const LaneWords& offsets) {
   }
   return (sum ^ sum >> 29) * 0x9e3779b97f4a7c15;
 }
-
-}  // namespace
 
 void WarpRecorder::begin_run(uint32_t index, LaneMask active) {
   close_run();
@@ -106,11 +106,10 @@ void WarpRecorder::add_offsets(Space space, LaneMask lanes, Address base, const 
   for (int lane = 0; lane < kWarpLanes; ++lane, expected += stride)
     off_stride |= offsets[lane] ^ if_in(lanes, lane, expected);
   if (off_stride == 0) return add_strided_access(space, lanes, base - int64_t{stride} * first, stride);
-  add_patterned_access(space, lanes, base, offsets);
+  add_patterned_access(space, lanes, base, offsets, hash_of(offsets));
 }
 
-void WarpRecorder::add_patterned_access(Space space, LaneMask lanes, Address base, const LaneWords& offsets) {
-  const uint64_t hash = hash_of(offsets);
+void WarpRecorder::add_patterned_access(Space space, LaneMask lanes, Address base, const LaneWords& offsets, uint64_t hash) {
   uint32_t& known = patterns_[hash >> 59];
   if (known != 0 && words_.size() - known < UINT16_MAX &&
       std::memcmp(&words_[known + 2], offsets.data(), sizeof offsets) == 0) {

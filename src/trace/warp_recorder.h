@@ -44,7 +44,9 @@ class WarpRecorder {
     begin_access(EventHeader::of_access(space, AccessForm::strided, stride), lanes, base);
   }
   // `base` is the first lane's address; the offsets from it are zero in the lanes outside the mask.
-  void add_patterned_access(Space space, LaneMask lanes, Address base, const std::array<uint32_t, kWarpLanes>& offsets);
+  void add_patterned_access(Space space, LaneMask lanes, Address base, const std::array<uint32_t, kWarpLanes>& offsets,
+                            uint64_t hash);
+  static uint64_t hash_of(const std::array<uint32_t, kWarpLanes>& offsets);
 
   template <class Event>
   void add(const Event& event) {

@@ -2,19 +2,28 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "emu/analysis/polls.h"
 
 namespace warpglass::emu {
 namespace {
 
-// Each lesson costs a restart. The first few add one store each; later ones all stores of its kind; the last everything.
+// Each lesson costs a restart. After the first few, all stores of the missing kind are performed; in the end,
+// everything.
 constexpr int kNarrowLessons = 4;
 constexpr int kBroadLessons = 10;
+constexpr size_t kMostCheapWeight = 512;
 constexpr uint8_t kStackPointer = 1;
 
 bool is_barrier(OpClass op_class) {
   return op_class == OpClass::wgmma || (op_class >= OpClass::block_barrier && op_class <= OpClass::warpgroup);
+}
+
+// Floating-point arithmetic marks a kernel's real work, which tends to sit in its inner loops.
+size_t weight_of(OpClass op_class) {
+  if (op_class == OpClass::mma || op_class == OpClass::wgmma) return kMostCheapWeight + 1;
+  return op_class == OpClass::fma || op_class == OpClass::half || op_class == OpClass::fp64 ? 4 : 1;
 }
 
 // An instruction that needs no work joins the one before.
@@ -53,7 +62,9 @@ Planner::Planner(const Kernel& kernel, bool computes_everything, bool interrupts
     if (kernel.facts()[index].memory.writes != 0) common_.ops[index].poison = 1 + stores++ % MissingValue::kLastPoison;
   }
   for (Op& op : common_.ops) op.special = op.controls || op.ordered || op.polls || interrupts_anywhere;
-  if (!computes_everything_) settle();
+  if (computes_everything_) return;
+  settle();
+  anticipate_stores();
 }
 
 void Planner::order_accesses() {
@@ -121,22 +132,72 @@ bool Planner::is_plain_shared_store(uint32_t index) const {
   return instruction.mnemonic == "STS" || instruction.mnemonic == "ST";
 }
 
+// Forces the stores that `chosen` picks, unless that would bring in much more work.
+bool Planner::force_if_cheap(const std::function<bool(uint32_t)>& chosen) {
+  const std::vector<Instruction>& instructions = kernel_.program().instructions;
+  const std::vector<bool> forced_before = forced_;
+  const Liveness before = liveness_;
+  for (uint32_t index = 0; index < instructions.size(); ++index) {
+    if (kernel_.facts()[index].memory.writes != 0 && chosen(index)) forced_[index] = true;
+  }
+  if (forced_ == forced_before) return true;
+  settle();
+  size_t added = 0;
+  for (uint32_t index = 0; index < instructions.size(); ++index) {
+    if (liveness_.needed[index] && !before.needed[index]) added += weight_of(instructions[index].op_class);
+  }
+  if (added <= kMostCheapWeight) return true;
+  forced_ = forced_before;
+  liveness_ = before;
+  return false;
+}
+
+// Guesses which stores the needed loads of shared memory read. Poison would tell, but at the cost of a restart each.
+void Planner::anticipate_stores() {
+  const std::vector<Instruction>& instructions = kernel_.program().instructions;
+  bool loads = false;
+  bool feeds_tensor_cores = false;
+  for (uint32_t index = 0; index < instructions.size(); ++index) {
+    if (!liveness_.needed[index] || kernel_.facts()[index].memory.reads != MemoryUse::kShared) continue;
+    loads = true;
+    feeds_tensor_cores |= instructions[index].op_class == OpClass::wgmma || instructions[index].mnemonic == "LDSM";
+  }
+  if (!loads) return;
+  const auto is_copy = [&](uint32_t index) {
+    return instructions[index].op_class == OpClass::async_copy || instructions[index].op_class == OpClass::bulk_copy;
+  };
+  const auto writes_shared = [&](uint32_t index) { return kernel_.facts()[index].memory.writes == MemoryUse::kShared; };
+  const auto from_registers = [&](uint32_t index) {
+    return writes_shared(index) && !is_copy(index) && instructions[index].mnemonic != "STSM";
+  };
+  // What few lanes store, or all to one address, is more often a message than data.
+  const auto is_message = [&](uint32_t index) {
+    const std::vector<Operand>& operands = instructions[index].operands;
+    return from_registers(index) &&
+           (instructions[index].is_guarded() || (!operands.empty() && operands[0].base == kZeroRegister));
+  };
+  if (feeds_tensor_cores) force_if_cheap([&](uint32_t index) { return writes_shared(index) && is_copy(index); });
+  if (!force_if_cheap(from_registers)) force_if_cheap(is_message);
+}
+
 void Planner::learn(MissingValue missing) {
   const std::vector<Instruction>& instructions = kernel_.program().instructions;
   computes_everything_ = ++lessons_ > kBroadLessons;
-  std::vector<std::string_view> mnemonics;
+  std::set<std::string_view> mnemonics;
   for (uint32_t index = 0; index < instructions.size(); ++index) {
     if (missing.poison == MissingValue::kPlainSharedStores ? !is_plain_shared_store(index)
                                                            : common_.ops[index].poison != missing.poison) {
       continue;
     }
     forced_[index] = true;
-    if (lessons_ > kNarrowLessons) mnemonics.push_back(instructions[index].mnemonic);
+    mnemonics.insert(instructions[index].mnemonic);
   }
-  for (uint32_t index = 0; index < instructions.size(); ++index) {
-    if (std::count(mnemonics.begin(), mnemonics.end(), instructions[index].mnemonic) != 0) forced_[index] = true;
-  }
+  const auto is_alike = [&](uint32_t index) { return mnemonics.contains(instructions[index].mnemonic); };
+  for (uint32_t index = 0; index < instructions.size() && lessons_ > kNarrowLessons; ++index)
+    forced_[index] = forced_[index] || is_alike(index);
   settle();
+  force_if_cheap(is_alike);
+  anticipate_stores();
 }
 
 Plan Planner::plan() const {

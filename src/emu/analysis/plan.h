@@ -1,6 +1,7 @@
 // Decides, from the code alone, what to compute and which accesses to order.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "emu/analysis/liveness.h"
@@ -35,6 +36,8 @@ class Planner {
  private:
   void order_accesses();
   void settle();
+  bool force_if_cheap(const std::function<bool(uint32_t)>& chosen);
+  void anticipate_stores();
   bool is_plain_shared_store(uint32_t index) const;
 
   const Kernel& kernel_;

@@ -7,6 +7,7 @@
 #include "emu/machine/block.h"
 #include "emu/machine/launch.h"
 #include "emu/memory/global_port.h"
+#include "emu/memory/lane_layout.h"
 
 namespace warpglass::emu {
 
@@ -56,6 +57,7 @@ class Cluster {
   CountingBarrier barrier;
   GlobalPort global;
   std::vector<Warp*> newly_parked;
+  std::array<LaneLayout, 16> recent_layouts;
 
  private:
   void run_warp(Warp& warp);

@@ -7,18 +7,13 @@
 namespace warpglass::emu {
 namespace {
 
-// The addresses of a warp, as distances from its first lane's.
+// The addresses of a warp.
 struct Spread {
-  Lanes offsets;  // zero in the lanes that take no part
-  Address base;
-  int32_t lowest;
-  int32_t highest;
-  int32_t stride;
-  bool strided;
-  bool far;  // some distance does not fit
-  uint32_t address_bits;
+  const LaneLayout& layout;
+  Address base;      // of the first lane
+  bool far = false;  // some distance from it does not fit the layout
 
-  Address at(int lane) const { return base + static_cast<int32_t>(offsets[lane]); }
+  Address at(int lane) const { return base + static_cast<int32_t>(layout.offsets[lane]); }
 };
 
 // One instruction's access, on its way through one space.
@@ -33,29 +28,21 @@ struct Locator {
   uint32_t alignment_mask() const { return operand.drops_low_bits ? ~(operand.bytes - 1U) : ~0U; }
 };
 
-void measure(Spread& spread, const Lanes& low_words, LaneMask lanes) {
-  const int first = first_lane(lanes);
-  const uint32_t origin = low_words[first];
-  const bool has_second = (lanes >> first & 2) != 0;
-  const uint32_t stride = has_second ? static_cast<int16_t>(low_words[first + 1] - origin) : 0;
-  int32_t lowest = 0;
-  int32_t highest = 0;
-  uint32_t off_stride = 0;
-  uint32_t bits = 0;
+// Accesses through one register mostly lie alike.
+const LaneLayout& layout_of(const Locator& access, const Lanes& low_words, LaneMask lanes) {
+  auto& recent = access.warp.cluster->recent_layouts;
+  LaneLayout& layout = recent[access.operand.address.base.first.at / sizeof(Lanes) % recent.size()];
+  const uint32_t origin = low_words[first_lane(lanes)];
+  uint32_t changed = lanes ^ layout.lanes;
   for (int lane = 0; lane < kWarpLanes; ++lane) {
-    const uint32_t taking_part = ones_if(has_lane(lanes, lane));
-    const uint32_t offset = (low_words[lane] - origin) & taking_part;
-    spread.offsets[lane] = offset;
-    lowest = std::min(lowest, static_cast<int32_t>(offset));
-    highest = std::max(highest, static_cast<int32_t>(offset));
-    off_stride |= offset ^ ((lane - first) * stride & taking_part);
-    bits |= offset;
+    const uint32_t offset = (low_words[lane] - origin) & ones_if(has_lane(lanes, lane));
+    changed |= offset ^ std::exchange(layout.offsets[lane], offset);
   }
-  spread.lowest = lowest;
-  spread.highest = highest;
-  spread.stride = static_cast<int32_t>(stride);
-  spread.strided = off_stride == 0;
-  spread.address_bits = bits | origin;
+  if (changed != 0) {
+    layout.lanes = lanes;
+    layout.analyse();
+  }
+  return layout;
 }
 
 Address wide_address(const Warp& warp, const MemoryOperand& operand, int lane) {
@@ -63,7 +50,7 @@ Address wide_address(const Warp& warp, const MemoryOperand& operand, int lane) {
   return operand.drops_low_bits ? exact & ~Address{operand.bytes - 1U} : exact;
 }
 
-void measure_wide(Spread& spread, const Locator& access, LaneMask lanes) {
+Spread measure_wide(const Locator& access, LaneMask lanes) {
   static constexpr Lanes kZeros = {};
   const AddressOperand& address = access.operand.address;
   const Lanes& low = address.base.at(access.warp, 0);
@@ -80,20 +67,17 @@ void measure_wide(Spread& spread, const Locator& access, LaneMask lanes) {
     // A distance near the limit could wrap once its low bits are dropped.
     far |= ((high_distance ^ distance >> 31) | (distance >> 30 ^ distance >> 31)) & ones_if(has_lane(lanes, lane));
   }
-  measure(spread, words, lanes);
-  spread.far = far != 0;
-  spread.base = wide_address(access.warp, access.operand, first);
+  return {layout_of(access, words, lanes), wide_address(access.warp, access.operand, first), far != 0};
 }
 
-void measure_narrow(Spread& spread, const Locator& access, uint32_t kept, LaneMask lanes) {
+Spread measure_narrow(const Locator& access, uint32_t kept, LaneMask lanes) {
   const AddressOperand& address = access.operand.address;
   const Lanes& base = address.base.at(access.warp, 0);
   const auto displacement = static_cast<uint32_t>(address.displacement(access.warp));
   const int shift = address.scale_shift;
   Lanes words;
   for (int lane = 0; lane < kWarpLanes; ++lane) words[lane] = ((base[lane] << shift) + displacement) & kept;
-  measure(spread, words, lanes);
-  spread.base = words[first_lane(lanes)];
+  return {layout_of(access, words, lanes), words[first_lane(lanes)]};
 }
 
 [[noreturn, gnu::noinline]] void reject_misaligned(const Locator& access, const Spread& spread) {
@@ -103,14 +87,14 @@ void measure_narrow(Spread& spread, const Locator& access, uint32_t kept, LaneMa
 }
 
 void check_and_record(const Locator& access, Space space, const Spread& spread, LaneMask lanes) {
-  if ((spread.address_bits & (access.operand.bytes - 1)) != 0) reject_misaligned(access, spread);
+  if (((spread.base | spread.layout.offset_bits) & (access.operand.bytes - 1)) != 0) reject_misaligned(access, spread);
   WarpRecorder& recorder = *access.warp.recorder;
-  if (!spread.strided) return recorder.add_patterned_access(space, lanes, spread.base, spread.offsets);
-  recorder.add_strided_access(space, lanes, spread.base - int64_t{spread.stride} * first_lane(lanes), spread.stride);
+  if (!spread.layout.strided) return recorder.add_patterned_access(space, lanes, spread.base, spread.layout.offsets, spread.layout.hash);
+  recorder.add_strided_access(space, lanes, spread.base - int64_t{spread.layout.stride} * first_lane(lanes), spread.layout.stride);
 }
 
 bool is_contiguous(const Locator& access, const Spread& spread, LaneMask lanes) {
-  return lanes == kAllLanes && spread.strided && spread.stride == access.operand.bytes;
+  return lanes == kAllLanes && spread.layout.strided && spread.layout.stride == access.operand.bytes;
 }
 
 bool point_at(const Locator& access, char* base, const Spread& spread, LaneMask lanes) {
@@ -119,7 +103,7 @@ bool point_at(const Locator& access, char* base, const Spread& spread, LaneMask 
     access.pointers[0] = base;
     return true;
   }
-  for_each_bit(lanes, [&](int lane) { access.pointers[lane] = base + static_cast<int32_t>(spread.offsets[lane]); });
+  for_each_bit(lanes, [&](int lane) { access.pointers[lane] = base + static_cast<int32_t>(spread.layout.offsets[lane]); });
   return false;
 }
 
@@ -146,9 +130,9 @@ Touch touch_of(const Locator& access) {
 bool locate_global(const Locator& access, const Spread& spread, LaneMask lanes) {
   GlobalPort& port = access.warp.cluster->global;
   const uint32_t bytes = access.operand.bytes;
-  const uint64_t extent = int64_t{spread.highest} - spread.lowest + bytes;
+  const uint64_t extent = int64_t{spread.layout.highest} - spread.layout.lowest + bytes;
   Segment& segment = port.segment_of(spread.base);
-  if (spread.far || !segment.holds(spread.base + spread.lowest, extent)) {
+  if (spread.far || !segment.holds(spread.base + spread.layout.lowest, extent)) {
     locate_global_lanes(access, lanes);
     return false;
   }
@@ -169,15 +153,14 @@ void note_shared(const Locator& access, Shadow& shadow, uint32_t offset, uint32_
 }
 
 bool locate_own_shared(const Locator& access, LaneMask lanes) {
-  Spread spread;
-  measure_narrow(spread, access, kSharedOffsetMask, lanes);
+  const Spread spread = measure_narrow(access, kSharedOffsetMask, lanes);
   SharedMemory& shared = access.warp.block->shared;
   const uint32_t bytes = access.operand.bytes;
-  shared.check_bounds(spread.base + spread.highest, bytes);
+  shared.check_bounds(spread.base + spread.layout.highest, bytes);
   check_and_record(access, Space::shared, spread, lanes);
   if (shared.shadow.is_kept() && (access.operand.writes || access.op.performs)) {
-    if (is_contiguous(access, spread, lanes) || spread.lowest == spread.highest) {
-      note_shared(access, shared.shadow, spread.base, spread.highest + bytes);
+    if (is_contiguous(access, spread, lanes) || spread.layout.lowest == spread.layout.highest) {
+      note_shared(access, shared.shadow, spread.base, spread.layout.highest + bytes);
     } else {
       for_each_bit(lanes, [&](int lane) { note_shared(access, shared.shadow, spread.at(lane), bytes); });
     }
@@ -186,8 +169,7 @@ bool locate_own_shared(const Locator& access, LaneMask lanes) {
 }
 
 [[gnu::noinline]] void locate_cluster_shared(const Locator& access, LaneMask lanes) {
-  Spread spread;
-  measure_narrow(spread, access, ~0U, lanes);
+  const Spread spread = measure_narrow(access, ~0U, lanes);
   for_each_bit(lanes, [&](int lane) {
     const auto address = static_cast<uint32_t>(spread.at(lane));
     SharedMemory& shared = access.warp.cluster->block_at(address >> kRankShift).shared;
@@ -199,13 +181,12 @@ bool locate_own_shared(const Locator& access, LaneMask lanes) {
 }
 
 void locate_local(const Locator& access, LaneMask lanes) {
-  Spread spread;
-  measure_narrow(spread, access, kSharedOffsetMask, lanes);
+  const Spread spread = measure_narrow(access, kSharedOffsetMask, lanes);
   LocalMemory& local = access.warp.local;
   const uint32_t bytes = access.operand.bytes;
   check_and_record(access, Space::local, spread, lanes);
-  local.reach(spread.base + spread.lowest, spread.base + spread.highest + bytes);
-  const bool alike = spread.lowest == spread.highest;
+  local.reach(spread.base + spread.layout.lowest, spread.base + spread.layout.highest + bytes);
+  const bool alike = spread.layout.lowest == spread.layout.highest;
   const bool cleans = alike && lanes == access.warp.live && bytes >= 4;
   for_each_bit(alike ? lanes & (0 - lanes) : lanes, [&](int lane) {
     if (access.loads()) local.check(spread.at(lane), bytes);
@@ -245,8 +226,7 @@ bool locate_lanes(const Locator& access, LaneMask lanes) {
       locate_cluster_shared(access, lanes);
       return false;
     default:
-      Spread spread;
-      measure_wide(spread, access, lanes);
+      const Spread spread = measure_wide(access, lanes);
       if (access.operand.space == Space::generic && (spread.far || space_of_generic(spread.base) != Space::global))
         return locate_by_window(access, lanes);
       return locate_global(access, spread, lanes);
