@@ -23,7 +23,8 @@ class Emulation {
         memory_(snapshot.regions, options.memory_source),
         threads_(observer != nullptr ? 1 : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
     memory_.add_private(kParameterBankAddress, banks_.at(0));
-    if (snapshot.header.shape.cooperative) memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
+    if (snapshot.header.shape.cooperative)
+      memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
   }
 
   EmulationResult run() {
@@ -53,8 +54,8 @@ class Emulation {
                        .observer = observer_});
     StoreLedger ledger(plan.polls_global_memory);
     const LaunchShape& shape = info_.header.shape;
-    const Launch launch = {shape, kernel_, plan, memory_, ledger, occupancy_, sms_, options_.schedule, traced,
-                           thread_indices_of(shape)};
+    const Launch launch = {
+        shape, kernel_, plan, memory_, ledger, occupancy_, sms_, options_.schedule, traced, thread_indices_of(shape)};
     std::optional<TraceWriter> writer;
     if (traced) writer.emplace(*options_.trace_path);
     const uint64_t instructions = Grid(launch, options_, pool, writer ? &*writer : nullptr).run();
@@ -63,7 +64,7 @@ class Emulation {
     if (interacted) info_.residency = Residency{sms_, occupancy_.blocks_per_sm, occupancy_.resident_clusters};
     info_.awaited_words = ledger.awaited_words();
     if (writer) writer->commit(info_);
-    return {instructions, interacted, memory_.finish(), restarts_};
+    return {instructions, interacted, memory_.finish(), restarts_, launch.printed.text()};
   }
 
   const EmulationOptions& options_;

@@ -38,7 +38,8 @@ struct EmulationResult {
   // What memory_source gave, sorted and as it was before the launch; `written` says that the kernel stored there.
   // The same pieces, as the launch left them, have joined the snapshot's regions.
   std::vector<Region> fetched;
-  int restarts = 0;  // because a skipped value was wanted after all, or threads raced
+  int restarts = 0;     // because a skipped value was wanted after all, or threads raced
+  std::string printed;  // by the kernel, in the order of its blocks
 };
 
 // Leaves the snapshot's regions as the launch left them. Throws InputError for a launch that does not fit the GPU, and

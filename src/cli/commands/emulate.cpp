@@ -74,6 +74,8 @@ class Emulate : public Command {
                        {threads, trace, needs_output, bar.callback(),
                         schedule_ == "shaken" ? Schedule::shaken : Schedule::standard});
     }
+    for (std::string_view text = result.printed; !text.empty();)
+      fmt::print("{} prints: {}\n", label, printable(take_line(text)));
     if (!memory_file_.empty()) write_memory(snapshot);
     const std::string size = with_commas(result.warp_instructions) + " warp instructions";
     if (!expected) {

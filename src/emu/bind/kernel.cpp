@@ -64,7 +64,10 @@ void Kernel::bind(uint32_t index) {
   op.effect = has_effect(instruction.op_class) ? 1 : 0;
   try {
     const BindFunction bind_instruction = find_instruction(instruction.mnemonic);
-    if (bind_instruction == nullptr) throw Unsupported{"unknown instruction"};
+    if (bind_instruction == nullptr) {
+      const std::string_view refusal = refusal_of(instruction.mnemonic);
+      throw Unsupported{std::string(refusal.empty() ? "unknown instruction" : refusal)};
+    }
     Binder binder(*this, instruction, op, facts_[index]);
     bind_instruction(binder);
     binder.finish();

@@ -70,15 +70,28 @@ Atomic take_atomic_modifiers(Binder& binder) {
 void bind_atomic(Binder& binder) {
   Atomic atomic = take_atomic_modifiers(binder);
   const int registers = LaneData{atomic.operand.bytes}.registers();
-  if (binder.is_predicate() && binder.take_operand(OperandKind::predicate).index != kTruePredicate)
-    binder.reject("its predicate result is not modelled");
+  if (!binder.is_predicate()) binder.insert(0, "PT");
+  const Result<bool> served = binder.result<bool>();
   if (!binder.peek().is(OperandKind::address)) atomic.result = binder.result_registers(registers);
   atomic.operand.address = AddressOperand::take(binder, atomic.operand.space != Space::shared);
   if (atomic.counts_lanes) binder.insert(0, "RZ");
   atomic.value = binder.source_registers(registers);
   atomic.replacement =
       atomic.combine.operation == AtomicOperation::swap ? binder.source_registers(registers) : atomic.value;
-  binder.run_on_warp(atomic);
+  if (served.index == Registers::kPredicateSink) return binder.run_on_warp(atomic);
+  if (atomic.operand.space != Space::generic) binder.reject("its predicate result is not modelled");
+  // The block's own memory lacks these operations. The predicate sends such lanes to a loop that the compiler adds.
+  binder.run_on_warp([=](Warp& warp, LaneMask lanes, const Op& op) {
+    const LaneMask outside = lanes & lanes_where([&](int lane) {
+                               const Address address = atomic.operand.address.wide_of_lane(warp, lane);
+                               const Space space = space_of_generic(address);
+                               return space == Space::shared
+                                          ? static_cast<uint32_t>(address) >> kRankShift != warp.block->rank
+                                          : space == Space::global;
+                             });
+    if (outside != 0) atomic(warp, outside, op);
+    served.write(warp, outside, lanes);
+  });
 }
 
 // STAS and REDAS. The address's second register is that of the barrier on which the bytes complete.

@@ -1,4 +1,4 @@
-// What ISETP, FSETP and DSETP share.
+// What the comparisons, minima and maxima of all types share.
 #pragma once
 
 #include "emu/bind/binder.h"
@@ -28,23 +28,47 @@ struct Relation {
   }
 };
 
+// .AND, .OR or .XOR, on any number of bits at once.
+class PredicateLogic {
+ public:
+  explicit PredicateLogic(Binder& binder) {
+    const int logic = binder.choose("AND OR XOR");
+    if_one_ = ones_if(logic != 0);
+    if_both_ = ones_if(logic != 2);
+  }
+
+  uint32_t operator()(uint32_t a, uint32_t b) const { return ((a ^ b) & if_one_) | (a & b & if_both_); }
+
+ private:
+  uint32_t if_one_;
+  uint32_t if_both_;
+};
+
+// Of two floats of any format, given from the top bit down. -0 is below +0, and a NaN loses unless it is to be kept.
+// The flags are masks, and so is a NaN result, but for its sign.
+inline uint32_t pick_extreme(uint32_t a, uint32_t a_is_nan, uint32_t b, uint32_t b_is_nan, bool least,
+                             uint32_t keeps_nan) {
+  const auto key = [](uint32_t bits) { return static_cast<int32_t>(bits ^ ones_if(bits >> 31 != 0) >> 1); };
+  const uint32_t takes_b = ((ones_if(key(a) < key(b)) ^ ones_if(least)) | a_is_nan) & ~b_is_nan;
+  const uint32_t gives_nan = (a_is_nan & b_is_nan) | ((a_is_nan | b_is_nan) & keeps_nan);
+  return (((b & takes_b) | (a & ~takes_b)) & ~gives_nan) | gives_nan >> 1;
+}
+
 // "P, Q, a, b, c": P is the comparison and Q its opposite, each combined with c.
 class PredicatePair {
  public:
   explicit PredicatePair(Binder& binder)
-      : logic_(binder.choose("AND OR XOR")), first_(binder.result<bool>()), second_(binder.result<bool>()) {
+      : combine_(binder), first_(binder.result<bool>()), second_(binder.result<bool>()) {
     binder.facts().lane_local = true;
   }
 
   void write(Registers& registers, LaneMask compared, LaneMask other, LaneMask lanes) const {
-    first_.write(registers, combine(compared, other), lanes);
-    second_.write(registers, combine(~compared, other), lanes);
+    first_.write(registers, combine_(compared, other), lanes);
+    second_.write(registers, combine_(~compared, other), lanes);
   }
 
  private:
-  LaneMask combine(LaneMask a, LaneMask b) const { return logic_ == 0 ? a & b : logic_ == 1 ? a | b : a ^ b; }
-
-  int logic_;
+  PredicateLogic combine_;
   Result<bool> first_;
   Result<bool> second_;
 };

@@ -1,4 +1,4 @@
-// Arithmetic on floats, doubles and pairs of halves.
+// Arithmetic on floats and doubles.
 #include <cmath>
 
 #include "emu/instructions/compare.h"
@@ -40,7 +40,12 @@ void bind_float_add(Binder& binder) {
 }
 
 void bind_float_multiply(Binder& binder) {
-  map_rounded(binder, [mode = FloatMode(binder)](float a, float b) { return mode.out(mode.in(a) * mode.in(b)); });
+  if (const int scale = binder.choose("D8 D4 D2 M1 M2 M4 M8", 3) - 3; scale != 0) {
+    return map_rounded(binder, [factor = std::ldexp(1.0, scale), mode = FloatMode(binder)](float a, float b) {
+      return mode.out(static_cast<float>(factor * mode.in(a)*mode.in(b)));
+    });
+  }
+  map_rounded(binder, [mode = FloatMode(binder)](float a, float b) { return mode.out(mode.in(a)*mode.in(b)); });
 }
 
 void bind_float_multiply_add(Binder& binder) {
@@ -53,25 +58,31 @@ void bind_float_select(Binder& binder) {
   binder.map([](float a, float b, bool p) { return p ? a : b; });
 }
 
+// With .XORSIGN the result has the sign of the sources' product, and their bars stand for the magnitudes compared.
 void bind_float_min_max(Binder& binder) {
   const uint32_t keeps_nan = ones_if(binder.take("NAN"));
-  binder.map([keeps_nan, mode = FloatMode(binder)](float a, float b, bool least) {
-    // As integers that sort like the floats, with -0 below +0.
-    const auto key = [](uint32_t bits) { return static_cast<int32_t>(bits ^ ones_if(bits >= kFloatSign) >> 1); };
-    const uint32_t x = bits_of(mode.in(a));
-    const uint32_t y = bits_of(mode.in(b));
-    const uint32_t a_is_nan = ones_if(std::isnan(a));
-    const uint32_t b_is_nan = ones_if(std::isnan(b));
-    const uint32_t takes_b = ((ones_if(key(x) < key(y)) ^ ones_if(least)) | a_is_nan) & ~b_is_nan;
-    const uint32_t gives_nan = (a_is_nan & b_is_nan) | ((a_is_nan | b_is_nan) & keeps_nan);
-    return gives_nan != 0 ? kFloatNan : (y & takes_b) | (x & ~takes_b);
+  const uint32_t xor_sign = binder.take("XORSIGN") ? kFloatSign : 0;
+  if (xor_sign != 0) binder.peek(1).absolute = binder.peek(2).absolute = false;
+  binder.map([=, mode = FloatMode(binder)](float a, float b, bool least) {
+    const uint32_t picked = pick_extreme(bits_of(mode.in(a)) & ~xor_sign, ones_if(std::isnan(a)),
+                                         bits_of(mode.in(b)) & ~xor_sign, ones_if(std::isnan(b)), least, keeps_nan);
+    return picked | (picked == kFloatNan ? 0 : (bits_of(a) ^ bits_of(b)) & xor_sign);
+  });
+}
+
+void bind_float_set(Binder& binder) {
+  const uint32_t truth = binder.take("BF") ? bits_of(1) : ~0U;
+  binder.map([truth, relation = Relation::take(binder), logic = PredicateLogic(binder), mode = FloatMode(binder)](
+                 float a, float b, bool p) {
+    return logic(ones_if(relation.holds(mode.in(a), mode.in(b))), ones_if(p)) & truth;
   });
 }
 
 void bind_float_compare(Binder& binder) {
   const Relation relation = Relation::take(binder);
-  bind_comparison<float>(
-      binder, [relation, mode = FloatMode(binder)](float a, float b) { return relation.holds(mode.in(a), mode.in(b)); });
+  bind_comparison<float>(binder, [relation, mode = FloatMode(binder)](float a, float b) {
+    return relation.holds(mode.in(a), mode.in(b));
+  });
 }
 
 // Asks for the slow path of a division.
@@ -95,34 +106,27 @@ void bind_double_multiply_add(Binder& binder) {
   map_rounded(binder, [](double a, double b, double c) { return std::fma(a, b, c); });
 }
 
+// .MIN and .MAX say whether to take the first source, and whether both are NaN.
 void bind_double_compare(Binder& binder) {
+  if (const int extreme = binder.choose("MIN MAX", -1); extreme >= 0) {
+    return binder.map([least = extreme == 0, logic = PredicateLogic(binder)](double a, double b, bool p) {
+      const bool below = a < b || (a == b && std::signbit(a));
+      const bool takes_a = !std::isnan(a) && (std::isnan(b) || below == least);
+      return std::tuple(logic(ones_if(takes_a), ones_if(p)) != 0,
+                        logic(ones_if(std::isnan(a) && std::isnan(b)), ones_if(p)) != 0);
+    });
+  }
   bind_comparison<double>(binder,
                           [relation = Relation::take(binder)](double a, double b) { return relation.holds(a, b); });
-}
-
-float half_of(Half2 pair, int which) { return from_f16(static_cast<uint32_t>(pair) >> 16 * which); }
-
-void bind_half_add(Binder& binder) {
-  binder.choose("F32");
-  binder.map([](Half2 a, Half2 b) { return half_of(a, 0) + half_of(b, 0); });
-}
-
-void bind_half_multiply_add(Binder& binder) {
-  binder.ignore("MMA");
-  binder.map([](Half2 a, Half2 b, Half2 c) {
-    const auto half = [=](int which) { return to_f16(std::fma(half_of(a, which), half_of(b, which), half_of(c, which))); };
-    return half(0) | half(1) << 16;
-  });
 }
 
 }  // namespace
 
 InstructionRows float_instructions() {
-  return {{"FADD", bind_float_add},           {"FMUL", bind_float_multiply},     {"FFMA", bind_float_multiply_add},
-          {"FSEL", bind_float_select},        {"FMNMX", bind_float_min_max},     {"FSETP", bind_float_compare},
-          {"FCHK", bind_division_check},      {"DADD", bind_double_add},         {"DMUL", bind_double_multiply},
-          {"DFMA", bind_double_multiply_add}, {"DSETP", bind_double_compare},    {"HADD2", bind_half_add},
-          {"HFMA2", bind_half_multiply_add}};
+  return {{"FADD", bind_float_add},       {"FMUL", bind_float_multiply},      {"FFMA", bind_float_multiply_add},
+          {"FSEL", bind_float_select},    {"FMNMX", bind_float_min_max},      {"FSETP", bind_float_compare},
+          {"FSET", bind_float_set},       {"FCHK", bind_division_check},      {"DADD", bind_double_add},
+          {"DMUL", bind_double_multiply}, {"DFMA", bind_double_multiply_add}, {"DSETP", bind_double_compare}};
 }
 
 }  // namespace warpglass::emu

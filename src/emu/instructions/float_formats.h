@@ -16,6 +16,8 @@ inline uint32_t bits_of(float value) { return std::bit_cast<uint32_t>(value); }
 inline float float_of(uint32_t bits) { return std::bit_cast<float>(bits); }
 inline bool is_nan(float value) { return (bits_of(value) & ~kFloatSign) > kFloatInfinity; }
 
+inline float canonical(float value) { return is_nan(value) ? float_of(kFloatNan) : value; }
+
 inline float flush_denormal(float value) {
   return float_of((bits_of(value) & kFloatInfinity) == 0 ? bits_of(value) & kFloatSign : bits_of(value));
 }

@@ -20,7 +20,10 @@ using InstructionRows = std::vector<InstructionRow>;
 InstructionRows integer_instructions();
 InstructionRows logic_instructions();
 InstructionRows float_instructions();
+InstructionRows packed_integer_instructions();
+InstructionRows half_instructions();
 InstructionRows conversion_instructions();
+InstructionRows packing_instructions();
 InstructionRows special_function_instructions();
 InstructionRows warp_wide_instructions();
 InstructionRows mma_instructions();
@@ -35,6 +38,9 @@ InstructionRows atomic_instructions();
 InstructionRows shared_copy_instructions();
 InstructionRows bulk_copy_instructions();
 InstructionRows wgmma_instructions();
+
+// Why an instruction is out of scope, or nothing.
+std::string_view refusal_of(std::string_view mnemonic);
 
 // Null for an unknown mnemonic.
 BindFunction find_instruction(std::string_view mnemonic);

@@ -122,26 +122,6 @@ void bind_integer_compare(Binder& binder) {
   });
 }
 
-int32_t least_or_greatest(int32_t a, int32_t b, bool least, int32_t bias) {
-  return (least ? std::min(a ^ bias, b ^ bias) : std::max(a ^ bias, b ^ bias)) ^ bias;
-}
-
-void bind_integer_min_max(Binder& binder) {
-  const int32_t bias = take_sign_bias(binder);
-  binder.map([bias](int32_t a, int32_t b, bool least) { return least_or_greatest(a, b, least, bias); });
-}
-
-void bind_add_min_max(Binder& binder) {
-  const int32_t bias = take_sign_bias(binder);
-  binder.map([bias](uint32_t a, uint32_t b, int32_t c, bool least) {
-    return least_or_greatest(static_cast<int32_t>(a + b), c, least, bias);
-  });
-}
-
-void bind_add(Binder& binder) {
-  binder.map([](uint32_t a, uint32_t b) { return a + b; });
-}
-
 void bind_integer_absolute(Binder& binder) {
   binder.map([](uint32_t a) { return static_cast<int32_t>(a) < 0 ? 0 - a : a; });
 }
@@ -149,10 +129,11 @@ void bind_integer_absolute(Binder& binder) {
 }  // namespace
 
 InstructionRows integer_instructions() {
-  return {{"IADD3 UIADD3", bind_add3},     {"IMAD UIMAD", bind_multiply_add},
-          {"LEA ULEA", bind_shift_add},    {"ISETP UISETP", bind_integer_compare},
-          {"VIMNMX", bind_integer_min_max}, {"VIADDMNMX", bind_add_min_max},
-          {"VIADD", bind_add},             {"IABS", bind_integer_absolute}};
+  return {{"IADD3 UIADD3", bind_add3},
+          {"IMAD UIMAD", bind_multiply_add},
+          {"LEA ULEA", bind_shift_add},
+          {"ISETP UISETP", bind_integer_compare},
+          {"IABS", bind_integer_absolute}};
 }
 
 }  // namespace warpglass::emu

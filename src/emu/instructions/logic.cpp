@@ -49,8 +49,34 @@ void bind_logic3(Binder& binder) {
   });
 }
 
+// PLOP3 with R.SIGN for some of its sources.
+void bind_sign_logic3(Binder& binder) {
+  const std::array results = {binder.result<bool>(), binder.result<bool>()};
+  std::array<Source<bool>, 3> predicates;
+  std::array<Source<int32_t>, 3> words;
+  std::array<bool, 3> is_sign;
+  for (int index = 0; index < 3; ++index) {
+    is_sign[index] = binder.take_suffix(0, "SIGN");
+    if (is_sign[index]) words[index] = binder.source<int32_t>();
+    if (!is_sign[index]) predicates[index] = binder.source<bool>();
+  }
+  const std::array tables = {TruthTable(binder.take_integer()), TruthTable(binder.take_integer())};
+  binder.facts().lane_local = true;
+  binder.run_scalar([=](Registers& registers, LaneMask lanes) {
+    std::array<LaneMask, 3> masks;
+    for (int index = 0; index < 3; ++index) {
+      masks[index] = is_sign[index]
+                         ? lanes_where([values = words[index].read(registers)](int lane) { return values[lane] < 0; })
+                         : predicates[index].mask(registers);
+    }
+    for (int which = 0; which < 2; ++which)
+      results[which].write(registers, tables[which](masks[0], masks[1], masks[2]), lanes);
+  });
+}
+
 void bind_predicate_logic3(Binder& binder) {
   binder.ignore("LUT");
+  if (!binder.is_predicate(2) || !binder.is_predicate(3) || !binder.is_predicate(4)) return bind_sign_logic3(binder);
   const std::array results = {binder.result<bool>(), binder.result<bool>()};
   const std::array sources = {binder.source<bool>(), binder.source<bool>(), binder.source<bool>()};
   const std::array tables = {TruthTable(binder.take_integer()), TruthTable(binder.take_integer())};
@@ -83,14 +109,24 @@ void bind_funnel_shift(Binder& binder) {
   });
 }
 
+uint32_t permute_bytes(uint32_t a, uint32_t selector, uint32_t b) {
+  const auto byte = [=](int index) {
+    const uint32_t nibble = selector >> 4 * index;
+    const uint32_t picked = ((nibble & 4) != 0 ? b : a) >> (nibble & 3) * 8 & 0xff;
+    return ((nibble & 8) != 0 ? (picked >> 7) * 0xff : picked) << 8 * index;
+  };
+  return byte(0) | byte(1) | byte(2) | byte(3);
+}
+
+// A named mode has four selectors, of which two bits pick one.
 void bind_permute(Binder& binder) {
-  binder.map([](uint32_t a, uint32_t selector, uint32_t b) {
-    const auto byte = [=](int index) {
-      const uint32_t nibble = selector >> 4 * index;
-      const uint32_t picked = ((nibble & 4) != 0 ? b : a) >> (nibble & 3) * 8 & 0xff;
-      return ((nibble & 8) != 0 ? (picked >> 7) * 0xff : picked) << 8 * index;
-    };
-    return byte(0) | byte(1) | byte(2) | byte(3);
+  constexpr uint64_t kSelectors[] = {0x6543'5432'4321'3210, 0x0123'7012'6701'5670, 0x3333'2222'1111'0000,
+                                     0x3333'3222'3211'3210, 0x3210'2210'1110'0000, 0x3232'1010'3232'1010};
+  const int mode = binder.choose("F4E B4E RC8 ECL ECR RC16", -1);
+  if (mode < 0)
+    return binder.map([](uint32_t a, uint32_t selector, uint32_t b) { return permute_bytes(a, selector, b); });
+  binder.map([selectors = kSelectors[mode]](uint32_t a, uint32_t which, uint32_t b) {
+    return permute_bytes(a, selectors >> which % 4 * 16, b);
   });
 }
 
@@ -142,22 +178,27 @@ void bind_register_to_predicates(Binder& binder) {
 uint32_t low_bits(uint32_t count) { return count >= 32 ? ~0U : ~(~0U << (count & 31)); }
 
 void bind_bit_mask(Binder& binder) {
-  binder.map([](uint32_t position, uint32_t width) { return position >= 32 ? 0 : low_bits(width) << (position & 31); });
+  binder.map([wrap = binder.take("W") ? 31 : ~0U](uint32_t position, uint32_t width) {
+    return (position & wrap) >= 32 ? 0 : low_bits(width & wrap) << (position & 31);
+  });
 }
 
 void bind_extend(Binder& binder) {
   const uint32_t sign = ones_if(!binder.take("U32"));
-  binder.map([sign](uint32_t a, uint32_t width) {
-    const uint32_t kept = low_bits(width);
+  binder.map([sign, wrap = binder.take("W") ? 31 : ~0U](uint32_t a, uint32_t width) {
+    const uint32_t kept = low_bits(width & wrap);
     const uint32_t top = (kept ^ kept >> 1) & sign;
     return ((a & kept) ^ top) - top;
   });
 }
 
 void bind_find_leading_one(Binder& binder) {
-  binder.choose("U32");
+  const uint32_t sign = ones_if(!binder.take("U32"));
   const uint32_t from_top = binder.take("SH") ? 31 : 0;
-  binder.map([from_top](uint32_t a) { return a == 0 ? ~0U : (31 - std::countl_zero(a)) ^ from_top; });
+  binder.map([=](uint32_t a) {
+    a ^= ones_if(a >> 31 != 0) & sign;
+    return a == 0 ? ~0U : (31 - std::countl_zero(a)) ^ from_top;
+  });
 }
 
 void bind_population_count(Binder& binder) {

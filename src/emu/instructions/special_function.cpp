@@ -94,14 +94,34 @@ void map_high_word(Binder& binder, Function function) {
   });
 }
 
+void map_half(Binder& binder, bool brain, float (*function)(float)) {
+  const int shift = binder.take_suffix(1, "H1") ? 16 : 0;
+  binder.map([=](Half2 pair) {
+    const uint32_t half = static_cast<uint32_t>(pair) >> shift;
+    return brain ? to_bf16(function(from_bf16(half))) : to_f16(function(from_f16(half)));
+  });
+}
+
+// These four are within the GPU's documented error of its results, but not equal to them.
+float square_root(float a) { return canonical(std::sqrt(flush_denormal(a))); }
+float hyperbolic_tangent(float a) { return canonical(std::tanh(double{a})); }
+float sine(float turns) { return canonical(std::sin(2 * M_PI * std::remainder(flush_denormal(turns), 1.0))); }
+float cosine(float turns) { return canonical(std::cos(2 * M_PI * std::remainder(turns, 1.0))); }
+
 void bind_special_function(Binder& binder) {
-  const int function = binder.choose("RCP RSQ EX2 LG2 RCP64H RSQ64H");
+  const int function = binder.choose("RCP RSQ EX2 LG2 RCP64H RSQ64H SQRT TANH SIN COS");
+  if (const int half = function == 2 || function == 7 ? binder.choose("F16 BF16", -1) : -1; half >= 0)
+    return map_half(binder, half == 1, function == 2 ? power_of_two : hyperbolic_tangent);
   if (function == 0) binder.map([](float a) { return reciprocal(a); });
   if (function == 1) binder.map([](float a) { return inverse_root(a); });
   if (function == 2) binder.map([](float a) { return power_of_two(a); });
   if (function == 3) binder.map([](float a) { return logarithm(a); });
   if (function == 4) map_high_word(binder, [](double a) { return 1 / a; });
   if (function == 5) map_high_word(binder, [](double a) { return 1 / std::sqrt(a); });
+  if (function == 6) binder.map([](float a) { return square_root(a); });
+  if (function == 7) binder.map([](float a) { return hyperbolic_tangent(a); });
+  if (function == 8) binder.map([](float a) { return sine(a); });
+  if (function == 9) binder.map([](float a) { return cosine(a); });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 namespace warpglass::emu {
 
 bool is_system_call(Address target);
+bool supports_system_call(std::string_view name);
 
 class SystemCaller {
  public:
@@ -17,6 +18,8 @@ class SystemCaller {
 
  private:
   bool may_call_;
+  SourceRegisters arguments_;
+  ResultRegisters result_;
 };
 
 }  // namespace warpglass::emu

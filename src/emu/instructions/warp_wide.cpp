@@ -52,14 +52,58 @@ void bind_vote(Binder& binder) {
 }
 
 void bind_warp_reduce(Binder& binder) {
-  binder.choose("OR");
+  const int operation = binder.choose("AND OR XOR SUM MIN MAX", 0);
+  const uint32_t bias = binder.take("S32") && operation >= 4 ? 0x80000000 : 0;
   const auto result = binder.result<uint32_t>();
   const auto source = binder.source<uint32_t>();
+  binder.run_scalar([=](Registers& registers, LaneMask lanes) {
+    const auto values = source.read(registers);
+    std::array<uint32_t, 6> totals = {~0U, 0, 0, 0, ~0U, 0};
+    for_each_bit(lanes, [&](int lane) {
+      const uint32_t value = values[lane] ^ bias;
+      totals = {totals[0] & value, totals[1] | value,          totals[2] ^ value,
+                totals[3] + value, std::min(totals[4], value), std::max(totals[5], value)};
+    });
+    result.broadcast(registers, totals[operation] ^ bias, lanes);
+  });
+}
+
+template <class T>
+void bind_match_of(Binder& binder) {
+  const bool all = binder.choose("ANY ALL") == 1;
+  if (!all) binder.insert(0, "PT");
+  const auto agreed = binder.result<bool>();
+  const auto result = binder.result<uint32_t>();
+  const auto source = binder.source<T>();
   binder.run([=](Registers& registers, LaneMask lanes) {
     const auto values = source.read(registers);
-    uint32_t total = 0;
-    for (int lane = 0; lane < kWarpLanes; ++lane) total |= values[lane] & ones_if(has_lane(lanes, lane));
-    result.broadcast(registers, total, lanes);
+    Output<uint32_t> output = {};
+    LaneMask peers = 0;
+    for (LaneMask left = lanes; left != 0; left &= ~peers) {
+      peers =
+          lanes & lanes_where([values, value = values[first_lane(left)]](int lane) { return values[lane] == value; });
+      for_each_bit(all && peers != lanes ? 0 : peers, [&](int lane) { output.set(lane, peers); });
+    }
+    result.write(registers, output, lanes);
+    agreed.write(registers, ones_if(peers == lanes), lanes);
+  });
+}
+
+void bind_match(Binder& binder) {
+  binder.take("U64") ? bind_match_of<uint64_t>(binder) : bind_match_of<uint32_t>(binder);
+}
+
+// Transposes 8 by 8 halves, of which each lane holds two of a row.
+void bind_move_matrix(Binder& binder) {
+  binder.choose("16");
+  binder.choose("MT88");
+  const auto result = binder.result<uint32_t>();
+  const auto source = binder.source<uint32_t>();
+  binder.run_scalar([=](Registers& registers, LaneMask lanes) {
+    result.compute(registers, lanes, [values = source.read(registers)](int lane) {
+      const auto of_row = [=](int row) { return values[4 * row + lane / 8] >> lane / 4 % 2 * 16 & 0xffff; };
+      return of_row(lane % 4 * 2) | of_row(lane % 4 * 2 + 1) << 16;
+    });
   });
 }
 
@@ -96,11 +140,8 @@ void bind_elect(Binder& binder) {
 }  // namespace
 
 InstructionRows warp_wide_instructions() {
-  return {{"SHFL", bind_shuffle},
-          {"VOTE VOTEU", bind_vote},
-          {"REDUX", bind_warp_reduce},
-          {"R2UR", bind_to_uniform},
-          {"ELECT", bind_elect}};
+  return {{"SHFL", bind_shuffle},     {"VOTE VOTEU", bind_vote}, {"REDUX", bind_warp_reduce}, {"MATCH", bind_match},
+          {"MOVM", bind_move_matrix}, {"R2UR", bind_to_uniform}, {"ELECT", bind_elect}};
 }
 
 }  // namespace warpglass::emu

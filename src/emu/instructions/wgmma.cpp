@@ -6,8 +6,8 @@
 #include "emu/bind/binder.h"
 #include "emu/instructions/instruction_set.h"
 #include "emu/machine/cluster.h"
+#include "emu/tensor/sparse.h"
 #include "emu/tensor/swizzle.h"
-#include "emu/tensor/workspace.h"
 
 namespace warpglass::emu {
 namespace {
@@ -28,6 +28,13 @@ class MatrixDescriptor {
     transposed ? pack_transposed(shared, lines, into) : pack_along_depth(shared, lines, into);
   }
 
+  // The second half of a sparse product's B.
+  MatrixDescriptor deeper(bool transposed) const {
+    MatrixDescriptor next = *this;
+    next.start_ += 2 * (swizzle_.is_none() ? leading_ : transposed ? stride_ : Swizzle::kChunkBytes);
+    return next;
+  }
+
  private:
   template <class T>
   std::array<T, Swizzle::kChunkBytes / sizeof(T)> chunk_at(const SharedMemory& shared, uint32_t offset) const {
@@ -40,7 +47,8 @@ class MatrixDescriptor {
     const uint32_t second_half = swizzle_.is_none() ? leading_ : Swizzle::kChunkBytes;
     for (int line = 0; line < lines; ++line) {
       for (int half = 0; half < 2; ++half) {
-        const auto words = chunk_at<uint32_t>(shared, line / 8 * stride_ + line % 8 * swizzle_.width + half * second_half);
+        const auto words =
+            chunk_at<uint32_t>(shared, line / 8 * stride_ + line % 8 * swizzle_.width + half * second_half);
         for (int word = 0; word < 4; ++word) into.words[4 * half + word][line] = words[word];
       }
     }
@@ -80,6 +88,9 @@ struct Wgmma {
   Matrix a;
   Matrix b;
   bool a_in_registers = false;
+  bool sparse = false;
+  int selector = 0;
+  SourceRegisters metadata;
   ResultRegisters d;
   SourceRegisters a_fragment;
   SourceRegisters descriptors;
@@ -103,15 +114,22 @@ struct Wgmma {
     if (first + Block::kWarpgroupWarps > last.block->warps.size()) throw KernelError("the warpgroup lacks warps");
     const std::span<Warp> group = last.block->warps.subspan(first, Block::kWarpgroupWarps);
     TensorWorkspace& work = TensorWorkspace::of_this_thread();
-    descriptor(last, 2).pack(last.block->shared, columns, b.transposed, work.packed);
-    work.b.decode(work.packed, columns, b.type, b.negated);
     for (size_t member = 0; member < group.size() && a_in_registers; ++member)
       pack_a_fragment(group[member], a_fragment, 4, member * kTensorRows, work.packed);
     if (!a_in_registers) descriptor(last, 0).pack(last.block->shared, kWarpgroupRows, a.transposed, work.packed);
     work.a.decode(work.packed, kWarpgroupRows, a.type, a.negated);
+    descriptor(last, 2).pack(last.block->shared, columns, b.transposed, work.packed);
+    if (sparse) descriptor(last, 2).deeper(b.transposed).pack(last.block->shared, columns, b.transposed, work.deeper);
+    if (!sparse) work.b.decode(work.packed, columns, b.type, b.negated);
     for (size_t member = 0; member < group.size(); ++member) {
-      multiply_accumulate(work.a, member * kTensorRows, work.b, columns, accumulator, group[member],
-                          accumulates.mask(group[member]) != 0 ? &c : nullptr, d);
+      Warp& warp = group[member];
+      const SourceRegisters* const addend = accumulates.mask(warp) != 0 ? &c : nullptr;
+      if (sparse) {
+        multiply_sparse(work, member * kTensorRows, sparse_pattern(metadata.at(warp, 0), a.type, 2, selector),
+                        {b.type, columns, b.negated}, accumulator, warp, addend, d);
+      } else {
+        multiply_accumulate(work.a, member * kTensorRows, work.b, columns, accumulator, warp, addend, d);
+      }
     }
   }
 };
@@ -143,11 +161,12 @@ void take_types(Binder& binder, Wgmma& wgmma, int depth) {
     if (family == 'B') matrix->type = take_type(matrix == &wgmma.a ? "AND" : "POPC", TensorType::b1);
   }
   constexpr int kDepths[] = {16, 16, 8, 32, 32, 32, 32, 256};
-  if (depth != kDepths[static_cast<int>(wgmma.a.type)]) binder.reject("unknown shape");
+  if (depth != kDepths[static_cast<int>(wgmma.a.type)] * (wgmma.sparse ? 2 : 1)) binder.reject("unknown shape");
 }
 
 void bind_wgmma(Binder& binder) {
   Wgmma wgmma;
+  wgmma.sparse = binder.take("SP");
   take_types(binder, wgmma, take_shape(binder, wgmma));
   const int registers = wgmma.columns / (wgmma.accumulator == Accumulator::f16 ? 4 : 2);
   wgmma.d = binder.result_registers(registers);
@@ -162,6 +181,10 @@ void bind_wgmma(Binder& binder) {
   wgmma.b.negated = binder.take_suffix(0, "negB");
   wgmma.descriptors = binder.uniform_base_of(binder.take_operand(OperandKind::descriptor), 4);
   wgmma.c = binder.source_registers(registers);
+  if (binder.is_predicate()) wgmma.accumulates = binder.source<bool>();
+  if (wgmma.sparse) wgmma.metadata = binder.source_registers(1);
+  if (binder.remaining() != 0 && wgmma.sparse && binder.peek().is(OperandKind::integer))
+    wgmma.selector = binder.take_integer();
   if (binder.is_predicate()) wgmma.accumulates = binder.source<bool>();
   if (binder.remaining() != 0 && binder.peek().text == "gsb0") binder.erase(0);
   binder.facts().memory.reads = MemoryUse::kShared;

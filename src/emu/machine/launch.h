@@ -3,6 +3,7 @@
 
 #include "emu/analysis/plan.h"
 #include "emu/emulator.h"
+#include "emu/machine/print_log.h"
 #include "emu/memory/global_memory.h"
 #include "emu/memory/store_ledger.h"
 #include "gpu/occupancy.h"
@@ -41,6 +42,7 @@ struct Launch {
   Schedule schedule = Schedule::standard;
   bool traced = false;
   std::vector<ThreadIndices> thread_indices;
+  mutable PrintLog printed;
 };
 
 }  // namespace warpglass::emu

@@ -9,6 +9,8 @@ namespace warpglass::emu {
 // Room for the operands of one instruction; too large for the stack of every thread.
 struct TensorWorkspace {
   PackedMatrix packed;
+  PackedMatrix deeper;  // this and the next serve sparse products
+  PackedMatrix gathered;
   TensorOperand a;
   TensorOperand b;
 
