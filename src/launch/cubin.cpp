@@ -16,6 +16,7 @@ constexpr uint32_t kDriverStackBytes = 1024;  // what a kernel gets whose depth 
 constexpr uint32_t kMostParameterBytes = 1 << 15;
 
 enum class Attribute : uint8_t {
+  externals = 0x0f,
   required_block = 0x10,
   frame_size = 0x11,
   stack_size = 0x12,
@@ -64,8 +65,6 @@ Cubin::Cubin(std::string image, std::string source) : image_(std::move(image)), 
       kernels_.emplace(symbol.name, index);
   }
 }
-
-int Cubin::architecture() const { return (elf_.abi_version() >= 8 ? elf_.flags() >> 8 : elf_.flags()) & 0xff; }
 
 std::vector<std::string> Cubin::kernel_names() const {
   std::vector<std::string> names;
@@ -117,6 +116,19 @@ std::vector<uint32_t> Cubin::code_sections(std::string_view kernel) const {
     }
   }
   return sections;
+}
+
+std::vector<std::string> Cubin::external_functions(std::string_view kernel) const {
+  std::vector<std::string> names;
+  for_each_attribute(elf_, ".nv.info." + std::string(kernel), [&](Attribute attribute, ByteReader value) {
+    while (attribute == Attribute::externals && !value.at_end()) {
+      const auto index = value.read<uint32_t>();
+      if (index >= elf_.symbols().size()) value.fail();
+      const ElfSymbol& symbol = elf_.symbols()[index];
+      if (symbol.is_function && symbol.section == 0) names.emplace_back(symbol.name);
+    }
+  });
+  return names;
 }
 
 void drop_unused_banks(std::map<int, std::string>& constant_banks, std::string_view listing) {

@@ -52,6 +52,11 @@ struct LinkedKernel {
 // Far from where Linux and the driver put memory.
 inline constexpr Address kOwnVariablesAddress = 0x4000'0000'0000;
 
+// From the fields of the ELF header: 90 for sm_90 and sm_90a.
+constexpr int cubin_architecture(uint8_t abi_version, uint32_t flags) {
+  return (abi_version >= 8 ? flags >> 8 : flags) & 0xff;
+}
+
 // A compiled module. Opening one reads only its tables. Errors are InputErrors that start with `source`.
 class Cubin {
  public:
@@ -62,13 +67,16 @@ class Cubin {
   static bool matches(std::string_view image);
 
   const ElfFile& elf() const { return elf_; }
-  int architecture() const;  // 90 for sm_90 and sm_90a
+  int architecture() const { return cubin_architecture(elf_.abi_version(), elf_.flags()); }
   std::vector<std::string> kernel_names() const;
   bool has_kernel(std::string_view name) const { return kernels_.contains(name); }
   KernelInfo info(std::string_view kernel) const;
 
   // The text sections of the kernel and of every function that it names, the kernel's first.
   std::vector<uint32_t> code_sections(std::string_view kernel) const;
+
+  // What the kernel needs from the driver, such as vprintf.
+  std::vector<std::string> external_functions(std::string_view kernel) const;
 
   LinkedKernel link(std::string_view kernel, const FindVariable& find_variable = {}) const;
 

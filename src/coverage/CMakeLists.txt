@@ -1,0 +1,1 @@
+warpglass_module(coverage USES warpglass_isa PRIVATE warpglass_emu warpglass_run)
