@@ -41,6 +41,15 @@ Counters Chip::counters(Cycle now) const {
   return total;
 }
 
+ChipCounters Chip::counters_by_unit(Cycle now) const {
+  const auto of_each = [&](const auto& units) {
+    std::vector<Counters> each(units.size());
+    for (size_t i = 0; i < units.size(); ++i) units[i]->add_counters(now, each[i]);
+    return each;
+  };
+  return {counters(now), of_each(sms_), of_each(gpcs_), of_each(slices_), of_each(channels_)};
+}
+
 uint64_t Chip::busiest_sm_cycles(Cycle now) const {
   uint64_t most = 0;
   for (const std::unique_ptr<Sm>& sm : sms_) {

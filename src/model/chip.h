@@ -29,6 +29,7 @@ class Chip {
   const BlockScheduler& scheduler() const { return scheduler_; }
 
   Counters counters(Cycle now) const;
+  ChipCounters counters_by_unit(Cycle now) const;
   uint64_t busiest_sm_cycles(Cycle now) const;
   std::pair<uint64_t, uint64_t> warp_and_thread_instructions(size_t launch) const;
   uint64_t tensor_cycles() const;

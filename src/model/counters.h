@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace warpglass {
 
@@ -46,6 +47,12 @@ class Counters {
 
  private:
   std::array<uint64_t, static_cast<size_t>(Counter::count)> values_ = {};
+};
+
+// The same, unit by unit.
+struct ChipCounters {
+  Counters total;
+  std::vector<Counters> sms, gpcs, slices, channels;
 };
 
 }  // namespace warpglass

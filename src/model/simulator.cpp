@@ -18,13 +18,18 @@ class Run {
   Run(Machine& machine, const Chip& chip, const SimulationOptions& options) : machine_(machine), chip_(chip), options_(options) {}
 
   void to_end(Engine& engine, uint64_t instructions) {
-    const Cycle step = machine_.span() * (options_.sample_interval_ns > 0 ? 1 : kSpansPerClockStep);
+    const Cycle step = machine_.span() * (options_.sample_interval_ns > 0 || options_.watch ? 1 : kSpansPerClockStep);
     const Cycle clock_step = machine_.span() * kSpansPerClockStep;
     machine_.set_sm_clock(machine_.gpu.chip.sm_clock);
     clock_changes_.push_back({0, 0, machine_.sm_mhz()});
     for (Cycle now = step; engine.run_until(now); now += step) {
       if (now > kMostCycles) throw KernelError("the kernel is still running after {} cycles", kMostCycles);
       if (options_.sample_interval_ns > 0 && nanoseconds_at(now) >= options_.sample_interval_ns * (samples.size() + 1)) sample(now);
+      if (options_.watch && now / options_.watch_cycles != (now - step) / options_.watch_cycles &&
+          !options_.watch(now, chip_.counters_by_unit(now))) {
+        stopped_at = now;
+        return;
+      }
       if (now % clock_step != 0) continue;
       follow_tensor_load(now, clock_step);
       if (options_.progress && now % (8 * clock_step) == 0) options_.progress(1.0 * chip_.counters(now)[Counter::instructions] / instructions);
@@ -44,6 +49,7 @@ class Run {
   }
 
   std::vector<CounterSample> samples;
+  Cycle stopped_at = 0;  // by the watcher
 
  private:
   struct ClockChange {
@@ -72,6 +78,20 @@ class Run {
   Cycle sampled_to_ = 0;
   Counters sampled_;
 };
+
+// Every launch ends at the stop, and the last is credited with the instructions of all the warps still running.
+std::vector<KernelTiming> timings_at_stop(const Chip& chip, std::span<const LaunchPlan> launches, const Run& run) {
+  const Counters counters = chip.counters(run.stopped_at);
+  std::pair<uint64_t, uint64_t> rest = {counters[Counter::instructions], counters[Counter::thread_instructions]};
+  std::vector<KernelTiming> timings;
+  for (size_t i = 0; i < launches.size(); ++i) {
+    const auto [warp, thread] = i + 1 < launches.size() ? chip.warp_and_thread_instructions(i) : rest;
+    rest = {rest.first - warp, rest.second - thread};
+    timings.push_back({0, run.stopped_at, run.nanoseconds_at(run.stopped_at), warp, thread, launches[i].occupancy});
+  }
+  timings.back().counters = counters;
+  return timings;
+}
 
 }  // namespace
 
@@ -114,13 +134,17 @@ std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* con
   Run run(machine, chip, options);
   try {
     run.to_end(engine, instructions);
-    if (!chip.scheduler().all_finished()) throw KernelError("{}", chip.describe_deadlock());
+    if (run.stopped_at == 0 && !chip.scheduler().all_finished()) throw KernelError("{}", chip.describe_deadlock());
   } catch (...) {
     // Its lines may wait for fills that will never come.
     flush_l2();
     throw;
   }
 
+  if (run.stopped_at != 0) {
+    flush_l2();
+    return timings_at_stop(chip, launches, run);
+  }
   std::vector<KernelTiming> timings;
   Cycle last = chip.last_write_done();
   for (size_t i = 0; i < launches.size(); ++i) last = std::max(last, chip.scheduler().progress(i).end);
@@ -132,6 +156,7 @@ std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* con
                        thread_instructions, launches[i].occupancy});
   }
   if (options.sample_interval_ns > 0) run.sample(last);
+  if (options.watch) options.watch(last, chip.counters_by_unit(last));
   timings.back().counters = chip.counters(last);
   timings.back().busiest_sm_cycles = chip.busiest_sm_cycles(last);
   timings.back().samples = std::move(run.samples);

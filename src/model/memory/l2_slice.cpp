@@ -110,6 +110,8 @@ void L2Slice::request_fill(uint32_t tag, Address number, SectorMask sectors, Cyc
 
 void L2Slice::write(const Message& request, Cycle start) {
   SectoredCache::Line& line = use_line(request.address, start);
+  if (!machine_.is_slice(request.source))
+    counters[Counter::l2_write_hits] += sector_count(request.sectors & line.present);
   // No byte masks are kept: a second partial write is taken to finish its sector.
  line.present |= request.kind == MessageKind::write ? request.sectors : request.sectors & line.dirty;
  make_dirty(line, request.sectors, start);
@@ -118,7 +120,11 @@ void L2Slice::write(const Message& request, Cycle start) {
 
 void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   Message onward = request;
- if (request.kind == MessageKind::write) use_line(request.address, start).present |= request.sectors;
+  if (request.kind == MessageKind::write) {
+    SectorMask& present = use_line(request.address, start).present;
+    counters[Counter::l2_write_hits] += sector_count(request.sectors & present);
+    present |= request.sectors;
+  }
   if (request.kind == MessageKind::atomic) {
     // Its answer comes back through here like a fill that is not kept.
     onward.tag = misses_.open(nullptr, request.address, request.sectors);

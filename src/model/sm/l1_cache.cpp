@@ -27,9 +27,9 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       free_lines_((context.gpu.l1.size * 1024 - carveout_bytes) / kLineBytes * 7 / 8),
 write_credits_(context.gpu.l1.writes_in_flight) {}
 
-uint32_t L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time) {
+L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time) {
   SectoredCache::Line& line = tags_.access(tags_.set_for(access.line), access.line).line;
-  const uint32_t hits = sector_count(access.sectors & line.present);
+  const Hits hits = {sector_count(access.sectors & line.present), sector_count(access.sectors & line.pending)};
   if (const SectorMask absent = access.sectors & ~line.present; absent != 0) {
     request({.address = access.line, .time = time, .tag = misses_.open(&line, access.line, absent), .sectors = absent});
   }
@@ -53,7 +53,10 @@ void L1Cache::write(const LineAccess& access, MessageKind kind, uint16_t passes,
   request({.address = access.line, .time = time, .tag = id, .amount = passes, .kind = kind, .sectors = access.sectors});
 }
 
-void L1Cache::keep_written(const LineAccess& access) { tags_.access(tags_.set_for(access.line), access.line).line.present |= access.sectors; }
+uint32_t L1Cache::keep_written(const LineAccess& access) {
+  SectorMask& present = tags_.access(tags_.set_for(access.line), access.line).line.present;
+  return sector_count(std::exchange(present, present | access.sectors) & access.sectors);
+}
 
 bool L1Cache::can_send(const Message& message) const {
   const bool has_credit = !expects_data(message.kind) ? write_credits_ > 0 : read_credits_ > 0 && (free_lines_ > 0 || (message.tag & kNeedsNoLine) != 0);

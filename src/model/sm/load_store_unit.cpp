@@ -112,6 +112,7 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   }
   const Cycle last = enter(id, instruction, cycles);
   const Cycle start = last + 1 - cycles;
+  context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));
 
   const bool has_result = instruction.action != Action::store && instruction.returns_value;
   const uint32_t entry = has_result ? results.begin(id, instruction) : kNoItem;
@@ -132,22 +133,28 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
 
 void LoadStoreUnit::read_lines(const TimedInstruction& instruction, Space space, uint32_t entry, Cycle start) {
   const bool bypasses = space == Space::global && (instruction.bypasses_l1 || !caches_global_);
-  uint32_t hits = 0;
+  L1Cache::Hits hits;
   for (const LineAccess& line : coalesced.lines()) {
     if (bypasses) {
       l1.read_through(line, MessageKind::read, 0, entry, start, instruction.action != Action::async_copy);
     } else {
-      hits += l1.read(line, entry, start);
+      const L1Cache::Hits found = l1.read(line, entry, start);
+      hits = {hits.all + found.all, hits.pending + found.pending};
     }
   }
-  if (space == Space::global) context_.count(Counter::l1_load_hits, hits);
+  if (space != Space::global) return;
+  context_.count(Counter::l1_load_hits, hits.all);
+  context_.count(Counter::l1_load_pending_hits, hits.pending);
 }
 
 void LoadStoreUnit::write_lines(WarpId id, const TimedInstruction& instruction, Space space, Cycle start) {
   for (const LineAccess& line : coalesced.lines()) {
     const bool whole =
         space == Space::local || line.lanes * instruction.access_bytes >= sector_count(line.sectors) * kSectorBytes;
-    if (space == Space::local || (whole && caches_global_ && !instruction.bypasses_l1)) l1.keep_written(line);
+    if (space == Space::local || (whole && caches_global_ && !instruction.bypasses_l1)) {
+      const uint32_t hits = l1.keep_written(line);
+      if (space == Space::global) context_.count(Counter::l1_store_hits, hits);
+    }
     l1.write(line, whole ? MessageKind::write : MessageKind::partial_write, 0, id, start);
   }
 }
