@@ -12,6 +12,7 @@ chip:
   unclustered_sms: 0
   sm_clock: 1530
   tensor_clock_drop: 0
+  tensor_load_clock_drop: 0
 pipe:
   fp32_interval: 2
   fp64_interval: 4

@@ -7,7 +7,7 @@ packages_for() {
   case $1 in
     build)
       echo g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libzstd-dev liblzma-dev
-      echo libprotobuf-dev protobuf-compiler
+      echo libprotobuf-dev protobuf-compiler zlib1g-dev
       ;;
     test) echo libgtest-dev libgmock-dev python3 python3-venv zstd ;;
     lint) echo clang-format clang-tidy git ;;

@@ -49,7 +49,9 @@ void group_list(const Path& raw_list, const std::string& grouped_name, const Pos
   std::vector<Conversion> conversions;
   std::set<Path> planned;
   for (ListedKernel& kernel : list.kernels) {
-    const char* const suffix = !request.as_text ? ".tracez" : kernel.path.extension() == ".xz" ? ".traceg.xz" : ".traceg";
+    const char* const suffix = !request.as_text                   ? ".tracez"
+                               : kernel.path.extension() == ".xz" ? ".traceg.xz"
+                                                                  : ".traceg";
     const Path grouped = kernel.path.parent_path() / (kernel_stem(kernel.path) + suffix);
     if (planned.insert(grouped).second) conversions.push_back({kernel.path, grouped});
     kernel.path = grouped;
@@ -68,7 +70,8 @@ int post_process(const std::vector<std::string>& arguments) {
   const std::vector<Path> lists =
       std::filesystem::is_directory(request.input) ? find_raw_lists(request.input) : std::vector{request.input};
   if (lists.empty()) throw InputError("{} holds no file named kernelslist...", request.input.string());
-  for (const Path& list : lists) group_list(list, list == lists[0] ? kKernelListName : list.filename().string() + ".g", request);
+  for (const Path& list : lists)
+    group_list(list, list == lists[0] ? kKernelListName : list.filename().string() + ".g", request);
   return 0;
 }
 

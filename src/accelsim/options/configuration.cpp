@@ -9,7 +9,9 @@ namespace warpglass::accelsim {
 GpuConfig gpu_from_options(Options& options) {
   const Option* const major = options.take("-gpgpu_compute_capability_major");
   const int64_t generation = major != nullptr ? major->integer() : 9;
-  GpuConfig gpu = load_gpu(generation >= 9 ? "h100" : generation == 8 ? "a100" : "v100",
+  GpuConfig gpu = load_gpu(generation >= 9   ? "h100"
+                           : generation == 8 ? "a100"
+                                             : "v100",
                            {"chip.name=Accel-Sim configuration", "chip.calibrated=false"});
   const Mapper mapper = {options, gpu};
   if (major != nullptr) {

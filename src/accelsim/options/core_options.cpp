@@ -26,13 +26,14 @@ void map_chip(const Mapper& m) {
     const std::vector<double> clocks = option->numbers(':', 4, 4, 1);
     m.set(*option, "chip.sm_clock", clocks[0]);
     m.set(*option, "chip.tensor_clock_drop", 0);
+    m.set(*option, "chip.tensor_load_clock_drop", 0);
     m.set(*option, "l2.clock", clocks[2]);
     m.set(*option, "dram.clock", clocks[3]);
   }
   // Accel-Sim counts this in each kernel's cycles, and puts nothing else between kernels.
   if (const Option* option = m.options.take("-gpgpu_kernel_launch_latency")) {
     m.set(*option, "launch.profiler_overhead", option->real());
-    m.set(*option, "launch.gap", option->real());
+    m.set(*option, "launch.gap", option->real() * 1000 / m.gpu.chip.sm_clock);
   }
   m.accept("-gpgpu_TB_launch_latency", "0");
 }
@@ -48,11 +49,6 @@ void map_sm(const Mapper& m) {
   if (Option* option = m.options.take("-gpgpu_scheduler")) {
     option->honoured = option->value == "lrr" || option->value == "gto";
     if (option->honoured) m.set(*option, "sm.warp_scheduler", option->value == "lrr" ? "round_robin" : "greedy_oldest");
-  }
-  // With more banks than our model can tell apart, conflicts are rare enough to ignore.
-  if (const Option* option = m.options.take("-gpgpu_num_reg_banks")) {
-    const int64_t banks = divide_up<int64_t>(option->integer(1), kSubCores);
-    m.set(*option, "sm.register_banks", banks <= 4 ? static_cast<double>(banks) : 0);
   }
   m.accept("-gpgpu_num_sched_per_core", "4");
   m.accept("-gpgpu_sub_core_model", "1");

@@ -74,6 +74,7 @@ void map_l2(const Mapper& m) {
       m.set(*option, "l2.ways", std::min(cache->ways, kMostWays));
       m.set(*option, "l2.replacement", replacement_of(*cache));
       m.set(*option, "l2.slice_bandwidth", cache->port_bytes);
+      m.set(*option, "l2.slice_write_bandwidth", cache->port_bytes);
       m.set(*option, "l2.partitions", 1);
     }
   }
@@ -84,7 +85,7 @@ void map_l2(const Mapper& m) {
   if (source != nullptr) m.set(*source, "l2.size", slice_mebibytes * m.gpu.l2.slices);
   m.copy("-gpgpu_n_chiplet_partition", "l2.partitions");
   if (const Option* option = m.options.take("-gpgpu_memory_partition_indexing"))
-    m.set(*option, "l2.hash", option->integer() == 0 ? "linear" : "polynomial_modulo");
+    m.set(*option, "l2.hash", option->integer() == 0 ? "modulo" : "polynomial_modulo");
   m.copy_flag("-l2_ideal", "l2.perfect");
   if (m.is_on("-gpgpu_perfect_mem")) m.copy_flag("-gpgpu_perfect_mem", "l2.perfect");
 }
@@ -110,7 +111,8 @@ void map_crossbar(const Mapper& m) {
     m.set(*source, "crossbar.sm_write_bandwidth", kSectorBytes / flits * speed);
   }
   if (const Option* option = m.options.take("-gpgpu_lrc_enabled"))
-    m.set(*option, "crossbar.coalescer_merges", option->flag() ? std::min(8.0, m.number_or("-gpgpu_lrc_max_merged", 32)) : 1);
+    m.set(*option, "crossbar.coalescer_merges",
+          option->flag() ? std::min(8.0, m.number_or("-gpgpu_lrc_max_merged", 32)) : 1);
   m.copy("-gpgpu_lrc_max_entries", "crossbar.coalescer_entries");
 }
 
@@ -118,9 +120,9 @@ void map_crossbar(const Mapper& m) {
 void map_dram_bus(const Mapper& m, bool is_simple) {
   const Option* const channels = m.options.take("-gpgpu_n_mem");
   if (channels == nullptr) return;
-  const double transfers = is_simple ? m.number_or("-gpgpu_dram_burst_length", 2) *
-                                           m.number_or("-gpgpu_simple_dram_clock_multiplier", 1)
-                                     : m.number_or("-dram_data_command_freq_ratio", 2);
+  const double transfers =
+      is_simple ? m.number_or("-gpgpu_dram_burst_length", 2) * m.number_or("-gpgpu_simple_dram_clock_multiplier", 1)
+                : m.number_or("-dram_data_command_freq_ratio", 2);
   const double bytes = m.number_or("-gpgpu_dram_buswidth", 16) * m.number_or("-gpgpu_n_mem_per_ctrlr", 1);
   m.set(*channels, "dram.channels", channels->real());
   m.set(*channels, "dram.bus_width", channels->real() * bytes * 8 * transfers / 2);
@@ -140,7 +142,10 @@ void map_dram_timing(const Mapper& m, bool is_simple) {
       if (is_simple || timing.contains(name)) m.set(*source, key, timing[name] * 1000 / m.gpu.dram.clock);
     }
     if (timing.contains("nbk")) m.set(*source, "dram.banks", timing["nbk"]);
+    // Accel-Sim's DRAM loses time to nothing else.
     m.set(*source, "dram.refresh", 0);
+    m.set(*source, "dram.activate_overhead", 0);
+    m.set(*source, "dram.efficiency", 1);
   }
   if (const Option* option = m.options.take("-dram_latency"))
     m.set(*option, "dram.latency", 1000 * (option->real() / m.gpu.chip.sm_clock + timing["CL"] / m.gpu.dram.clock));
@@ -151,7 +156,7 @@ void map_dram(const Mapper& m) {
   map_dram_bus(m, is_simple);
   map_dram_timing(m, is_simple);
   if (const Option* option = m.options.take("-gpgpu_dram_scheduler"))
-    m.set(*option, "dram.scheduler", option->flag() ? "row_hit_first" : "fifo");
+    m.set(*option, "dram.scheduler", option->flag() ? "row_hit_first" : "in_order");
   // 0 stands for a queue without limit.
   if (const Option* option = m.options.take("-gpgpu_frfcfs_dram_sched_queue_size"))
     m.set(*option, "dram.queue", option->integer() == 0 ? 256 : std::min(256.0, option->real()));

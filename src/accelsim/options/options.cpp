@@ -87,7 +87,8 @@ void Options::add(const std::vector<Word>& words, const Path& folder, int depth)
   for (size_t at = 0; at < words.size(); ++at) {
     Option option = {words[at].text, "", words[at].origin};
     if (!is_option_name(option.name))
-      throw InputError("{}expected an option such as -gpgpu_n_clusters, found '{}'", option.origin, excerpt(option.name));
+      throw InputError("{}expected an option such as -gpgpu_n_clusters, found '{}'", option.origin,
+                       excerpt(option.name));
     if (at + 1 < words.size() && !is_option_name(words[at + 1].text)) option.value = words[++at].text;
     if (option.name != "-config") {
       Option* const earlier = find(option.name);
@@ -103,7 +104,8 @@ void Options::add(const std::vector<Word>& words, const Path& folder, int depth)
 }
 
 Option* Options::find(std::string_view name) {
-  const auto found = std::find_if(options_.begin(), options_.end(), [&](const Option& one) { return one.name == name; });
+  const auto found =
+      std::find_if(options_.begin(), options_.end(), [&](const Option& one) { return one.name == name; });
   return found != options_.end() ? &*found : nullptr;
 }
 

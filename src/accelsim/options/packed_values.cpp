@@ -26,15 +26,17 @@ std::optional<CacheString> parse_cache_string(const Option& option) {
 }
 
 std::map<std::string, double> parse_dram_timing(const Option& option) {
-  static const std::vector<std::string_view> names = split("nbk CCD RRD RCD RAS RP RC CL WL CDLR WR nbkgrp CCDL RTPL", ' ');
+  static const std::vector<std::string_view> names =
+      split("nbk CCD RRD RCD RAS RP RC CL WL CDLR WR nbkgrp CCDL RTPL", ' ');
   std::string text = option.value;
-  std::replace_if(text.begin(), text.end(), [](char letter) { return letter == ';' || letter == ' '; }, ':');
+  std::replace_if(
+      text.begin(), text.end(), [](char letter) { return letter == ';' || letter == ' '; }, ':');
   std::map<std::string, double> timing;
   for (const std::string_view piece : split(text, ':')) {
     if (piece.empty()) continue;
     const size_t equals = piece.find('=');
     const std::optional<double> clocks = parse_real(piece.substr(equals + 1));
-    const std::string_view name = equals != piece.npos          ? piece.substr(0, equals)
+    const std::string_view name = equals != piece.npos           ? piece.substr(0, equals)
                                   : timing.size() < names.size() ? names[timing.size()]
                                                                  : "";
     if (!clocks || *clocks < 0 || std::find(names.begin(), names.end(), name) == names.end())

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include "accelsim/options/configuration.h"
+#include "base/error.h"
 #include "cli/gpu_arguments.h"
 #include "model/counters.h"
 #include "model/machine.h"
@@ -12,10 +14,15 @@ class Config : public Command {
   void declare(Arguments& arguments) override {
     gpu_.declare(arguments);
     arguments.flag("--yaml", yaml_, "Print a GPU file, to edit and pass to --gpu");
+    arguments.flag("--from-accel-sim", from_accel_sim_, "Print the GPU file that Accel-Sim's configuration FILES describe");
+    arguments.positional("FILES", accel_sim_files_, "For --from-accel-sim: gpgpusim.config, trace.config", false);
     arguments.flag("--counters", counters_, "List the counters in results instead");
   }
 
   ExitStatus run() override {
+    if (from_accel_sim_ != !accel_sim_files_.empty())
+      throw InputError("--from-accel-sim and its files go together; a GPU file is given with --gpu");
+    if (from_accel_sim_) return print_from_accel_sim();
     // The model knows which policies there are.
     const Machine machine(gpu_.load());
     if (counters_) {
@@ -31,7 +38,20 @@ class Config : public Command {
   }
 
  private:
+  ExitStatus print_from_accel_sim() const {
+    if (gpu_.gpu != kDefaultGpu || !gpu_.settings.empty() || counters_)
+      throw InputError("--from-accel-sim takes no --gpu, --set or --counters; edit the file that it prints");
+    std::vector<std::string> words;
+    for (const std::string& file : accel_sim_files_) words.insert(words.end(), {"-config", file});
+    accelsim::Options options(words);
+    fmt::print("{}", to_yaml(accelsim::gpu_from_options(options)));
+    fmt::print(stderr, "{}", accelsim::describe_not_honoured(options, ""));
+    return ExitStatus::done;
+  }
+
   GpuArguments gpu_;
+  bool from_accel_sim_ = false;
+  std::vector<std::string> accel_sim_files_;
   bool yaml_ = false;
   bool counters_ = false;
 };

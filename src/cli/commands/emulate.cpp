@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "accelsim/native/export.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
@@ -21,7 +22,8 @@ class Emulate : public Command {
     arguments.number("--threads", threads_, 1, 1024, "host threads; the trace is the same on any number");
     arguments.option("--write-memory", "FILE", memory_file_, "writes one snapshot's regions as the launch left them");
     arguments.option("-o,--output", "FOLDER", output_folder_, "writes a trace of each launch there");
-    arguments.choice("--format", format_, {"native"}, "of the traces");
+    arguments.choice("--format", format_, {"native", "traceg", "tracez"},
+                     "of the traces; the last two are Accel-Sim's, with a kernelslist.g");
     arguments.choice("--schedule", schedule_, {"standard", "shaken"},
                      "shaken runs warps in reverse and in tiny slices, which exposes races");
   }
@@ -34,13 +36,17 @@ class Emulate : public Command {
     }
     if (!memory_file_.empty() && inputs.size() != 1)
       throw InputError("--write-memory takes one snapshot, but {} holds {}", input_, inputs.size());
+    if (format_ != "native" && output_folder_.empty()) throw InputError("--format {} needs -o FOLDER", format_);
     if (!output_folder_.empty()) create_folder(output_folder_);
+    if (format_ != "native") scratch_.emplace();
 
     ExitStatus status = ExitStatus::done;
     for (size_t index = 0; index < inputs.size(); ++index) {
       const std::string label = printable(inputs[index].label);
       try {
-        if (!emulate_one(inputs[index], gpu, trace_path(index, inputs.size()))) status = ExitStatus::kernel_failed;
+        const std::optional<Path> trace = trace_path(index, inputs.size());
+        if (!emulate_one(inputs[index], gpu, trace)) status = ExitStatus::kernel_failed;
+        if (scratch_) export_trace(*trace, index + 1);
       } catch (const KernelError& error) {
         fmt::print("{}: failed\n", label);
         std::fflush(stdout);
@@ -49,6 +55,7 @@ class Emulate : public Command {
       }
       std::fflush(stdout);
     }
+    if (scratch_) accelsim::write_kernel_list(Path(output_folder_) / accelsim::kKernelListName, exported_);
     return status;
   }
 
@@ -56,8 +63,14 @@ class Emulate : public Command {
   // Name order is running order.
   std::optional<Path> trace_path(size_t index, size_t count) const {
     if (output_folder_.empty()) return std::nullopt;
+    if (scratch_) return scratch_->path() / "native";
     const size_t digits = std::max<size_t>(3, std::to_string(count - 1).size());
     return Path(output_folder_) / fmt::format("{:0{}}{}", index, digits, kTraceExtension);
+  }
+
+  void export_trace(const Path& native, size_t kernel_id) {
+    const Path file = Path(output_folder_) / fmt::format("kernel-{}.{}", kernel_id, format_);
+    exported_.kernels.push_back(accelsim::export_kernel(native, kernel_id, file));
   }
 
   // False if the output is wrong.
@@ -103,6 +116,8 @@ class Emulate : public Command {
   std::string output_folder_;
   std::string format_ = "native";
   std::string schedule_ = "standard";
+  std::optional<TemporaryFolder> scratch_;  // for the native trace that another format is made from
+  accelsim::KernelList exported_;
 };
 
 const bool kEmulateRegistered =

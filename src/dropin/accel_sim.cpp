@@ -1,0 +1,41 @@
+#include "accelsim/options/configuration.h"
+#include "base/error.h"
+#include "dropin/list_runner.h"
+#include "dropin/program.h"
+
+namespace warpglass::dropin {
+namespace {
+
+constexpr const char* kSimulatorUsage =
+    "Warpglass behind Accel-Sim's command line.\n\n"
+    "Usage: accel-sim.out -trace LIST -config FILE... [-option value]...\n\n"
+    "  -trace LIST            a kernelslist.g, a kernel file or a folder (default ./traces/kernelslist.g)\n"
+    "  -config FILE           read options from a file; the last setting of an option wins\n"
+    "  -warpglass_threads N   threads to simulate with (default 1); results do not depend on it\n\n"
+    "docs/accel-sim.md lists the options that are honoured.\n";
+
+// Scripts find the first id in this executable with `strings`, so it is one literal.
+constexpr const char* kOpeningLines =
+    "Accel-Sim [build accelsim-commit-" WARPGLASS_BUILD_ID
+    "]\n"
+    "Warpglass, in place of GPGPU-Sim [build gpgpu-sim_git-commit-" WARPGLASS_BUILD_ID "]\n";
+
+int simulate(const std::vector<std::string>& arguments) {
+  accelsim::Options options(arguments);
+  const accelsim::RunOptions run = accelsim::run_options_from(options);
+  const GpuConfig gpu = accelsim::gpu_from_options(options);
+  const accelsim::KernelList list = accelsim::find_kernels(run.trace);
+  fmt::print("{}{}", kOpeningLines, accelsim::describe_not_honoured(options, "Warpglass: "));
+  if (!run_list(list, gpu, run))
+    fmt::print("GPGPU-Sim: ** break due to reaching the maximum cycles (or instructions) **\n");
+  fmt::print("GPGPU-Sim: *** simulation thread exiting ***\nGPGPU-Sim: *** exit detected ***\n");
+  return 0;
+}
+
+}  // namespace
+}  // namespace warpglass::dropin
+
+int main(int argc, char** argv) {
+  using namespace warpglass::dropin;
+  return run_program({kSimulatorUsage, "GPGPU-Sim ** ERROR: ", 1, simulate}, argc, argv);
+}
