@@ -12,8 +12,8 @@ constexpr uint32_t kCountMask = 0xfffff;
 void BlockBarrier::release_if_complete(std::span<Warp> warps, uint32_t live_warps) {
   if (arrived == 0 || arrived_threads < (expected_threads != 0 ? expected_threads : live_warps * kWarpLanes)) return;
   if (reduction != Reduction::none) {
-    const uint32_t result = reduction == Reduction::count ? ayes
-                                                          : ones_if(reduction == Reduction::all ? noes == 0 : ayes != 0);
+    const uint32_t result =
+        reduction == Reduction::count ? ayes : ones_if(reduction == Reduction::all ? noes == 0 : ayes != 0);
     for_each_bit(arrived, [&](int warp) { warps[warp].barrier_result = result; });
   }
   *this = {{released.count + 1, latest}};
@@ -65,13 +65,18 @@ uint64_t Mbarrier::word() const {
 
 void Mbarrier::update(int32_t added_bytes, uint32_t arrivals, uint64_t time) {
   bytes = static_cast<int32_t>(static_cast<uint32_t>(bytes) + added_bytes);
-  pending = static_cast<int32_t>(pending - arrivals);
   latest = std::max(latest, time);
-  if (pending != 0 || bytes != 0) return;
-  phase = !phase;
-  pending = expected - dropped;
-  unreported = dropped;
-  ended = {ended.count + 1, latest};
+  // The arrivals of a whole warp may end several phases.
+  do {
+    const uint32_t taken = bytes == 0 && pending > 0 ? std::min<uint32_t>(arrivals, pending) : arrivals;
+    arrivals -= taken;
+    pending = static_cast<int32_t>(pending - taken);
+    if (pending != 0 || bytes != 0) return;
+    phase = !phase;
+    pending = expected - dropped;
+    unreported = dropped;
+    ended = {ended.count + 1, latest};
+  } while (arrivals != 0);
 }
 
 }  // namespace warpglass::emu

@@ -11,7 +11,7 @@ namespace {
 constexpr uint64_t kSliceInstructions = 1 << 19;
 constexpr uint64_t kShakenSliceInstructions = 1 << 13;
 // No real block runs so long: on a GPU it would take half a second at the least.
-constexpr uint64_t kMostClusterInstructions = uint64_t{1} << 32;
+constexpr uint64_t kMostBlockInstructions = uint64_t{1} << 32;
 constexpr uint32_t kQuietPassesBeforeNudge = 4;
 constexpr uint32_t kQuietPassesBeforeDeadlock = 1 << 14;
 constexpr uint32_t kWaitingSlicesBeforeNudge = 64;
@@ -63,14 +63,15 @@ void Cluster::start(uint64_t cluster_index, uint32_t place, uint64_t time) {
       for (const uint16_t slot : launch.plan.slots_to_clear) std::memset(&warp.slots[slot], fill, sizeof(Lanes));
     }
     for (size_t first = 0; first < block.warps.size(); first += Block::kWarpgroupWarps) {
-      const auto members = block.warps.subspan(first, std::min<size_t>(Block::kWarpgroupWarps, block.warps.size() - first));
+      const auto members =
+          block.warps.subspan(first, std::min<size_t>(Block::kWarpgroupWarps, block.warps.size() - first));
       block.warpgroup_of(members[0]).arrivals.reset(members, CountingBarrier::warpgroup);
       block.warpgroup_of(members[0]).wgmma.reset(members, CountingBarrier::wgmma);
     }
   }
   barrier.reset(warps, CountingBarrier::cluster);
   live_warps_ = warps.size();
-  parked_warps_ = quiet_passes_ = next_to_nudge_ = 0;
+  parked_warps_ = quiet_passes_ = waiting_slices_ = next_to_nudge_ = 0;
   executed_ = progress_ = 0;
   recent_states_.clear();
 }
@@ -89,19 +90,21 @@ Cluster::Outcome Cluster::run_slice() {
     }
     if (live_warps_ == 0) return Outcome::finished;
     if (progress_ != progress_before) {
-      quiet_passes_ = 0;
+      quiet_passes_ = waiting_slices_ = 0;
+      continue;
+    }
+    if (parked_warps_ != 0) {
+      // The parked warps may be spinning on something that a sleeping one has yet to do.
+      if (++waiting_slices_ % kWaitingSlicesBeforeNudge != 0 || !nudge()) return Outcome::waiting;
       continue;
     }
     ++quiet_passes_;
-    if (parked_warps_ != 0) {
-      // The parked warps may be spinning on something that a sleeping one has yet to do.
-      if (quiet_passes_ % kWaitingSlicesBeforeNudge != 0 || !nudge()) return Outcome::waiting;
-    } else if (quiet_passes_ > kQuietPassesBeforeDeadlock + (ran ? kQuietPassesBeforeNudge : 0) ||
-               ((!ran || quiet_passes_ % kQuietPassesBeforeNudge == 0) && !nudge() && !ran)) {
-      throw KernelError("deadlock: no warp can move{}", describe_waits());
-    }
+    // A warp that was nudged needs a few passes to fall asleep again, where it is best described.
+    const bool hopeless = quiet_passes_ > kQuietPassesBeforeDeadlock + (ran ? kQuietPassesBeforeNudge : 0);
+    if (hopeless || (!ran && !nudge())) throw KernelError("deadlock: no warp can move{}", describe_waits());
+    if (ran && quiet_passes_ % kQuietPassesBeforeNudge == 0) nudge();
   }
-  if (executed_ > kMostClusterInstructions)
+  if (executed_ > kMostBlockInstructions * blocks.size())
     throw KernelError("endless loop: still running after {} instructions{}", executed_, describe_waits());
   return state_repeats() ? Outcome::repeating : Outcome::slice_over;
 }
@@ -109,10 +112,11 @@ Cluster::Outcome Cluster::run_slice() {
 // Nothing moves by itself, so one check of an mbarrier fails: first those that only peek, then each in turn. After
 // them, lanes stop waiting at BSYNC.
 bool Cluster::nudge() {
-  for (Warp& warp : warps) {
-    const Split* const split = warp.sleeping_split();
-    if (split == nullptr || !launch.plan.only_peeks[split->pc] || quiet_passes_ > kQuietPassesBeforeNudge * 2) continue;
-    warp.give_up_sleeping();
+  // A check that only seems to peek must not starve the others.
+  for (size_t at = 0; at < warps.size() && quiet_passes_ + waiting_slices_ / kWaitingSlicesBeforeNudge < 2; ++at) {
+    const Split* const split = warps[at].sleeping_split();
+    if (split == nullptr || !launch.plan.only_peeks[split->pc]) continue;
+    warps[at].give_up_sleeping();
     return true;
   }
   for (size_t tries = 0; tries < 2 * warps.size(); ++tries) {

@@ -75,6 +75,7 @@ class Cluster {
   uint64_t executed_ = 0;
   uint64_t progress_ = 0;
   uint32_t quiet_passes_ = 0;
+  uint32_t waiting_slices_ = 0;
   uint32_t next_to_nudge_ = 0;
   std::vector<size_t> recent_states_;
 };

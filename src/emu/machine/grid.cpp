@@ -74,6 +74,7 @@ void Grid::run_slice(Place& place, Workshop& workshop, uint32_t slice) {
   place.outcome = cluster.run_slice();
   place.executed = cluster.executed() - executed_before;
   place.progressed = std::exchange(place.seen_progress, cluster.progress()) != cluster.progress();
+  place.time = cluster.latest_clock();
   const bool finished = place.outcome == Cluster::Outcome::finished;
   for (Block& block : cluster.blocks) {
     if (writer_ == nullptr) break;
@@ -86,7 +87,6 @@ void Grid::run_slice(Place& place, Workshop& workshop, uint32_t slice) {
     place.recorded += warp.recorder->instructions();
     place.uncounted_words.insert(place.uncounted_words.end(), warp.uncounted_words.begin(), warp.uncounted_words.end());
   }
-  place.time = cluster.latest_clock();
   workshop.idle.push_back(std::exchange(place.cluster, nullptr));
 }
 
@@ -116,10 +116,7 @@ void Grid::collect(Place& place) {
 void Grid::serve_requests() {
   if (requests_.empty()) return;
   uint64_t earliest = requests_.top().time;
-  for (const Place* const place : runnable_) {
-    if (place->outcome == Cluster::Outcome::slice_over)
-      earliest = std::min(earliest, place->cluster->earliest_running_clock());
-  }
+  for (const Place* const place : runnable_) earliest = std::min(earliest, place->cluster->earliest_running_clock());
   now_ = std::max(now_, earliest);
   while (!requests_.empty() && requests_.top().time < earliest + kGlobalRoundTrip) {
     const Request request = requests_.top();
@@ -139,21 +136,26 @@ void Grid::check_progress(const std::vector<Place*>& ran) {
     throw KernelError("still running after its budget of {} warp instructions{}",
                       with_commas(options_.instruction_budget), describe_waits());
   }
-  const auto repeats = [](const Place* place) { return place->outcome == Cluster::Outcome::repeating; };
-  const auto moved = [&](const Place* place) { return place->progressed && !repeats(place); };
-  if (std::any_of(ran.begin(), ran.end(), moved)) {
-    time_of_progress_ = now_;
+  bool repeats = false;
+  ++repeating_rounds_;
+  for (const Place* const place : ran) {
+    repeats |= place->outcome == Cluster::Outcome::repeating;
+    if (!place->progressed || place->outcome == Cluster::Outcome::repeating) continue;
+    // A cluster may have run far ahead of those that wait for it.
+    time_of_progress_ = std::max({time_of_progress_, now_, place->time});
     repeating_rounds_ = 0;
-  } else if (std::any_of(ran.begin(), ran.end(), repeats) && ++repeating_rounds_ > kRepeatingRoundsBeforeFailure) {
+  }
+  if (repeats && repeating_rounds_ > kRepeatingRoundsBeforeFailure) {
     throw KernelError("endless loop: the same state comes round again and again{}", describe_waits());
   }
-  if (now_ - time_of_progress_ <= kSpinTimeBeforeDeadlock) return;
+  if (now_ <= time_of_progress_ + kSpinTimeBeforeDeadlock) return;
   const uint64_t unborn = launch_.shape.clusters() - admitted_;
   throw KernelError("deadlock: warps poll memory that nothing will change{}{}",
-                    unborn == 0 ? ""
-                                : fmt::format(", while {} more blocks wait for room on the simulated GPU, which holds {}",
-                                              unborn * launch_.shape.blocks_per_cluster(),
-                                              places_.size() * launch_.shape.blocks_per_cluster()),
+                    unborn == 0
+                        ? ""
+                        : fmt::format(", while {} more blocks wait for room on the simulated GPU, which holds {}",
+                                      unborn * launch_.shape.blocks_per_cluster(),
+                                      places_.size() * launch_.shape.blocks_per_cluster()),
                     describe_waits());
 }
 

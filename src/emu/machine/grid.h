@@ -23,7 +23,7 @@ class Grid {
   // Room for one resident cluster.
   struct alignas(64) Place {
     uint64_t cluster_index = 0;
-    uint64_t time = 0;  // at which it started; once it has finished, at which it did
+    uint64_t time = 0;  // at which it starts; then the furthest that it has come
     bool runnable = false;
     Cluster* cluster = nullptr;  // only while it has begun and not finished
     Cluster::Outcome outcome = Cluster::Outcome::finished;

@@ -1,0 +1,1 @@
+warpglass_tests(emu USES warpglass_emu)

@@ -1,0 +1,85 @@
+#include "gpu/gpu_file.h"
+#include "small_launch.h"
+
+namespace warpglass {
+namespace {
+
+using testing::AllOf;
+
+TEST(Failure, AnUnknownInstructionNamesBlockWarpAndInstruction) {
+  SmallLaunch launch("ISETP.EQ.AND P0, PT, R1, 0x2, PT\nISETP.GE.AND P0, PT, R0, 0x20, P0\n@P0 FROB R6", 64, 3);
+  EXPECT_EQ(launch.error(), "block 2, warp 1, at 0x0080 `@P0 FROB R6`: unknown instruction");
+}
+
+TEST(Failure, WhatIsNeverExecutedNeedNotBeKnown) { SmallLaunch("EXIT\nFROB R6").run(); }
+
+TEST(Failure, AnUnknownModifierFailsEvenWhereItsValueIsSkipped) {
+  EXPECT_THAT(SmallLaunch("IADD3.ODD R6, R0, R0, RZ").error({.needs_output = false}),
+              HasSubstr("unknown modifier .ODD"));
+}
+
+TEST(Failure, LeftoverOperandsAndSuffixesAreRejected) {
+  EXPECT_THAT(SmallLaunch("SEL R6, R0, R1, P0, R7").error(), HasSubstr("operand 5 is not expected"));
+  EXPECT_THAT(SmallLaunch("SEL R6, R0.B9, R1, P0").error(), HasSubstr("unknown operand suffix .B9"));
+  EXPECT_THAT(SmallLaunch("LDG.E.128 R254, [R2.64]").error(), HasSubstr("past the last register"));
+}
+
+TEST(Failure, StrayAddressesAreFoundInEverySpace) {
+  for (const bool needs_output : {true, false}) {
+    const auto error_of = [=](const char* code) { return SmallLaunch(code).error({.needs_output = needs_output}); };
+    EXPECT_THAT(error_of("STG.E [R4.64+0x1fffc], R0"), HasSubstr("stray address: 0x10020000"));
+    EXPECT_THAT(error_of("LDS R6, [R0.X4+0x83fc]"), HasSubstr("of shared memory"));
+    EXPECT_THAT(error_of("STL [R0.X4], R0"), HasSubstr("outside the thread's stack"));
+    EXPECT_THAT(error_of("LDG.E.64 R6, [R4.64]"), HasSubstr("misaligned address: 0x10000004"));
+    EXPECT_THAT(error_of("LDC R6, c[0x5][0x0]"), HasSubstr("lacks constant bank 5"));
+    EXPECT_THAT(error_of("BRA 0x1000"), HasSubstr("left the kernel's code"));
+  }
+}
+
+TEST(Failure, EndlessLoopsAreFound) {
+  EXPECT_THAT(SmallLaunch("self:\nBRA $self").error(), HasSubstr("endless loop"));
+  EXPECT_THAT(SmallLaunch("top:\nNOP\nNOP\nBRA $top").error(), AllOf(HasSubstr("endless loop"), HasSubstr("warp 0")));
+}
+
+TEST(Failure, TheBudgetEndsALongKernel) {
+  EXPECT_THAT(SmallLaunch("top:\nVIADD R6, R6, 0x1\nBRA $top").error({.instruction_budget = 1000}),
+              HasSubstr("budget of 1,000 warp instructions"));
+}
+
+TEST(Deadlock, NamesTheMbarrierItsPhaseAndWhatIsOutstanding) {
+  SmallLaunch launch(R"(
+    ISETP.GE.AND P0, PT, R0, 0x20, PT
+    @P0 BRA $others
+    UMOV UR4, 0x1ffffe
+    UMOV UR5, 0x7ffff800
+    SYNCS.EXCH.64 URZ, [0x400], UR4
+    ISETP.EQ.AND P0, PT, R0, RZ, PT
+    @P0 SYNCS.ARRIVE.TRANS64 RZ, [0x400], 0x80
+    wait:
+    SYNCS.PHASECHK.TRANS64.TRYWAIT P1, [0x400], RZ
+    @!P1 BRA $wait
+    others:
+    BAR.SYNC 0x3)",
+                     64);
+  EXPECT_THAT(launch.error(),
+              AllOf(HasSubstr("deadlock"), HasSubstr("warp 0, at 0x00d0"),
+                    HasSubstr("mbarrier 0x400 in phase 0 (parity 0): 0 of 1 arrivals and 128 bytes outstanding"),
+                    HasSubstr("warp 1, at 0x00f0 `BAR.SYNC 0x3`: waits for barrier 3, which 32 of 64 threads")));
+}
+
+TEST(Deadlock, SaysWhenTheAwaitedBlockHasNoRoomOnTheGpu) {
+  SmallLaunch launch(R"(
+    REDG.E.ADD.STRONG.GPU [R2.64], R0
+    poll:
+    LDG.E.STRONG.GPU R6, [R2.64]
+    ISETP.LT.AND P0, PT, R6, 0x1f00, PT
+    @P0 BRA $poll)",
+                     32, 16);
+  launch.run();
+  launch.gpu = load_gpu("h100", {"chip.sms=2", "chip.gpcs=1", "chip.gpc_sms=", "chip.unclustered_sms=0"});
+  EXPECT_THAT(launch.error(), AllOf(HasSubstr("4 more blocks wait for room on the simulated GPU, which holds 12"),
+                                    HasSubstr("polls memory")));
+}
+
+}  // namespace
+}  // namespace warpglass
