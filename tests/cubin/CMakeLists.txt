@@ -1,1 +1,1 @@
-warpglass_tests(cubin USES warpglass_launch)
+warpglass_tests(cubin USES warpglass_emu)
