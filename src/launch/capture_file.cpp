@@ -125,7 +125,9 @@ CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
   pages_ = std::make_unique<PageReader>(folder / kCapturePagesName, frames);
 }
 
-std::string CaptureReader::label(size_t index) const { return fmt::format("{}#{}", folder_.string(), note(index).number); }
+std::string CaptureReader::label(size_t index) const {
+  return fmt::format("{}#{}", folder_.string(), note(index).number);
+}
 
 Snapshot CaptureReader::snapshot(size_t index, WithMemory memory) const {
   const Entry& entry = entries_[index];
@@ -139,6 +141,11 @@ Snapshot CaptureReader::snapshot(size_t index, WithMemory memory) const {
   }
   pages_->read(entry.before, targets);
   return snapshot;
+}
+
+std::string CaptureReader::fingerprint(size_t index) const {
+  const Entry& entry = entries_[index];
+  return pages_->fingerprint(entry.description) + pages_->fingerprint(entry.code) + pages_->fingerprint(entry.before);
 }
 
 GpuResult CaptureReader::gpu_result(size_t index, const Snapshot& snapshot) const {

@@ -46,6 +46,8 @@ class CaptureReader {
 
   Snapshot snapshot(size_t index, WithMemory memory = WithMemory::yes) const;
   GpuResult gpu_result(size_t index, const Snapshot& snapshot) const;
+  // Differs between launches whose snapshots do.
+  std::string fingerprint(size_t index) const;
 
  private:
   struct Entry {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <set>
 
 #include "base/error.h"
 #include "base/thread_pool.h"
@@ -12,6 +13,7 @@ namespace warpglass {
 namespace {
 
 constexpr size_t kCachedFrames = 256;
+constexpr uint64_t kFrameChecksumBytes = 4;  // at its end
 constexpr uint64_t kMostExtentBytes = uint64_t{1} << 40;
 
 // With the standard library's hash, this makes a fingerprint of 128 bits.
@@ -92,9 +94,12 @@ uint64_t PageReader::size_of(const Extents& extents) const {
   return total;
 }
 
+size_t PageReader::frame_at(uint64_t offset) const {
+  return std::upper_bound(stream_offsets_.begin(), stream_offsets_.end(), offset) - stream_offsets_.begin() - 1;
+}
+
 std::string_view PageReader::bytes_at(uint64_t offset, FrameCache& cache) const {
-  const size_t frame =
-      std::upper_bound(stream_offsets_.begin(), stream_offsets_.end(), offset) - stream_offsets_.begin() - 1;
+  const size_t frame = frame_at(offset);
   if (!cache.contains(frame)) {
     if (cache.size() == kCachedFrames) cache.clear();
     std::string packed;
@@ -125,6 +130,22 @@ void PageReader::read(const Extents& extents, const std::vector<std::span<char>>
       done += copied;
     }
   }
+}
+
+std::string PageReader::fingerprint(const Extents& extents) const {
+  size_of(extents);
+  std::set<size_t> frames;
+  for (const Extent& extent : extents) {
+    for (size_t frame = frame_at(extent.offset); stream_offsets_[frame] < extent.offset + extent.bytes; ++frame)
+      frames.insert(frame);
+  }
+  std::string facts(bytes_of(std::span(extents)));
+  std::string checksum;
+  for (const size_t frame : frames) {
+    file_.read(file_offsets_[frame + 1] - kFrameChecksumBytes, kFrameChecksumBytes, checksum);
+    facts += std::to_string(stream_offsets_[frame]) + checksum;
+  }
+  return fmt::format("{:016x}{:016x}", std::hash<std::string>()(facts), second_page_hash(facts));
 }
 
 std::string PageReader::read_text(const Extents& extents) const {

@@ -61,9 +61,13 @@ class PageReader {
   void read(const Extents& extents, const std::vector<std::span<char>>& targets) const;
   std::string read_text(const Extents& extents) const;
 
+  // Changes when the extents' content does. It reads only the frames' checksums.
+  std::string fingerprint(const Extents& extents) const;
+
  private:
   using FrameCache = std::map<size_t, std::string>;
 
+  size_t frame_at(uint64_t offset) const;
   // From `offset` to the end of its frame.
   std::string_view bytes_at(uint64_t offset, FrameCache& cache) const;
 

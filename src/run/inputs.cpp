@@ -48,7 +48,8 @@ void add_capture_inputs(const Path& folder, std::vector<LaunchInput>& inputs) {
     inputs.push_back({.label = capture->label(index),
                       .load_header = [=] { return capture->snapshot(index, WithMemory::no).header; },
                       .load_snapshot = [=] { return capture->snapshot(index); },
-                      .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); }});
+                      .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); },
+                      .fingerprint = [=] { return capture->fingerprint(index); }});
   }
 }
 

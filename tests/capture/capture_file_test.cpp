@@ -58,6 +58,16 @@ TEST_F(CaptureFileTest, RepeatedCodeAndPagesAreStoredOnce) {
   EXPECT_TRUE(CaptureReader(folder.path()).snapshot(1).regions[0].content.view() == launch.regions[0].content.view());
 }
 
+TEST_F(CaptureFileTest, TheFingerprintFollowsTheContent) {
+  add(1);
+  add(2);
+  const CaptureReader reader(folder.path());
+  EXPECT_EQ(reader.fingerprint(0), reader.fingerprint(1));
+  launch.regions[0].content.data()[1'400'000] ^= 1;
+  CaptureWriter(folder.path() / "other", "a GPU").add({1, "exact"}, launch, result);
+  EXPECT_NE(CaptureReader(folder.path() / "other").fingerprint(0), reader.fingerprint(0));
+}
+
 TEST_F(CaptureFileTest, ALaunchOverTheBudgetWritesNothingAndEndsTheCapture) {
   EXPECT_FALSE(add(1, 100'000));
   EXPECT_FALSE(add(2));

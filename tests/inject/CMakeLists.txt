@@ -15,7 +15,7 @@ endif()
 get_target_property(includes capture_library INCLUDE_DIRECTORIES)
 include_directories(SYSTEM ${includes})
 
-add_library(fake_driver SHARED fake_driver.cpp unsupported_calls.cpp)
+add_library(fake_driver SHARED fake_driver.cpp fake_graphs.cpp unsupported_calls.cpp)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF)
 add_library(fake_cupti SHARED fake_cupti.cpp)
 set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)

@@ -1,6 +1,7 @@
 #include "fake_cupti.h"
 
 #include <cstdlib>
+#include <map>
 #include <set>
 
 namespace {
@@ -28,11 +29,15 @@ CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_Callback
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, uint32_t id, const char** name) {
-  *name = nullptr;
-  if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) *name = "cuLaunchKernel";
-  if (id == CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData) *name = "cuModuleLoadData";
-  if (id == CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync) *name = "cuMemcpyAsync";
-  return *name != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+#define NAMED(function) \
+  { CUPTI_DRIVER_TRACE_CBID_##function, #function }
+  static const std::map<uint32_t, const char*> names = {NAMED(cuLaunchKernel),     NAMED(cuModuleLoadData),
+                                                        NAMED(cuMemcpyAsync),      NAMED(cuStreamBeginCapture_v2),
+                                                        NAMED(cuStreamEndCapture), NAMED(cuGraphInstantiateWithFlags),
+                                                        NAMED(cuGraphLaunch),      NAMED(cuGraphNodeSetEnabled)};
+  if (!names.contains(id)) return CUPTI_ERROR_INVALID_PARAMETER;
+  *name = names.at(id);
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetResultString(CUptiResult, const char** text) {

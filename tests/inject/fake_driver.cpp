@@ -4,35 +4,24 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
-#include <functional>
 #include <sstream>
 
-#include "fake_cupti.h"
+#include "fake_driver.h"
 
 namespace {
 
 alignas(4096) char memory[1 << 16];
 const CUdeviceptr memory_start = reinterpret_cast<CUdeviceptr>(memory);
-auto* const the_context = reinterpret_cast<CUcontext>(1);
 auto* const the_module = reinterpret_cast<CUmodule>(2);
 
-template <class Place, class Value>
-CUresult answer(Place* place, Value value) {
-  *place = value;
-  return CUDA_SUCCESS;
-}
-
-CUresult traced(CUpti_CallbackId id, const void* parameters, const std::function<void()>& work) {
-  CUresult result = CUDA_SUCCESS;
-  CUpti_CallbackData data = {CUPTI_API_ENTER, "", parameters, &result, "halve", the_context};
-  report_to_subscriber(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
-  work();
-  data.callbackSite = CUPTI_API_EXIT;
-  report_to_subscriber(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
-  return result;
-}
-
 }  // namespace
+
+int kernels_run = 0;
+
+void run_halve(float* data) {
+  ++kernels_run;
+  data[0] = data[1] / (std::getenv("FAKE_FAULTY_GPU") != nullptr ? 3.0F : 2.0F);
+}
 
 CUresult cuInit(unsigned) {
   const char* const path = std::getenv("CUDA_INJECTION64_PATH");
@@ -57,7 +46,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned, unsigned
   const cuLaunchKernel_params parameters = {function, grid_x, 1, 1, block_x, 1, 1, 0, nullptr, arguments};
   return traced(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, [&] {
     float* const data = *static_cast<float**>(arguments[0]);
-    data[0] = data[1] / (std::getenv("FAKE_FAULTY_GPU") != nullptr ? 3.0F : 2.0F);
+    if (!record_halve(data)) run_halve(data);
   });
 }
 
@@ -98,8 +87,8 @@ CUresult cuDeviceGetName(char* name, int bytes, CUdevice) {
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, 0); }
-CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
 CUresult cuFuncGetModule(CUmodule* module, CUfunction) { return answer(module, the_module); }
+CUresult cuFuncGetName(const char** name, CUfunction) { return answer(name, "halve"); }
 CUresult cuFuncLoad(CUfunction) { return CUDA_SUCCESS; }
 CUresult cuStreamCreate(CUstream* stream, unsigned) { return answer(stream, CU_STREAM_LEGACY); }
 CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return answer(context, the_context); }

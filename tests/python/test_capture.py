@@ -36,7 +36,7 @@ def listed(warpglass, folder="run"):
     return [line.split("\t") for line in warpglass("extract", folder).stdout.splitlines()]
 
 
-def test_a_capture_leaves_the_output_alone_and_then_emulates(warpglass, capture):
+def test_a_capture_leaves_the_output_alone_and_then_emulates_and_simulates(warpglass, capture):
     done = capture(script=["launch", "push:second", "launch", "pop"])
     assert done.stdout == "1\n2\n"
     assert "2 seen, 2 saved, 2 match the GPU" in done.stderr
@@ -45,6 +45,7 @@ def test_a_capture_leaves_the_output_alone_and_then_emulates(warpglass, capture)
         ["run/process-1/gpu-0#2", "exact", "halve", "second"],
     ]
     assert warpglass("emulate", "run").stdout.count("exact") >= 2
+    assert "second" in warpglass("sim", "run").stdout
 
 
 def test_one_launch_becomes_a_snapshot_with_the_page_it_touched(warpglass, capture):
@@ -57,6 +58,31 @@ def test_one_launch_becomes_a_snapshot_with_the_page_it_touched(warpglass, captu
     assert launch["source_lines"]
     assert "exact" in warpglass("emulate", "one").stdout
     assert "has no launch 1" in warpglass("extract", "run", "--launch", "1", "-o", "two", status=2).stderr
+
+
+REPLAYS = ["record", "replay", "disable", "replay"]
+REPLAYED = "1 after 3 kernels\n1 after 5 kernels\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "tags"), [([], ["", "middle", "", "middle", ""]), (["--nvtx", "middle"], ["middle"] * 2)]
+)
+def test_a_graphs_kernels_are_captured_and_run_once(warpglass, capture, options, tags):
+    assert capture(*options, script=REPLAYS).stdout == REPLAYED
+    assert [row[3] for row in listed(warpglass)] == tags
+
+
+def test_a_graph_runs_untouched_if_its_launch_cannot_be_swapped(capture):
+    done = capture(script=REPLAYS, env={"FAKE_FIXED_PARAMETERS": "1"}, status=2)
+    assert done.stdout == REPLAYED
+    assert "5  skipped: in a graph: this driver does not let" in done.stderr
+
+
+def test_a_graph_is_dumped_with_names_and_layers(warpglass, program):
+    assert warpglass("graph", "-o", "run", "--", *program, *REPLAYS).stdout == REPLAYED
+    dot = Path("run/process-1/graph-1.dot").read_text()
+    assert (dot.count("halve(float*)"), dot.count("{layer | middle}")) == (3, 1)
+    assert Path("run/process-1/graph-1.svg").exists() == bool(shutil.which("dot"))
 
 
 def test_stop_ends_the_program_after_the_last_wanted_launch(capture):

@@ -1,5 +1,6 @@
 #include "inject/capture/graph_replay.h"
 
+#include <deque>
 #include <thread>
 
 #include "base/error.h"
@@ -34,7 +35,7 @@ bool swap_works(CudaDevice& device, CUgraphExec empty) {
   return result == CUDA_SUCCESS;
 }
 
-std::vector<WantedStep> choose_steps(ProcessState& state, const GraphCopy& graph, CUstream stream) {
+std::deque<WantedStep> choose_steps(ProcessState& state, const GraphCopy& graph, CUstream stream) {
   std::vector<size_t> kernels;
   std::vector<std::vector<Mark>> marks;
   for (size_t index = 0; index < graph.steps().size(); ++index) {
@@ -44,7 +45,7 @@ std::vector<WantedStep> choose_steps(ProcessState& state, const GraphCopy& graph
     marks.push_back(step.marks);
   }
   const std::vector<Scope> scopes = program_marks().replay_scopes(marks);
-  std::vector<WantedStep> wanted;
+  std::deque<WantedStep> wanted;
   for (size_t i = 0; i < kernels.size(); ++i) {
     const std::string name = call_of_node(graph.steps()[kernels[i]].node, stream).name();
     if (const auto choice = state.session.consider(name, scopes[i])) wanted.push_back({kernels[i], *choice});
@@ -52,10 +53,12 @@ std::vector<WantedStep> choose_steps(ProcessState& state, const GraphCopy& graph
   return wanted;
 }
 
-void replay(ProcessState& state, const GraphCopy& graph, const std::vector<WantedStep>& wanted, CudaDevice& device,
+// Takes each step from `wanted` once it is saved or skipped.
+void replay(ProcessState& state, const GraphCopy& graph, std::deque<WantedStep>& wanted, CudaDevice& device,
             CUstream stream, bool& launched) {
   size_t done = 0;
-  for (const WantedStep& step : wanted) {
+  for (; !wanted.empty(); wanted.pop_front()) {
+    const WantedStep& step = wanted.front();
     graph.run(std::exchange(done, step.index), step.index, stream, launched);
     std::optional<CaptureSession::Started> started =
         state.start_recording(step.choice, call_of_node(graph.steps()[step.index].node, stream), device);
@@ -84,7 +87,7 @@ AfterCall capture_graph_launch(ProcessState& state, CUgraphExec& executable, CUs
   }
   CudaDevice& device = state.device_of(context_of(stream));
   const OwnCalls calls(device.context());
-  const std::vector<WantedStep> wanted = choose_steps(state, graph, stream);
+  std::deque<WantedStep> wanted = choose_steps(state, graph, stream);
   Modules::forget_last_load();  // it could be any node's
 
   std::shared_ptr<CUgraphExec_st> empty;
@@ -99,7 +102,7 @@ AfterCall capture_graph_launch(ProcessState& state, CUgraphExec& executable, CUs
       replay(state, graph, wanted, device, stream, launched);
     }
   } catch (const std::exception& error) {
-    state.session.give_up(fmt::format("in a graph: {}", error.what()));
+    for (; !wanted.empty(); wanted.pop_front()) state.session.give_up(fmt::format("in a graph: {}", error.what()));
     whole = !launched;
   }
   device.take_host_copies();
