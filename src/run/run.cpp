@@ -83,8 +83,10 @@ class Runner {
     KernelResult& result = results_[position];
     result.index = chosen_[position];
     const auto part_of_bar = [&](double from, double to) -> ProgressCallback {
-      if (!progress) return nullptr;
-      return [=](double fraction) { progress(from + (to - from) * fraction); };
+      return [&, from, to](double fraction) {
+        if (options_.checkpoint) options_.checkpoint();
+        if (progress) progress(from + (to - from) * fraction);
+      };
     };
     Stopwatch stopwatch;
     try {

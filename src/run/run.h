@@ -15,6 +15,8 @@ struct RunOptions {
   // Called in the launches' order, by one thread at a time.
   std::function<void(const KernelResult&)> on_result;
   std::function<void(const std::string&)> on_warning;
+  // Called now and then, on any thread. It may throw, to stop the run.
+  std::function<void()> checkpoint;
 };
 
 // A kernel that fails has its error in its result. Bad input throws InputError.
