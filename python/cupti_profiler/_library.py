@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,8 @@ class Reply(NamedTuple):
 
 def _find_library() -> str:
     package = Path(__file__).resolve().parent
-    folders = [package, package.parents[1] / "build" / "release"]
+    # An editable install keeps what was built in a second folder.
+    folders = [*map(Path, sys.modules["cupti_profiler"].__path__), package.parents[1] / "build" / "release"]
     if chosen := os.environ.get("WARPGLASS_BUILD_DIR"):
         folders.insert(0, Path(chosen))
     return next((str(folder / _NAME) for folder in folders if (folder / _NAME).exists()), _NAME)
