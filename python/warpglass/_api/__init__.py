@@ -1,0 +1,1 @@
+"""What `warpglass` exports. Import the names from there; these modules may move."""

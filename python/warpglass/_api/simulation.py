@@ -1,0 +1,62 @@
+"""Simulates stored launches."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+
+from warpglass._api.native import core
+from warpglass._api.results import Results
+from warpglass.errors import InputError, KernelError
+
+Overrides = Mapping[str, str | int | float | bool]
+DEFAULT_THREADS = 16
+MOST_THREADS = 1024
+
+# Told of every run, on the thread that asked for it.
+listeners: list[Callable[[Results], None]] = []
+
+
+def presets() -> list[str]:
+    """The names that `gpu` takes besides the path of a YAML file."""
+    return core.preset_names()
+
+
+def simulate(
+    input: str | os.PathLike[str],
+    gpu: str | os.PathLike[str] = "h100",
+    overrides: Overrides | None = None,
+    *,
+    kernels: str = "",
+    cold: bool = False,
+    threads: int | None = None,
+    keep_going: bool = False,
+) -> Results:
+    """Times a snapshot, a capture, a trace or Accel-Sim files, as `warpglass sim` does.
+
+    A launch that fails raises KernelError; with `keep_going` it is listed in the result's `failures` instead.
+    """
+    options = job_options(gpu, overrides, threads)
+    return results_of(core.simulate(os.fsencode(input), str(kernels), bool(cold), options), keep_going)
+
+
+def job_options(gpu: str | os.PathLike[str], overrides: Overrides | None, threads: int | None) -> core.JobOptions:
+    if threads is not None and not (isinstance(threads, int) and 1 <= threads <= MOST_THREADS):
+        raise InputError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {threads!r}")
+    if overrides is not None and not isinstance(overrides, Mapping):
+        raise InputError(f"overrides must map parameters to values, as in {{'chip.sms': 66}}, not {overrides!r}")
+    settings = [
+        f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in (overrides or {}).items()
+    ]
+    return core.JobOptions(os.fspath(gpu), settings, threads or min(core.available_cores(), DEFAULT_THREADS))
+
+
+def results_of(report: core.Report, keep_going: bool = False) -> Results:
+    for text in report.warnings:
+        warnings.warn(text, stacklevel=3)
+    results = Results(report.json, report.copied_bytes)
+    if results.failures and not keep_going:
+        first = results.failures[0]
+        raise KernelError(f"launch {first.index} ({core.demangle(first.name)}) failed: {first.error}")
+    for listener in listeners:
+        listener(results)
+    return results

@@ -1,0 +1,23 @@
+# The extension warpglass._core. A checkout builds it only if its .venv has nanobind; a wheel cannot do without it.
+if(SKBUILD)
+  set(need REQUIRED)
+elseif(EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(need QUIET)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+else()
+  return()
+endif()
+find_package(Python 3.10 ${need} COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_DIR
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG ${need})
+endif()
+if(NOT nanobind_FOUND)
+  message(STATUS "No nanobind or no Python headers: the Python API will not work from this checkout")
+  return()
+endif()
+
+nanobind_add_module(python_core NB_SUPPRESS_WARNINGS NB_DOMAIN warpglass module.cpp jobs.cpp)
+set_target_properties(python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
+target_link_libraries(python_core PRIVATE warpglass_run warpglass_emu)

@@ -1,0 +1,34 @@
+// The long jobs behind the Python API. Nothing here touches Python, so they run without the GIL.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "launch/snapshot.h"
+
+namespace warpglass::bindings {
+
+// Called now and then, on any thread. It stops the job by throwing.
+using Checkpoint = std::function<void()>;
+
+struct JobOptions {
+  std::string gpu;
+  std::vector<std::string> settings;
+  int threads = 1;
+};
+
+struct Report {
+  std::string json;  // the results file
+  std::vector<std::string> warnings;
+  // For each launch in the file's "kernels", the size of each copy from the host that came before it.
+  std::vector<std::vector<uint64_t>> copied_bytes;
+};
+
+Report simulate_path(const Path& input, const std::string& kernels, bool cold, const JobOptions& options,
+                     const Checkpoint& checkpoint);
+
+// Leaves the snapshot's regions as the launch left them.
+Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Checkpoint& checkpoint);
+
+}  // namespace warpglass::bindings

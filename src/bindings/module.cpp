@@ -1,0 +1,177 @@
+// warpglass._core, which only python/warpglass/_api uses. Its types are in _core.pyi.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <future>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/thread_pool.h"
+#include "gpu/gpu_file.h"
+#include "jobs.h"
+#include "launch/cubin.h"
+
+namespace nb = nanobind;
+
+namespace warpglass::bindings {
+namespace {
+
+using Triple = std::array<uint32_t, 3>;
+
+Dim3 to_dim3(const Triple& size) { return {size[0], size[1], size[2]}; }
+
+std::optional<Triple> to_triple(const std::optional<Dim3>& size) {
+  return size ? std::optional(Triple{size->x, size->y, size->z}) : std::nullopt;
+}
+
+std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+// Only the calling thread can run Python's signal handlers, so it watches while another does the job.
+Report run_interruptibly(const std::function<Report(const Checkpoint&)>& job) {
+  struct Interrupted {};
+  std::atomic<bool> interrupted = false;
+  const Checkpoint checkpoint = [&] {
+    if (interrupted.load(std::memory_order_relaxed)) throw Interrupted();
+  };
+  std::future<Report> report = std::async(std::launch::async, job, checkpoint);
+  for (;;) {
+    {
+      const nb::gil_scoped_release release;
+      if (interrupted) report.wait();
+      if (report.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready) break;
+    }
+    interrupted = PyErr_CheckSignals() != 0;
+  }
+  if (interrupted) throw nb::python_error();
+  return report.get();
+}
+
+void raise_as(const char* class_name, const std::exception& error) {
+  const nb::object message = nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
+  PyErr_SetObject(nb::module_::import_("warpglass.errors").attr(class_name).ptr(), message.ptr());
+}
+
+void translate_exception(const std::exception_ptr& exception, void*) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const InputError& error) {
+    raise_as("InputError", error);
+  } catch (const std::filesystem::filesystem_error& error) {
+    raise_as("InputError", error);
+  } catch (const KernelError& error) {
+    raise_as("KernelError", error);
+  }
+}
+
+void bind_simulation(nb::module_& module) {
+  nb::class_<JobOptions>(module, "JobOptions").def(nb::init<std::string, std::vector<std::string>, int>());
+  nb::class_<Report>(module, "Report")
+      .def_ro("json", &Report::json)
+      .def_ro("warnings", &Report::warnings)
+      .def_ro("copied_bytes", &Report::copied_bytes);
+  module.def("simulate", [](const nb::bytes& input, const std::string& kernels, bool cold, const JobOptions& options) {
+    const Path path = view_of(input);
+    return run_interruptibly(
+        [&](const Checkpoint& check) { return simulate_path(path, kernels, cold, options, check); });
+  });
+}
+
+void bind_cubin(nb::module_& module) {
+  nb::class_<KernelInfo>(module, "KernelInfo")
+      .def_ro("parameter_bytes", &KernelInfo::parameter_bytes)
+      .def_prop_ro("required_block", [](const KernelInfo& info) { return to_triple(info.required_block); })
+      .def_prop_ro("required_cluster", [](const KernelInfo& info) { return to_triple(info.required_cluster); })
+      .def_prop_ro("parameters", [](const KernelInfo& info) {
+        std::vector<std::pair<uint32_t, uint32_t>> places;
+        places.reserve(info.parameters.size());
+        for (const KernelParameter& parameter : info.parameters) places.emplace_back(parameter.offset, parameter.bytes);
+        return places;
+      });
+  nb::class_<Cubin>(module, "Cubin")
+      .def("__init__", [](Cubin* cubin, const nb::bytes& image,
+                          const std::string& source) { new (cubin) Cubin(std::string(view_of(image)), source); })
+      .def("kernel_names", &Cubin::kernel_names)
+      .def("info", [](const Cubin& cubin, const std::string& kernel) { return cubin.info(kernel); })
+      .def("snapshot", [](const Cubin& cubin, const std::string& kernel) {
+        const nb::gil_scoped_release release;
+        return snapshot_of(cubin, kernel);
+      });
+}
+
+void set_shape(Snapshot& snapshot, const Triple& grid, const Triple& block, const std::optional<Triple>& cluster,
+               uint32_t shared_bytes, bool cooperative) {
+  LaunchShape& shape = snapshot.header.shape;
+  shape.grid = to_dim3(grid);
+  shape.block = to_dim3(block);
+  if (cluster) shape.cluster = to_dim3(*cluster);
+  shape.dynamic_shared_bytes = shared_bytes;
+  shape.cooperative = cooperative;
+  shape.validate(demangle(snapshot.header.kernel));
+}
+
+std::vector<Region>::iterator region_from(Snapshot& snapshot, Address address) {
+  return std::partition_point(snapshot.regions.begin(), snapshot.regions.end(),
+                              [&](const Region& region) { return region.address < address; });
+}
+
+// "FILE:LINE", or nothing if the cubin does not say.
+std::string source_line_at(const Snapshot& snapshot, uint32_t offset) {
+  const SourceLine* found = nullptr;
+  for (const SourceLine& entry : snapshot.header.source_lines) {
+    if (entry.offset <= offset) found = &entry;
+  }
+  if (found == nullptr || found->line == 0) return "";
+  return fmt::format("{}:{}", Path(found->file).filename().string(), found->line);
+}
+
+void bind_snapshot(nb::module_& module) {
+  nb::class_<Snapshot>(module, "Snapshot")
+      .def("copy", [](const Snapshot& snapshot) { return snapshot; })
+      .def("set_shape", set_shape, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("set_parameters", [](Snapshot& snapshot, const nb::bytes& values) { snapshot.parameters = view_of(values); })
+      .def("add_region",
+           [](Snapshot& snapshot, Address address, const nb::bytes& content, bool from_host) {
+             const AddressRange range = {address, content.size()};
+             snapshot.regions.insert(region_from(snapshot, address), {range, false, Buffer(view_of(content))});
+             if (from_host) snapshot.header.host_copies.push_back(range);
+           })
+      .def("region",
+           [](Snapshot& snapshot, Address address) {
+             const Buffer& content =
+                 snapshot.regions.at(region_from(snapshot, address) - snapshot.regions.begin()).content;
+             return nb::bytes(content.data(), content.size());
+           })
+      .def("source_line", source_line_at)
+      .def("run",
+           [](Snapshot& snapshot, const JobOptions& options) {
+             return run_interruptibly(
+                 [&](const Checkpoint& check) { return emulate_and_time(snapshot, options, check); });
+           })
+      .def("save", [](const Snapshot& snapshot, const nb::bytes& folder) {
+        const Path path = view_of(folder);
+        const nb::gil_scoped_release release;
+        write_snapshot(path, snapshot);
+      });
+}
+
+}  // namespace
+}  // namespace warpglass::bindings
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace warpglass;
+  nb::set_leak_warnings(false);  // PyTorch keeps operators, and the kernels that they hold, past the end
+  nb::register_exception_translator(bindings::translate_exception);
+  module.def("available_cores", available_cores);
+  module.def("preset_names", preset_names);
+  module.def("demangle", demangle);
+  bindings::bind_simulation(module);
+  bindings::bind_cubin(module);
+  bindings::bind_snapshot(module);
+}

@@ -1,0 +1,81 @@
+import json
+import shutil
+
+import pytest
+from api_support import LAUNCHES, need, need_api, private_cache, run_python  # noqa: F401
+
+wg = need_api()
+SAXPY = LAUNCHES / "saxpy_small"
+
+
+def test_results_are_those_of_the_command(warpglass, tmp_path):
+    warpglass("sim", SAXPY, "--gpu", "h200", "--set", "chip.sms=120", "--json", tmp_path / "command.json")
+    expected = json.loads((tmp_path / "command.json").read_text())
+
+    results = wg.simulate(SAXPY, "h200", {"chip.sms": 120})
+    results.save(tmp_path / "api.json")
+
+    assert json.loads((tmp_path / "api.json").read_text())["kernels"] == expected["kernels"]
+    (kernel,) = results
+    assert (kernel.cycles, kernel.counters) == (expected["kernels"][0]["cycles"], expected["kernels"][0]["counters"])
+    assert results.time_ns > kernel.time_ns > 0
+
+
+def test_an_override_changes_the_time():
+    assert wg.simulate(SAXPY, overrides={"chip.sm_clock": 990})[0].time_ns > 1.2 * wg.simulate(SAXPY)[0].time_ns
+
+
+def test_results_turn_into_a_dataframe():
+    need("pandas")
+    results = wg.simulate(LAUNCHES, kernels="0-1")
+    frame = results.to_dataframe()
+    assert list(frame["name"]) == [kernel.name for kernel in results] and len(frame) == 2
+    assert list(frame["gpc__cycles_elapsed.max"]) == list(frame["cycles"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        (["missing"], {}, "cannot read missing"),
+        ([b"not-\xff-utf8"], {}, "cannot read not-.-utf8"),
+        ([SAXPY, "h10"], {}, "h100"),
+        ([SAXPY, "h100", {"chip.smss": 1}], {}, "chip.sms"),
+        ([SAXPY, "h100", ["chip.sms=1"]], {}, "overrides must map"),
+        ([SAXPY], {"threads": 0}, "threads must be"),
+        ([SAXPY], {"kernels": "no_such_kernel"}, "no_such_kernel"),
+    ],
+)
+def test_bad_input_is_an_exception(arguments, options, message):
+    with pytest.raises(wg.InputError, match=message):
+        wg.simulate(*arguments, **options)
+
+
+def test_a_failed_launch_raises_unless_asked_to_keep_going(tmp_path):
+    for name in "01":
+        shutil.copytree(SAXPY, tmp_path / name)
+    launch = json.loads((SAXPY / "launch.json").read_text())
+    for region in launch["regions"]:
+        region["address"] = hex(int(region["address"], 16) + (1 << 40))
+    (tmp_path / "0" / "launch.json").write_text(json.dumps(launch))
+
+    with pytest.raises(wg.KernelError, match="launch 0"):
+        wg.simulate(tmp_path)
+    results = wg.simulate(tmp_path, keep_going=True)
+    assert ([kernel.index for kernel in results], [failure.index for failure in results.failures]) == ([1], [0])
+
+
+def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_run(tmp_path):
+    for number in range(20_000):
+        (tmp_path / str(number)).symlink_to(LAUNCHES / "triton_gemm")
+    # The timer can send its signal only if the GIL is free, and the whole run would take far longer than the timeout.
+    script = """
+import os, signal, sys, threading, warpglass
+signal.signal(signal.SIGINT, signal.default_int_handler)
+warpglass.presets()
+threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    warpglass.simulate(sys.argv[1])
+except KeyboardInterrupt:
+    print("stopped, and then", len(warpglass.simulate(sys.argv[1], kernels="0")))
+"""
+    assert run_python("-c", script, tmp_path, timeout=120).stdout == "stopped, and then 1\n"
