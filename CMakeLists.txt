@@ -35,6 +35,7 @@ add_custom_target(generated_sources)
 warpglass_add_folders(src)
 warpglass_add_folders(benchmarks)
 warpglass_add_folders(examples)
+include(cmake/Install.cmake)
 
 if(GTest_FOUND)
   enable_testing()

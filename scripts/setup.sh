@@ -6,10 +6,10 @@ cd "$(dirname "$0")/.."
 packages_for() {
   case $1 in
     build)
-      echo g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libzstd-dev liblzma-dev
+      echo g++ ccache cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libzstd-dev liblzma-dev
       echo libprotobuf-dev protobuf-compiler zlib1g-dev
       ;;
-    test) echo libgtest-dev libgmock-dev python3 python3-venv zstd ;;
+    test) echo libgtest-dev libgmock-dev python3 python3-dev python3-venv zstd ;;
     lint) echo clang-format clang-tidy git ;;
     *) echo "setup.sh: unknown job '$1'; the jobs are build, test and lint" >&2 && exit 2 ;;
   esac
