@@ -35,6 +35,8 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
 
 Chip::~Chip() = default;
 
+void Chip::set_observer(int sm, Observer& observer) const { sms_[sm]->set_observer(observer); }
+
 Counters Chip::counters(Cycle now) const {
   Counters total;
   for (const Unit* unit : units_) unit->add_counters(now, total);

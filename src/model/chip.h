@@ -11,6 +11,7 @@
 
 namespace warpglass {
 
+class Observer;
 class Sm;
 
 // What one launch leaves to the next.
@@ -27,6 +28,8 @@ class Chip {
 
   std::vector<Unit*> units() const { return units_; }
   const BlockScheduler& scheduler() const { return scheduler_; }
+
+  void set_observer(int sm, Observer& observer) const;
 
   Counters counters(Cycle now) const;
   ChipCounters counters_by_unit(Cycle now) const;

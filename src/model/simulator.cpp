@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/chip.h"
+#include "model/sm/observer.h"
 
 namespace warpglass {
 namespace {
@@ -20,11 +21,12 @@ class Run {
   void to_end(Engine& engine, uint64_t instructions) {
     const Cycle step = machine_.span() * (options_.sample_interval_ns > 0 || options_.watch ? 1 : kSpansPerClockStep);
     const Cycle clock_step = machine_.span() * kSpansPerClockStep;
+    sample_interval_ns = options_.sample_interval_ns;
     machine_.set_sm_clock(machine_.gpu.chip.sm_clock);
     clock_changes_.push_back({0, 0, machine_.sm_mhz()});
     for (Cycle now = step; engine.run_until(now); now += step) {
       if (now > kMostCycles) throw KernelError("the kernel is still running after {} cycles", kMostCycles);
-      if (options_.sample_interval_ns > 0 && nanoseconds_at(now) >= options_.sample_interval_ns * (samples.size() + 1)) sample(now);
+      if (options_.sample_interval_ns > 0 && nanoseconds_at(now) >= sample_interval_ns * (samples.size() + 1)) sample(now);
       if (options_.watch && now / options_.watch_cycles != (now - step) / options_.watch_cycles &&
           !options_.watch(now, chip_.counters_by_unit(now))) {
         stopped_at = now;
@@ -46,10 +48,16 @@ class Run {
     samples.push_back({now - std::min(now, sampled_to_), total - sampled_});
     sampled_to_ = now;
     sampled_ = total;
+    if (samples.size() != options_.most_samples) return;
+    for (size_t i = 0; i < samples.size(); i += 2)
+      samples[i / 2] = {samples[i].cycles + samples[i + 1].cycles, samples[i].counters += samples[i + 1].counters};
+    samples.resize(samples.size() / 2);
+    sample_interval_ns *= 2;
   }
 
   std::vector<CounterSample> samples;
   Cycle stopped_at = 0;  // by the watcher
+  double sample_interval_ns = 0;
 
  private:
   struct ClockChange {
@@ -130,6 +138,9 @@ std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* con
     instructions += info.warp_instructions;
   }
   const Chip chip(machine, launches, lines, state_->warm);
+  std::deque<Observer> observers;
+  for (int sm = 0; options.observe && launches.size() == 1 && sm < machine.sms; ++sm)
+    chip.set_observer(sm, observers.emplace_back(launches[0], sm, machine.sms, *options.observe));
   Engine engine(chip.units(), span, state_->threads);
   Run run(machine, chip, options);
   try {
@@ -160,6 +171,8 @@ std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* con
   timings.back().counters = chip.counters(last);
   timings.back().busiest_sm_cycles = chip.busiest_sm_cycles(last);
   timings.back().samples = std::move(run.samples);
+  timings.back().sample_interval_ns = run.sample_interval_ns;
+  if (!observers.empty()) timings.back().observation = std::make_shared<Observation>(Observer::gather(observers));
   return timings;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "base/progress.h"
 #include "gpu/occupancy.h"
 #include "model/counters.h"
+#include "model/observation.h"
 #include "trace/trace_reader.h"
 
 namespace warpglass {
@@ -18,6 +20,8 @@ struct SimulationOptions {
   // Sees the counts so far about every `watch_cycles`, and at the end. Returning false stops the run where it is.
   std::function<bool(uint64_t cycle, const ChipCounters&)> watch;
   uint64_t watch_cycles = 1000;
+  size_t most_samples = 0;  // if not 0, an even number at which the interval doubles
+  std::optional<ObserveOptions> observe;  // of a launch that runs alone
 };
 
 // What happened in one interval.
@@ -39,6 +43,8 @@ struct KernelTiming {
   Counters counters;
   uint64_t busiest_sm_cycles = 0;
   std::vector<CounterSample> samples;
+  double sample_interval_ns = 0;
+  std::shared_ptr<const Observation> observation;
 };
 
 // One GPU. It starts with cold caches, and L2 stays as each run leaves it.

@@ -91,6 +91,8 @@ inline void Sm::issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp
                                                                     : Counter::stall_mio_throttle;
   const bool was_throttled = pipes.open_at[pipe] == now && instruction.interval > 1;
   counters[was_throttled ? throttle : Counter::stall_not_selected] += now - warp.ready_at;
+  if (context_.observer != nullptr) [[unlikely]]
+    context_.observer->issued(warp, now, was_throttled ? throttle : Counter::stall_not_selected);
   counters[Counter::stall_wait] += instruction.stall - 1;
   warp.ready_at = now + instruction.stall;
 

@@ -88,6 +88,7 @@ void Sm::start_block(uint8_t slot) {
   block.live_warps = UINT32_MAX >> (32 - count);
   block.seated_warps = count;
   block.spare_registers = 0;
+  if (context_.observer != nullptr) context_.observer->block_started(slot, block.index(), context_.now);
   mbarriers_.start_block(slot);
   barriers_.start_block(slot);
   count_residency(context_.now);
@@ -142,6 +143,7 @@ void Sm::vacate(WarpId id) {
   counts.thread += std::exchange(warp.thread_instructions, 0);
   count_residency(context_.now);
   --resident_warps_;
+  if (context_.observer != nullptr) context_.observer->warp_left(warp, context_.now);
   block.ends_at = std::max({block.ends_at, warp.ready_at, context_.now});
   const Cycle delay = context_.gpu.sm.exit_latency + context_.gpu.launch.link_latency;
   const UnitId scheduler = context_.machine.block_scheduler();
@@ -151,6 +153,7 @@ void Sm::vacate(WarpId id) {
     send(scheduler, std::max(warp.ready_at, context_.now) + delay, {.tag = launch, .kind = MessageKind::warps_done});
   }
   if (--block.seated_warps != 0) return;
+  if (context_.observer != nullptr) context_.observer->block_ended(warp.block, block.ends_at);
   block.assignment = nullptr;
   send(scheduler, block.ends_at + delay, {.tag = warp.block, .kind = MessageKind::block_done});
 }

@@ -23,6 +23,8 @@ class Sm : public Unit {
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
 
+  void set_observer(Observer& observer) { context_.observer = &observer; }
+
   // Of the warps that have ended.
   const InstructionCounts& instructions_of(size_t launch) const { return instructions_[launch]; }
 

@@ -42,6 +42,8 @@ struct Block {
   uint64_t index() const { return launch().shape().block_index(assignment->cluster, assignment->rank); }
 };
 
+class Observer;
+
 // What the parts of one SM share.
 struct SmContext {
   SmContext(Unit& sm, const Machine& model);
@@ -68,6 +70,7 @@ struct SmContext {
   }
 
   Cycle now = 0;
+  Observer* observer = nullptr;
   Unit& unit;
   const Machine& machine;
   const GpuConfig& gpu;

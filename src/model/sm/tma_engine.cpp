@@ -43,6 +43,7 @@ void TmaEngine::issue(WarpId id, const TimedInstruction& instruction, Payload pa
     rows_.push(*rows);
     ++command.row_groups;
   }
+  command.issued_at = context_.now;
   context_.count(Counter::tma_bytes, transfer->bytes);
   warps_.begin_work(id);
   order_.push(commands_.add(command));
@@ -182,6 +183,8 @@ void TmaEngine::finish(uint32_t id, Cycle time) {
   const BulkDirection direction = command.transfer.direction;
   if (direction == BulkDirection::load || direction == BulkDirection::shared_to_shared)
     deliver(command, command.bytes_left, time, true);
+  if (context_.observer != nullptr)
+    context_.observer->copied(warps_[command.warp], command.transfer, command.issued_at, time);
   warps_.end_work(command.warp);
 }
 

@@ -28,6 +28,7 @@ void send_requests();
   struct Command {
     BulkTransfer transfer;
     PendingResult commit;  // set for a commit, which has no transfer
+    Cycle issued_at = 0;
     Cycle ready_at = 0;
     uint32_t row_groups = 0;   // not yet sent
     uint32_t unanswered = 0;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "model/sm/fetch_cache.h"
+#include "model/sm/observer.h"
 #include "model/sm/wake_wheel.h"
 #include "model/sm/warp.h"
 
@@ -49,6 +50,8 @@ class WarpSet {
   void delay(Warp& warp, Cycle until, Counter reason) {
     const Cycle later = std::max(until, warp.ready_at);
     context_.count(reason, later - warp.ready_at);
+    if (context_.observer != nullptr) [[unlikely]]
+      context_.observer->waited(warp, later, reason);
     warp.ready_at = later;
   }
 

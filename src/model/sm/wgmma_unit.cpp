@@ -54,6 +54,8 @@ void WgmmaUnit::finish_running() {
     return context_.set_timer(reads_done, TimerKind::wgmma_done);
   }
   const Operation operation = operations_.pop();
+  if (context_.observer != nullptr)
+    context_.observer->multiplied(warps_[operation.warps[0]], instruction, started_, context_.now);
   busy_cycles_ += instruction.interval;
   
   context_.count(Counter::tensor_active, kSubCores * instruction.interval);

@@ -1,0 +1,60 @@
+// What a closer look at a launch records: a profile of its instructions, and spans for a timeline.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "model/counters.h"
+
+namespace warpglass {
+
+// The stall counters are the reasons, and lie side by side in counters.def.
+inline constexpr std::string_view kStallPrefix = "smsp__warps_issue_stalled_";
+constexpr bool is_stall(const CounterInfo& info) { return info.name.starts_with(kStallPrefix); }
+inline constexpr size_t kFirstStall =
+    std::find_if(std::begin(kCounterTable), std::end(kCounterTable), is_stall) - kCounterTable;
+inline constexpr size_t kStallReasons = std::count_if(std::begin(kCounterTable), std::end(kCounterTable), is_stall);
+static_assert(std::all_of(kCounterTable + kFirstStall, kCounterTable + kFirstStall + kStallReasons, is_stall));
+
+constexpr std::string_view stall_name(size_t reason) {
+  const std::string_view name = kCounterTable[kFirstStall + reason].name.substr(kStallPrefix.size());
+  return name.substr(0, name.find('.'));
+}
+
+struct ObserveOptions {
+  int timeline_sm = 0;    // the one whose warps, copies and WGMMAs get spans
+  size_t most_spans = 0;  // half for that SM, half for the blocks of all; the earliest are kept
+};
+
+struct InstructionTally {
+  uint64_t executions = 0;
+  // That warps waited to issue it; for a warp's last instruction, also those until it left.
+  std::array<uint64_t, kStallReasons> stall_cycles = {};
+};
+
+struct InstructionProfile {
+  uint32_t offset = 0;
+  std::string text;
+  InstructionTally tally;
+};
+
+enum class SpanKind : uint8_t { block, warp, wait, mbarrier_wait, bulk_copy, wgmma, blocks_left_out, spans_left_out };
+
+struct Span {
+  SpanKind kind = SpanKind::block;
+  uint8_t variant = 0;     // a wait's reason, or a copy's BulkDirection
+  uint8_t block_slot = 0;  // in its SM
+  uint8_t warp = 0;        // in its block
+  uint16_t sm = 0;
+  uint32_t start = 0;  // cycles
+  uint32_t end = 0;
+  uint32_t amount = 0;  // a block's or warp's block; a copy's bytes; the offset of a wait or WGMMA; spans left out
+};
+
+struct Observation {
+  std::vector<InstructionProfile> code;  // those that ran, by offset
+  std::vector<Span> spans;
+};
+
+}  // namespace warpglass
