@@ -14,6 +14,7 @@ void SimulationCommand::declare(Arguments& arguments) {
   arguments.number("--threads", threads_, 1, 1024, "Host threads; the results do not depend on it (default: the cores, up to 16)");
   arguments.option("--json", "FILE", json_, "Also write every figure to this file");
   arguments.number("--sample-interval", sample_interval_, 100, 1000000000, "Add the counters of every N nanoseconds to the JSON");
+  outputs_.declare(arguments);
 }
 
 ExitStatus SimulationCommand::simulate(const Path& input) {
@@ -35,12 +36,15 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
     failed = true;
     fmt::print(stderr, "warpglass: launch {} failed: {}\n", kernel.index, kernel.error);
   };
-  const RunResult run = simulate_run(inputs, gpu, options_);
+  outputs_.prepare(inputs, gpu, json_, options_);
+  RunResult run = simulate_run(inputs, gpu, options_);
   fmt::print("{}", run_summary(run));
+  outputs_.write_timeline(run);
   if (json) {
     json->write(results_json(run));
     json->commit();
   }
+  outputs_.write_report(run, input);
   return failed ? ExitStatus::kernel_failed : ExitStatus::done;
 }
 

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/thread_pool.h"
 #include "cli/gpu_arguments.h"
+#include "cli/study_outputs.h"
 #include "run/run.h"
 
 namespace warpglass::cli {
@@ -17,6 +18,7 @@ class SimulationCommand : public Command {
 
  private:
   GpuArguments gpu_;
+  StudyOutputs outputs_;
   RunOptions options_;
   int64_t threads_ = std::min(available_cores(), 16);
   int64_t sample_interval_ = 0;

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "report/code_json.h"
 
 namespace warpglass {
 namespace {
@@ -47,7 +48,8 @@ Json kernel_json(const KernelResult& kernel, const RunResult& run) {
   json["occupancy"] = {{"blocks_per_sm", timing.occupancy.blocks_per_sm}, {"limit", timing.occupancy.limit}, {"achieved", achieved_occupancy(timing, run.gpu)}};
   for (const Share& unit : unit_utilisation(timing, run.gpu)) json["utilisation"][unit.name] = unit.fraction;
   json["counters"] = counters_json(timing, run.gpu);
-  if (!timing.samples.empty()) json["samples"] = samples_json(timing.samples, run.sample_interval_ns);
+  if (!timing.samples.empty()) json["samples"] = samples_json(timing.samples, timing.sample_interval_ns);
+  if (timing.observation) json["code"] = code_json(timing.observation->code, kernel.header.source_lines);
   return json;
 }
 

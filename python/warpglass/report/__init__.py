@@ -1,0 +1,1 @@
+"""The page that explains a run: what limits each kernel, and the figures behind that."""

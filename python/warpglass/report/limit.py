@@ -1,0 +1,132 @@
+"""Names what limits a kernel, from its counters alone. docs/reports.md gives the rules."""
+
+from dataclasses import dataclass
+
+from warpglass.report.wording import counted, duration, scaled, stall_meaning
+from warpglass.results import SECTOR_BYTES, Kernel, ratio
+
+# A unit that is in use for this much of the time sets the pace; the rest is ramp-up, tail and imperfect overlap.
+_SATURATED = 0.55
+# Issue slots and the data array are busy because they feed a pipe, so a pipe that is nearly as busy is the cause.
+_FEEDERS = ("instruction issue", "L1 and shared memory")
+_NEARLY = 0.85
+_OUTSIDE_SMS = ("GPC", "L2", "link", "DRAM")
+_STALL_LIMITS = {
+    "barrier": "barriers",
+    "membar": "memory barriers",
+    "short_scoreboard": "shared-memory or special-function latency",
+    "mio_throttle": "the load/store queue",
+    "lg_throttle": "the queue of global accesses",
+    "gmma": "WGMMA latency",
+    "no_instruction": "instruction fetch",
+    "imc_miss": "constant fetch",
+    "branch_resolving": "branch latency",
+    "sleeping": "sleeping warps",
+    "drain": "store latency",
+}
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    evidence: str
+
+    @property
+    def sentence(self) -> str:
+        return f"Limited by {self.name}: {self.evidence}."
+
+
+def find_limit(kernel: Kernel) -> Limit:
+    return (
+        _saturated_unit(kernel) or _block_launch(kernel) or _too_short(kernel) or _idle_sms(kernel) or _latency(kernel)
+    )
+
+
+def _busiest(utilisation: dict[str, float]) -> tuple[str, float]:
+    ranked = sorted(utilisation.items(), key=lambda item: -item[1])
+    if ranked[0][0] in _FEEDERS:
+        for unit, share in ranked:
+            if unit.endswith(("pipes", "cores")) and share >= _NEARLY * ranked[0][1]:
+                return unit, share
+    return ranked[0]
+
+
+def _saturated_unit(kernel: Kernel) -> Limit | None:
+    unit, share = _busiest(kernel.utilisation)
+    if max(kernel.utilisation.values()) < _SATURATED:
+        return None
+    busy = f"busy {share:.0%} of the time"
+    if unit == "DRAM":
+        moved = SECTOR_BYTES * (kernel.count("dram__sectors_read.sum") + kernel.count("dram__sectors_write.sum"))
+        rate = ratio(moved, kernel.nanoseconds)
+        return Limit("DRAM bandwidth", f"the buses are {busy}, and move {scaled(moved, 'B')} at {rate:,.0f} GB/s")
+    conflicts = ratio(kernel.count("l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"), kernel.count("busy.l1"))
+    if unit == "L1 and shared memory" and conflicts >= 1 / 3:
+        evidence = f"the data array is {busy}, and conflicts cause {conflicts:.0%} of that"
+        return Limit("shared-memory bank conflicts", evidence)
+    others = {name: value for name, value in kernel.utilisation.items() if name not in (unit, _FEEDERS[0])}
+    second = max(others, key=lambda name: others[name])
+    name = unit if unit == _FEEDERS[0] else f"{unit} bandwidth" if unit == _FEEDERS[1] else f"the {unit}"
+    return Limit(name, f"{busy}, against {others[second]:.0%} for {second}")
+
+
+def _block_launch(kernel: Kernel) -> Limit | None:
+    blocks, interval = float(kernel.document["blocks"]), kernel.parameter("launch.block_interval")
+    share = min(1.0, ratio(blocks * interval, kernel.own_cycles))
+    if share < _SATURATED:
+        return None
+    evidence = f"{counted(blocks, 'block')} at {interval:g} cycles each take {share:.0%} of the time"
+    return Limit("the rate of block launches", evidence)
+
+
+def _too_short(kernel: Kernel) -> Limit | None:
+    gap = kernel.parameter("launch.gap")
+    if kernel.nanoseconds >= gap:
+        return None
+    evidence = f"it runs for {duration(kernel.nanoseconds)}, less than the {duration(gap)} between two launches"
+    return Limit("launch overhead", evidence)
+
+
+def _idle_sms(kernel: Kernel) -> Limit | None:
+    active = ratio(kernel.count("sm__cycles_active.avg"), kernel.own_cycles)
+    in_sms = {unit: share for unit, share in kernel.utilisation.items() if not unit.startswith(_OUTSIDE_SMS)}
+    unit, share = _busiest(in_sms)
+    if active > 0.75 or ratio(share, active) < _SATURATED:
+        return None
+    evidence = (
+        f"with {counted(float(kernel.document['blocks']), 'block')}, the average SM has work for {active:.0%} of the "
+        f"time, and {min(1.0, share / active):.0%} of that goes to {unit}"
+    )
+    return Limit("idle SMs", evidence)
+
+
+def _latency(kernel: Kernel) -> Limit:
+    stalls = {name: share for name, share in kernel.stall_shares().items() if not name.endswith("selected")}
+    reason, share = next(iter(stalls.items()), ("wait", 0.0))
+    name, detail = _STALL_LIMITS.get(reason, "instruction latency"), ""
+    if reason == "long_scoreboard":
+        name, detail = _memory_latency(kernel)
+    warps = ratio(kernel.count("sm__warps_active.sum"), kernel.count("sm__cycles_active.sum"))
+    busiest = max(kernel.utilisation.values())
+    evidence = (
+        f"warps wait for {stall_meaning(reason)} in {share:.0%} of their cycles{detail}; an SM with work holds "
+        f"{counted(round(warps), 'warp')}, and no unit is busy more than {busiest:.0%} of the time"
+    )
+    return Limit(name, evidence)
+
+
+def _memory_latency(kernel: Kernel) -> tuple[str, str]:
+    reads = kernel.count("lts__t_sectors_srcunit_tex_op_read.sum")
+    if kernel.count("crossbar.remote_shared_bytes") > SECTOR_BYTES * reads:
+        return "remote shared memory", ", and more data comes from other SMs than from L2"
+    if kernel.count("l2.atomic_sectors") > reads:
+        return "atomic latency", ", and L2 sees more atomics than reads"
+    loads = kernel.count("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum")
+    l1_hits = kernel.count("l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum")
+    if l1_hits > 10 * reads:
+        return "L1 latency", f", and {ratio(l1_hits, loads):.0%} of the loads hit in L1"
+    misses = reads - kernel.count("lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum")
+    from_dram = ratio(min(misses, kernel.count("dram__sectors_read.sum")), reads)
+    if from_dram >= 1 / 3:
+        return "DRAM latency", f", and {from_dram:.0%} of the reads of L2 go on to DRAM"
+    return "L2 latency", f", and L2 serves {1 - from_dram:.0%} of its reads without DRAM"

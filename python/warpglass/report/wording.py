@@ -1,0 +1,48 @@
+"""How figures and stall reasons are written and coloured."""
+
+BLUE, ORANGE, GREEN, PURPLE, RED, GREY = "#2a74b8", "#e08a1e", "#2f9e63", "#8659b5", "#c63d2f", "#9aa5b1"
+
+# By Nsight Compute's names: what the warp waits for, and its colour.
+_STALLS = {
+    "selected": ("nothing: it issues", GREEN),
+    "not_selected": ("its turn", "#9fd4b6"),
+    "wait": ("a fixed latency", GREY),
+    "long_scoreboard": ("global memory or an mbarrier", BLUE),
+    "lg_throttle": ("room in the global queue", "#8bb8e0"),
+    "short_scoreboard": ("shared memory or a special function", ORANGE),
+    "mio_throttle": ("room in the load/store queue", "#f0c27f"),
+    "math_pipe_throttle": ("a busy pipe", "#1d8f96"),
+    "gmma": ("a WGMMA", PURPLE),
+    "barrier": ("other warps at a barrier", RED),
+    "membar": ("a memory barrier", "#e4958c"),
+    "branch_resolving": ("a branch", "#8a6d3b"),
+    "no_instruction": ("code", "#d46fb0"),
+    "imc_miss": ("a constant", "#b5a642"),
+    "drain": ("its last stores", "#566573"),
+    "sleeping": ("a sleep to end, or registers", "#c4b0dd"),
+}
+
+
+def stall_meaning(reason: str) -> str:
+    return _STALLS.get(reason, (reason, GREY))[0]
+
+
+def stall_colour(reason: str) -> str:
+    return _STALLS.get(reason, (reason, GREY))[1]
+
+
+def scaled(value: float, unit: str) -> str:
+    """1234 B as 1.23 kB."""
+    for prefix in ("", "k", "M", "G"):
+        if value < 999.5:
+            return f"{value:.3g} {prefix}{unit}"
+        value /= 1000
+    return f"{value:.3g} T{unit}" if value < 999.5 else f"{value:,.0f} T{unit}"
+
+
+def duration(nanoseconds: float) -> str:
+    return f"{nanoseconds / 1e3:.2f} µs" if nanoseconds < 1e6 else f"{nanoseconds / 1e6:,.3f} ms"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")

@@ -1,0 +1,102 @@
+import json
+import re
+
+import pytest
+from studies import HOSTILE, LAUNCHES, SAXPY, copy_launch, simulate
+from warpglass.report import run_page
+from warpglass.results import run_of
+
+
+@pytest.mark.parametrize("launch", ["triton_gemm_tma", "async_pingpong", "divergent"])
+def test_detail_moves_no_cycle_and_its_parts_add_up_to_the_counters(warpglass, tmp_path, launch):
+    def kernel(*options):
+        return simulate(warpglass, tmp_path / "r.json", LAUNCHES / launch, *options)["kernels"][0]
+
+    plain, detailed = kernel("--threads", 1), kernel("--detail", "--threads", 1)
+    assert detailed == kernel("--detail", "--threads", 2)
+    code, samples = detailed.pop("code"), detailed.pop("samples")
+    assert detailed == plain
+    assert sum(code["executions"]) == plain["warp_instructions"]
+    stalls = {f"smsp__warps_issue_stalled_{reason}.sum": sum(cycles) for reason, cycles in code["stall_cycles"].items()}
+    stalls["smsp__warps_issue_stalled_selected.sum"] = sum(code["executions"])
+    assert stalls == {name: value for name, value in plain["counters"].items() if "stalled" in name and value}
+    assert 10 < len(samples["counters"]["busy.l1"]) < 128
+    assert sum(samples["counters"]["smsp__inst_executed.sum"]) == plain["warp_instructions"]
+
+
+@pytest.mark.parametrize(
+    ("launch", "settings", "limit"),
+    [
+        ("saxpy_small", ["dram.clock=20"], "DRAM bandwidth"),
+        ("saxpy_small", ["dram.latency=9000"], "DRAM latency"),
+        ("saxpy_small", ["l2.perfect=true", "fetch.perfect=true", "l2.latency=9000"], "L2 latency"),
+        ("saxpy_small", ["pipe.fp32_interval=200", "chip.sms=8", "chip.gpcs=2"], "the FP32 pipes"),
+        ("saxpy_small", ["launch.gap=90000"], "launch overhead"),
+        ("saxpy_small", ["launch.block_interval=200"], "the rate of block launches"),
+        ("triton_gemm_tma", ["tensor.rate=64", "chip.sms=8", "chip.gpcs=2"], "the tensor cores"),
+    ],
+)
+def test_names_the_part_that_was_made_slow(warpglass, tmp_path, launch, settings, limit):
+    options = [f"--set={setting}" for setting in settings]
+    warpglass("sim", LAUNCHES / launch, "--report", tmp_path / "r.html", *options)
+    assert f"Limited by {limit}: " in (tmp_path / "r.html").read_text()
+
+
+def test_a_load_is_waited_for_at_its_use_which_has_its_source_line(warpglass, tmp_path):
+    (tmp_path / "k.cu").write_text("// first\ny[i] = a * x[i] < y[i];\n")
+    (tmp_path / "private.txt").write_text("not for a page\n")
+    lines = [[0, "private.txt", 1], [0x30, "k.cu", 2]]
+    lines = [{"offset": offset, "file": str(tmp_path / file), "line": line} for offset, file, line in lines]
+    launch = copy_launch(tmp_path / "launch", source_lines=lines)
+    code = simulate(warpglass, tmp_path / "r.json", launch, "--report", tmp_path / "r.html")["kernels"][0]["code"]
+    waits = code["stall_cycles"]["long_scoreboard"]
+    assert code["text"][waits.index(max(waits))].startswith("FFMA")
+    assert code["line"][:5] == [1, 1, 1, 2, 2]
+    page = (tmp_path / "r.html").read_text()
+    assert "k.cu:2  y[i] = a * x[i] &lt; y[i];" in page
+    assert "private.txt:1" in page and "not for a page" not in page
+
+
+def test_sums_time_by_layer_and_keeps_names_as_text(warpglass, tmp_path):
+    for index, layer in enumerate([HOSTILE, "mlp", "mlp"]):
+        copy_launch(tmp_path / "run" / str(index), kernel=HOSTILE, tag=layer)
+    results = simulate(warpglass, tmp_path / "r.json", tmp_path / "run")
+    warpglass("report", tmp_path / "r.json", "--title", HOSTILE)
+    page = (tmp_path / "r.html").read_text()
+    assert "<img" not in page and page.count("</title>") == 1 and "&lt;img src=x" in page
+    row = re.sub("<[^>]*>", " ", re.search(r">mlp</a>.*?</tr>", page)[0]).split()
+    assert row[1:3] == ["2", f"{results['tags']['mlp']['kernel_time_ns'] / 1000:.2f}"]
+    assert "Simulate with --detail" in page
+    warpglass("report", tmp_path / "r.json", "--kernels", "1-")
+    assert re.findall(r'<section id="k(\d)"', (tmp_path / "r.html").read_text()) == ["1", "2"]
+
+
+def test_a_long_run_lists_only_what_stalls_most_in_its_short_kernels(warpglass, tmp_path, monkeypatch):
+    results = simulate(warpglass, tmp_path / "r.json", LAUNCHES / "triton_gemm", "--detail")
+    kernel = results["kernels"][0]
+    results["kernels"] = [kernel, kernel | {"index": 1, "time_ns": 1e6}]
+    monkeypatch.setattr(run_page, "MOST_LISTED_INSTRUCTIONS", 100)
+    page = run_page.run_page(run_of(results), "long")
+    assert (page.count('id="k0-'), page.count('id="k1-')) == (10, len(kernel["code"]["offset"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{\n[", "r.json:2: not valid JSON"),
+        ("[]", "is not what `warpglass sim --json` writes"),
+        (json.dumps({"results": 2}), "cannot read results of format 2"),
+        (json.dumps({"kernels": [{"name": "k"}]}), "it has no 'cycles'"),
+    ],
+)
+def test_refuses_what_is_not_results(warpglass, tmp_path, text, message):
+    (tmp_path / "r.json").write_text(text)
+    assert message in warpglass("report", tmp_path / "r.json", status=2).stderr
+    assert not (tmp_path / "r.html").exists()
+
+
+def test_results_survive_a_report_that_cannot_be_made(warpglass, tmp_path):
+    assert warpglass("sim", SAXPY, "--report", tmp_path / "no" / "r.html", status=2).stdout == ""
+    warpglass("sim", SAXPY, "--report", tmp_path / "r.html", status=2, env={"WARPGLASS_PYTHON": "/no/python"})
+    warpglass("report", tmp_path / "r.html.json", "-o", tmp_path / "r.html")
+    assert "overwrite" in warpglass("report", tmp_path / "r.html.json", "-o", tmp_path / "r.html.json", status=2).stderr
