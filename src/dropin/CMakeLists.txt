@@ -10,7 +10,7 @@ warpglass_drop_in(post_traces_processing post-traces-processing post_traces_proc
 warpglass_drop_in(trace_dsm traceDsm trace_dsm.cpp)
 
 warpglass_drop_in(accel_sim accel-sim.out accel_sim.cpp counter_series.cpp list_runner.cpp statistics.cpp)
-target_link_libraries(accel_sim PRIVATE warpglass_model)
+target_link_libraries(accel_sim PRIVATE warpglass_report)
 target_compile_definitions(accel_sim PRIVATE WARPGLASS_BUILD_ID="warpglass-${PROJECT_VERSION}")
 find_package(ZLIB)
 if(ZLIB_FOUND)

@@ -11,7 +11,8 @@ constexpr const char* kSimulatorUsage =
     "Usage: accel-sim.out -trace LIST -config FILE... [-option value]...\n\n"
     "  -trace LIST            a kernelslist.g, a kernel file or a folder (default ./traces/kernelslist.g)\n"
     "  -config FILE           read options from a file; the last setting of an option wins\n"
-    "  -warpglass_threads N   threads to simulate with (default 1); results do not depend on it\n\n"
+    "  -warpglass_threads N   threads to simulate with (default 1); results do not depend on it\n"
+    "  -warpglass_json FILE   also write the results as `warpglass sim --json` does\n\n"
     "docs/accel-sim.md lists the options that are honoured.\n";
 
 // Scripts find the first id in this executable with `strings`, so it is one literal.

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "dropin/counter_series.h"
 #include "dropin/statistics.h"
+#include "report/json_report.h"
 
 namespace warpglass::dropin {
 namespace {
@@ -29,6 +30,7 @@ class ListRunner {
       kernels = kernels.subspan(batch.size());
     }
     series_.close();
+    if (!options_.json.empty()) write_file(options_.json, results_json({.gpu = gpu_, .kernels = results_}));
     return !stopped_;
   }
 
@@ -69,6 +71,7 @@ class ListRunner {
   }
 
   void run_batch(Kernels batch) {
+    const double started = statistics_.elapsed_seconds();
     std::deque<TraceFile> files;
     std::vector<const TraceFile*> traces;
     std::vector<LaunchHeader> launches;
@@ -85,7 +88,12 @@ class ListRunner {
     simulation.watch_cycles = options_.sample_cycles != 0 ? options_.sample_cycles : kLimitCheckCycles;
     simulation.watch = [this](uint64_t cycle, const ChipCounters& counters) { return watch(cycle, counters); };
     try {
-      statistics_.report(launches, simulator_.run_together(traces, simulation));
+      const std::vector<KernelTiming> timings = simulator_.run_together(traces, simulation);
+      statistics_.report(launches, timings);
+      const double seconds = (statistics_.elapsed_seconds() - started) / static_cast<double>(batch.size());
+      for (size_t i = 0; i < batch.size(); ++i)
+        results_.push_back(
+            {.index = results_.size(), .header = launches[i], .timing = timings[i], .model_seconds = seconds});
     } catch (const KernelError& error) {
       throw KernelError("{}: {}", batch[0].path.string(), error.what());
     }
@@ -112,6 +120,7 @@ class ListRunner {
   TemporaryFolder scratch_;
   std::map<const accelsim::ListedKernel*, uint64_t> streams_;
   std::set<std::string> notes_;
+  std::vector<KernelResult> results_;
   bool stopped_ = false;
 };
 

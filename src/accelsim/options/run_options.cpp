@@ -25,6 +25,7 @@ RunOptions run_options_from(Options& options) {
     run.sample_cycles = static_cast<uint64_t>(std::min(option->numbers(':', 1, 1)[0], 1e9));
   if (const Option* option = options.take("-warpglass_threads"))
     run.threads = static_cast<int>(std::min<int64_t>(option->integer(1), 1024));
+  if (const Option* option = options.take("-warpglass_json")) run.json = option->value;
   return run;
 }
 

@@ -14,6 +14,7 @@ struct RunOptions {
   uint64_t most_thread_instructions = UINT64_MAX;
   uint64_t sample_cycles = 10000;  // 0: no time series
   int threads = 1;
+  std::string json;  // where the results of `warpglass sim --json` go, if anywhere
 };
 
 RunOptions run_options_from(Options& options);
