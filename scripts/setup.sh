@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the named jobs (build, test, lint) need and this machine lacks. For Debian and Ubuntu.
+# Installs what the named jobs (build, test, lint, browser, slurm) need and this machine lacks. For Debian and Ubuntu.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,8 +10,10 @@ packages_for() {
       echo libprotobuf-dev protobuf-compiler zlib1g-dev
       ;;
     test) echo libgtest-dev libgmock-dev python3 python3-dev python3-venv zstd ;;
+    browser) echo chromium fonts-dejavu-core ;;
+    slurm) echo slurmctld slurmd slurm-client munge iproute2 ;;
     lint) echo clang-format clang-tidy git ;;
-    *) echo "setup.sh: unknown job '$1'; the jobs are build, test and lint" >&2 && exit 2 ;;
+    *) echo "setup.sh: unknown job '$1'; the jobs are build, test, lint, browser and slurm" >&2 && exit 2 ;;
   esac
 }
 

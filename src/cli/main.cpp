@@ -41,6 +41,14 @@ void reject_unknown_option(const CLI::App& app) {
   }
 }
 
+// Suites are read by the Python package, which then runs `capture` on each of their programs.
+bool captures_suites(const std::vector<std::string>& words) {
+  return words[0] == "capture" &&
+         std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"), [](const std::string& word) {
+           return word.starts_with("-B") || word.starts_with("--benchmark_list");
+         });
+}
+
 ExitStatus dispatch(const std::vector<std::string>& words) {
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print_overview(words.empty() ? stderr : stdout);
@@ -51,7 +59,7 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
     return ExitStatus::done;
   }
   const CommandEntry& entry = find_command(words[0]);
-  if (!entry.make) hand_over_to_python(words);
+  if (!entry.make || captures_suites(words)) hand_over_to_python(words);
 
   const std::unique_ptr<Command> command = entry.make();
   CLI::App app(entry.summary, "warpglass " + entry.name);

@@ -8,6 +8,7 @@ import shutil
 import statistics
 import sys
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 
 from warpglass.calibration import nsight
@@ -40,7 +41,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     filters.add_argument("--kernel", action="append", default=[], metavar="TEXT", help="part of a kernel's name")
     filters.add_argument("--nvtx", action="append", default=[], metavar="NAME", help="inside this NVTX range")
     filters.add_argument("--profiler-range", action="store_true", help="between cudaProfilerStart and Stop")
-    parser.add_argument("command", nargs="+", metavar="COMMAND", help="the program and its arguments, after --")
+    parser.add_argument(
+        "command", nargs="+", metavar="COMMAND", help="the program and its arguments, after --; or -B SUITES"
+    )
     options = parser.parse_args(arguments)
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")
@@ -97,6 +100,10 @@ def merge_timings(runs: list[list[Launch]]) -> None:
 
 
 def main(arguments: list[str]) -> int:
+    if any(word.startswith(("-B", "--benchmark_list")) for word in takewhile("--".__ne__, arguments)):
+        from warpglass.sweep.suite_runs import measure_step, run_suites  # PyYAML is needed for this alone
+
+        return run_suites("measure", arguments, measure_step)
     options = parse(arguments)
     nsight.find_ncu()
     if not shutil.which(options.command[0]):

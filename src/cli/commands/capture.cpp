@@ -12,15 +12,19 @@ namespace {
 class CaptureCommand : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.positional("COMMAND", command_, "The program and its arguments, after --");
+    arguments.positional("COMMAND", command_, "The program and its arguments, after --; or -B SUITES in its place");
     arguments.option("-o,--output", "FOLDER", folder_, "Where the capture goes", true);
     arguments.flag("--replace", replace_, "Remove an earlier capture from the folder");
-    arguments.option("--launches", "RANGES", chosen_.launches, "Launches by number, from 1: 7, 3-9 or 12-, with commas");
-    arguments.repeated_option("--kernel", "TEXT", chosen_.kernels, "Kernels whose name holds this; * and ? are wildcards");
+    arguments.option("--launches", "RANGES", chosen_.launches,
+                     "Launches by number, from 1: 7, 3-9 or 12-, with commas");
+    arguments.repeated_option("--kernel", "TEXT", chosen_.kernels,
+                              "Kernels whose name holds this; * and ? are wildcards");
     arguments.repeated_option("--layer", "NAME", chosen_.layers, "A PyTorch module, as named_modules() calls it");
     arguments.repeated_option("--nvtx", "NAME", chosen_.nvtx_ranges, "Launches inside an NVTX range of this name");
-    arguments.flag("--profiler-range", chosen_.profiler_range, "Launches between cudaProfilerStart and cudaProfilerStop");
-    arguments.option("--calls", "RANGES", chosen_.calls, "Which calls of the NVTX range or layer, or else of each kernel");
+    arguments.flag("--profiler-range", chosen_.profiler_range,
+                   "Launches between cudaProfilerStart and cudaProfilerStop");
+    arguments.option("--calls", "RANGES", chosen_.calls,
+                     "Which calls of the NVTX range or layer, or else of each kernel");
     arguments.number("--limit", limit_, 1, INT64_MAX, "Save at most this many launches of a process");
     arguments.option("--max-size", "SIZE", max_size_, "Save at most this much of a process (default 16G)");
     arguments.flag("--stop", chosen_.stops, "End the program after the last wanted launch");

@@ -27,6 +27,7 @@ class Dump : public Command {
   void declare(Arguments& arguments) override {
     arguments.positional("INPUT", input_, "A snapshot, a capture or folder of them, a trace, or Accel-Sim files");
     arguments.option("--kernels", "FILTER", kernels_, "Only these launches, as for sim");
+    arguments.flag("--list", list_, "Only list the launches' indices and paths");
     arguments.flag("--code", code_, "Also list the instructions with their control bits");
     arguments.option("--block", "N|X,Y,Z", block_, "Also list what this block executed");
     arguments.number("--warp", warp_, 0, 31, "Only this warp of the block (default block: 0)");
@@ -38,6 +39,7 @@ class Dump : public Command {
     for (const size_t index : choose_launches(inputs, kernels_)) {
       const LaunchInput& input = inputs[index];
       fmt::print("launch={} path={}\n", index, printable(input.label));
+      if (list_) continue;
       const LaunchHeader header = input.load_header();
       dump_header(stdout, header);
       if (input.is_snapshot()) dump_snapshot(input);
@@ -71,6 +73,7 @@ class Dump : public Command {
   std::string kernels_;
   std::string block_;
   int64_t warp_ = -1;
+  bool list_ = false;
   bool code_ = false;
   GpuArguments gpu_;
 };

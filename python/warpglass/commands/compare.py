@@ -1,0 +1,69 @@
+"""Compares two simulated runs, kernel by kernel; or two builds of the simulator on the same work."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from warpglass.compare.host import host_tables
+from warpglass.compare.pairing import Side, pair_kernels, read_side
+from warpglass.compare.speed_up import speed_up_tables, summary
+from warpglass.errors import InputError
+from warpglass.files import write_file
+from warpglass.markup import page, tag
+from warpglass.tables import printable
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="warpglass compare", description=__doc__)
+    parser.add_argument(
+        "a", type=Path, metavar="A", help="the baseline: JSON from `sim`, or a folder of it, or a sweep"
+    )
+    parser.add_argument("b", type=Path, metavar="B", help="what is set against it")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page")
+    builds = parser.add_argument_group("where A and B are builds of warpglass (executables or build folders)")
+    work = builds.add_mutually_exclusive_group()
+    work.add_argument("--study", type=Path, metavar="FILE", help="the study that both run")
+    work.add_argument("--input", type=Path, action="append", metavar="INPUT", help="or inputs, on the default GPU")
+    for option, tool in (("--profile-perf", "perf"), ("--profile-mem", "heaptrack")):
+        meaning = f"also run the jobs under {tool}, and add the hot spots"
+        builds.add_argument(option, dest="profiles", action="append_const", const=tool, default=[], help=meaning)
+    options = parser.parse_args(arguments)
+    if options.profiles and not (options.study or options.input):
+        parser.error("profiles are taken of two builds; name their work with --study or --input")
+    if options.html and options.html.resolve() in (options.a.resolve(), options.b.resolve()):
+        parser.error(f"--html would overwrite the input {options.html}")
+    if options.html and (options.html.is_dir() or not options.html.parent.is_dir()):
+        parser.error(f"cannot write {options.html}")
+    return options
+
+
+def run_builds(options: argparse.Namespace) -> tuple[list[Side], bool]:
+    from warpglass.compare.builds import prepare, run_build  # PyYAML is needed for this alone
+
+    builds = [prepare(path, options.study, options.input, options.profiles) for path in (options.a, options.b)]
+    os.environ["WARPGLASS_CACHE_MB"] = "0"  # or one build would find its traces ready
+    with tempfile.TemporaryDirectory() as scratch:
+        done = [
+            run_build(*build, options.profiles, Path(scratch, name)) for name, build in zip("ab", builds, strict=True)
+        ]
+    return [side for side, _ in done], all(is_whole for _, is_whole in done)
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    are_builds = bool(options.study or options.input)
+    (a, b), is_whole = run_builds(options) if are_builds else ([read_side(options.a), read_side(options.b)], True)
+    pairing = pair_kernels(a, b)
+    if not pairing.pairs:
+        raise InputError(printable(f"{options.a} and {options.b} have no kernel in common"))
+    lines = [f"A: {options.a}", f"B: {options.b}", summary(pairing)]
+    tables = speed_up_tables(pairing, lists_unchanged=not are_builds) + host_tables(pairing, always=are_builds)
+    text = "\n\n".join(["\n".join(map(printable, lines)), *(table.text() for table in tables)])
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    if options.html:
+        head = [tag("p", lines[0]), tag("p", lines[1]), tag("p", lines[2], class_="verdict")]
+        panels = tag("div", *(table.html() for table in tables), class_="panels")
+        write_file(options.html, page("B against A", *head, panels))
+    return 0 if is_whole else 1

@@ -1,0 +1,1 @@
+"""Sets two runs, or two builds of the simulator, side by side."""

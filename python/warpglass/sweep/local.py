@@ -1,0 +1,30 @@
+"""Runs jobs on this machine's cores."""
+
+import subprocess
+from collections import deque
+from collections.abc import Generator
+
+from warpglass.sweep import job
+from warpglass.sweep.job import Outcome, Task
+
+
+def run_here(tasks: list[Task], at_once: int) -> Generator[tuple[Task, Outcome], None, None]:
+    waiting = deque(tasks)
+    running: dict[subprocess.Popen[bytes], Task] = {}
+    try:
+        while waiting or running:
+            if waiting and len(running) < at_once:
+                task = waiting.popleft()
+                job.clear(task.folder)
+                try:
+                    running[job.start(task)] = task
+                except OSError as error:
+                    yield task, Outcome(str(error)).save(task.folder)
+            else:
+                process, outcome = job.wait_for_one(list(running))
+                task = running.pop(process)
+                yield task, job.finish(task, process.returncode, outcome)
+    finally:
+        for process in running:
+            process.kill()
+            process.wait()

@@ -1,0 +1,100 @@
+"""Runs what is left of a study, and writes its tables."""
+
+import contextlib
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from warpglass.errors import InputError
+from warpglass.files import write_file
+from warpglass.sweep import collect, hot_spots, slurm
+from warpglass.sweep.folder import Manifest, earlier_manifest, locked, write_manifest
+from warpglass.sweep.job import Job, Outcome, Task, read_outcome
+from warpglass.sweep.local import run_here
+from warpglass.sweep.plan import plan
+from warpglass.sweep.stats_table import Layout, stats_table
+from warpglass.sweep.study import Study
+from warpglass.sweep.tidy_table import tidy_table
+from warpglass.tables import printable
+
+_SLURM_JOBS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class How:
+    simulator: Path
+    on_slurm: bool = False
+    at_once: int | None = None
+    profile: str = ""  # perf or heaptrack
+    only_plans: bool = False
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def _is_done(task: Task) -> bool:
+    outcome = read_outcome(task.folder)
+    return outcome is not None and not outcome.error
+
+
+def _announce(jobs: list[Job], total: int, earlier: Manifest) -> None:
+    before = {job.label: job.digests for job in earlier.jobs}
+    changes = Counter(
+        what for job in jobs for what, digest in before.get(job.label, {}).items() if digest != job.digests[what]
+    )
+    reasons = "".join(f"; the {what} changed for {count}" for what, count in changes.items())
+    _say(f"{total} jobs: {total - len(jobs)} already done, {len(jobs)} to run{reasons}")
+
+
+def _follow(outcomes: Iterator[tuple[Task, Outcome]], jobs: dict[Path, Job]) -> None:
+    started = time.monotonic()
+    for count, (task, outcome) in enumerate(outcomes, 1):
+        left = round((time.monotonic() - started) / count * (len(jobs) - count))
+        estimate = f" (about {left // 60}:{left % 60:02} left)" if left >= 5 else ""
+        verdict = f"FAILED: {outcome.error}" if outcome.error else "done"
+        _say(f"[{count}/{len(jobs)}] {jobs[task.folder].label}: {verdict}{estimate}")
+
+
+def _write_tables(folder: Path, manifest: Manifest) -> list[collect.Cell]:
+    cells = []
+    for cell in collect.cells(folder, manifest):
+        collect.write_run(folder, cell)
+        cells.append(cell)
+    write_file(folder / "results.csv", tidy_table(cells, manifest.settings))
+    write_file(folder / "stats.csv", stats_table(cells, manifest.build, Layout()))
+    return cells
+
+
+def run_sweep(study: Study, folder: Path, how: How) -> list[collect.Cell]:
+    folder = folder.absolute()
+    hot_spots.require(how.profile)
+    if how.on_slurm:
+        slurm.require_slurm(folder)
+    earlier = earlier_manifest(folder)
+    manifest, tasks = plan(study, folder, how.simulator, earlier, how.profile)
+    with locked(folder):
+        jobs = {task.folder: job for task, job in zip(tasks, manifest.jobs, strict=True) if not _is_done(task)}
+        left = [task for task in tasks if task.folder in jobs]
+        if not how.on_slurm and slurm.in_queue(left):
+            raise InputError(f"Slurm still has jobs of {folder}; add --slurm to wait for them, or cancel them")
+        if manifest.jobs != earlier.jobs:
+            collect.remove_runs(folder, earlier)
+            for table in ("results.csv", "stats.csv"):
+                (folder / table).unlink(missing_ok=True)
+        write_manifest(folder, manifest)
+        _announce(list(jobs.values()), len(tasks), earlier)
+        if how.only_plans:
+            return []
+        if how.on_slurm:
+            at_once = how.at_once or _SLURM_JOBS_AT_ONCE
+            outcomes = slurm.run_on_slurm(left, folder / "slurm", study.slurm, study.threads, at_once)
+        else:
+            outcomes = run_here(left, how.at_once or max(1, len(os.sched_getaffinity(0)) // study.threads))
+        with contextlib.closing(outcomes):
+            _follow(outcomes, jobs)
+        return _write_tables(folder, manifest)

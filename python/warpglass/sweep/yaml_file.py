@@ -1,0 +1,96 @@
+"""YAML whose values remember their lines. Scalars stay text, so a name such as `no` or `010` is what it says."""
+
+import difflib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from warpglass.calibration.table import read_text
+from warpglass.errors import InputError
+from warpglass.tables import printable
+
+_FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def suggestion(mistyped: str, known: Collection[str]) -> str:
+    nearest = difflib.get_close_matches(mistyped, list(known), 1)
+    return f"; did you mean '{nearest[0]}'?" if nearest else f"; there are: {', '.join(list(known)[:20]) or 'none'}"
+
+
+@dataclass(frozen=True)
+class Value:
+    path: Path
+    node: yaml.Node
+    key: str
+
+    def error(self, message: str) -> InputError:
+        return InputError(printable(f"{self.path}:{self.node.start_mark.line + 1}: {message}"))
+
+    @property
+    def is_map(self) -> bool:
+        return isinstance(self.node, yaml.MappingNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.node, yaml.SequenceNode)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.node.value or self.node.tag.endswith(":null")
+
+    def text(self) -> str:
+        if self.is_map or self.is_list or self.is_empty or "\0" in self.node.value:
+            raise self.error(f"{self.key} needs one value")
+        return str(self.node.value)
+
+    def flag(self) -> bool:
+        if self.text().lower() not in _FLAGS:
+            raise self.error(f"{self.key} is '{self.text()}', but must be true or false")
+        return _FLAGS[self.text().lower()]
+
+    def count(self, most: int) -> int:
+        if not self.text().isdecimal() or not 1 <= int(self.text()) <= most:
+            raise self.error(f"{self.key} is '{self.text()}', but must be a whole number from 1 to {most}")
+        return int(self.text())
+
+    def items(self) -> list["Value"]:
+        """One value is a list of one."""
+        if self.is_empty:
+            raise self.error(f"{self.key} is empty")
+        return [Value(self.path, node, self.key) for node in self.node.value] if self.is_list else [self]
+
+    def entries(self, known: Collection[str] | None = None) -> dict[str, "Value"]:
+        if not self.is_map and not self.is_empty:
+            raise self.error(f"{self.key} needs 'key: value' lines")
+        entries: dict[str, Value] = {}
+        merged: dict[str, Value] = {}
+        for key_node, node in self.node.value if self.is_map else ():
+            key = Value(self.path, key_node, "a key")
+            if key.text() == "<<":
+                for other in Value(self.path, node, self.key).items():
+                    merged = (other.entries(known) if other.node is not self.node else {}) | merged
+            elif key.text() in entries:
+                raise key.error(f"'{key.text()}' is given twice")
+            elif known is not None and key.text() not in known:
+                raise key.error(f"unknown key '{key.text()}'{suggestion(key.text(), known)}")
+            else:
+                entries[key.text()] = Value(self.path, node, key.text())
+        return merged | entries
+
+
+def read_yaml(path: Path) -> Value:
+    text = read_text(path)
+    try:
+        node = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        opened = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {error.problem}{opened}") from error
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(f"{path}:{line}: not valid YAML: {error.reason}") from error
+    if node is None:
+        raise InputError(f"{path}:1: the file is empty")
+    return Value(path, node, "the file")

@@ -1,0 +1,79 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+from studies import HOSTILE, SAXPY
+
+
+def results(path, *kernels, **others):
+    entries = [
+        {"name": name, "cycles": 2 * time, "time_ns": time, "counters": counters} for name, time, counters in kernels
+    ]
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"kernels": entries} | others))
+    return path
+
+
+def section(text, title):
+    return [line.split() for line in text[text.index(title) :].split("\n\n")[0].splitlines()[2:]]
+
+
+def test_gives_speed_ups_their_geometric_mean_and_what_moved(warpglass, tmp_path):
+    before, after = {"big": 90000, "tiny": 1, "same": 5}, {"big": 45000, "tiny": 9, "same": 5}
+    a = results(tmp_path / "a.json", ("k", 8000, before), ("old", 5, {}), ("k", 1000, {}), parameters={"l2.size": "50"})
+    b = results(
+        tmp_path / "b.json", ("k", 1000, after), ("k", 2000, {}), (HOSTILE, 5, {}), parameters={"l2.size": "99"}
+    )
+    text = warpglass("compare", a, b, "--html", tmp_path / "c.html").stdout
+    assert "speed-up of B over A: 2.000x (total time 3.000x)" in text
+    assert [row[-1] for row in section(text, "Speed-up by kernel")] == ["8.000x", "0.500x"]
+    assert section(text, "Counters that moved") == [
+        ["big", "90,000", "45,000", "-50.0%"],
+        ["tiny", "1", "9", "+800.0%"],
+    ]
+    assert section(text, "Parameters that differ") == [["l2.size", "50", "99"]]
+    assert [row[-1] for row in section(text, "Not paired")] == ["A", "B"] and "\x1b" not in text
+    page = (tmp_path / "c.html").read_text()
+    assert "8.000x" in page and "&lt;img" in page and "<img" not in page
+
+
+def test_pairs_the_files_of_two_folders_by_name(warpglass, tmp_path):
+    for side, name, time in (("a", "x", 300), ("a", "y", 7), ("b", "x", 100), ("b", "z", 7)):
+        results(tmp_path / side / f"{name}.json", ("k", time, {}))
+    text = warpglass("compare", tmp_path / "a", tmp_path / "b").stdout
+    assert "3.000x" in text and section(text, "Not paired") == [["y", "only", "in", "A"], ["z", "only", "in", "B"]]
+
+
+def test_refuses_runs_with_nothing_in_common(warpglass, tmp_path):
+    a = results(tmp_path / "a.json", ("k", 1, {}), ("l", 1, {}))
+    assert "no kernel in common" in warpglass("compare", a, results(tmp_path / "b.json", ("m", 1, {})), status=2).stderr
+
+
+def test_two_builds_differ_in_rate_memory_and_cycles(warpglass, build_folder, tmp_path):
+    other = tmp_path / "warpglass"
+    other.write_text(
+        f'#!/bin/sh\n[ "$1" = sim ] && set -- "$@" --set l2.latency=900\nexec "{build_folder}/warpglass" "$@"'
+    )
+    other.chmod(0o755)
+    same = warpglass("compare", build_folder, build_folder, "--input", SAXPY).stdout
+    assert "Cycles changed in 0 of 1 launch" in same and "Speed-up by kernel" not in same
+    text = warpglass("compare", build_folder, other, "--input", SAXPY).stdout
+    assert "Cycles changed in 1 of 1 launch" in text and len(section(text, "Speed-up by kernel")) == 1
+    assert all(float(figure) > 0 for figure in section(text, "Simulation rate")[0][-3:-1])
+    assert all(5 < float(figure) < 500 for figure in section(text, "Host time and peak memory")[0][-2:])
+
+
+@pytest.mark.parametrize(
+    ("option", "probe"),
+    [
+        ("--profile-perf", ["perf", "record", "-e", "cpu-clock:u", "true"]),
+        ("--profile-mem", ["heaptrack", "--version"]),
+    ],
+)
+def test_a_profiled_sweep_names_the_simulators_functions(warpglass, tmp_path, option, probe):
+    if not shutil.which(probe[0]) or subprocess.run(probe, cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip(f"{probe[0]} is not installed, or may not run here")
+    (tmp_path / "s.yaml").write_text(f"inputs: {SAXPY.with_name('triton_gemm')}")
+    rows = section(warpglass("sweep", tmp_path / "s.yaml", option).stdout, f"Hot spots under {probe[0]}")
+    assert float(rows[0][-1]) > 0 and any("::" in row[0] for row in rows)

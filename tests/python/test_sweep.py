@@ -1,0 +1,138 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from studies import HOSTILE, LAUNCHES, SAXPY, copy_launch, simulate, table
+
+SMALL_GPU = "chip: {sms: 8, gpcs: 2}\nl2: {size: 1, slices: 8}\ndram.channels: 8\n"
+
+
+@pytest.fixture
+def sweep(warpglass, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "small.yaml").write_text(SMALL_GPU)
+    copy_launch(tmp_path / "a")
+
+    def run(text, *options, **others):
+        (tmp_path / "s.yaml").write_text(text)
+        return warpglass("sweep", "s.yaml", *options, **others)
+
+    return run
+
+
+def test_each_row_is_what_sim_gives_for_that_point(warpglass, sweep, tmp_path):
+    sweep("inputs: [a]\ngpus: [h200, small.yaml]\nset: {l2: {latency: 70}}\ngrid:\n  dram.latency: [100, 900]\n")
+    rows = table(tmp_path / "s.sweep" / "results.csv")
+    assert [(row["gpu"], row["dram.latency"]) for row in rows] == [
+        (g, d) for g in ("h200", "small") for d in ("100", "900")
+    ]
+    options = "--gpu", "small.yaml", "--set", "l2.latency=70", "--set", "dram.latency=900"
+    kernel = simulate(warpglass, tmp_path / "r.json", SAXPY, *options)["kernels"][0]
+    assert int(rows[3]["cycles"]) == kernel["cycles"] > int(rows[2]["cycles"])
+    assert {name: int(rows[3][name]) for name in kernel["counters"]} == kernel["counters"]
+    assert warpglass("status", "--csv").stdout == (tmp_path / "s.sweep" / "results.csv").read_text()
+    warpglass("report", "s.sweep/results/small-dram.latency=900/a.json")
+
+
+def test_killed_halfway_it_resumes_to_the_same_table(warpglass, sweep, build_folder, tmp_path):
+    study = f"inputs: a\ngpus: small.yaml\ngrid: {{dram.latency: {list(range(100, 110))}, l2.ways: [1, 2, 4, 8, 16]}}"
+    sweep(study, "-o", "unbroken")
+    environment = os.environ | {"WARPGLASS_PYTHON": sys.executable, "WARPGLASS_CACHE_DIR": str(tmp_path / "cache")}
+    command = [build_folder / "warpglass", "sweep", "s.yaml"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as victim:
+        next(line for line in victim.stderr if line.startswith("[25/50]"))
+        victim.kill()
+    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("s.sweep/jobs/*/outcome.json")}
+    assert 25 <= len(finished) < 50
+    assert f"{len(finished)} done" in warpglass("status", "s.yaml").stdout
+    assert f"{len(finished)} already done" in sweep(study).stderr
+    assert finished == {path: path.stat().st_mtime_ns for path in finished}
+    assert (tmp_path / "s.sweep/results.csv").read_text() == (tmp_path / "unbroken/results.csv").read_text()
+
+
+def test_notices_a_changed_input_setting_or_simulator(warpglass, sweep, build_folder, tmp_path):
+    copy_launch(tmp_path / "b")
+    study = "inputs: [a, b]\ngpus: small.yaml"
+    sweep(study)
+    (tmp_path / "a" / "launch.json").touch()
+    assert "2 already done, 0 to run" in sweep(study).stderr
+    shutil.rmtree(tmp_path / "b")
+    copy_launch(tmp_path / "b", registers=200)
+    assert "1 done, 1 stale" in warpglass("status").stdout
+    assert "1 to run; the input changed for 1" in sweep(study).stderr
+    (tmp_path / "small.yaml").write_text(SMALL_GPU + "dram.latency: 300")
+    assert "2 to run; the settings changed for 2" in sweep(study).stderr
+    other = shutil.copy(build_folder / "warpglass", tmp_path / "other")
+    with open(other, "ab") as file:
+        file.write(b"another build")
+    assert "2 to run; the simulator changed for 2" in sweep(study, "--simulator", other).stderr
+
+
+def test_a_failed_job_gives_its_reason_and_the_others_run(warpglass, sweep, tmp_path):
+    copy_launch(tmp_path / "run" / "0", kernel=HOSTILE, tag="@layer")
+    (copy_launch(tmp_path / "run" / "1") / "code.sass.zst").write_text("broken")
+    copy_launch(tmp_path / "run" / "2", LAUNCHES / "divergent")
+    done = sweep("inputs: {'=$(touch x)/..': run}\ngpus: small.yaml\nper_kernel: yes", status=1)
+    assert "FAILED: " in done.stderr
+    listed = warpglass("status", "s.sweep", status=1).stdout
+    assert "code.sass.zst" in listed and "2 done, 1 failed" in listed
+    rows = table(tmp_path / "s.sweep" / "results.csv")
+    assert [(row["launch"], bool(row["cycles"]), bool(row["error"])) for row in rows] == [
+        ("0", True, False),
+        ("1", False, True),
+        ("2", True, False),
+    ]
+    assert rows[0]["kernel"].startswith("'=1+1") and rows[0]["layer"] == "'@layer" and rows[0]["input"][:2] == "'="
+    assert not list(tmp_path.rglob("x"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("inputs: a\ngird: {}", "s.yaml:2: unknown key 'gird'; did you mean 'grid'?"),
+        ("inputs:\n- a\n- nowhere", "s.yaml:3: there is no input"),
+        ("inputs: a\ngpus:\n- h100\n- h300", "s.yaml:4: the GPU 'h300'"),
+        ("inputs: a\ngrid:\n  l2.ways: [4]\n  l2.size:\n  - 25\n  - huge", "s.yaml:6: l2.size"),
+        ("inputs: a\ngrid:\n  l2.size: []", "s.yaml:3: l2.size is empty"),
+        ("inputs: a\nset:\n  l2.hash: x", "s.yaml:3: l2.hash is 'x'"),
+        ("inputs: a\ncold: true\ncold: false", "s.yaml:3: 'cold' is given twice"),
+        ('inputs: a\nslurm:\n  partition: "x\\ny"', "s.yaml:3: 'x?y' is not a Slurm name"),
+        ("inputs: a\n\tcold: 1", "s.yaml:2: not valid YAML"),
+        ("format: 2\ninputs: a", "s.yaml:1: this version cannot read study format 2"),
+    ],
+)
+def test_a_bad_study_is_refused_with_its_line_before_any_job(sweep, tmp_path, text, message):
+    assert message in sweep(text, status=2).stderr
+    assert not (tmp_path / "s.sweep").exists()
+
+
+def test_leaves_a_folder_that_is_not_its_own_alone(sweep):
+    assert "is not the folder of a sweep" in sweep("inputs: a", "-o", "a", status=2).stderr
+
+
+@pytest.mark.skipif("WARPGLASS_PRIVATE_SLURM" not in os.environ, reason="run it under scripts/with-slurm.sh")
+def test_slurm_gives_the_local_table_and_reports_a_cancelled_job(warpglass, sweep, build_folder, tmp_path):
+    study = "inputs: {'$(touch x)': a}\ngpus: small.yaml\ngrid: {l2.ways: [2, 4, 8]}\nslurm: {minutes: 5, memory: 1G}"
+    sweep(study, "-o", "local")
+    subprocess.run(["scontrol", "update", "partitionname=local", "state=down"], check=True)
+    command = [build_folder / "warpglass", "sweep", "s.yaml", "--slurm", "-o", "on slurm"]
+    with subprocess.Popen(command, env=os.environ | {"WARPGLASS_PYTHON": sys.executable}) as waiter:
+        while waiter.poll() is None and len(list(tmp_path.glob("on slurm/jobs/*/slurm_id"))) < 3:
+            time.sleep(0.2)
+        waiter.kill()
+    assert "3 queued" in warpglass("status", "on slurm").stdout
+    assert "Slurm still has jobs" in sweep(study, "-o", "on slurm", status=2).stderr
+    ids = {path: path.read_text() for path in tmp_path.glob("on slurm/jobs/*/slurm_id")}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as waiter:
+        waiter.stderr.readline()
+        time.sleep(3)  # for it to find its jobs in the queue
+        subprocess.run(["scancel", max(ids.values())], check=True)
+        subprocess.run(["scontrol", "update", "partitionname=local", "state=up"], check=True)
+        assert "ended without results" in waiter.stderr.read()
+    assert ids == {path: path.read_text() for path in ids}
+    assert "2 already done" in sweep(study, "-o", "on slurm", "--slurm").stderr
+    assert (tmp_path / "on slurm/results.csv").read_text() == (tmp_path / "local/results.csv").read_text()
+    assert not any("touch" in script.read_text() for script in tmp_path.glob("on slurm/slurm/*.sh"))
