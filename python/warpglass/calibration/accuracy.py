@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from warpglass.calibration.pairing import Pair
 
 # The driver's own traffic is a large part of a smaller L2 or DRAM count.
-LEAST_MEMORY_COUNT = 10_000
+LEAST_MEMORY_COUNT = 100_000
 
 
 @dataclass(frozen=True)
