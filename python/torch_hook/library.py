@@ -40,6 +40,7 @@ class WarpglassTracer(Tracer):
         super().__init__()
         self._library = library
         library.warpglass_open_layer.restype = ctypes.c_uint64
+        library.warpglass_close_layer.restype = None
 
     def expect_hooks(self) -> None:
         self._library.warpglass_expect_hooks()

@@ -124,7 +124,8 @@ void CaptureSession::save(const DeviceInfo& device, const RecordedLaunch& record
   ++summary_.checks[note.check];
   if (!is_match(note.check) && summary_.faults.size() < kMostSummaryLines) {
     summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number,
-                                          plain_kernel_name(recorded.snapshot.header.kernel), note.check, note.detail));
+                                          plain_kernel_name(recorded.snapshot.header.kernel), note.check,
+                                          note.detail.substr(0, note.detail.find('\n'))));
   }
 }
 
@@ -149,7 +150,9 @@ void CaptureSession::save_graph(std::string_view dot) {
   ++graphs_;
 }
 
-bool CaptureSession::should_stop() const { return settings_.stops && (why_full() != nullptr || selection_.exhausted()); }
+bool CaptureSession::should_stop() const {
+  return settings_.stops && (why_full() != nullptr || selection_.exhausted());
+}
 
 void CaptureSession::publish() {
   last_published_ = Clock::now();

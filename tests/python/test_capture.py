@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,8 +19,8 @@ def program(build_folder, tmp_path, monkeypatch):
     path = build_folder / "tests" / "fakes" / "scripted_program"
     if not path.exists():
         pytest.skip("the capture library needs the CUDA toolkit to build")
-    if not shutil.which("nvdisasm"):
-        pytest.skip("nvdisasm is not on PATH")
+    if not shutil.which("nvdisasm") and not any(Path(sys.prefix).glob("lib/*/*/nvidia/*/bin/nvdisasm")):
+        pytest.skip("nvdisasm is not installed")
     monkeypatch.chdir(tmp_path)
     return [path, ROOT / "tests" / "data" / "cubins" / "whole.cubin"]
 

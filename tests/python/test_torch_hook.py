@@ -184,6 +184,22 @@ def test_an_unchanged_program_is_hooked_at_start_up_and_keeps_its_sitecustomize(
     assert "no model has a module 'out_prj'; did you mean 'out_proj'?" in done.stderr
 
 
+def test_the_real_library_serves_forward_and_backward(build_folder):
+    library = build_folder / "libwarpglass-capture.so"
+    if not library.exists():
+        pytest.skip("the capture library needs the CUDA toolkit to build")
+    script = """
+import torch, torch_hook
+model = torch.nn.Linear(2, 2)
+torch_hook.hook_nvbit_to_layer(torch_hook.TorchModelHookWrapper(model), "top_model", backward=True)
+model(torch.ones(2)).sum().backward()
+print(model.bias.grad.tolist(), type(torch_hook.library.tracer()).__name__)
+"""
+    variables = {"PYTHONPATH": f"{ROOT}/python", "CUDA_INJECTION64_PATH": str(library)}
+    done = subprocess.run([sys.executable, "-c", script], env=os.environ | variables, capture_output=True, text=True)
+    assert done.stdout == "[1.0, 1.0] WarpglassTracer\n", done.stderr
+
+
 def test_the_vllm_example_with_a_stand_in_for_vllm(switches, monkeypatch):
     served = layer = Leaf("attention")
     for name in reversed(["model", "decoder", "layers", "10", "self_attn"]):
