@@ -21,7 +21,7 @@ class Demo : public SimulationCommand {
   }
 };
 
-const bool demo_registered = register_command<Demo>("demo", "Simulate the bundled launches, captured on a real H100");
+const bool demo_registered = register_command<Demo>("demo", "Simulate the bundled launches, captured on a real GPU");
 
 }  // namespace
 }  // namespace cli
