@@ -1,4 +1,5 @@
-// Small launches of Hopper's rarer features. Each runs in an NVTX range that names it.
+// Small launches of Hopper's rarer features. Each runs in an NVTX range that names it,
+// and is stored under that name in tests/data/launches.
 #include <cooperative_groups.h>
 #include <cuda_fp16.h>
 #include <nvtx3/nvToolsExt.h>
@@ -42,16 +43,17 @@ __device__ uint32_t in_block(uint32_t address, uint32_t rank) {
 }
 
 #define COMPLETES ".shared::cluster.global.mbarrier::complete_tx::bytes"
-#define TENSOR_OPERANDS(map, p) \
-  "r"(tile.address()), "l"(&map), "r"(tile.barrier.address()), "r"(p.at[0]), "r"(p.at[1]), "r"(p.at[2]), "r"(p.at[3]), "r"(p.at[4])
-#define FOR_RANK(rank, dimensions, coordinates)                                                                   \
-  if (kRank == rank && !kStores)                                                                                  \
-    asm volatile("cp.async.bulk.tensor." dimensions COMPLETES " [%0], [%1, {" coordinates "}], [%2];" ::          \
-                     TENSOR_OPERANDS(map, position)                                                               \
-                 : "memory");                                                                                     \
-  if (kRank == rank && kStores)                                                                                   \
-  asm volatile("cp.async.bulk.tensor." dimensions ".global.shared::cta.bulk_group [%1, {" coordinates "}], [%0];" :: \
-                   TENSOR_OPERANDS(map, position)                                                                 \
+#define TENSOR_OPERANDS(map, p)                                                                                        \
+  "r"(tile.address()), "l"(&map), "r"(tile.barrier.address()), "r"(p.at[0]), "r"(p.at[1]), "r"(p.at[2]), "r"(p.at[3]), \
+      "r"(p.at[4])
+#define FOR_RANK(rank, dimensions, coordinates)                                                       \
+  if (kRank == rank && !kStores)                                                                      \
+    asm volatile("cp.async.bulk.tensor." dimensions COMPLETES " [%0], [%1, {" coordinates             \
+                 "}], [%2];" ::TENSOR_OPERANDS(map, position)                                         \
+                 : "memory");                                                                         \
+  if (kRank == rank && kStores)                                                                       \
+  asm volatile("cp.async.bulk.tensor." dimensions ".global.shared::cta.bulk_group [%1, {" coordinates \
+               "}], [%0];" ::TENSOR_OPERANDS(map, position)                                           \
                : "memory")
 
 template <int kRank, bool kStores>
@@ -106,13 +108,13 @@ __global__ void tma_im2col(const __grid_constant__ CUtensorMap in, Position from
   if (threadIdx.x == 0) {
     tile.barrier.arrive_and_expect(bytes);
     if (kRank == 3)
-      asm volatile("cp.async.bulk.tensor.3d" COMPLETES ".im2col [%0], [%1, {%3, %4, %5}], [%2], {%8};" ::TENSOR_OPERANDS(
-                       in, from),
+      asm volatile("cp.async.bulk.tensor.3d" COMPLETES
+                   ".im2col [%0], [%1, {%3, %4, %5}], [%2], {%8};" ::TENSOR_OPERANDS(in, from),
                    "h"(uint16_t{1})
                    : "memory");
     if (kRank == 4)
-      asm volatile("cp.async.bulk.tensor.4d" COMPLETES ".im2col [%0], [%1, {%3, %4, %5, %6}], [%2], {%8, %9};" ::
-                       TENSOR_OPERANDS(in, from),
+      asm volatile("cp.async.bulk.tensor.4d" COMPLETES
+                   ".im2col [%0], [%1, {%3, %4, %5, %6}], [%2], {%8, %9};" ::TENSOR_OPERANDS(in, from),
                    "h"(uint16_t{2}), "h"(uint16_t{1})
                    : "memory");
   }
@@ -121,7 +123,8 @@ __global__ void tma_im2col(const __grid_constant__ CUtensorMap in, Position from
 }
 
 // Every block receives a box, a run of bytes and a piece of its neighbour's shared memory.
-__global__ void __cluster_dims__(4) tma_multicast(const __grid_constant__ CUtensorMap in, const int* run, uint32_t* raw) {
+__global__ void __cluster_dims__(4)
+    tma_multicast(const __grid_constant__ CUtensorMap in, const int* run, uint32_t* raw) {
   __shared__ Tile tile;
   const cg::cluster_group cluster = cg::this_cluster();
   const uint32_t rank = cluster.block_rank(), next = (rank + 1) % 4, barrier = tile.barrier.address();
@@ -132,12 +135,13 @@ __global__ void __cluster_dims__(4) tma_multicast(const __grid_constant__ CUtens
   if (threadIdx.x == 0) {
     tile.barrier.arrive_and_expect(1024 + 512 + 256);
     if (rank == 0)
-      asm volatile("cp.async.bulk.tensor.2d" COMPLETES ".multicast::cluster [%0], [%1, {%3, %3}], [%2], %4;" ::"r"(
-                       tile.address()),
+      asm volatile("cp.async.bulk.tensor.2d" COMPLETES
+                   ".multicast::cluster [%0], [%1, {%3, %3}], [%2], %4;" ::"r"(tile.address()),
                    "l"(&in), "r"(barrier), "r"(blockIdx.x * 2), "h"(uint16_t{15})
                    : "memory");
     if (rank % 2 == 0)
-      asm volatile("cp.async.bulk" COMPLETES ".multicast::cluster [%0], [%1], 512, [%2], %3;" ::"r"(tile.address() + 1024),
+      asm volatile("cp.async.bulk" COMPLETES
+                   ".multicast::cluster [%0], [%1], 512, [%2], %3;" ::"r"(tile.address() + 1024),
                    "l"(run + 16 * rank), "r"(barrier), "h"(static_cast<uint16_t>(3 << rank))
                    : "memory");
     asm volatile("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];" ::"r"(
@@ -204,12 +208,12 @@ __global__ void grid_sync(int* values) {
 }
 
 #define EIGHT(kind, d) kind(d[0]), kind(d[1]), kind(d[2]), kind(d[3]), kind(d[4]), kind(d[5]), kind(d[6]), kind(d[7])
-#define WGMMA(shape_and_types, tail)                                                                                \
-  asm volatile("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned." shape_and_types                            \
-               " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, 1" tail                                                  \
-               "; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"                                \
-               : EIGHT("+r", sums)                                                                                  \
-               : "l"(a), "l"(b)                                                                                     \
+#define WGMMA(shape_and_types, tail)                                                     \
+  asm volatile("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned." shape_and_types \
+               " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, 1" tail                       \
+               "; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"     \
+               : EIGHT("+r", sums)                                                       \
+               : "l"(a), "l"(b)                                                          \
                : "memory")
 
 enum class Product { half, half_transposed, int8 };
@@ -253,8 +257,11 @@ template <int kRank>
 void round_trip(const char* name, const Tiling& tiling) {
   uint32_t bytes = sizeof(half);
   for (int i = 0; i < kRank; ++i) bytes *= (tiling.box[i] + tiling.steps[i] - 1) / tiling.steps[i];
-  const CUtensorMap in = tensor_map(input(), kHalf, tiling), out = tensor_map(fresh<half>(kTensorElements), kHalf, tiling);
-  run(name, [&] { tma_round_trip<kRank><<<1, 64>>>(in, out, {{-8, 1, -1, 1, 0}}, {{16, 2, 1, 0, 1}}, bytes, raw_tiles()); });
+  const CUtensorMap in = tensor_map(input(), kHalf, tiling),
+                    out = tensor_map(fresh<half>(kTensorElements), kHalf, tiling);
+  run(name, [&] {
+    tma_round_trip<kRank><<<1, 64>>>(in, out, {{-8, 1, -1, 1, 0}}, {{16, 2, 1, 0, 1}}, bytes, raw_tiles());
+  });
 }
 
 template <int kRank>
@@ -263,8 +270,9 @@ void im2col(const char* name, const Tiling& tiling, Position from) {
   const int corners[] = {-1, -1};
   CUtensorMap in;
   CHECK(cuTensorMapEncodeIm2col(&in, kHalf, kRank, input(), tiling.sizes.data(), tiling.strides(sizeof(half)).data(),
-                                corners, corners, kChannels, kPixels, tiling.steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-                                tiling.swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE, tiling.fill));
+                                corners, corners, kChannels, kPixels, tiling.steps.data(),
+                                CU_TENSOR_MAP_INTERLEAVE_NONE, tiling.swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                                tiling.fill));
   run(name, [&] { tma_im2col<kRank><<<1, 64>>>(in, from, kChannels * kPixels * sizeof(half), raw_tiles()); });
 }
 
@@ -303,6 +311,6 @@ int main() {
   im2col<4>("tma_im2col_rank4", {{32, 5, 4, 3}, {}, CU_TENSOR_MAP_SWIZZLE_32B}, {{8, 1, 0, 1}});
 
   round_trip<2>("tma_narrow_swizzle", {{40, 9}, {32, 9}, CU_TENSOR_MAP_SWIZZLE_128B});
-  round_trip<3>("tma_element_steps", {{40, 9, 7}, {32, 8, 6}, CU_TENSOR_MAP_SWIZZLE_NONE,
-                                      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, {1, 2, 3}});
+  round_trip<3>("tma_element_steps",
+                {{40, 9, 7}, {32, 8, 6}, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, {1, 2, 3}});
 }
