@@ -2,9 +2,13 @@
 # Tests what users install, outside the checkout: the wheel alone, the wheel with Triton and a CPU build of PyTorch, and
 # `cmake --install`. Run it after `make test`, whose objects ccache then serves to the wheel.
 #
+#   scripts/test-wheel.sh [WHEEL | git+URL]     The default is to build this checkout; the wheel stays in build/dist.
+#
 # PyTorch comes from conda-forge if micromamba is there, and else from PyPI, whose build is far larger.
 # WARPGLASS_TORCH_PYTHON names a Python that already has it.
 set -euo pipefail
+source=${1:-.}
+[[ $source != *.whl ]] || source=$(realpath "$source")
 cd "$(dirname "$0")/.."
 checkout=$PWD
 release=$checkout/build/release
@@ -45,10 +49,11 @@ downloads=$!
 
 step "building the wheel"
 # The same compiler, and a build folder at the same depth, give ccache the same commands.
-CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$release/CMakeCache.txt") CCACHE_BASEDIR=$checkout \
+CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$release/CMakeCache.txt") CCACHE_BASEDIR=${CCACHE_BASEDIR:-$checkout} \
   "$python" -m pip wheel -q --no-deps -w "$scratch" -Cbuild-dir=build/wheel \
-  -Ccmake.define.WARPGLASS_WHEEL_MICROBENCHMARKS=OFF .
+  -Ccmake.define.WARPGLASS_WHEEL_MICROBENCHMARKS=OFF "$source"
 wheel=$(echo "$scratch"/warpglass-*.whl)
+mkdir -p build/dist && cp "$wheel" build/dist
 cd "$scratch"
 
 step "the wheel in a clean environment"

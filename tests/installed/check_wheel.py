@@ -1,6 +1,6 @@
 """Checks that the installed wheel has every program and library of a build, and that each part finds the others."""
 
-import importlib
+import importlib.util
 import subprocess
 import sys
 from pathlib import Path
