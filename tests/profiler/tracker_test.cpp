@@ -30,7 +30,7 @@ struct SlowStream : StreamTimer {
 };
 
 TEST(Tracker, AFlushTakesOnlyFinishedRegionsAndTheLastOneWaits) {
-  const auto stream = std::make_shared<SlowStream>();
+  auto stream = std::make_shared<SlowStream>();
   Tracker tracker(Tracker::Domain::GPU, [&](void*) { return stream; });
   tracker.set_recording(true);
   tracker.EndRegion(tracker.BeginRegion("done"));

@@ -95,6 +95,7 @@ def test_bad_input_runs_nothing_and_keeps_the_last_profile(warpglass, tmp_path):
     for arguments, variables, message in [
         (["--", "no-such-program"], {}, "cannot run 'no-such-program'"),
         (["-c", "typo.pbtxt", *touch], {}, "typo.pbtxt:2: unknown key 'enabeld'"),
+        (["-c", os.devnull, *touch], {}, "enables no probe"),
         (["-m", "l3", *touch], {}, "unknown metric group 'l3'"),
         (["-d", "first", *touch], {}, "'first' is no GPU's number"),
         (touch, {"PM_SAMPLING_INTERVAL_SYSCLK": "3us"}, "PM_SAMPLING_INTERVAL_SYSCLK is '3us'"),

@@ -59,7 +59,7 @@ def write_page(chart: Chart, path: Path) -> None:
     heights = [_LANE * min(row.lanes, 12) if isinstance(row, Strip) else _PANEL for row in rows]
     total = sum(heights) + _GAP * len(rows)
     traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"height": total + 70, "margin": {"t": 20, "b": 50, "r": 260}, "barmode": "overlay"}
+    layout: dict[str, Any] = {"height": total + 70, "margin": {"t": 50, "b": 20, "r": 260}, "barmode": "overlay"}
     layout |= {"annotations": [], "shapes": [], "hovermode": "x", "font": {"size": 11}}
     top = total
     for number, (row, height) in enumerate(zip(rows, heights, strict=True), 1):
@@ -80,10 +80,12 @@ def write_page(chart: Chart, path: Path) -> None:
                 layout["shapes"].append(level | {"type": "line", "line": {"dash": "dash", "width": 1, "color": "#777"}})
         traces += [trace | {"yaxis": f"y{suffix}"} for trace in added]
         layout[f"yaxis{suffix}"] = axis
-        layout["xaxis"] = {"anchor": f"y{suffix}", "title": {"text": "seconds"}, "range": [chart.since, chart.until]}
+    layout["xaxis"] = {"anchor": "free", "position": 1, "side": "top", "ticksuffix": " s", "hoverformat": ".6f"}
+    layout["xaxis"]["range"] = [chart.since, chart.until]
     layout["xaxis"] |= {"showspikes": True, "spikemode": "across", "spikethickness": 1, "showgrid": True}
     figure = {"data": traces, "layout": layout}
-    plot = plotly.io.to_html(figure, {"displaylogo": False}, include_plotlyjs=True, full_html=False, validate=False)
+    tools = {"displaylogo": False, "showSendToCloud": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+    plot = plotly.io.to_html(figure, tools, include_plotlyjs=True, full_html=False, validate=False)
     title, notes = html.escape(chart.title), html.escape("\n".join(chart.notes))
     path.write_text(
         f'<!doctype html>\n<meta charset="utf-8"><title>{title}</title>\n'

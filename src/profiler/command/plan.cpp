@@ -114,6 +114,9 @@ wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options, uint32_t p
   config.set_output_dir(options.folder);
   if (!config.has_process_discovery()) config.mutable_process_discovery()->set_enabled(true);
   plan_gpu(*config.mutable_gpu(), options);
+  if (!config.gpu().enabled() && !config.system().enabled() && !config.disk().enabled() && !config.events().enabled()) {
+    throw InputError("{} enables no probe; add one, as in `system {{ enabled: true }}`", options.config);
+  }
   plan_host_probe(*config.mutable_system(), "system_metrics.pb", options, pid);
   plan_host_probe(*config.mutable_disk(), "disk_metrics.pb", options, pid);
   return config;
