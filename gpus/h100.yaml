@@ -12,7 +12,7 @@ chip:
   tensor_clock_drop: 0.075
   tensor_load_clock_drop: 0.09
 launch:
-  profiler_overhead: 3740
+  profiler_overhead: 3660
   gap: 1600
   block_interval: 1.21
   sm_block_interval: 26
@@ -24,7 +24,7 @@ sm:
   registers: 65536
   warp_scheduler: greedy_youngest
   register_bank_conflicts: true
-  branch_latency: 6
+  branch_latency: 8
   barrier_latency: 13
   mbarrier_latency: 36
   mbarrier_wake_latency: 45
@@ -67,6 +67,7 @@ fetch:
   constant_latency: 25
   preloaded_code: 64
   preload_bandwidth: 24
+  preload_latency: 235
 l1:
   size: 256
   carveouts: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]
@@ -103,7 +104,7 @@ crossbar:
   remote_shared_latency: 0
   remote_shared_bandwidth: 21.3
   translation_reach: 32
-  translation_latency: 860
+  translation_latency: 250
 l2:
   size: 50
   partitions: 2
@@ -115,15 +116,16 @@ l2:
   partition_interleave: 4096
   clock: 1707
   latency: 66
-  slice_bandwidth: 58
+  slice_bandwidth: 64
   far_latency: 76
   far_bandwidth: 640
   atomic_interval: 1
   fill_bytes: 64
   perfect: false
-  slice_write_bandwidth: 45
+  slice_write_bandwidth: 64
   float_atomic_passes: 3
   dirty_limit: 0.5
+  paired_pieces: true
 dram:
   clock: 2619
   bus_width: 5120
@@ -138,8 +140,8 @@ dram:
   precharge: 15
   row_cycle: 45
   activate_interval: 1.9
-  turnaround: 9
-  write_batch: 32
+  turnaround: 8
+  write_batch: 64
   refresh_interval: 3900
   refresh: 200
   activate_overhead: 0.72

@@ -4,7 +4,7 @@ base: h100
 chip:
   name: H200
 launch:
-  profiler_overhead: 2680
+  profiler_overhead: 2600
 l2:
   size: 60
   slices: 96

@@ -18,8 +18,10 @@ struct ChipConfig : ParameterGroup {
                              "SMs", "SMs that join no cluster larger than two; at most half of the first GPC",
                              0,     4096};
   Param<double> sm_clock{this, "sm_clock", "MHz", "SM clock", 10, 20000};
-  Param<double> tensor_clock_drop{this, "tensor_clock_drop", "fraction", "loss of SM clock once a kernel uses the tensor cores", 0, 0.45};
-  Param<double> tensor_load_clock_drop{this, "tensor_load_clock_drop", "fraction", "further loss while they are fully busy", 0, 0.45};
+  Param<double> tensor_clock_drop{
+      this, "tensor_clock_drop", "fraction", "loss of SM clock once a kernel uses the tensor cores", 0, 0.45};
+  Param<double> tensor_load_clock_drop{
+      this, "tensor_load_clock_drop", "fraction", "further loss while they are fully busy", 0, 0.45};
 };
 
 struct LaunchConfig : ParameterGroup {
@@ -27,7 +29,8 @@ struct LaunchConfig : ParameterGroup {
   Param<int> profiler_overhead{this, "profiler_overhead", "cycles",
                                "what Nsight Compute adds to a kernel's cycles; left out of run totals"};
   Param<double> gap{this, "gap", "ns", "from the end of one kernel to the start of the next in a stream"};
-  Param<double> block_interval{this, "block_interval", "cycles", "that the block scheduler spends on a block that has ended", 0.01};
+  Param<double> block_interval{this, "block_interval", "cycles",
+                               "that the block scheduler spends on a block that has ended", 0.01};
   Param<int> sm_block_interval{this, "sm_block_interval", "cycles", "between two blocks starting on one SM"};
   Param<int> link_latency{this, "link_latency", "cycles", "between the block scheduler and an SM, each way", 1, 10000};
   Param<double> warp_interval{this, "warp_interval", "cycles", "between two warps starting on one SM"};
@@ -39,7 +42,8 @@ struct SmConfig : ParameterGroup {
   Param<int> blocks{this, "blocks", "blocks", "resident blocks", 1, 64};
   Param<int> registers{this, "registers", "registers", "32-bit registers", 1024, 1 << 24};
   Param<std::string> warp_scheduler{this, "warp_scheduler", "policy", "which ready warp a sub-core issues"};
-  Param<bool> register_bank_conflicts{this, "register_bank_conflicts", "", "each of a sub-core's two register banks serves one read a cycle"};
+  Param<bool> register_bank_conflicts{this, "register_bank_conflicts", "",
+                                      "each of a sub-core's two register banks serves one read a cycle"};
   Param<int> branch_latency{this, "branch_latency", "cycles", "added by a taken branch or a change of active lanes", 0,
                             200};
   Param<int> barrier_latency{this, "barrier_latency", "cycles",
@@ -51,7 +55,8 @@ struct SmConfig : ParameterGroup {
   Param<int> cluster_barrier_latency{this, "cluster_barrier_latency", "cycles",
                                      "cost of a cluster barrier beyond its messages", 1};
   Param<int> block_fence_latency{this, "block_fence_latency", "cycles", "of a block-wide memory barrier", 1};
-  Param<int> gpu_fence_latency{this, "gpu_fence_latency", "cycles", "of a wider memory barrier, if the warp's stores land by then", 1};
+  Param<int> gpu_fence_latency{this, "gpu_fence_latency", "cycles",
+                               "of a wider memory barrier, if the warp's stores land by then", 1};
   Param<int> gpu_fence_interval{this, "gpu_fence_interval", "cycles", "between two of those from one SM"};
   Param<int> error_barrier_latency{this, "error_barrier_latency", "cycles", "of the ERRBAR that follows one", 1, 255};
   Param<int> proxy_fence_latency{this, "proxy_fence_latency", "cycles",
@@ -104,8 +109,12 @@ struct FetchConfig : ParameterGroup {
   Param<int> gpc_prefetch_lines{
       this, "gpc_prefetch_lines", "lines", "lines of code that the GPC's cache asks for ahead", 0, 256};
   Param<int> gpc_latency{this, "gpc_latency", "cycles", "of a miss in the SM that hits in the GPC's cache", 1, 10000};
-  Param<int> preloaded_code{this, "preloaded_code", "KiB", "of a kernel's first code, which its launch streams into the GPC's cache", 0, 1 << 16};
+  Param<int> preloaded_code{this,  "preloaded_code",
+                            "KiB", "of a kernel's first code, which its launch streams into the GPC's cache",
+                            0,     1 << 16};
   Param<double> preload_bandwidth{this, "preload_bandwidth", "B/cycle", "of that stream", 1};
+  Param<int> preload_latency{this, "preload_latency", "cycles",
+                             "from the launch until the start of that stream is there"};
   Param<int> constant_cache{
       this, "constant_cache", "KiB", "each of an SM's two constant caches: for operands, and for LDC", 1, 1024};
   Param<int> constant_latency{this, "constant_latency", "cycles", "of an LDC that hits", 1, 1000};
@@ -127,8 +136,12 @@ struct L1Config : ParameterGroup {
   Param<int> tags_per_cycle{this, "tags_per_cycle", "lines", "lines that the tag stage looks up in a cycle", 1, 32};
   Param<int> queue{this, "queue", "instructions", "memory instructions of a sub-core waiting for the load/store unit",
                    1,    64};
-  Param<int> reads_in_flight{this, "reads_in_flight", "lines", "unanswered reads of an SM; those that are not asynchronous copies also need a line of L1 each", 1, 8192};
-  Param<double> fill_cycles{this, "fill_cycles", "cycles", "of the data array that an arriving line takes from loads and WGMMA", 0, 100};
+  Param<int> reads_in_flight{
+      this,    "reads_in_flight",
+      "lines", "unanswered reads of an SM; those that are not asynchronous copies also need a line of L1 each",
+      1,       8192};
+  Param<double> fill_cycles{
+      this, "fill_cycles", "cycles", "of the data array that an arriving line takes from loads and WGMMA", 0, 100};
   Param<int> writes_in_flight{this, "writes_in_flight", "lines", "unacknowledged writes of an SM", 1, 8192};
 };
 
@@ -157,8 +170,10 @@ struct CrossbarConfig : ParameterGroup {
                               "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
                               1,       8};
   Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
-  Param<double> translation_reach{this, "translation_reach", "MiB", "of memory that one translation covers", 0.001, 1 << 20};
-  Param<int> translation_latency{this, "translation_latency", "cycles", "added to a GPC's first access to such a region after a cold start"};
+  Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one translation covers", 0.001,
+                                  1 << 20};
+  Param<int> translation_latency{this, "translation_latency", "cycles",
+                                 "added to a GPC's first access to such a region after a cold start"};
   Param<int> remote_shared_latency{this, "remote_shared_latency", "cycles",
                                    "of a remote shared access at its target, beyond the links"};
   Param<double> remote_shared_bandwidth{this, "remote_shared_bandwidth", "B/cycle",
@@ -175,7 +190,10 @@ struct L2Config : ParameterGroup {
   Param<std::string> replacement{this, "replacement", "policy", "which line a miss evicts"};
   Param<std::string> hash{this, "hash", "policy", "how addresses are spread over partitions, slices and channels"};
   Param<int> interleave{this, "interleave", "bytes", "consecutive bytes that stay in one slice", 128, 1 << 20};
-  Param<int> partition_interleave{this, "partition_interleave", "bytes", "consecutive bytes that have one home partition", 128, 1 << 24};
+  Param<bool> paired_pieces{this, "paired_pieces", "",
+                            "of four such pieces in a row, the first and third share a slice, as do the others"};
+  Param<int> partition_interleave{
+      this, "partition_interleave", "bytes", "consecutive bytes that have one home partition", 128, 1 << 24};
   Param<double> clock{this, "clock", "MHz", "clock of L2 and the crossbar", 10, 20000};
   Param<int> latency{this, "latency", "L2 cycles", "of a hit inside the slice", 1};
   Param<double> slice_bandwidth{this, "slice_bandwidth", "B/L2 cycle", "of reads from one slice", 1};
@@ -184,8 +202,12 @@ struct L2Config : ParameterGroup {
   Param<double> far_bandwidth{this, "far_bandwidth", "B/L2 cycle", "from one partition to the others", 1};
   Param<double> atomic_interval{this, "atomic_interval", "L2 cycles", "that a slice's atomic unit spends on one sector",
                                 0.01};
-  Param<int> float_atomic_passes{this, "float_atomic_passes", "passes", "for each floating-point atomic that follows another on the same word", 1, 100};
-  Param<double> dirty_limit{this, "dirty_limit", "fraction", "of a set that may be dirty before its oldest such line is written back", 0.01, 1};
+  Param<int> float_atomic_passes{this,     "float_atomic_passes",
+                                 "passes", "for each floating-point atomic that follows another on the same word",
+                                 1,        100};
+  Param<double> dirty_limit{this,       "dirty_limit",
+                            "fraction", "of a set that may be dirty before its oldest such line is written back",
+                            0.01,       1};
   Param<int> fill_bytes{this, "fill_bytes", "bytes", "least that a miss reads from DRAM", 32, 128};
   Param<bool> perfect{this, "perfect", "", "every access hits"};
 };

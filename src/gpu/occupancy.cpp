@@ -34,7 +34,7 @@ uint32_t default_carveout(const GpuConfig& gpu, const LaunchShape& shape, uint32
 
 uint32_t count_resident_clusters(const GpuConfig& gpu, uint32_t cluster_blocks, uint32_t blocks_per_sm) {
   std::map<int, uint32_t> group_sizes;
-  for (const SmPlace& sm : place_sms(gpu, cluster_blocks)) ++group_sizes[sm.cluster_group];
+  for (const SmPlace& sm : place_sms(gpu)) ++group_sizes[sm.cluster_group];
   uint32_t clusters = 0;
   for (const auto& [group, sms] : group_sizes)
     clusters += sms >= cluster_blocks ? sms * blocks_per_sm / cluster_blocks : 0;
@@ -43,13 +43,16 @@ uint32_t count_resident_clusters(const GpuConfig& gpu, uint32_t cluster_blocks, 
 
 }  // namespace
 
-std::vector<SmPlace> place_sms(const GpuConfig& gpu, uint32_t blocks_per_cluster) {
+std::vector<SmPlace> place_sms(const GpuConfig& gpu) {
   const std::vector<int> sizes = gpc_sizes(gpu.chip);
   const int gpcs = static_cast<int>(sizes.size());
-  const int unclustered = blocks_per_cluster > 2 ? std::min(*gpu.chip.unclustered_sms, sizes[0] / 2) : 0;
+  const int unclustered = std::min(*gpu.chip.unclustered_sms, sizes[0] / 2) / 2 * 2;
   std::vector<SmPlace> places;
   for (int gpc = 0; gpc < gpcs; ++gpc) {
-    for (int sm = 0; sm < sizes[gpc]; ++sm) places.push_back({gpc, gpc == 0 && sm < unclustered ? gpcs + sm : gpc});
+    for (int sm = 0; sm < sizes[gpc]; ++sm) {
+      const bool apart = gpc == 0 && sm < unclustered;
+      places.push_back({gpc, apart ? gpcs + sm / 2 : gpc, apart});
+    }
   }
   return places;
 }
@@ -89,9 +92,9 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape) {
       tightest.blocks, tightest.name,
       shape.shared_carveout_percent ? shared_offered : default_carveout(gpu, shape, shared * tightest.blocks),
       count_resident_clusters(gpu, shape.blocks_per_cluster(), tightest.blocks)};
-    occupancy.blocks_by_threads = std::min(limits[0].blocks, limits[1].blocks);
- occupancy.blocks_by_slots = std::min(limits[3].blocks, shared == 0 ? UINT32_MAX : occupancy.carveout_bytes / shared);
-if (occupancy.resident_clusters == 0) {
+  occupancy.blocks_by_threads = std::min(limits[0].blocks, limits[1].blocks);
+  occupancy.blocks_by_slots = std::min(limits[3].blocks, shared == 0 ? UINT32_MAX : occupancy.carveout_bytes / shared);
+  if (occupancy.resident_clusters == 0) {
     throw InputError(
         "the kernel does not fit this GPU: no GPC has the {} SMs that one cluster needs (chip.sms, chip.gpcs)",
         shape.blocks_per_cluster());

@@ -12,12 +12,13 @@ inline constexpr int kSubCores = 4;
 
 struct SmPlace {
   int gpc = 0;
-  // The SMs of one group may share a cluster of this launch.
+  // The SMs of one group may share a cluster.
   int cluster_group = 0;
+  bool is_unclustered = false;  // it joins no cluster larger than two
 };
 
 // By SM, GPC after GPC.
-std::vector<SmPlace> place_sms(const GpuConfig& gpu, uint32_t blocks_per_cluster);
+std::vector<SmPlace> place_sms(const GpuConfig& gpu);
 
 struct Occupancy {
   uint32_t blocks_per_sm = 0;

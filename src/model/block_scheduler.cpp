@@ -28,11 +28,16 @@ void BlockScheduler::begin_launch() {
   next_group_ = 0;
   if (current_ == launches_.size()) return;
   const uint32_t cluster_blocks = launches_[current_].shape().blocks_per_cluster();
-  const std::vector<SmPlace> places = place_sms(machine_.gpu, cluster_blocks);
+  // The hardware's order: the SMs outside the large clusters, then GPC by GPC, the one that they belong to last.
+  std::map<int, std::vector<UnitId>> by_turn;
   for (int sm = 0; sm < machine_.sms; ++sm) {
-    const size_t group = cluster_blocks == 1 ? 0 : places[sm].cluster_group;
-    if (groups_.size() <= group) groups_.resize(group + 1);
-    groups_[group].push_back(sm);
+    const SmPlace& place = machine_.sm_places[sm];
+    by_turn[place.is_unclustered ? -place.cluster_group : place.gpc == 0 ? machine_.gpcs : place.gpc].push_back(sm);
+  }
+  for (const auto& [turn, group] : by_turn) {
+    if (groups_.empty() || cluster_blocks > 1) groups_.emplace_back();
+    groups_.back().insert(groups_.back().end(), group.begin(), group.end());
+    for (const UnitId sm : group) sms_[sm].last_turn = ++turns_;
   }
   std::erase_if(groups_, [&](const std::vector<UnitId>& group) { return group.size() < cluster_blocks; });
 }
@@ -69,7 +74,8 @@ void BlockScheduler::advance_to(Cycle end) {
 bool BlockScheduler::stream_is_busy() const {
   const auto stream_of = [&](size_t launch) { return launches_[launch].trace.info().header.stream; };
   for (size_t earlier = 0; earlier < current_; ++earlier) {
-    if (stream_of(earlier) == stream_of(current_) && progress_[earlier].finished < progress_[earlier].placed) return true;
+    if (stream_of(earlier) == stream_of(current_) && progress_[earlier].finished < progress_[earlier].placed)
+      return true;
   }
   return false;
 }
@@ -87,7 +93,8 @@ bool BlockScheduler::choose_sms(const LaunchPlan& launch) {
     ranking_.clear();
     for (const UnitId id : groups_[index]) {
       const SmState& sm = sms_[id];
-      if (sm.thread_room >= threads && sm.slot_room >= slot) ranking_.push_back(uint64_t{kWholeSm - sm.thread_room} << 42 | sm.last_turn % (1 << 29) << 13 | id);
+      if (sm.thread_room >= threads && sm.slot_room >= slot)
+        ranking_.push_back(uint64_t{kWholeSm - sm.thread_room} << 42 | sm.last_turn % (1 << 29) << 13 | id);
     }
     if (ranking_.size() < count) continue;
     std::partial_sort(ranking_.begin(), ranking_.begin() + count, ranking_.end());
@@ -116,7 +123,7 @@ void BlockScheduler::place(Cycle now) {
     assignment.seats[rank] = {chosen_[rank], static_cast<uint16_t>(std::countr_zero(sm.free_slots))};
     sm.free_slots &= sm.free_slots - 1;
     sm.thread_room -= thread_share(launch);
- sm.slot_room -= slot_share(launch);
+    sm.slot_room -= slot_share(launch);
     sm.last_turn = ++turns_;
     start = std::max(start, sm.next_start);
   }
@@ -146,8 +153,9 @@ void BlockScheduler::finish_block(const Message& done) {
 }
 
 bool BlockScheduler::all_finished() const {
-  return current_ == launches_.size() &&
-         std::all_of(progress_.begin(), progress_.end(), [](const Progress& progress) { return progress.finished == progress.placed; });
+  return current_ == launches_.size() && std::all_of(progress_.begin(), progress_.end(), [](const Progress& progress) {
+           return progress.finished == progress.placed;
+         });
 }
 
 }  // namespace warpglass

@@ -22,14 +22,16 @@ class BlockScheduler : public Unit {
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
 
-  std::span<const BlockAssignment> assignments_of(int sm) const { return std::span(assignments_).subspan(sm * slots_per_sm_, slots_per_sm_); }
+  std::span<const BlockAssignment> assignments_of(int sm) const {
+    return std::span(assignments_).subspan(sm * slots_per_sm_, slots_per_sm_);
+  }
   const Progress& progress(size_t launch) const { return progress_[launch]; }
   bool all_finished() const;
 
  private:
   struct SmState {
     uint32_t thread_room;
- uint32_t slot_room;
+    uint32_t slot_room;
     uint64_t free_slots;
     Cycle next_start = 0;
     uint64_t last_turn = 0;
@@ -41,7 +43,7 @@ class BlockScheduler : public Unit {
   void place(Cycle now);
   bool choose_sms(const LaunchPlan& launch);
   void advance_to(Cycle end);
- void finish_block(const Message& done);
+  void finish_block(const Message& done);
   size_t index_of(BlockSeat seat) const { return seat.sm * slots_per_sm_ + seat.slot; }
 
   const Machine& machine_;
@@ -55,11 +57,11 @@ class BlockScheduler : public Unit {
   std::vector<std::vector<UnitId>> groups_;  // the SMs that may share a cluster of the current launch
   size_t next_group_ = 0;
   std::vector<uint64_t> ranking_;
- std::array<UnitId, kMostBlocksPerCluster> chosen_ = {};
+  std::array<UnitId, kMostBlocksPerCluster> chosen_ = {};
   uint64_t turns_ = 0;
   Port completions_;
- Queue<Message> finishing_;  // ended blocks, each with the time when it will have been dealt with
-  Cycle retry_at_ = 0;  // kNever while there is no room
+  Queue<Message> finishing_;  // ended blocks, each with the time when it will have been dealt with
+  Cycle retry_at_ = 0;        // kNever while there is no room
 };
 
 }  // namespace warpglass

@@ -17,12 +17,14 @@ void spread(const std::vector<std::unique_ptr<Kind>>& units, std::vector<std::pa
 
 Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const FetchLines& lines, WarmState& warm)
     : scheduler_(machine, launches), store_board_(machine) {
-  for (int sm = 0; sm < machine.sms; ++sm) sms_.push_back(std::make_unique<Sm>(machine, sm, launches, lines, scheduler_.assignments_of(sm)));
-  for (int gpc = 0; gpc < machine.gpcs; ++gpc) gpcs_.push_back(std::make_unique<Gpc>(machine, gpc, warm.translations[gpc]));
-  for (int slice = 0; slice < machine.slices; ++slice) slices_.push_back(std::make_unique<L2Slice>(machine, slice, warm.l2[slice]));
-  for (int channel = 0; channel < machine.channels; ++channel) channels_.push_back(std::make_unique<DramChannel>(machine, channel));
-
-  
+  for (int sm = 0; sm < machine.sms; ++sm)
+    sms_.push_back(std::make_unique<Sm>(machine, sm, launches, lines, scheduler_.assignments_of(sm)));
+  for (int gpc = 0; gpc < machine.gpcs; ++gpc)
+    gpcs_.push_back(std::make_unique<Gpc>(machine, gpc, warm.translations[gpc]));
+  for (int slice = 0; slice < machine.slices; ++slice)
+    slices_.push_back(std::make_unique<L2Slice>(machine, slice, warm.l2[slice]));
+  for (int channel = 0; channel < machine.channels; ++channel)
+    channels_.push_back(std::make_unique<DramChannel>(machine, channel));
 
   std::vector<std::pair<double, Unit*>> placed = {{0, &scheduler_}, {1, &store_board_}};
   spread(gpcs_, placed);
@@ -87,13 +89,15 @@ std::string Chip::describe_deadlock() const {
   std::vector<std::string> waits;
   for (const std::unique_ptr<Sm>& sm : sms_) sm->describe_waits(waits);
   // The warps that wait for something named are the likelier cause.
-  std::stable_partition(waits.begin(), waits.end(), [](const std::string& wait) { return wait.find("; the mbarrier") != std::string::npos; });
+  std::stable_partition(waits.begin(), waits.end(),
+                        [](const std::string& wait) { return wait.find("; the mbarrier") != std::string::npos; });
   std::string text = fmt::format("deadlock in the model: {} warps wait, and nothing can move", waits.size());
   for (size_t i = 0; i < std::min(waits.size(), kMostWaitsListed); ++i) text += "\n  " + waits[i];
   if (waits.size() > kMostWaitsListed) text += fmt::format("\n  and {} more", waits.size() - kMostWaitsListed);
   const std::string polls = store_board_.describe_waits();
   if (polls.empty()) return text;
-  return text + polls + "\n  The block that would store may have no room on this GPU; emulate the snapshot again for it.";
+  return text + polls +
+         "\n  The block that would store may have no room on this GPU; emulate the snapshot again for it.";
 }
 
 }  // namespace warpglass

@@ -16,8 +16,8 @@ class Sm;
 
 // What one launch leaves to the next.
 struct WarmState {
- std::vector<SectoredCache> l2;  // by slice
- std::vector<Translations> translations;  // by GPC
+  std::vector<SectoredCache> l2;           // by slice
+  std::vector<Translations> translations;  // by GPC
 };
 
 // All the units of a GPU, made for one run.

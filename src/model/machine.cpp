@@ -23,7 +23,7 @@ UncoreCosts::UncoreCosts(const GpuConfig& gpu, double sm_mhz) {
   slice_access = ticks_in(l2_cycle);
   slice_sector = per_sector(gpu.l2.slice_bandwidth);
   slice_write_sector = per_sector(gpu.l2.slice_write_bandwidth);
-far_sector = per_sector(gpu.l2.far_bandwidth * gpu.l2.partitions / gpu.l2.slices);
+  far_sector = per_sector(gpu.l2.far_bandwidth * gpu.l2.partitions / gpu.l2.slices);
   atomic_pass = ticks_in(l2_cycle * gpu.l2.atomic_interval);
   l2_latency = whole_cycles(l2_cycle * gpu.l2.latency);
   far_latency = whole_cycles(l2_cycle * gpu.l2.far_latency);
@@ -37,7 +37,7 @@ far_sector = per_sector(gpu.l2.far_bandwidth * gpu.l2.partitions / gpu.l2.slices
   row_cycle = from_ns(dram.row_cycle);
   activate_interval = from_ns(dram.activate_interval);
   activate_overhead = from_ns(dram.activate_overhead);
-turnaround = from_ns(dram.turnaround);
+  turnaround = from_ns(dram.turnaround);
   refresh_interval = from_ns(dram.refresh_interval);
   refresh = from_ns(dram.refresh);
   dram_latency = whole_cycles(dram.latency * sm_mhz / 1000 / 2);
@@ -45,7 +45,7 @@ turnaround = from_ns(dram.turnaround);
 
 Machine::Machine(const GpuConfig& config)
     : gpu(config),
-      sm_places(place_sms(gpu, 1)),
+      sm_places(place_sms(gpu)),
       sms(gpu.chip.sms),
       gpcs(sm_places.back().gpc + 1),
       partitions(gpu.l2.partitions),
@@ -58,11 +58,13 @@ Machine::Machine(const GpuConfig& config)
       hash(policy_named_by<AddressHash>(gpu.l2.hash)),
       dram_scheduler(policy_named_by<DramScheduler>(gpu.dram.scheduler)),
       costs(gpu, gpu.chip.sm_clock),
+      pair_bit_(gpu.l2.paired_pieces ? gpu.l2.interleave / kLineBytes : 0),
       sm_mhz_(gpu.chip.sm_clock),
       partition_shift_(lines_shift(gpu.l2.partition_interleave)),
-      slice_shift_(lines_shift(gpu.l2.interleave)),
+      slice_shift_(lines_shift(gpu.l2.interleave) + (gpu.l2.paired_pieces ? 1 : 0)),
       row_shift_(lines_shift(gpu.dram.row_bytes)) {
-  const UncoreCosts at_lowest_clock(gpu, gpu.chip.sm_clock * (1 - gpu.chip.tensor_clock_drop - gpu.chip.tensor_load_clock_drop));
+  const UncoreCosts at_lowest_clock(
+      gpu, gpu.chip.sm_clock * (1 - gpu.chip.tensor_clock_drop - gpu.chip.tensor_load_clock_drop));
   span_ = std::min({*gpu.crossbar.sm_latency, *gpu.crossbar.l2_latency, *gpu.launch.link_latency,
                     static_cast<int>(at_lowest_clock.far_latency), static_cast<int>(at_lowest_clock.dram_latency)});
 }

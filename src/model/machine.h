@@ -15,7 +15,8 @@ struct UncoreCosts {
   Ticks gpc_request, gpc_read_sector, gpc_write_sector;
   Ticks slice_access, slice_sector, slice_write_sector, far_sector, atomic_pass;
   Cycle l2_latency, far_latency;
-  Ticks dram_sector, activate, precharge, row_cycle, activate_interval, activate_overhead, turnaround, refresh_interval, refresh;
+  Ticks dram_sector, activate, precharge, row_cycle, activate_interval, activate_overhead, turnaround, refresh_interval,
+      refresh;
   Cycle dram_latency;
 };
 
@@ -45,9 +46,12 @@ class Machine {
 
   // A line has its home in one partition, and the same place in each.
   int home_partition(Address line) const { return hash.spread(line >> partition_shift_, partitions); }
-  int slice_for(Address line, int partition) const { return partition * slices_per_partition + hash.spread(line >> slice_shift_, slices_per_partition); }
+  int slice_for(Address line, int partition) const {
+    return partition * slices_per_partition + hash.spread(paired(line) >> slice_shift_, slices_per_partition);
+  }
   // Numbers the lines of one slice densely.
   uint64_t index_in_slice(Address line) const {
+    line = paired(line);
     return (line >> slice_shift_) / slices_per_partition << slice_shift_ | (line & ((1U << slice_shift_) - 1));
   }
   uint64_t row_of(Address line) const { return line >> row_shift_; }
@@ -63,6 +67,13 @@ class Machine {
   UncoreCosts costs;
 
  private:
+  // Swaps the two low bits of the piece's number, which makes neighbours of a pair.
+  Address paired(Address line) const {
+    const Address differ = (line ^ line >> 1) & pair_bit_;
+    return line ^ differ * 3;
+  }
+
+  Address pair_bit_;
   double sm_mhz_;
   Cycle span_;
   int partition_shift_, slice_shift_, row_shift_;

@@ -19,7 +19,8 @@ struct WarpScheduler {
   int (*pick)(uint32_t ready_slots, int last_slot, std::span<const uint8_t> by_age);
 };
 
-// l1.replacement, l2.replacement: a miss evicts the line of its set with the lowest rank. `clock` counts the set's accesses.
+// l1.replacement, l2.replacement: a miss evicts the line of its set with the lowest rank. `clock` counts the set's
+// accesses.
 struct Replacement {
   uint32_t (*rank_on_fill)(uint32_t clock);
   uint32_t (*rank_on_hit)(uint32_t clock, uint32_t rank);

@@ -16,7 +16,8 @@ constexpr Cycle kMostCycles = 1U << 31;
 // Steps a chip to its end, keeping its clock, its time and its samples.
 class Run {
  public:
-  Run(Machine& machine, const Chip& chip, const SimulationOptions& options) : machine_(machine), chip_(chip), options_(options) {}
+  Run(Machine& machine, const Chip& chip, const SimulationOptions& options)
+      : machine_(machine), chip_(chip), options_(options) {}
 
   void to_end(Engine& engine, uint64_t instructions) {
     const Cycle step = machine_.span() * (options_.sample_interval_ns > 0 || options_.watch ? 1 : kSpansPerClockStep);
@@ -26,7 +27,8 @@ class Run {
     clock_changes_.push_back({0, 0, machine_.sm_mhz()});
     for (Cycle now = step; engine.run_until(now); now += step) {
       if (now > kMostCycles) throw KernelError("the kernel is still running after {} cycles", kMostCycles);
-      if (options_.sample_interval_ns > 0 && nanoseconds_at(now) >= sample_interval_ns * (samples.size() + 1)) sample(now);
+      if (options_.sample_interval_ns > 0 && nanoseconds_at(now) >= sample_interval_ns * (samples.size() + 1))
+        sample(now);
       if (options_.watch && now / options_.watch_cycles != (now - step) / options_.watch_cycles &&
           !options_.watch(now, chip_.counters_by_unit(now))) {
         stopped_at = now;
@@ -34,12 +36,14 @@ class Run {
       }
       if (now % clock_step != 0) continue;
       follow_tensor_load(now, clock_step);
-      if (options_.progress && now % (8 * clock_step) == 0) options_.progress(1.0 * chip_.counters(now)[Counter::instructions] / instructions);
+      if (options_.progress && now % (8 * clock_step) == 0)
+        options_.progress(1.0 * chip_.counters(now)[Counter::instructions] / instructions);
     }
   }
 
   double nanoseconds_at(Cycle cycle) const {
-    const auto change = std::find_if(clock_changes_.rbegin(), clock_changes_.rend(), [&](const ClockChange& at) { return at.cycle <= cycle; });
+    const auto change = std::find_if(clock_changes_.rbegin(), clock_changes_.rend(),
+                                     [&](const ClockChange& at) { return at.cycle <= cycle; });
     return change->nanoseconds + (cycle - change->cycle) * 1000.0 / change->mhz;
   }
 
@@ -69,11 +73,14 @@ class Run {
   void follow_tensor_load(Cycle now, Cycle elapsed) {
     const uint64_t tensor_cycles = chip_.tensor_cycles();
     if (tensor_cycles == 0) return;
- if (tensor_cycles != tensor_cycles_) tensor_used_at_ = now;
-    const double load = std::min(1.0, 1.0 * (tensor_cycles - std::exchange(tensor_cycles_, tensor_cycles)) / elapsed / kSubCores / machine_.sms);
+    if (tensor_cycles != tensor_cycles_) tensor_used_at_ = now;
+    const double load = std::min(
+        1.0, 1.0 * (tensor_cycles - std::exchange(tensor_cycles_, tensor_cycles)) / elapsed / kSubCores / machine_.sms);
     const ChipConfig& config = machine_.gpu.chip;
-    const double drop = now - tensor_used_at_ > kClockRecoveryCycles ? 0 : config.tensor_clock_drop + config.tensor_load_clock_drop * load;
- machine_.set_sm_clock(config.sm_clock * (1 - drop));
+    const double drop = now - tensor_used_at_ > kClockRecoveryCycles
+                            ? 0
+                            : config.tensor_clock_drop + config.tensor_load_clock_drop * load;
+    machine_.set_sm_clock(config.sm_clock * (1 - drop));
     clock_changes_.push_back({now, nanoseconds_at(now), machine_.sm_mhz()});
   }
 
@@ -82,7 +89,7 @@ class Run {
   const SimulationOptions& options_;
   std::vector<ClockChange> clock_changes_;
   uint64_t tensor_cycles_ = 0;
- Cycle tensor_used_at_ = 0;
+  Cycle tensor_used_at_ = 0;
   Cycle sampled_to_ = 0;
   Counters sampled_;
 };
@@ -106,8 +113,9 @@ std::vector<KernelTiming> timings_at_stop(const Chip& chip, std::span<const Laun
 struct Simulator::State {
   State(const GpuConfig& gpu, int thread_count) : machine(gpu), threads(std::min(thread_count, Engine::kMostThreads)) {
     const auto slice_bytes = static_cast<uint64_t>(gpu.l2.size * (1 << 20) / machine.slices);
-    for (int slice = 0; slice < machine.slices; ++slice) warm.l2.emplace_back(slice_bytes, gpu.l2.ways, machine.l2_replacement);
- warm.translations.resize(machine.gpcs);
+    for (int slice = 0; slice < machine.slices; ++slice)
+      warm.l2.emplace_back(slice_bytes, gpu.l2.ways, machine.l2_replacement);
+    warm.translations.resize(machine.gpcs);
   }
 
   Machine machine;
@@ -123,10 +131,12 @@ KernelTiming Simulator::run(const TraceFile& trace, const SimulationOptions& opt
   return std::move(run_together({&only, 1}, options).front());
 }
 
-std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* const> traces, const SimulationOptions& options) {
+std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* const> traces,
+                                                  const SimulationOptions& options) {
   Machine& machine = state_->machine;
   const Cycle span = options.span != 0 ? options.span : machine.span();
-  if (machine.span() % span != 0) throw InputError("the span must divide {}, the shortest link's latency", machine.span());
+  if (machine.span() % span != 0)
+    throw InputError("the span must divide {}, the shortest link's latency", machine.span());
   if (traces.empty()) return {};
 
   FetchLines lines;
@@ -134,7 +144,8 @@ std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* con
   uint64_t instructions = 1;
   for (const TraceFile* trace : traces) {
     const TraceInfo& info = trace->info();
-    launches.push_back({*trace, compute_occupancy(machine.gpu, info.header.shape), TimedProgram(info.program, machine.gpu,  lines)});
+    launches.push_back(
+        {*trace, compute_occupancy(machine.gpu, info.header.shape), TimedProgram(info.program, machine.gpu, lines)});
     instructions += info.warp_instructions;
   }
   const Chip chip(machine, launches, lines, state_->warm);
@@ -163,7 +174,8 @@ std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* con
     const BlockScheduler::Progress& progress = chip.scheduler().progress(i);
     const Cycle end = launches.size() == 1 ? last : progress.end;
     const auto [warp_instructions, thread_instructions] = chip.warp_and_thread_instructions(i);
-    timings.push_back({progress.start, end - progress.start, run.nanoseconds_at(end) - run.nanoseconds_at(progress.start), warp_instructions,
+    timings.push_back({progress.start, end - progress.start,
+                       run.nanoseconds_at(end) - run.nanoseconds_at(progress.start), warp_instructions,
                        thread_instructions, launches[i].occupancy});
   }
   if (options.sample_interval_ns > 0) run.sample(last);
@@ -188,7 +200,7 @@ void Simulator::preload_l2(AddressRange range) {
 
 void Simulator::flush_l2() {
   for (SectoredCache& cache : state_->warm.l2) cache.clear();
- for (Translations& translations : state_->warm.translations) translations.clear();
+  for (Translations& translations : state_->warm.translations) translations.clear();
 }
 
 }  // namespace warpglass

@@ -20,7 +20,7 @@ struct SimulationOptions {
   // Sees the counts so far about every `watch_cycles`, and at the end. Returning false stops the run where it is.
   std::function<bool(uint64_t cycle, const ChipCounters&)> watch;
   uint64_t watch_cycles = 1000;
-  size_t most_samples = 0;  // if not 0, an even number at which the interval doubles
+  size_t most_samples = 0;                // if not 0, an even number at which the interval doubles
   std::optional<ObserveOptions> observe;  // of a launch that runs alone
 };
 

@@ -8,7 +8,8 @@ namespace {
 double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 std::vector<Share> largest_first(std::vector<Share> shares) {
-  std::stable_sort(shares.begin(), shares.end(), [](const Share& a, const Share& b) { return a.fraction > b.fraction; });
+  std::stable_sort(shares.begin(), shares.end(),
+                   [](const Share& a, const Share& b) { return a.fraction > b.fraction; });
   return shares;
 }
 
@@ -21,7 +22,9 @@ void add_to(Total& total, const KernelTiming& timing, const GpuConfig& gpu) {
 
 }  // namespace
 
-uint64_t profiled_cycles(const KernelTiming& timing, const GpuConfig& gpu) { return timing.cycles + *gpu.launch.profiler_overhead; }
+uint64_t profiled_cycles(const KernelTiming& timing, const GpuConfig& gpu) {
+  return timing.cycles + *gpu.launch.profiler_overhead;
+}
 
 std::vector<Share> unit_utilisation(const KernelTiming& timing, const GpuConfig& gpu) {
   struct UnitKind {
@@ -31,7 +34,7 @@ std::vector<Share> unit_utilisation(const KernelTiming& timing, const GpuConfig&
   };
   const int sms = gpu.chip.sms;
   const int sub_cores = sms * kSubCores;
-  const int gpcs = place_sms(gpu, 1).back().gpc + 1;
+  const int gpcs = place_sms(gpu).back().gpc + 1;
   const UnitKind kinds[] = {
       {"instruction issue", Counter::instructions, sub_cores},
       {"FP32 pipes", Counter::busy_fp32, sub_cores},
@@ -54,7 +57,8 @@ std::vector<Share> unit_utilisation(const KernelTiming& timing, const GpuConfig&
       {"DRAM", Counter::busy_dram, gpu.dram.channels},
   };
   std::vector<Share> shares;
-  for (const UnitKind& kind : kinds) shares.push_back({kind.name, std::min(1.0, ratio(timing.counters[kind.busy], 1.0 * timing.cycles * kind.count))});
+  for (const UnitKind& kind : kinds)
+    shares.push_back({kind.name, std::min(1.0, ratio(timing.counters[kind.busy], 1.0 * timing.cycles * kind.count))});
   return largest_first(std::move(shares));
 }
 
@@ -64,7 +68,8 @@ std::vector<Share> stall_shares(const Counters& counters) {
   double cycles = shares[0].fraction;
   for (const CounterInfo& info : kCounterTable) {
     if (!info.name.starts_with(kPrefix)) continue;
-    shares.push_back({std::string(info.name.substr(kPrefix.size(), info.name.find('.') - kPrefix.size())), static_cast<double>(counters[info.counter])});
+    shares.push_back({std::string(info.name.substr(kPrefix.size(), info.name.find('.') - kPrefix.size())),
+                      static_cast<double>(counters[info.counter])});
     cycles += shares.back().fraction;
   }
   for (Share& share : shares) share.fraction = ratio(share.fraction, cycles);
@@ -76,7 +81,9 @@ double achieved_occupancy(const KernelTiming& timing, const GpuConfig& gpu) {
 }
 
 double dram_bytes_per_ns(const KernelTiming& timing) {
-  return ratio(1.0 * (timing.counters[Counter::dram_read_sectors] + timing.counters[Counter::dram_write_sectors]) * kSectorBytes, timing.nanoseconds);
+  return ratio(
+      1.0 * (timing.counters[Counter::dram_read_sectors] + timing.counters[Counter::dram_write_sectors]) * kSectorBytes,
+      timing.nanoseconds);
 }
 
 Total run_total(const RunResult& run) {
@@ -91,7 +98,8 @@ std::vector<Total> totals_by_tag(const RunResult& run) {
   std::vector<Total> totals;
   for (const KernelResult& kernel : run.kernels) {
     if (!kernel.timing) continue;
-    auto total = std::find_if(totals.begin(), totals.end(), [&](const Total& known) { return known.tag == kernel.header.tag; });
+    auto total =
+        std::find_if(totals.begin(), totals.end(), [&](const Total& known) { return known.tag == kernel.header.tag; });
     if (total == totals.end()) total = totals.insert(total, {kernel.header.tag});
     add_to(*total, *kernel.timing, run.gpu);
   }

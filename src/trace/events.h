@@ -34,7 +34,7 @@ enum class MbarrierAction : uint32_t {
   update,       // adds `bytes` (negative: they completed) to those outstanding, then arrives `count` times
   wait,         // a check that succeeded: waits until `count` phases have ended at this address since the block began
   wait_parity,  // imported traces: waits until the barrier is initialised and its phase bit differs from `count`
-  add_pending,  // the current phase needs `count` more arrivals
+
 };
 
 // One for each distinct barrier among the lanes. A check that failed has none; neither has one that is only repeated.

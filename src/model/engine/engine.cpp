@@ -9,7 +9,12 @@ constexpr size_t kLeastUnitsInParallel = 12;
 }  // namespace
 
 Engine::Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads)
-    : units_(std::move(units)), span_(span), threads_(threads), inboxes_(units_.size()), due_(units_.size()), senders_(units_.size()) {
+    : units_(std::move(units)),
+      span_(span),
+      threads_(threads),
+      inboxes_(units_.size()),
+      due_(units_.size()),
+      senders_(units_.size()) {
   assert(threads.threads() <= kMostThreads);
   for (std::vector<Outlet>& set : outlets_) {
     set.resize(threads.threads());

@@ -17,10 +17,10 @@ enum class MessageKind : uint8_t {
   // Toward memory.
   read,
   bulk_read,
-  write,
-  partial_write,  // leaves part of a sector as it was
-  atomic,         // `amount` passes through the atomic unit; it is answered with data
-  reduction,      // the same, answered as a write
+  multicast_read,  // the coalescer leaves it alone
+  write,           // `amount` is the mask of the sectors that it writes only in part
+  atomic,          // `amount` passes through the atomic unit; it is answered with data
+  reduction,       // the same, answered as a write
   fetch_code,
   fetch_constant,
   // Back from it.
@@ -30,7 +30,7 @@ enum class MessageKind : uint8_t {
   write_done,
   // Between the block scheduler and an SM; the tag is the block's slot.
   start_block,
-    block_done,
+  block_done,
   warps_done,  // as many as one block of the launch in the tag has
   // Between the SMs of a cluster: see ClusterLink.
   remote_request,
@@ -58,13 +58,21 @@ struct Message {
 // Portable builds have no population-count instruction, and this is on the path of every line.
 constexpr uint32_t sector_count(SectorMask sectors) { return 0x4332322132212110 >> 4 * sectors & 0xf; }
 
-// The sector-sized pieces of data that a request carries. A partial write also sends its byte mask.
+// The sectors that a range of bytes inside one line touches, and those that it covers whole.
+constexpr SectorMask sectors_touching(Address from, Address to) {
+  return (2 << (to - 1) % kLineBytes / kSectorBytes) - (1 << from % kLineBytes / kSectorBytes);
+}
+constexpr SectorMask sectors_within(Address from, Address to) {
+  const Address first = round_up<Address>(from, kSectorBytes);
+  const Address end = to / kSectorBytes * kSectorBytes;
+  return first < end ? sectors_touching(first, end) : 0;
+}
+
+// The sector-sized pieces of data that a request carries. A partly written sector also needs its byte mask.
 constexpr uint32_t flits_of(const Message& request) {
   switch (request.kind) {
     case MessageKind::write:
-      return sector_count(request.sectors);
-    case MessageKind::partial_write:
-      return sector_count(request.sectors) + 1;
+      return sector_count(request.sectors) + sector_count(request.amount);
     case MessageKind::atomic:
     case MessageKind::reduction:
       return std::min<uint32_t>(request.amount, kWarpLanes);

@@ -9,7 +9,8 @@ DramChannel::DramChannel(const Machine& machine, int index)
       window_(machine.gpu.dram.queue),
       write_batch_(machine.gpu.dram.write_batch),
       banks_(machine.gpu.dram.banks) {
-  for (size_t bank = 0; bank < banks_.size(); ++bank) banks_[bank].next_refresh = costs_.refresh_interval * (bank + 1) / banks_.size();
+  for (size_t bank = 0; bank < banks_.size(); ++bank)
+    banks_[bank].next_refresh = costs_.refresh_interval * (bank + 1) / banks_.size();
 }
 
 Cycle DramChannel::run(std::span<const Message> arrivals, Cycle end) {
@@ -24,13 +25,15 @@ Cycle DramChannel::run(std::span<const Message> arrivals, Cycle end) {
 void DramChannel::accept(const Message& message) {
   const uint64_t row = machine_.row_of(message.address);
   const auto bank = static_cast<uint8_t>((row * 0x9e3779b97f4a7c15 >> 32) * banks_.size() >> 32);
-  (message.kind == MessageKind::write ? writes_ : reads_).push({row, message.time, message.tag, message.source, bank, message.sectors});
+  (message.kind == MessageKind::write ? writes_ : reads_)
+      .push({row, message.time, message.tag, message.source, bank, message.sectors});
   last_arrival_ = message.time;
 }
 
 Cycle DramChannel::next_decision() const {
   // Writes that are too few for a batch wait for more.
-  if (reads_.empty() && writes_.size() < (writing_ && served_this_turn_ < write_batch_ ? 1 : write_batch_)) return kNever;
+  if (reads_.empty() && writes_.size() < (writing_ && served_this_turn_ < write_batch_ ? 1 : write_batch_))
+    return kNever;
   return std::max<Cycle>(bus_free_ / kTicksPerCycle, last_arrival_);
 }
 
@@ -60,7 +63,8 @@ uint32_t DramChannel::first_row_hit() const {
 
 Ticks DramChannel::activation_time(const Request& request) const {
   const Bank& bank = banks_[request.bank];
-  const Ticks bank_free = bank.last_used == 0 ? 0 : std::max(bank.last_used + costs_.precharge, bank.activated + costs_.row_cycle);
+  const Ticks bank_free =
+      bank.last_used == 0 ? 0 : std::max(bank.last_used + costs_.precharge, bank.activated + costs_.row_cycle);
   const Ticks start = std::max({to_ticks(request.arrival), bank_free, next_activation_});
   const Ticks needed = std::max(start + costs_.activate, bus_free_);
   if (needed < bank.next_refresh) return start;
@@ -87,7 +91,7 @@ void DramChannel::serve_one() {
     while (bank.next_refresh <= start) bank.next_refresh += costs_.refresh_interval;
     next_activation_ = std::max(next_activation_, to_ticks(request.arrival)) + costs_.activate_interval;
     start += costs_.activate_overhead;
-++counters[Counter::dram_activations];
+    ++counters[Counter::dram_activations];
   }
   const uint32_t sectors = sector_count(request.sectors);
   bank.last_used = bus_free_ = start + costs_.dram_sector * sectors;

@@ -17,17 +17,18 @@ Gpc::Gpc(const Machine& machine, int index, Translations& translations)
       l2_latency_(machine.gpu.crossbar.l2_latency),
       most_merges_(machine.gpu.crossbar.coalescer_merges),
       region_lines_(std::max(1.0, machine.gpu.crossbar.translation_reach * (1 << 20) / kLineBytes)),
- translations_(translations),
-open_reads_(machine.gpu.crossbar.coalescer_entries, kNoItem),
+      translations_(translations),
+      open_reads_(machine.gpu.crossbar.coalescer_entries, kNoItem),
       code_cache_(machine.gpu.fetch.gpc_cache * 1024, kCodeCacheWays, machine.l1_replacement) {
- for (auto& [region, ready] : translations_) ready = 0;
- recent_translations_.fill({UINT64_MAX, 0});
+  for (auto& [region, ready] : translations_) ready = 0;
+  recent_translations_.fill({UINT64_MAX, 0});
 }
 
 Cycle Gpc::translate(Address line, Cycle now) {
   const uint64_t region = line / region_lines_;
   std::pair<uint64_t, Cycle>& recent = recent_translations_[region % recent_translations_.size()];
-  if (recent.first != region) recent = *translations_.try_emplace(region, now + machine_.gpu.crossbar.translation_latency).first;
+  if (recent.first != region)
+    recent = *translations_.try_emplace(region, now + machine_.gpu.crossbar.translation_latency).first;
   return std::max(now, recent.second);
 }
 
@@ -40,6 +41,7 @@ Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
         read(message, MessageKind::data);
         break;
       case MessageKind::bulk_read:
+      case MessageKind::multicast_read:
         read(message, MessageKind::bulk_data);
         break;
       case MessageKind::data:
@@ -50,7 +52,8 @@ Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
         fetch(message);
         break;
       case MessageKind::fetched:
-        code_misses_.close(message.tag, [&](const Message& reply) { send(reply.origin, message.time + sm_latency_, reply); });
+        code_misses_.close(message.tag,
+                           [&](const Message& reply) { send(reply.origin, message.time + sm_latency_, reply); });
         break;
       default:
         to_l2(message, std::max(costs.gpc_request, costs.gpc_write_sector * flits_of(message)));
@@ -61,18 +64,20 @@ Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
 
 void Gpc::to_l2(Message request, Ticks port_time) {
   Cycle start = out_.take(request.time, port_time);
- if (request.address < kFirstPrivateLine) start = translate(request.address, start);
+  if (request.address < kFirstPrivateLine) start = translate(request.address, start);
   send(machine_.slice_unit(machine_.slice_for(request.address, partition_)), start + l2_latency_, request);
 }
 
 void Gpc::read(const Message& request, MessageKind reply) {
   const uint32_t id = readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1});
   Message onward = request;
-  if (request.kind != MessageKind::atomic) {
+  if (request.kind != MessageKind::atomic) onward.kind = MessageKind::read;
+  if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
     uint32_t& slot = coalescer_slot(request.address);
     if (slot != kNoItem) {
       Reader& first = readers_[slot];
-      if (first.line == request.address && (request.sectors & ~first.sectors) == 0 && first.chain_length < most_merges_) {
+      if (first.line == request.address && (request.sectors & ~first.sectors) == 0 &&
+          first.chain_length < most_merges_) {
         ++first.chain_length;
         readers_[id].next = std::exchange(first.next, id);
         counters[Counter::merged_sectors] += sector_count(request.sectors);
@@ -80,7 +85,6 @@ void Gpc::read(const Message& request, MessageKind reply) {
       }
     }
     slot = id;
-    onward.kind = MessageKind::read;
   }
   onward.tag = id;
   to_l2(onward, machine_.costs.gpc_request);
@@ -91,7 +95,8 @@ void Gpc::answer(const Message& data) {
   const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * sector_count(data.sectors));
   for (uint32_t id = data.tag; id != kNoItem;) {
     const Reader reader = readers_.remove(id);
-    send(reader.sm, start + sm_latency_, {.address = data.address, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
+    send(reader.sm, start + sm_latency_,
+         {.address = data.address, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
     id = reader.next;
   }
 }
@@ -100,14 +105,16 @@ SectoredCache::Line& Gpc::fetch_line(Address number, Cycle now) {
   SectoredCache::Line& line = code_cache_.access(code_cache_.set_for(number), number).line;
   if (line.present == 0) {
     const uint32_t tag = code_misses_.open(&line, number, kWholeLine);
-    to_l2({.address = number, .time = now, .tag = tag, .kind = MessageKind::fetch_code, .sectors = kWholeLine}, machine_.costs.gpc_request);
+    to_l2({.address = number, .time = now, .tag = tag, .kind = MessageKind::fetch_code, .sectors = kWholeLine},
+          machine_.costs.gpc_request);
   }
   return line;
 }
 
 void Gpc::fetch(const Message& request) {
   const FetchConfig& config = machine_.gpu.fetch;
-  const Message reply = {.tag = request.tag, .origin = request.source, .amount = request.amount, .kind = MessageKind::fetched};
+  const Message reply = {
+      .tag = request.tag, .origin = request.source, .amount = request.amount, .kind = MessageKind::fetched};
   if (const SectoredCache::Line& line = fetch_line(request.address, request.time); line.pending != 0) {
     code_misses_.wait(line.fill, reply);
   } else {

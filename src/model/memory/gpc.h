@@ -34,20 +34,22 @@ class Gpc : public Unit {
   void fetch(const Message& request);
   SectoredCache::Line& fetch_line(Address number, Cycle now);
   void to_l2(Message request, Ticks port_time);
-    Cycle translate(Address line, Cycle now);
-void answer(const Message& data);
-  uint32_t& coalescer_slot(Address line) { return open_reads_[(line * 0x9e3779b97f4a7c15 >> 32) * open_reads_.size() >> 32]; }
+  Cycle translate(Address line, Cycle now);
+  void answer(const Message& data);
+  uint32_t& coalescer_slot(Address line) {
+    return open_reads_[(line * 0x9e3779b97f4a7c15 >> 32) * open_reads_.size() >> 32];
+  }
 
   const Machine& machine_;
   const int partition_;
   const Cycle sm_latency_;
   const Cycle l2_latency_;
   const int most_merges_;
-    const uint64_t region_lines_;
- Translations& translations_;
+  const uint64_t region_lines_;
+  Translations& translations_;
   // The last few lookups, by a hash of the region.
- std::array<std::pair<uint64_t, Cycle>, 8> recent_translations_;
-Port in_;
+  std::array<std::pair<uint64_t, Cycle>, 8> recent_translations_;
+  Port in_;
   Port out_;
   Pool<Reader> readers_;
   std::vector<uint32_t> open_reads_;

@@ -3,7 +3,7 @@
 namespace warpglass {
 namespace {
 
-bool is_write(MessageKind kind) { return kind == MessageKind::write || kind == MessageKind::partial_write; }
+bool is_write(MessageKind kind) { return kind == MessageKind::write; }
 bool is_atomic(MessageKind kind) { return kind == MessageKind::atomic || kind == MessageKind::reduction; }
 
 SectorMask widen(SectorMask sectors, int group) {
@@ -20,7 +20,7 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
       link_latency_(machine.gpu.crossbar.l2_latency),
       fill_sectors_(machine.gpu.l2.fill_bytes / kSectorBytes),
       most_dirty_(std::max(1L, std::lround(machine.gpu.l2.dirty_limit * machine.gpu.l2.ways))),
-perfect_(machine.gpu.l2.perfect),
+      perfect_(machine.gpu.l2.perfect),
       cache_(cache) {}
 
 Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
@@ -31,8 +31,9 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
       continue;
     }
     count(message);
-    const Ticks moving = is_write(message.kind) ? costs.slice_write_sector * flits_of(message) : costs.slice_sector * sector_count(message.sectors);
- const Cycle start = data_.take(message.time, std::max(costs.slice_access, moving));
+    const Ticks moving = is_write(message.kind) ? costs.slice_write_sector * flits_of(message)
+                                                : costs.slice_sector * sector_count(message.sectors);
+    const Cycle start = data_.take(message.time, std::max(costs.slice_access, moving));
     const int home = machine_.is_slice(message.source) ? partition_ : machine_.home_partition(message.address);
     if (home != partition_ && (is_write(message.kind) || is_atomic(message.kind))) {
       pass_home(message, start, home);
@@ -51,7 +52,9 @@ void L2Slice::count(const Message& request) {
   if (machine_.is_slice(request.source)) {
     counters[Counter::l2_far_sectors] += sectors;
   } else if (request.kind != MessageKind::fetch_code) {
-    counters[is_write(request.kind) ? Counter::l2_write_sectors : is_atomic(request.kind) ? Counter::l2_atomic_sectors : Counter::l2_read_sectors] += sectors;
+    counters[is_write(request.kind)    ? Counter::l2_write_sectors
+             : is_atomic(request.kind) ? Counter::l2_atomic_sectors
+                                       : Counter::l2_read_sectors] += sectors;
   }
 }
 
@@ -66,7 +69,8 @@ void L2Slice::make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle no
   const bool was_clean = line.dirty == 0;
   line.dirty |= sectors;
   if (!was_clean) return;
-  if (SectoredCache::Line* const oldest = cache_.excess_dirty(cache_.set_for(machine_.index_in_slice(line.number)), most_dirty_)) {
+  if (SectoredCache::Line* const oldest =
+          cache_.excess_dirty(cache_.set_for(machine_.index_in_slice(line.number)), most_dirty_)) {
     write_back(*oldest, now);
     oldest->dirty = 0;
   }
@@ -113,8 +117,8 @@ void L2Slice::write(const Message& request, Cycle start) {
   if (!machine_.is_slice(request.source))
     counters[Counter::l2_write_hits] += sector_count(request.sectors & line.present);
   // No byte masks are kept: a second partial write is taken to finish its sector.
- line.present |= request.kind == MessageKind::write ? request.sectors : request.sectors & line.dirty;
- make_dirty(line, request.sectors, start);
+  line.present |= request.sectors & (~request.amount | line.dirty);
+  make_dirty(line, request.sectors, start);
   acknowledge(request, start + machine_.costs.l2_latency);
 }
 
@@ -123,7 +127,7 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   if (request.kind == MessageKind::write) {
     SectorMask& present = use_line(request.address, start).present;
     counters[Counter::l2_write_hits] += sector_count(request.sectors & present);
-    present |= request.sectors;
+    present |= request.sectors & ~request.amount;
   }
   if (request.kind == MessageKind::atomic) {
     // Its answer comes back through here like a fill that is not kept.
@@ -132,7 +136,8 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
     waiter.kind = MessageKind::read;
     misses_.wait(onward.tag, waiter);
   }
-  const Cycle sent = far_link_.take(start, machine_.costs.far_sector * sector_count(request.sectors));
+  // A lone sector does not hide its header.
+  const Cycle sent = far_link_.take(start, machine_.costs.far_sector * std::max(2 * flits_of(request), 3U) / 2);
   send(twin_in(home), sent + machine_.costs.far_latency, onward);
 }
 

@@ -25,9 +25,9 @@ class L2Slice : public Unit {
   void write(const Message& request, Cycle start);
   void pass_home(const Message& request, Cycle start, int home);
   SectoredCache::Line& use_line(Address number, Cycle now);
-    void make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now);
- void write_back(const SectoredCache::Line& line, Cycle now);
-void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home);
+  void make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now);
+  void write_back(const SectoredCache::Line& line, Cycle now);
+  void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home);
   void serve(const Message& request, Cycle start);
   void acknowledge(const Message& request, Cycle done);
   UnitId twin_in(int partition) const { return id() + (partition - partition_) * machine_.slices_per_partition; }
@@ -37,7 +37,7 @@ void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start,
   const Cycle link_latency_;
   const int fill_sectors_;
   const uint32_t most_dirty_;
-const bool perfect_;
+  const bool perfect_;
   SectoredCache& cache_;
   MissTable<Message> misses_;
   Port data_;

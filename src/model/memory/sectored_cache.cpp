@@ -54,7 +54,7 @@ SectoredCache::Line* SectoredCache::excess_dirty(uint32_t set, uint32_t most) {
   uint64_t lowest = UINT64_MAX;
   for (uint32_t way = 0; way < ways_; ++way) {
     dirty += lines[way].dirty != 0 ? 1 : 0;
-    lowest = std::min(lowest, lines[way].dirty != 0 ? uint64_t{lines[way].spared ? 0 : ranks[way]} << 32 | way : UINT64_MAX);
+    lowest = std::min(lowest, lines[way].dirty != 0 ? uint64_t{ranks[way]} << 32 | way : UINT64_MAX);
   }
   return dirty > most ? lines + static_cast<uint32_t>(lowest) : nullptr;
 }
@@ -68,16 +68,15 @@ SectoredCache::Lookup SectoredCache::access(uint32_t set, Address number) {
     ranks[way] = replacement_.rank_on_hit(clock, ranks[way]);
     return {lines_of(words)[way], {}};
   }
-  while (true) {
-    uint64_t lowest = UINT64_MAX;
-    for (uint32_t other = 0; other < ways_; ++other) lowest = std::min(lowest, uint64_t{ranks[other]} << 32 | other);
-    const auto victim = static_cast<uint32_t>(lowest);
-    Line& line = lines_of(words)[victim];
-    ranks[victim] = replacement_.rank_on_fill(clock);
-    if (line.dirty != 0 && !std::exchange(line.spared, true)) continue;
-    words[kHeaderWords + victim] = short_tag(number);
-    return {line, std::exchange(line, {number, kNoItem})};
-  }
+
+  uint64_t lowest = UINT64_MAX;
+  for (uint32_t other = 0; other < ways_; ++other) lowest = std::min(lowest, uint64_t{ranks[other]} << 32 | other);
+  const auto victim = static_cast<uint32_t>(lowest);
+  Line& line = lines_of(words)[victim];
+  ranks[victim] = replacement_.rank_on_fill(clock);
+
+  words[kHeaderWords + victim] = short_tag(number);
+  return {line, std::exchange(line, {number, kNoItem})};
 }
 
 void SectoredCache::clear() { ++generation_; }

@@ -16,8 +16,7 @@ class SectoredCache {
     SectorMask present;  // here or on the way
     SectorMask pending;  // on the way
     SectorMask dirty;
- bool spared;  // a dirty line is passed over once
-};
+  };
 
   struct Lookup {
     Line& line;
@@ -33,12 +32,11 @@ class SectoredCache {
     return set < sets_ ? set : set - sets_;
   }
 
-  
   // Uses the line; if it is absent, it takes another's place with no sectors.
   Lookup access(uint32_t set, Address number);
   // The lowest-ranked dirty line, if the set has more than `most` of them.
- Line* excess_dirty(uint32_t set, uint32_t most);
-// Drops every line.
+  Line* excess_dirty(uint32_t set, uint32_t most);
+  // Drops every line.
   void clear();
 
  private:
@@ -92,7 +90,8 @@ class MissTable {
   template <class Serve>
   void close(uint32_t tag, Serve&& serve) {
     const Miss miss = misses_.remove(tag);
-    if (miss.line != nullptr && miss.line->number == miss.number) miss.line->pending &= miss.line->fill == tag ? 0 : ~miss.sectors;
+    if (miss.line != nullptr && miss.line->number == miss.number)
+      miss.line->pending &= miss.line->fill == tag ? 0 : ~miss.sectors;
     for (uint32_t id = miss.first_waiter; id != kNoItem;) {
       const Node node = waiters_.remove(id);
       serve(node.waiter);

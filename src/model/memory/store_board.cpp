@@ -10,7 +10,11 @@ Cycle StoreBoard::distance(const Machine& machine) {
 
 // The count of stores travels in two halves.
 Message StoreBoard::poll(const StoreWait& wait, uint32_t tag) {
-  return {.address = wait.word, .tag = tag, .origin = static_cast<UnitId>(wait.stores >> 16), .amount = static_cast<uint16_t>(wait.stores), .kind = MessageKind::await_stores};
+  return {.address = wait.word,
+          .tag = tag,
+          .origin = static_cast<UnitId>(wait.stores >> 16),
+          .amount = static_cast<uint16_t>(wait.stores),
+          .kind = MessageKind::await_stores};
 }
 
 Cycle StoreBoard::run(std::span<const Message> arrivals, Cycle /*end*/) {
@@ -36,7 +40,8 @@ std::string StoreBoard::describe_waits() const {
   std::string text;
   for (const auto& [address, word] : words_) {
     if (word.polls.empty() || text.size() > 1000) continue;
-    text += fmt::format("\n  the word at {:#x} is polled for store {}, and has had {}", address, word.polls.begin()->first, word.stores);
+    text += fmt::format("\n  the word at {:#x} is polled for store {}, and has had {}", address,
+                        word.polls.begin()->first, word.stores);
   }
   return text;
 }

@@ -5,8 +5,9 @@
 namespace warpglass {
 namespace {
 
-const bool lru = register_policy("lru", Replacement{.rank_on_fill = [](uint32_t clock) { return clock; },
- .rank_on_hit = [](uint32_t clock, uint32_t /*rank*/) { return clock; }});
+const bool lru =
+    register_policy("lru", Replacement{.rank_on_fill = [](uint32_t clock) { return clock; },
+                                       .rank_on_hit = [](uint32_t clock, uint32_t /*rank*/) { return clock; }});
 
 }  // namespace
 }  // namespace warpglass

@@ -5,7 +5,8 @@
 namespace warpglass {
 namespace {
 
-const bool modulo = register_policy("modulo", AddressHash{[](uint64_t index, uint32_t targets) { return static_cast<uint32_t>(index % targets); }});
+const bool modulo = register_policy(
+    "modulo", AddressHash{[](uint64_t index, uint32_t targets) { return static_cast<uint32_t>(index % targets); }});
 
 }  // namespace
 }  // namespace warpglass

@@ -27,7 +27,9 @@ uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const {
 }
 
 // An arrival queues behind the warp's own shared-memory accesses.
-Cycle Barriers::arrival_time(WarpId id) { return std::max(port_.take(context_.now, to_ticks(kBarrierPortCycles)), warps_[id].last_access_done); }
+Cycle Barriers::arrival_time(WarpId id) {
+  return std::max(port_.take(context_.now, to_ticks(kBarrierPortCycles)), warps_[id].last_access_done);
+}
 
 void Barriers::release(uint8_t block, uint32_t numbers, Cycle time) {
   for_each_bit(numbers, [&](int number) { warps_.release(context_.blocks[block].warps[number], time); });
@@ -84,7 +86,8 @@ void Barriers::wait_for_warpgroup(WarpId id) {
 void Barriers::check_warpgroups(uint8_t block) {
   SplitBarrier& barrier = blocks_[block].warpgroups;
   for_each_bit(barrier.waiting, [&](int number) {
-    if (barrier.fewest_arrivals(warpgroup_of(number) & context_.blocks[block].live_warps) < barrier.arrivals[number]) return;
+    if (barrier.fewest_arrivals(warpgroup_of(number) & context_.blocks[block].live_warps) < barrier.arrivals[number])
+      return;
     barrier.waiting &= ~(1U << number);
     release(block, 1U << number, context_.now + latency_ / 2);
   });
@@ -111,8 +114,9 @@ void Barriers::announce_to_cluster(uint8_t block) {
   if (std::exchange(barriers.rounds_by_rank[own.assignment->rank], rounds) == rounds) return;
   for (uint32_t rank = 0; rank < own.launch().shape().blocks_per_cluster(); ++rank) {
     if (rank == own.assignment->rank) continue;
-    send_to_block(context_, own, rank, 0, barriers.cluster.last_arrival,
-                  {.tag = rounds, .amount = static_cast<uint16_t>(own.assignment->rank), .kind = MessageKind::cluster_arrival});
+    send_to_block(
+        context_, own, rank, 0, barriers.cluster.last_arrival,
+        {.tag = rounds, .amount = static_cast<uint16_t>(own.assignment->rank), .kind = MessageKind::cluster_arrival});
   }
   check_cluster(block);
 }
@@ -145,16 +149,19 @@ void Barriers::warp_exited(WarpId id) {
     if (barrier.waiting != 0) check_named(block, barrier);
   }
   check_warpgroups(block);
-  if (context_.blocks[block].launch().shape().cluster || blocks_[block].cluster.waiting != 0) announce_to_cluster(block);
+  if (context_.blocks[block].launch().shape().cluster || blocks_[block].cluster.waiting != 0)
+    announce_to_cluster(block);
 }
 
 std::string Barriers::describe_wait(WarpId id) const {
   const BlockBarriers& barriers = blocks_[warps_[id].block];
   const uint32_t bit = 1U << warps_[id].number;
   for (const NamedBarrier& barrier : barriers.named) {
-    if ((barrier.waiting & bit) != 0) return fmt::format("; barrier {} has had {} warps", &barrier - barriers.named.data(), barrier.arrivals);
+    if ((barrier.waiting & bit) != 0)
+      return fmt::format("; barrier {} has had {} warps", &barrier - barriers.named.data(), barrier.arrivals);
   }
-  if ((barriers.cluster.waiting & bit) != 0) return fmt::format("; the cluster barrier is in round {}", cluster_rounds(warps_[id].block));
+  if ((barriers.cluster.waiting & bit) != 0)
+    return fmt::format("; the cluster barrier is in round {}", cluster_rounds(warps_[id].block));
   return (barriers.warpgroups.waiting & bit) != 0 ? "; it waits for its warpgroup" : "";
 }
 

@@ -4,7 +4,8 @@
 
 namespace warpglass {
 
-// The barriers that count warps: a block's sixteen, its warpgroups' and its cluster's. Warps that have exited are not waited for.
+// The barriers that count warps: a block's sixteen, its warpgroups' and its cluster's. Warps that have exited are not
+// waited for.
 class Barriers {
  public:
   Barriers(SmContext& context, WarpSet& warps);

@@ -10,7 +10,8 @@ inline constexpr uint32_t kSharedOffsetMask = 0xffffff;
 inline uint32_t rank_in(uint32_t cluster_address) { return cluster_address >> 24; }
 
 // The address holds the cluster's number above `shared_offset`, so that a message that outlives its cluster is dropped.
-inline void send_to_block(const SmContext& context, const Block& from, uint32_t rank, uint32_t shared_offset, Cycle departure, Message message) {
+inline void send_to_block(const SmContext& context, const Block& from, uint32_t rank, uint32_t shared_offset,
+                          Cycle departure, Message message) {
   const BlockSeat seat = from.assignment->seats[rank % from.launch().shape().blocks_per_cluster()];
   message.address = from.assignment->cluster << 32 | (shared_offset & kSharedOffsetMask);
   message.origin = seat.slot;

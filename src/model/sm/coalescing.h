@@ -12,6 +12,15 @@ struct LineAccess {
   Address line;
   SectorMask sectors;
   uint8_t lanes;
+  std::array<uint8_t, 4> lanes_by_sector;
+
+  // Lanes that write one address count apart, which rarely matters.
+  SectorMask partly_covered(uint32_t lane_bytes) const {
+    SectorMask partial = 0;
+    for (int sector = 0; sector < 4; ++sector)
+      partial |= lanes_by_sector[sector] * lane_bytes < kSectorBytes ? 1 << sector : 0;
+    return partial & sectors;
+  }
 };
 
 class CoalescedAccess {
@@ -23,7 +32,7 @@ class CoalescedAccess {
   std::span<const LineAccess> lines() const { return {lines_.data(), count_}; }
 
  private:
-  void add(Address line, SectorMask sectors);
+  void add(Address line, uint32_t sector);
 
   std::array<LineAccess, 4 * kWarpLanes> lines_;
   size_t count_ = 0;

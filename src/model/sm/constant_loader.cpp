@@ -5,7 +5,8 @@ namespace warpglass {
 ConstantLoader::ConstantLoader(SmContext& context, WarpSet& warps, const FetchLines& lines)
     : context_(context),
       warps_(warps),
-      cache_(context, FetchCacheId::indexed_constants, lines.constants, context.gpu.fetch.constant_cache * 1024 / kConstantLineBytes, 0) {}
+      cache_(context, FetchCacheId::indexed_constants, lines.constants,
+             context.gpu.fetch.constant_cache * 1024 / kConstantLineBytes, 0) {}
 
 void ConstantLoader::load(WarpId id, const TimedInstruction& instruction, Payload payload) {
   uint32_t passes = 0;

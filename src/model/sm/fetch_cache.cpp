@@ -2,7 +2,8 @@
 
 namespace warpglass {
 
-FetchCache::FetchCache(SmContext& context, FetchCacheId id, std::span<const FetchLine> lines, uint32_t capacity, uint32_t prefetch_lines)
+FetchCache::FetchCache(SmContext& context, FetchCacheId id, std::span<const FetchLine> lines, uint32_t capacity,
+                       uint32_t prefetch_lines)
     : context_(context),
       id_(id),
       lines_(lines),
@@ -22,13 +23,15 @@ bool FetchCache::use(uint32_t line) {
 
 void FetchCache::request(uint32_t line) {
   states_[line] = State::requested;
-    // What the launch preloads is sure to be in the GPC's cache, so there is nothing to ask.
+  // What the launch preloads is sure to be in the GPC's cache, so there is nothing to ask.
   if (const Cycle preloaded_at = lines_[line].preloaded_at; preloaded_at != kNever) {
-    return context_.set_timer(std::max(context_.now, preloaded_at) + context_.gpu.fetch.gpc_latency, TimerKind::fetched, static_cast<uint8_t>(id_), line);
+    return context_.set_timer(std::max(context_.now, preloaded_at) + context_.gpu.fetch.gpc_latency, TimerKind::fetched,
+                              static_cast<uint8_t>(id_), line);
   }
-const MessageKind kind = id_ == FetchCacheId::code ? MessageKind::fetch_code : MessageKind::fetch_constant;
-  context_.unit.send(context_.gpc, context_.now + context_.link_latency,
-                     {.address = lines_[line].memory_line, .tag = line, .amount = static_cast<uint16_t>(id_), .kind = kind});
+  const MessageKind kind = id_ == FetchCacheId::code ? MessageKind::fetch_code : MessageKind::fetch_constant;
+  context_.unit.send(
+      context_.gpc, context_.now + context_.link_latency,
+      {.address = lines_[line].memory_line, .tag = line, .amount = static_cast<uint16_t>(id_), .kind = kind});
 }
 
 void FetchCache::fill(uint32_t line) {

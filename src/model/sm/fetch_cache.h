@@ -11,7 +11,8 @@ enum class FetchCacheId : uint8_t { code, operands, indexed_constants };
 // the one that came first leaves first.
 class FetchCache {
  public:
-  FetchCache(SmContext& context, FetchCacheId id, std::span<const FetchLine> lines, uint32_t capacity, uint32_t prefetch_lines);
+  FetchCache(SmContext& context, FetchCacheId id, std::span<const FetchLine> lines, uint32_t capacity,
+             uint32_t prefetch_lines);
 
   // On a miss, the line is on its way afterwards.
   bool has(uint32_t line) { return states_[line] == State::used || use(line); }

@@ -10,7 +10,10 @@ namespace {
 constexpr int kCyclesPerQueuedOperand = 2;
 
 TimedInstruction in_pipe(Pipe pipe, int interval, int latency, Action action = Action::none) {
-  return {.pipe = pipe, .action = action, .interval = static_cast<uint16_t>(interval), .latency = static_cast<uint16_t>(latency)};
+  return {.pipe = pipe,
+          .action = action,
+          .interval = static_cast<uint16_t>(interval),
+          .latency = static_cast<uint16_t>(latency)};
 }
 
 TimedInstruction doing(Action action, int latency = 0) { return in_pipe(Pipe::none, 0, latency, action); }
@@ -31,7 +34,8 @@ void read_packed_shape(std::string_view digits, MatrixShape& shape) {
 uint32_t tensor_cycles(const MatrixShape& shape, double rate) {
   // Doubles run at a sixteenth of the 16-bit rate, where their width alone would give a quarter.
   const double weight = shape.input_bits == 64 ? 16 : shape.input_bits / 16.0;
-  return std::clamp(std::ceil(1.0 * shape.m * shape.n * shape.k * weight / (shape.sparse ? 2 : 1) / rate), 1.0, 30000.0);
+  return std::clamp(std::ceil(1.0 * shape.m * shape.n * shape.k * weight / (shape.sparse ? 2 : 1) / rate), 1.0,
+                    30000.0);
 }
 
 TimedInstruction cost_of_mma(const Instruction& instruction, const TensorConfig& tensor) {
@@ -45,7 +49,8 @@ TimedInstruction cost_of_mma(const Instruction& instruction, const TensorConfig&
 
 TimedInstruction cost_of_wgmma(const Instruction& instruction, const GpuConfig& gpu) {
   const MatrixShape shape = matrix_shape_of(instruction);
-  TimedInstruction timed = in_pipe(Pipe::wgmma, tensor_cycles(shape, gpu.tensor.rate), gpu.tensor.wgmma_latency, Action::wgmma);
+  TimedInstruction timed =
+      in_pipe(Pipe::wgmma, tensor_cycles(shape, gpu.tensor.rate), gpu.tensor.wgmma_latency, Action::wgmma);
   const bool a_in_registers = instruction.operands.size() > 2 && instruction.operands[1].is(OperandKind::reg) &&
                               instruction.operands[1].index != instruction.operands[0].index;
   const uint32_t a_rows = a_in_registers ? 0 : shape.m / (shape.sparse ? 2 : 1);
@@ -61,14 +66,20 @@ TimedInstruction cost_of_access(const Instruction& instruction, Action action) {
   const bool is_matrix = instruction.mnemonic.ends_with("SM");
   const int matrices = instruction.has("4") ? 4 : instruction.has("2") ? 2 : 1;
   const int address_words = action == Action::async_copy ? 3 : instruction.has("E") ? 2 : 1;
-  const int data_words = action == Action::load || action == Action::async_copy ? 0 : is_matrix ? matrices : divide_up(bytes, 4U);
+  const int data_words = action == Action::load || action == Action::async_copy ? 0
+                         : is_matrix                                            ? matrices
+                                                                                : divide_up(bytes, 4U);
 
-  TimedInstruction timed = in_pipe(shared ? Pipe::shared_queue : Pipe::global_queue, kCyclesPerQueuedOperand * (address_words + data_words), 0, action);
+  TimedInstruction timed = in_pipe(shared ? Pipe::shared_queue : Pipe::global_queue,
+                                   kCyclesPerQueuedOperand * (address_words + data_words), 0, action);
   timed.access_bytes = bytes;
   timed.is_matrix = is_matrix;
- timed.is_float = instruction.opcode.find("F16") != std::string::npos || instruction.opcode.find("F32") != std::string::npos || instruction.has("F64");
+  timed.is_generic = instruction.space == Space::generic;
+  timed.is_float = instruction.opcode.find("F16") != std::string::npos ||
+                   instruction.opcode.find("F32") != std::string::npos || instruction.has("F64");
   timed.is_strong = instruction.has("STRONG") || instruction.has("MMIO");
-  timed.bypasses_l1 = instruction.has("BYPASS") || instruction.has("MMIO") || (instruction.has("STRONG") && (instruction.has("GPU") || instruction.has("SYS")));
+  timed.bypasses_l1 = instruction.has("BYPASS") || instruction.has("MMIO") ||
+                      (instruction.has("STRONG") && (instruction.has("GPU") || instruction.has("SYS")));
   timed.returns_value = action != Action::atomic || instruction.mnemonic.starts_with("ATOM");
   timed.merges_equal_addresses = action != Action::atomic || instruction.has("POPC");
   timed.waiters_stall = shared ? Counter::stall_short_scoreboard : Counter::stall_long_scoreboard;
@@ -80,11 +91,14 @@ TimedInstruction cost_of_group_wait(const Instruction& instruction) {
   const std::vector<Operand>& operands = instruction.operands;
   const bool names_scoreboard = !operands.empty() && operands[0].is(OperandKind::scoreboard);
   if (instruction.has("LE")) {
-    timed.counted_scoreboard = instruction.op_class == OpClass::warpgroup ? kWgmmaScoreboard : names_scoreboard ? operands[0].index : 0;
+    timed.counted_scoreboard = instruction.op_class == OpClass::warpgroup ? kWgmmaScoreboard
+                               : names_scoreboard                         ? operands[0].index
+                                                                          : 0;
     timed.amount = last_integer(instruction);
   }
   if (!operands.empty() && operands.back().text.starts_with('{')) {
-    for (const char digit : operands.back().text) timed.wait_mask |= digit >= '0' && digit < '0' + kScoreboards ? 1 << (digit - '0') : 0;
+    for (const char digit : operands.back().text)
+      timed.wait_mask |= digit >= '0' && digit < '0' + kScoreboards ? 1 << (digit - '0') : 0;
   }
   return timed;
 }
@@ -117,7 +131,12 @@ MatrixShape matrix_shape_of(const Instruction& instruction) {
   }
   const char type = instruction.mnemonic[0];
   const bool nibbles = instruction.has("S4") || instruction.has("U4");
-  shape.input_bits = type == 'D' ? 64 : type == 'B' ? 1 : nibbles ? 4 : type != 'H' ? 8 : instruction.has("TF32") ? 32 : 16;
+  shape.input_bits = type == 'D'               ? 64
+                     : type == 'B'             ? 1
+                     : nibbles                 ? 4
+                     : type != 'H'             ? 8
+                     : instruction.has("TF32") ? 32
+                                               : 16;
   shape.sparse = instruction.has("SP");
   return shape;
 }
@@ -132,7 +151,9 @@ TimedInstruction cost_of(const Instruction& instruction, const GpuConfig& gpu) {
     case OpClass::fma:
       return in_pipe(Pipe::fp32, pipe.fp32_interval, pipe.arithmetic_latency);
     case OpClass::integer_multiply:
-      return in_pipe(Pipe::multiply, pipe.multiply_interval * (instruction.has("WIDE") || instruction.has("HI") ? 2 : 1), pipe.arithmetic_latency);
+      return in_pipe(Pipe::multiply,
+                     pipe.multiply_interval * (instruction.has("WIDE") || instruction.has("HI") ? 2 : 1),
+                     pipe.arithmetic_latency);
     case OpClass::alu:
       return in_pipe(Pipe::alu, pipe.alu_interval, pipe.arithmetic_latency);
     case OpClass::half:
@@ -152,7 +173,8 @@ TimedInstruction cost_of(const Instruction& instruction, const GpuConfig& gpu) {
     case OpClass::shuffle:
       return in_pipe(Pipe::shared_queue, kCyclesPerQueuedOperand, pipe.shuffle_latency, Action::shuffle);
     case OpClass::texture:
-      return with_long_wait(in_pipe(Pipe::global_queue, 2 * kCyclesPerQueuedOperand, pipe.texture_latency, Action::shuffle));
+      return with_long_wait(
+          in_pipe(Pipe::global_queue, 2 * kCyclesPerQueuedOperand, pipe.texture_latency, Action::shuffle));
     case OpClass::mma:
       return cost_of_mma(instruction, gpu.tensor);
     case OpClass::wgmma:
@@ -188,14 +210,17 @@ TimedInstruction cost_of(const Instruction& instruction, const GpuConfig& gpu) {
     case OpClass::cluster_wait:
       return doing(Action::cluster_wait);
     case OpClass::warpgroup:
-      return instruction.has("ARRIVE") ? doing(Action::warpgroup_arrive) : instruction.has("WAIT") ? doing(Action::warpgroup_wait) : cost_of_group_wait(instruction);
+      return instruction.has("ARRIVE") ? doing(Action::warpgroup_arrive)
+             : instruction.has("WAIT") ? doing(Action::warpgroup_wait)
+                                       : cost_of_group_wait(instruction);
     case OpClass::memory_barrier:
       return doing(instruction.has("CTA") ? Action::block_fence : Action::gpu_fence);
     case OpClass::proxy_fence:
       return doing(Action::proxy_fence, gpu.sm.proxy_fence_latency);
     case OpClass::cache_control:
- if (instruction.mnemonic == "UTMACCTL" && instruction.has("PF")) return doing(Action::prefetch_tensor_map);
-      return doing(instruction.mnemonic == "CCTL" && instruction.has("IVALL") ? Action::invalidate_l1 : Action::none, pipe.arithmetic_latency);
+      if (instruction.mnemonic == "UTMACCTL" && instruction.has("PF")) return doing(Action::prefetch_tensor_map);
+      return doing(instruction.mnemonic == "CCTL" && instruction.has("IVALL") ? Action::invalidate_l1 : Action::none,
+                   pipe.arithmetic_latency);
     case OpClass::sleep:
       return doing(Action::sleep);
     case OpClass::register_budget:

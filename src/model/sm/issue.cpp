@@ -89,7 +89,7 @@ inline void Sm::issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp
   const Counter throttle = instruction.pipe < Pipe::wgmma           ? Counter::stall_math_pipe_throttle
                            : instruction.pipe == Pipe::global_queue ? Counter::stall_lg_throttle
                                                                     : Counter::stall_mio_throttle;
-  const bool was_throttled = pipes.open_at[pipe] == now && instruction.interval > 1;
+  const bool was_throttled = pipes.open_at[pipe] > warp.ready_at && instruction.interval > 1;
   counters[was_throttled ? throttle : Counter::stall_not_selected] += now - warp.ready_at;
   if (context_.observer != nullptr) [[unlikely]]
     context_.observer->issued(warp, now, was_throttled ? throttle : Counter::stall_not_selected);

@@ -16,7 +16,8 @@ bool expects_data(MessageKind kind) { return kind == MessageKind::read || kind =
 
 }  // namespace
 
-L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, SubCorePipes& pipes, uint32_t carveout_bytes)
+L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, SubCorePipes& pipes,
+                 uint32_t carveout_bytes)
     : context_(context),
       warps_(warps),
       results_(results),
@@ -25,7 +26,7 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       tags_(context.gpu.l1.size * 1024 - carveout_bytes, context.gpu.l1.ways, context.machine.l1_replacement),
       read_credits_(context.gpu.l1.reads_in_flight),
       free_lines_((context.gpu.l1.size * 1024 - carveout_bytes) / kLineBytes * 7 / 8),
-write_credits_(context.gpu.l1.writes_in_flight) {}
+      write_credits_(context.gpu.l1.writes_in_flight) {}
 
 L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time) {
   SectoredCache::Line& line = tags_.access(tags_.set_for(access.line), access.line).line;
@@ -40,34 +41,42 @@ L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time
   return hits;
 }
 
-void L1Cache::read_through(const LineAccess& access, MessageKind kind, uint16_t passes, uint32_t entry, Cycle time, bool needs_line) {
+void L1Cache::read_through(const LineAccess& access, MessageKind kind, uint16_t passes, uint32_t entry, Cycle time,
+                           bool needs_line) {
   const uint32_t tag = misses_.open(nullptr, access.line, access.sectors);
   results_.expect(entry);
   misses_.wait(tag, entry);
-  request({.address = access.line, .time = time, .tag = needs_line ? tag : tag | kNeedsNoLine, .amount = passes, .kind = kind, .sectors = access.sectors});
+  request({.address = access.line,
+           .time = time,
+           .tag = needs_line ? tag : tag | kNeedsNoLine,
+           .amount = passes,
+           .kind = kind,
+           .sectors = access.sectors});
 }
 
-void L1Cache::write(const LineAccess& access, MessageKind kind, uint16_t passes, WarpId id, Cycle time) {
+void L1Cache::write(const LineAccess& access, MessageKind kind, uint16_t amount, WarpId id, Cycle time) {
   ++unacknowledged_[id];
   warps_.begin_work(id);
-  request({.address = access.line, .time = time, .tag = id, .amount = passes, .kind = kind, .sectors = access.sectors});
+  request({.address = access.line, .time = time, .tag = id, .amount = amount, .kind = kind, .sectors = access.sectors});
 }
 
-uint32_t L1Cache::keep_written(const LineAccess& access) {
-  SectorMask& present = tags_.access(tags_.set_for(access.line), access.line).line.present;
-  return sector_count(std::exchange(present, present | access.sectors) & access.sectors);
+uint32_t L1Cache::keep_written(Address line, SectorMask sectors) {
+  SectorMask& present = tags_.access(tags_.set_for(line), line).line.present;
+  return sector_count(std::exchange(present, present | sectors) & sectors);
 }
 
 bool L1Cache::can_send(const Message& message) const {
-  const bool has_credit = !expects_data(message.kind) ? write_credits_ > 0 : read_credits_ > 0 && (free_lines_ > 0 || (message.tag & kNeedsNoLine) != 0);
- return has_credit && context_.out_port.free_at() <= std::max(context_.now, message.time) + kPortBacklog;
+  const bool has_credit = !expects_data(message.kind)
+                              ? write_credits_ > 0
+                              : read_credits_ > 0 && (free_lines_ > 0 || (message.tag & kNeedsNoLine) != 0);
+  return has_credit && context_.out_port.free_at() <= std::max(context_.now, message.time) + kPortBacklog;
 }
 
 void L1Cache::send(const Message& message) {
   const Cycle sent = context_.send_to_memory(message.time, message);
   if (expects_data(message.kind)) {
     --read_credits_;
- free_lines_ -= (message.tag & kNeedsNoLine) != 0 ? 0 : 1;
+    free_lines_ -= (message.tag & kNeedsNoLine) != 0 ? 0 : 1;
     return;
   }
   --write_credits_;
@@ -95,7 +104,8 @@ void L1Cache::send_waiting() {
   }
   if (const bool full = waiting_.size() > kWaitingRequests; full != backed_up_) {
     backed_up_ = full;
-    for (Pipes& pipes : pipes_) pipes[Pipe::global_queue] = full ? kNever : pipes[Pipe::shared_queue];
+    for (Pipes& pipes : pipes_)
+      pipes[Pipe::global_queue] = full ? kNever : std::max(context_.now, pipes[Pipe::shared_queue]);
   }
 }
 
@@ -103,7 +113,7 @@ void L1Cache::receive_data(const Message& data) {
   const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
   misses_.close(data.tag & ~kNeedsNoLine, [&](uint32_t entry) { results_.answer(entry, usable); });
   ++read_credits_;
- free_lines_ += (data.tag & kNeedsNoLine) != 0 ? 0 : 1;
+  free_lines_ += (data.tag & kNeedsNoLine) != 0 ? 0 : 1;
   if (!waiting_.empty()) send_waiting();
 }
 
@@ -116,7 +126,8 @@ void L1Cache::fence(WarpId id) {
 }
 
 void L1Cache::acknowledge(WarpId id) {
-  if (--unacknowledged_[id] == 0 && fence_ends_at_[id] != 0) warps_.release(id, std::max(context_.now, std::exchange(fence_ends_at_[id], 0)));
+  if (--unacknowledged_[id] == 0 && fence_ends_at_[id] != 0)
+    warps_.release(id, std::max(context_.now, std::exchange(fence_ends_at_[id], 0)));
 }
 
 void L1Cache::write_done(const Message& done) {

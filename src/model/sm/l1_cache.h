@@ -21,41 +21,43 @@ class L1Cache {
   // `entry` is answered when the data is there.
   Hits read(const LineAccess& access, uint32_t entry, Cycle time);
   // Goes to L2 whatever L1 holds, and keeps nothing.
-  void read_through(const LineAccess& access, MessageKind kind, uint16_t passes, uint32_t entry, Cycle time, bool needs_line);
- void write(const LineAccess& access, MessageKind kind, uint16_t passes, WarpId id, Cycle time);
- // Returns the sectors that hit.
- uint32_t keep_written(const LineAccess& access);
- void invalidate() { tags_.clear(); }
+  void read_through(const LineAccess& access, MessageKind kind, uint16_t passes, uint32_t entry, Cycle time,
+                    bool needs_line);
+  // `amount` is as in the Message.
+  void write(const LineAccess& access, MessageKind kind, uint16_t amount, WarpId id, Cycle time);
+  // Returns the sectors that hit.
+  uint32_t keep_written(Address line, SectorMask sectors);
+  void invalidate() { tags_.clear(); }
 
- // Holds the warp for a visit to all of L2, and until its writes have landed.
- void fence(WarpId id);
- // For writes that go elsewhere, and that a fence must wait for too.
- void expect_acknowledgement(WarpId id) { ++unacknowledged_[id]; }
- void acknowledge(WarpId id);
+  // Holds the warp for a visit to all of L2, and until its writes have landed.
+  void fence(WarpId id);
+  // For writes that go elsewhere, and that a fence must wait for too.
+  void expect_acknowledgement(WarpId id) { ++unacknowledged_[id]; }
+  void acknowledge(WarpId id);
 
- void receive_data(const Message& data);
- void write_done(const Message& done);
- void send_waiting();
- void timer_ran_out();
+  void receive_data(const Message& data);
+  void write_done(const Message& done);
+  void send_waiting();
+  void timer_ran_out();
 
- bool is_backed_up() const { return backed_up_; }
+  bool is_backed_up() const { return backed_up_; }
 
-private:
- void request(const Message& message);
- bool can_send(const Message& message) const;
- void send(const Message& message);
+ private:
+  void request(const Message& message);
+  bool can_send(const Message& message) const;
+  void send(const Message& message);
 
- SmContext& context_;
- WarpSet& warps_;
- OrderedResults& results_;
- SubCorePipes& pipes_;
- const Cycle fill_latency_;
- SectoredCache tags_;
- MissTable<uint32_t> misses_;
- Queue<Message> waiting_;
- int read_credits_;
- int free_lines_;
- Port fences_;
+  SmContext& context_;
+  WarpSet& warps_;
+  OrderedResults& results_;
+  SubCorePipes& pipes_;
+  const Cycle fill_latency_;
+  SectoredCache tags_;
+  MissTable<uint32_t> misses_;
+  Queue<Message> waiting_;
+  int read_credits_;
+  int free_lines_;
+  Port fences_;
   int write_credits_;
   bool backed_up_ = false;
   bool timer_set_ = false;

@@ -59,8 +59,14 @@ void LoadStoreUnit::access(WarpId id, const TimedInstruction& instruction, Paylo
     return instruction.pipe == Pipe::global_queue ? results.answer(results.begin(id, instruction), done)
                                                   : warps_.result_at(id, instruction, done);
   }
+  // If any lane goes to another block, the lanes for this one take the same way.
+  bool goes_remote = instruction.action == Action::remote_store;
+  if (instruction.is_generic) {
+    for (Payload ahead = payload; const std::optional<Access> access = ahead.take_access();)
+      goes_remote |= access->space() == Space::remote_shared;
+  }
   while (const std::optional<Access> access = payload.take_access()) {
-    if (instruction.action == Action::remote_store || access->space() == Space::remote_shared) {
+    if ((goes_remote && access->space() == Space::shared) || access->space() == Space::remote_shared) {
       access_remote(id, instruction, *access, payload);
     } else if (access->space() == Space::shared) {
       access_shared(id, instruction, *access);
@@ -83,6 +89,8 @@ void LoadStoreUnit::access_shared(WarpId id, const TimedInstruction& instruction
 void LoadStoreUnit::access_remote(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest) {
   const uint32_t entry = results.begin(id, instruction);
   const Cycle sent = remote.request(id, warps_.block_of(id), access, instruction, entry, enter(id, instruction, 1));
+  // The pipeline is in order, so what follows waits until the last packet has left.
+  context_.data_array.take(context_.now, to_ticks(sent - std::min(sent, context_.data_array.free_at())));
   if (instruction.action != Action::load) warps_.sources_read(id, instruction, sent);
   mbarriers_.apply_all(warps_[id].block, rest, sent + shared_latency_);
   results.answer(entry, sent);
@@ -148,14 +156,16 @@ void LoadStoreUnit::read_lines(const TimedInstruction& instruction, Space space,
 }
 
 void LoadStoreUnit::write_lines(WarpId id, const TimedInstruction& instruction, Space space, Cycle start) {
+  const bool is_local = space == Space::local;
   for (const LineAccess& line : coalesced.lines()) {
-    const bool whole =
-        space == Space::local || line.lanes * instruction.access_bytes >= sector_count(line.sectors) * kSectorBytes;
-    if (space == Space::local || (whole && caches_global_ && !instruction.bypasses_l1)) {
-      const uint32_t hits = l1.keep_written(line);
-      if (space == Space::global) context_.count(Counter::l1_store_hits, hits);
+    const SectorMask partial =
+        line.partly_covered(is_local ? std::min<uint32_t>(instruction.access_bytes, 4) : instruction.access_bytes);
+    if (is_local) {
+      l1.keep_written(line.line, line.sectors);
+    } else if (partial != line.sectors && caches_global_ && !instruction.bypasses_l1) {
+      context_.count(Counter::l1_store_hits, l1.keep_written(line.line, line.sectors & ~partial));
     }
-    l1.write(line, whole ? MessageKind::write : MessageKind::partial_write, 0, id, start);
+    l1.write(line, MessageKind::write, partial, id, start);
   }
 }
 

@@ -35,7 +35,8 @@ class LoadStoreUnit {
   void read_lines(const TimedInstruction& instruction, Space space, uint32_t entry, Cycle start);
   void write_lines(WarpId id, const TimedInstruction& instruction, Space space, Cycle start);
   void change_lines(WarpId id, const TimedInstruction& instruction, const Access& access, uint32_t entry, Cycle start);
-  void meet_through_memory(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest, uint32_t entry, Cycle start);
+  void meet_through_memory(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest,
+                           uint32_t entry, Cycle start);
 
   SmContext& context_;
   WarpSet& warps_;

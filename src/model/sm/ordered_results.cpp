@@ -39,7 +39,8 @@ void OrderedResults::run_deferred(const Entry& entry, Cycle time) {
     if (action.word == 0) {
       mbarriers_.apply(warps_[entry.result.warp].block, action.event, time);
     } else {
-      context_.unit.send(context_.machine.store_board(), context_.now + context_.link_latency, {.address = action.word, .kind = MessageKind::store_seen});
+      context_.unit.send(context_.machine.store_board(), context_.now + context_.link_latency,
+                         {.address = action.word, .kind = MessageKind::store_seen});
     }
     id = action.next;
   }

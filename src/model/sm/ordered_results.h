@@ -16,7 +16,10 @@ class OrderedResults {
     uint32_t deferred = kNoItem;  // what happens when it ends
   };
 
-  OrderedResults(SmContext& context, WarpSet& warps, Mbarriers& mbarriers) : context_(context), warps_(warps), mbarriers_(mbarriers) { first_.fill(kNoItem); }
+  OrderedResults(SmContext& context, WarpSet& warps, Mbarriers& mbarriers)
+      : context_(context), warps_(warps), mbarriers_(mbarriers) {
+    first_.fill(kNoItem);
+  }
 
   // The entry counts as one unanswered request, which the caller answers once it has made the others.
   uint32_t begin(WarpId id, const TimedInstruction& instruction);

@@ -7,7 +7,9 @@ namespace {
 
 bool is_real_register(const Operand& operand) { return operand.is(OperandKind::reg) && operand.index != kZeroRegister; }
 
-RegisterRange range_from(uint8_t first, uint32_t count) { return {first, static_cast<uint8_t>(std::min<uint32_t>(count, kZeroRegister - first))}; }
+RegisterRange range_from(uint8_t first, uint32_t count) {
+  return {first, static_cast<uint8_t>(std::min<uint32_t>(count, kZeroRegister - first))};
+}
 
 uint32_t result_registers(const Instruction& instruction) {
   switch (instruction.op_class) {
@@ -32,9 +34,11 @@ uint32_t result_registers(const Instruction& instruction) {
 
 void find_register_ranges(const Instruction& instruction, TimedInstruction& timed) {
   const std::vector<Operand>& operands = instruction.operands;
-  if (!operands.empty() && is_real_register(operands[0])) timed.result = range_from(operands[0].index, result_registers(instruction));
+  if (!operands.empty() && is_real_register(operands[0]))
+    timed.result = range_from(operands[0].index, result_registers(instruction));
   const uint32_t width = instruction.op_class == OpClass::store ? divide_up(instruction.access_bytes(), 4U)
-                         : instruction.op_class == OpClass::fp64 || instruction.op_class == OpClass::mma ? 2 : 1;
+                         : instruction.op_class == OpClass::fp64 || instruction.op_class == OpClass::mma ? 2
+                                                                                                         : 1;
   size_t count = 0;
   for (size_t i = 1; i < operands.size() && count < timed.sources.size(); ++i) {
     // A store's first source is its address.
@@ -50,7 +54,8 @@ void OperandCache::count_reads(const Instruction& instruction, TimedInstruction&
   int count = 0;
   for (size_t i = 0; i < instruction.operands.size() && count < kSlots; ++i) {
     const Operand& operand = instruction.operands[i];
-    const bool is_result = i == 0 || (i == 1 && instruction.mnemonic == "LOP3" && instruction.operands[0].is_predicate());
+    const bool is_result =
+        i == 0 || (i == 1 && instruction.mnemonic == "LOP3" && instruction.operands[0].is_predicate());
     if (!is_result && !operand.is_predicate()) sources[count++] = &operand;
   }
   for (int slot = 0; slot < count; ++slot) {

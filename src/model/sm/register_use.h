@@ -16,7 +16,8 @@ class OperandCache {
  private:
   static constexpr int kSlots = 3;
 
-  std::array<std::array<uint8_t, kSlots>, 2> kept_ = {{{kZeroRegister, kZeroRegister, kZeroRegister}, {kZeroRegister, kZeroRegister, kZeroRegister}}};
+  std::array<std::array<uint8_t, kSlots>, 2> kept_ = {
+      {{kZeroRegister, kZeroRegister, kZeroRegister}, {kZeroRegister, kZeroRegister, kZeroRegister}}};
 };
 
 }  // namespace warpglass

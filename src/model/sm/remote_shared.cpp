@@ -5,11 +5,16 @@
 namespace warpglass {
 
 RemoteShared::RemoteShared(SmContext& context, OrderedResults& results, L1Cache& l1)
-    : context_(context), results_(results), l1_(l1), packet_time_(ticks_in(kSectorBytes / context.gpu.crossbar.remote_shared_bandwidth)) {}
+    : context_(context),
+      results_(results),
+      l1_(l1),
+      packet_time_(ticks_in(kSectorBytes / context.gpu.crossbar.remote_shared_bandwidth)) {}
 
-Cycle RemoteShared::request(WarpId id, const Block& from, const Access& access, const TimedInstruction& instruction, uint32_t entry, Cycle time) {
+Cycle RemoteShared::request(WarpId id, const Block& from, const Access& access, const TimedInstruction& instruction,
+                            uint32_t entry, Cycle time) {
   const bool is_load = instruction.action == Action::load;
-  const bool is_dense = access.is_strided() && (access.stride() == instruction.access_bytes || (is_load && access.stride() == 0));
+  const bool is_dense =
+      access.is_strided() && (access.stride() == instruction.access_bytes || (is_load && access.stride() == 0));
   for (LaneMask rest = access.lanes(); rest != 0;) {
     const uint32_t rank = rank_in(access.address(std::countr_zero(rest)));
     LaneMask lanes = 0;
@@ -23,8 +28,10 @@ Cycle RemoteShared::request(WarpId id, const Block& from, const Access& access, 
     time = out_.take(time, (is_load ? other_packets : data_packets) * packet_time_);
     results_.expect(entry);
     l1_.expect_acknowledgement(id);
-    send_to_block(context_, from, rank, id, time,
-                  {.tag = entry, .amount = static_cast<uint16_t>(is_load ? data_packets : other_packets), .kind = MessageKind::remote_request});
+    send_to_block(context_, from, access.space() == Space::shared ? from.assignment->rank : rank, id, time,
+                  {.tag = entry,
+                   .amount = static_cast<uint16_t>(is_load ? data_packets : other_packets),
+                   .kind = MessageKind::remote_request});
   }
   return out_.free_at();
 }
@@ -33,7 +40,8 @@ Cycle RemoteShared::request(WarpId id, const Block& from, const Access& access, 
 void RemoteShared::serve(const Message& request) {
   context_.data_array.take(context_.now, to_ticks(divide_up<uint32_t>(request.amount, 4)));
   out_.take(context_.now, request.amount * packet_time_);
-  context_.unit.send(request.source, out_.free_at() + context_.gpu.crossbar.remote_shared_latency + 2 * context_.link_latency,
+  context_.unit.send(request.source,
+                     out_.free_at() + context_.gpu.crossbar.remote_shared_latency + 2 * context_.link_latency,
                      {.address = request.address, .tag = request.tag, .kind = MessageKind::remote_reply});
 }
 

@@ -10,7 +10,8 @@ class RemoteShared {
   RemoteShared(SmContext& context, OrderedResults& results, L1Cache& l1);
 
   // Returns when the last request has left. `entry` is answered by each target.
-  Cycle request(WarpId id, const Block& from, const Access& access, const TimedInstruction& instruction, uint32_t entry, Cycle time);
+  Cycle request(WarpId id, const Block& from, const Access& access, const TimedInstruction& instruction, uint32_t entry,
+                Cycle time);
 
   void serve(const Message& request);
   void receive_reply(const Message& reply);
@@ -19,9 +20,8 @@ class RemoteShared {
   SmContext& context_;
   OrderedResults& results_;
   L1Cache& l1_;
- const Ticks packet_time_;
+  const Ticks packet_time_;
   Port out_;
-  
 };
 
 }  // namespace warpglass

@@ -8,7 +8,9 @@ using LaneWordNumbers = std::array<uint32_t, kWarpLanes>;
 // A wide load serves twice the lanes at once if each shares its data with its neighbour at this distance.
 bool neighbours_share(const LaneWordNumbers& words, LaneMask lanes, int distance) {
   bool share = true;
-  for_each_bit(lanes, [&](int lane) { share &= (lanes >> (lane ^ distance) & 1) == 0 || words[lane] == words[lane ^ distance]; });
+  for_each_bit(lanes, [&](int lane) {
+    share &= (lanes >> (lane ^ distance) & 1) == 0 || words[lane] == words[lane ^ distance];
+  });
   return share;
 }
 

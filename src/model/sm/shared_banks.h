@@ -17,9 +17,11 @@ class SharedBanks {
 
   Cost cost(const Access& access, const TimedInstruction& instruction) {
     if (access.is_scattered()) return count(access, instruction);
-    const uint64_t kind = instruction.access_bytes << 8 | static_cast<uint32_t>(instruction.action) << 2 | (instruction.is_matrix ? 2 : 0) |
-                          (instruction.merges_equal_addresses ? 1 : 0) | (access.base() & 3) << 16;
-    const uint64_t key = (access.layout_key() * 0xff51afd7ed558ccd ^ (kind << 32 | access.lanes())) * 0x9e3779b97f4a7c15;
+    const uint64_t kind = instruction.access_bytes << 8 | static_cast<uint32_t>(instruction.action) << 2 |
+                          (instruction.is_matrix ? 2 : 0) | (instruction.merges_equal_addresses ? 1 : 0) |
+                          (access.base() & 3) << 16;
+    const uint64_t key =
+        (access.layout_key() * 0xff51afd7ed558ccd ^ (kind << 32 | access.lanes())) * 0x9e3779b97f4a7c15;
     Known& known = known_[key >> 58];
     if (known.key != key) known = {key, count(access, instruction)};
     return known.cost;

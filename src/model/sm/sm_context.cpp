@@ -12,6 +12,6 @@ SmContext::SmContext(Unit& sm, const Machine& model)
       write_sector_time(ticks_in(kSectorBytes / gpu.crossbar.sm_write_bandwidth)),
       read_sector_time(ticks_in(kSectorBytes / gpu.crossbar.sm_read_bandwidth)),
       fill_time(ticks_in(gpu.l1.fill_cycles)),
- blocks(gpu.sm.blocks) {}
+      blocks(gpu.sm.blocks) {}
 
 }  // namespace warpglass

@@ -19,9 +19,8 @@ enum class TimerKind : uint8_t { wake_warp, wgmma_done, tma_ready, l1_send, fetc
 struct Timer {
   Cycle time;
   TimerKind kind;
-    uint8_t index;  // a warp, or a cache
+  uint8_t index;  // a warp, or a cache
   uint32_t line;
-
 
   // A total order, so that no queue's habits decide between two.
   bool operator>(const Timer& other) const { return key() != other.key() ? key() > other.key() : line > other.line; }
@@ -48,12 +47,15 @@ class Observer;
 struct SmContext {
   SmContext(Unit& sm, const Machine& model);
 
-  void set_timer(Cycle time, TimerKind kind, uint8_t index = 0, uint32_t line = 0) { timers.push({std::max(time, now + 1), kind, index, line}); }
+  void set_timer(Cycle time, TimerKind kind, uint8_t index = 0, uint32_t line = 0) {
+    timers.push({std::max(time, now + 1), kind, index, line});
+  }
   void count(Counter counter, uint64_t amount) { unit.counters[counter] += amount; }
 
   // Sends a request toward L2 through the SM's port, and returns when it left.
   Cycle send_to_memory(Cycle earliest, Message request) {
-    const Cycle start = out_port.take(std::max(earliest, now), std::max(request_time, write_sector_time * flits_of(request)));
+    const Cycle start =
+        out_port.take(std::max(earliest, now), std::max(request_time, write_sector_time * flits_of(request)));
     request.origin = unit.id();
     unit.send(gpc, start + link_latency, request);
     return start;
@@ -63,9 +65,9 @@ struct SmContext {
   Cycle receive(uint32_t sectors, uint32_t lines = 1) {
     in_port.take(now, read_sector_time * sectors);
     if (fill_time != 0) {
- data_array.take(now, fill_time * lines);
- fill_ticks += fill_time * lines;
-}
+      data_array.take(now, fill_time * lines);
+      fill_ticks += fill_time * lines;
+    }
     return in_port.free_at();
   }
 
@@ -77,7 +79,7 @@ struct SmContext {
   const UnitId gpc;
   const Cycle link_latency;
   const Ticks request_time, write_sector_time, read_sector_time, fill_time;
- Ticks fill_ticks = 0;  // what arriving lines have taken of the data array
+  Ticks fill_ticks = 0;  // what arriving lines have taken of the data array
   Port in_port;
   Port out_port;
   Port data_array;  // of L1 and shared memory

@@ -8,7 +8,6 @@
 namespace warpglass {
 namespace {
 
-
 // The stream of code has this many lines of lead over the first warp.
 constexpr uint32_t kPreloadLead = 48;
 constexpr uint32_t kBankLines = (1 << 16) / kConstantLineBytes;
@@ -23,7 +22,8 @@ const Operand* constant_operand(const Instruction& instruction) {
 // The same code lies at the same place, so a second launch finds it in L2.
 Address place_of(const Program& program) {
   uint64_t hash = 0;
-  for (const Instruction& instruction : program.instructions) hash = (hash ^ instruction.encoding[0] ^ instruction.text.size()) * 0x100000001b3 + 1;
+  for (const Instruction& instruction : program.instructions)
+    hash = (hash ^ instruction.encoding[0] ^ instruction.text.size()) * 0x100000001b3 + 1;
   return kFirstPrivateLine + (hash >> 44 << 22);
 }
 
@@ -67,8 +67,10 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
       apply_register_rule(timed);
     }
     const Operand* const constant = constant_operand(instruction);
-    if (constant != nullptr && !gpu.fetch.perfect) timed.constant_line = constant_line(constant->index << 16 | (constant->value & 0xffff));
-    if (timed.counted_scoreboard != kNoScoreboard && timed.amount != 0) counted_scoreboards_ |= 1 << timed.counted_scoreboard;
+    if (constant != nullptr && !gpu.fetch.perfect)
+      timed.constant_line = constant_line(constant->index << 16 | (constant->value & 0xffff));
+    if (timed.counted_scoreboard != kNoScoreboard && timed.amount != 0)
+      counted_scoreboards_ |= 1 << timed.counted_scoreboard;
     timed.has_rare_conditions = timed.by_registers || timed.counted_scoreboard != kNoScoreboard ||
                                 (timed.constant_line != kNoLine && timed.action != Action::constant_load);
   }
@@ -79,27 +81,30 @@ void TimedProgram::number_lines(const Program& program, const FetchConfig& confi
   uint32_t code_bytes = 0;
   banks_[0].lines = 1;
   for (const Instruction& instruction : program.instructions) {
-    if (instruction.offset > kMostCodeBytes) throw InputError("the code reaches offset {:#x}; the most is 256 MiB", instruction.offset);
+    if (instruction.offset > kMostCodeBytes)
+      throw InputError("the code reaches offset {:#x}; the most is 256 MiB", instruction.offset);
     code_bytes = std::max(code_bytes, instruction.offset + 1);
     if (const Operand* const constant = constant_operand(instruction)) {
       const bool indexed = constant->base != kZeroRegister || constant->uniform_base != kZeroUniformRegister;
       uint32_t& bank_lines = banks_[constant->index].lines;
-      bank_lines = std::max<uint32_t>(bank_lines, indexed ? kBankLines : (constant->value & 0xffff) / kConstantLineBytes + 1);
+      bank_lines =
+          std::max<uint32_t>(bank_lines, indexed ? kBankLines : (constant->value & 0xffff) / kConstantLineBytes + 1);
     }
   }
   const Address place = place_of(program);
   first_code_line_ = lines.code.size();
   for (uint32_t line = 0; line < divide_up(code_bytes, kLineBytes); ++line) {
     const bool preloaded = line * kLineBytes < config.preloaded_code * 1024U;
-    const auto arrival = static_cast<Cycle>((line - std::min(line, kPreloadLead)) * kLineBytes / config.preload_bandwidth);
+    const auto arrival = static_cast<Cycle>(config.preload_latency + (line - std::min(line, kPreloadLead)) *
+                                                                         kLineBytes / config.preload_bandwidth);
     lines.code.push_back({place + line, preloaded ? arrival : kNever});
   }
   for (uint32_t bank = 0; bank < banks_.size(); ++bank) {
     banks_[bank].first_line = lines.constants.size();
     const Address first = place + kMostCodeBytes / kLineBytes + bank * kBankLines;
     for (uint32_t line = 0; line < banks_[bank].lines; ++line) {
-lines.constants.push_back({first + line * kConstantLineBytes / kLineBytes, bank == 0 ? 0 : kNever});
-}
+      lines.constants.push_back({first + line * kConstantLineBytes / kLineBytes, bank == 0 ? 0 : kNever});
+    }
   }
 }
 

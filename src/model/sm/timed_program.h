@@ -12,7 +12,21 @@
 namespace warpglass {
 
 // What a sub-core must have free to issue an instruction.
-enum class Pipe : uint8_t { none, fp32, multiply, alu, half, fp64, special, uniform, branch, tensor, wgmma, shared_queue, global_queue };
+enum class Pipe : uint8_t {
+  none,
+  fp32,
+  multiply,
+  alu,
+  half,
+  fp64,
+  special,
+  uniform,
+  branch,
+  tensor,
+  wgmma,
+  shared_queue,
+  global_queue
+};
 inline constexpr int kPipes = 13;
 
 // What happens at issue, beyond taking the pipe.
@@ -43,7 +57,7 @@ enum class Action : uint8_t {
   block_fence,
   gpu_fence,
   proxy_fence,
-    invalidate_l1,
+  invalidate_l1,
   prefetch_tensor_map,
   sleep,
   set_registers,
@@ -75,8 +89,8 @@ struct alignas(64) TimedInstruction {
   uint32_t code_line = 0;
   uint32_t offset = 0;
 
-  bool has_rare_conditions = false;  // any of the next three
-  bool by_registers = false;         // it has no control bits
+  bool has_rare_conditions = false;            // any of the next three
+  bool by_registers = false;                   // it has no control bits
   uint8_t counted_scoreboard = kNoScoreboard;  // DEPBAR: waits until this is at most `amount`
   uint8_t access_bytes = 4;
   uint32_t constant_line = kNoLine;  // of a constant operand
@@ -87,7 +101,8 @@ struct alignas(64) TimedInstruction {
   bool is_matrix = false;  // LDSM, STSM
   bool returns_value = false;
   bool merges_equal_addresses = false;
- bool is_float = false;
+  bool is_float = false;
+  bool is_generic = false;
   uint16_t amount = 0;  // WGMMA: cycles of the shared-memory port; mma.sync: tensor cycles; USETMAXREG: registers
   RegisterRange result;
   std::array<RegisterRange, 4> sources = {};
@@ -107,7 +122,7 @@ struct FetchLines {
 
 class TimedProgram {
  public:
-  // Appends its lines to `lines`. 
+  // Appends its lines to `lines`.
   TimedProgram(const Program& program, const GpuConfig& gpu, FetchLines& lines);
 
   const TimedInstruction* instructions() const { return instructions_.data(); }
@@ -115,7 +130,7 @@ class TimedProgram {
   uint8_t counted_scoreboards() const { return counted_scoreboards_; }
   bool has_control_bits() const { return has_control_bits_; }
   bool uses_wgmma() const { return uses_wgmma_; }
-  
+
   // `address` is bank << 16 | offset.
   uint32_t constant_line(Address address) const;
 
@@ -132,7 +147,7 @@ class TimedProgram {
   bool has_control_bits_;
   bool uses_wgmma_ = false;
   uint32_t first_code_line_ = 0;
-  
+
   std::array<Bank, 32> banks_ = {};
 };
 

@@ -93,8 +93,7 @@ void TmaEngine::send_line(uint32_t id) {
   BulkRows& rows = rows_.front();
   const Address from = rows.first + sent_of_row_;
   const uint32_t bytes = std::min<uint32_t>(rows.row_bytes - sent_of_row_, kLineBytes - from % kLineBytes);
-  const uint32_t sectors =
-      (2 << (from + bytes - 1) % kLineBytes / kSectorBytes) - (1 << from % kLineBytes / kSectorBytes);
+  const SectorMask sectors = sectors_touching(from, from + bytes);
   if ((sent_of_row_ += bytes) == rows.row_bytes) {
     sent_of_row_ = 0;
     rows.first += rows.stride;
@@ -108,17 +107,16 @@ void TmaEngine::send_line(uint32_t id) {
                      .tag = id,
                      .amount = static_cast<uint16_t>(sector_count(sectors)),
                      .kind = MessageKind::bulk_read,
-                     .sectors = static_cast<SectorMask>(sectors)};
+                     .sectors = sectors};
   const BulkDirection direction = command.transfer.direction;
   if (direction == BulkDirection::store || direction == BulkDirection::reduce) {
-    const bool whole = bytes == sector_count(sectors) * kSectorBytes;
-    request.kind = direction == BulkDirection::reduce ? MessageKind::reduction
-                   : whole                            ? MessageKind::write
-                                                      : MessageKind::partial_write;
+    request.kind = direction == BulkDirection::reduce ? MessageKind::reduction : MessageKind::write;
+    if (direction == BulkDirection::store) request.amount = sectors & ~sectors_within(from, from + bytes);
     request.tag = kTagBit;
     context_.data_array.take(context_.now, kTicksPerCycle);
 
   } else {
+    if (command.transfer.multicast != 0) request.kind = MessageKind::multicast_read;
     ++command.unanswered;
   }
   ++in_flight_;

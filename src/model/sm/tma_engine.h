@@ -17,9 +17,9 @@ class TmaEngine {
   // Closes a group of stores: the instruction's scoreboard falls when they have left the SM.
   void commit(WarpId id, const TimedInstruction& instruction);
 
-    void prefetch_map() { prefetches_.push(context_.now); }
+  void prefetch_map() { prefetches_.push(context_.now); }
 
-void send_requests();
+  void send_requests();
   void timer_ran_out();
   void receive_data(const Message& data);
   void write_done();
@@ -30,7 +30,7 @@ void send_requests();
     PendingResult commit;  // set for a commit, which has no transfer
     Cycle issued_at = 0;
     Cycle ready_at = 0;
-    uint32_t row_groups = 0;   // not yet sent
+    uint32_t row_groups = 0;  // not yet sent
     uint32_t unanswered = 0;
     uint32_t unforwarded_bytes = 0;
     uint32_t bytes_left = 0;
@@ -56,11 +56,11 @@ void send_requests();
   Port intake_;
   Port requests_;
   uint32_t in_flight_ = 0;
-  
+
   Cycle last_sent_ = 0;
   bool timer_set_ = false;
   std::vector<std::pair<Address, Cycle>> known_maps_;
- Queue<Cycle> prefetches_;
+  Queue<Cycle> prefetches_;
 };
 
 }  // namespace warpglass

@@ -29,7 +29,8 @@ class WakeWheel {
 
   // The first cycle from `time` on that wakes a warp.
   Cycle next(Cycle time) const {
-    if (const uint64_t rest = occupied_[time % kSlots / 64] >> time % 64; rest != 0) return time + std::countr_zero(rest);
+    if (const uint64_t rest = occupied_[time % kSlots / 64] >> time % 64; rest != 0)
+      return time + std::countr_zero(rest);
     for (Cycle start = time / 64 * 64 + 64; start < time + kReach; start += 64) {
       if (const uint64_t word = occupied_[start % kSlots / 64]; word != 0) return start + std::countr_zero(word);
     }

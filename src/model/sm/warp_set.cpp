@@ -4,13 +4,16 @@ namespace warpglass {
 
 WarpSet::WarpSet(SmContext& context, const FetchLines& lines)
     : context_(context),
-      code_(context, FetchCacheId::code, lines.code, context.gpu.fetch.instruction_cache * 1024 / kLineBytes, context.gpu.fetch.prefetch_lines),
-      operands_(context, FetchCacheId::operands, lines.constants, context.gpu.fetch.constant_cache * 1024 / kConstantLineBytes, 0) {}
+      code_(context, FetchCacheId::code, lines.code, context.gpu.fetch.instruction_cache * 1024 / kLineBytes,
+            context.gpu.fetch.prefetch_lines),
+      operands_(context, FetchCacheId::operands, lines.constants,
+                context.gpu.fetch.constant_cache * 1024 / kConstantLineBytes, 0) {}
 
 void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
   Block& block = context_.blocks[block_slot];
   const TimedProgram& program = block.launch().program;
-  Warp& warp = warps_[id] = {.reader = WarpReader(block.reader, number), .code = program.instructions(), .ready_at = time};
+  Warp& warp =
+      warps_[id] = {.reader = WarpReader(block.reader, number), .code = program.instructions(), .ready_at = time};
   warp.block = block_slot;
   warp.number = number;
   warp.counted_mask = program.counted_scoreboards();
@@ -21,7 +24,8 @@ void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
     if (!recent_ends_) recent_ends_ = std::make_unique<decltype(recent_ends_)::element_type>();
     for_each_bit<uint32_t>(warp.counted_mask, [&](int scoreboard) { (*recent_ends_)[id][scoreboard].count = 0; });
   }
-  if (!program.has_control_bits() && !register_times_) register_times_ = std::make_unique<decltype(register_times_)::element_type>();
+  if (!program.has_control_bits() && !register_times_)
+    register_times_ = std::make_unique<decltype(register_times_)::element_type>();
   if (!warp.reader.advance()) return retire(id);
   warp.next = warp.code + warp.reader.index();
   schedule(id);
@@ -31,10 +35,11 @@ bool WarpSet::meets_rare_conditions(WarpId id) {
   const TimedInstruction& next = *warps_[id].next;
   if (next.counted_scoreboard != kNoScoreboard && !meets_count(id, next.counted_scoreboard, next.amount)) return false;
   if (next.by_registers) {
-    return has_registers(id, next.result) &&
-           std::all_of(next.sources.begin(), next.sources.end(), [&](RegisterRange range) { return has_registers(id, range); });
+    return has_registers(id, next.result) && std::all_of(next.sources.begin(), next.sources.end(),
+                                                         [&](RegisterRange range) { return has_registers(id, range); });
   }
-  if (next.constant_line == kNoLine || next.action == Action::constant_load || operands_.has(next.constant_line)) return true;
+  if (next.constant_line == kNoLine || next.action == Action::constant_load || operands_.has(next.constant_line))
+    return true;
   block(id, WarpState::awaits_constant, Counter::stall_imc_miss);
   return false;
 }
@@ -70,7 +75,8 @@ bool WarpSet::has_registers(WarpId id, RegisterRange range) {
 
 void WarpSet::write_registers(WarpId id, const TimedInstruction& instruction, Cycle time, int unresolved_change) {
   RegisterTimes& times = (*register_times_)[id];
-  const bool is_fixed = instruction.pipe != Pipe::special && (instruction.action == Action::result_after_latency || instruction.action == Action::mma);
+  const bool is_fixed = instruction.pipe != Pipe::special &&
+                        (instruction.action == Action::result_after_latency || instruction.action == Action::mma);
   for (int index = instruction.result.first; index < instruction.result.first + instruction.result.count; ++index) {
     times.ready[index] = time;
     times.unresolved[index] += unresolved_change;
@@ -98,13 +104,15 @@ void WarpSet::resolve(PendingResult result, uint8_t scoreboard, Cycle time) {
     end_raise(id, scoreboard, result.instruction->waiters_stall, time);
   }
   if (result.instruction->by_registers) write_registers(id, *result.instruction, time, -1);
-  if (warp.state == WarpState::awaits_result && (warp.next->wait_mask & warp.unresolved_mask) == 0) resume(id, context_.now);
+  if (warp.state == WarpState::awaits_result && (warp.next->wait_mask & warp.unresolved_mask) == 0)
+    resume(id, context_.now);
   end_work(id);
 }
 
 void WarpSet::end_work(WarpId id) {
   if (--warps_[id].unfinished != 0 || warps_[id].state != WarpState::draining) return;
-  delay(warps_[id], std::max({context_.now, warps_[id].last_access_done, warps_[id].stores_left_at}), Counter::stall_drain);
+  delay(warps_[id], std::max({context_.now, warps_[id].last_access_done, warps_[id].stores_left_at}),
+        Counter::stall_drain);
   warps_[id].state = WarpState::vacant;
   occupied_ &= ~(WarpMask{1} << id);
   drained |= WarpMask{1} << id;

@@ -35,7 +35,8 @@ class WarpSet {
       if (const uint8_t open = next.wait_mask & warp.unresolved_mask; open != 0) {
         return block(id, WarpState::awaits_result, warp.scoreboard_stall[std::countr_zero(open)]);
       }
-      for_each_bit<uint32_t>(next.wait_mask, [&](int index) { delay(warp, warp.scoreboard_ready[index], warp.scoreboard_stall[index]); });
+      for_each_bit<uint32_t>(
+          next.wait_mask, [&](int index) { delay(warp, warp.scoreboard_ready[index], warp.scoreboard_stall[index]); });
     }
     if (next.has_rare_conditions && !meets_rare_conditions(id)) return;
     warp.state = WarpState::scheduled;
@@ -56,7 +57,9 @@ class WarpSet {
   }
 
   // The instruction that is issuing has read its sources, or has its result, at this time.
-  void sources_read(WarpId id, const TimedInstruction& instruction, Cycle time) { end_raise(id, instruction.read_scoreboard, Counter::stall_short_scoreboard, time); }
+  void sources_read(WarpId id, const TimedInstruction& instruction, Cycle time) {
+    end_raise(id, instruction.read_scoreboard, Counter::stall_short_scoreboard, time);
+  }
   void result_at(WarpId id, const TimedInstruction& instruction, Cycle time) {
     end_raise(id, instruction.write_scoreboard, instruction.waiters_stall, time);
     if (instruction.by_registers) write_registers(id, instruction, time, 0);
@@ -65,7 +68,9 @@ class WarpSet {
   // The same where the time is not known yet. `scoreboard` is the instruction's write or read scoreboard.
   PendingResult open(WarpId id, const TimedInstruction& instruction, uint8_t scoreboard);
   void resolve(PendingResult result, uint8_t scoreboard, Cycle time);
-  PendingResult open(WarpId id, const TimedInstruction& instruction) { return open(id, instruction, instruction.write_scoreboard); }
+  PendingResult open(WarpId id, const TimedInstruction& instruction) {
+    return open(id, instruction, instruction.write_scoreboard);
+  }
   void resolve(PendingResult result, Cycle time) { resolve(result, result.instruction->write_scoreboard, time); }
 
   // Something that no scoreboard covers keeps the warp's slot taken.

@@ -8,7 +8,8 @@ WgmmaUnit::WgmmaUnit(SmContext& context, WarpSet& warps, SubCorePipes& pipes)
 void WgmmaUnit::issue(WarpId id, const TimedInstruction& instruction) {
   warps_.open(id, instruction);
   issued_[id].push(&instruction);
-  pipes_[id / kSlotsPerSubCore][Pipe::wgmma] = queued_[id / kSlotsPerSubCore] >= queue_depth_ ? kNever : context_.now + 1;
+  pipes_[id / kSlotsPerSubCore][Pipe::wgmma] =
+      queued_[id / kSlotsPerSubCore] >= queue_depth_ ? kNever : context_.now + 1;
   gather(warps_[id].block, warps_[id].number / 4);
 }
 
@@ -42,7 +43,7 @@ void WgmmaUnit::start_next() {
   const TimedInstruction& instruction = *operations_.front().instruction;
   started_ = context_.now;
   fills_at_start_ = context_.fill_ticks;
- context_.data_array.take(started_, to_ticks(instruction.amount));
+  context_.data_array.take(started_, to_ticks(instruction.amount));
   context_.set_timer(started_ + std::max(instruction.interval, instruction.amount), TimerKind::wgmma_done);
 }
 
@@ -57,7 +58,7 @@ void WgmmaUnit::finish_running() {
   if (context_.observer != nullptr)
     context_.observer->multiplied(warps_[operation.warps[0]], instruction, started_, context_.now);
   busy_cycles_ += instruction.interval;
-  
+
   context_.count(Counter::tensor_active, kSubCores * instruction.interval);
   context_.count(Counter::shared_wavefronts, instruction.amount);
   for (const WarpId id : std::span(operation.warps).first(operation.warp_count)) {

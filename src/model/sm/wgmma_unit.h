@@ -6,7 +6,8 @@
 namespace warpglass {
 
 // The four tensor cores of an SM working as one. A WGMMA starts when all four warps of its group have issued it, and
-// lasts as long as its arithmetic or its reads of shared memory, which go before loads and stores but not before arriving data.
+// lasts as long as its arithmetic or its reads of shared memory, which go before loads and stores but not before
+// arriving data.
 class WgmmaUnit {
  public:
   WgmmaUnit(SmContext& context, WarpSet& warps, SubCorePipes& pipes);
@@ -17,7 +18,6 @@ class WgmmaUnit {
   void warp_exited(WarpId id);
 
   uint64_t busy_cycles() const { return busy_cycles_; }
-  
 
  private:
   struct Operation {
@@ -39,7 +39,6 @@ class WgmmaUnit {
   Cycle started_ = 0;
   Ticks fills_at_start_ = 0;
   uint64_t busy_cycles_ = 0;
-  
 };
 
 }  // namespace warpglass
