@@ -92,6 +92,13 @@ TEST(BlockBarrier, ReachedAtTwoPlacesIsOneArrival) {
   EXPECT_EQ(steps[1].arrivals.at(0).id, 1);
 }
 
+TEST(BlockBarrier, TakesItsNumberAndCountFromOneRegister) {
+  SmallLaunch launch("MOV R6, 0x200005\nBAR.SYNC R6, R6", 64);
+  launch.run();
+  const BarrierArrival arrival = launch.steps("BAR").at(0).arrivals.at(0);
+  EXPECT_EQ(std::pair(arrival.id, arrival.threads), std::pair(5U, 32U));
+}
+
 TEST(BlockBarrier, ReducesAPredicateOverTheBlock) {
   SmallLaunch launch("ISETP.LT.AND P0, PT, R0, 0x25, PT\nBAR.RED.POPC 0x0, P0\nB2R.RESULT R6\nSTG.E [R4.64], R6", 80);
   launch.run();

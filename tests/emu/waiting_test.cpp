@@ -154,6 +154,54 @@ TEST(GlobalPoll, OutlastsABlockThatIsFarAhead) {
   EXPECT_EQ(launch.steps("LDG").size(), 1);
 }
 
+// Block b waits, all its threads together, until the word is b + `offset`, and then counts it up.
+std::string semaphore(int offset) {
+  return fmt::format(R"(
+    VIADD R8, R1, {:#x}
+    ISETP.EQ.AND P1, PT, R0, RZ, PT
+    MOV R6, -0x1
+    top:
+    @P1 LDG.E.STRONG.GPU R6, [R2.64]
+    ISETP.NE.AND P0, PT, R6, R8, PT
+    BAR.RED.AND 0x0, P0
+    B2R.RESULT RZ, P0
+    @P0 BRA $top
+    {}
+    VIADD R8, R8, 0x1
+    @P1 STG.E.STRONG.GPU [R2.64], R8)",
+                     offset, kDelay);
+}
+
+TEST(BlockPoll, TakesOneTurnForEachStoreThatItSees) {
+  SmallLaunch launch(semaphore(0), 64, 3);
+  launch.run();
+  EXPECT_EQ(launch.word(0), 3);
+  std::vector<uint64_t> awaited;
+  for (const TracedStep& step : launch.steps("LDG", 2))
+    awaited.push_back(step.store_waits.empty() ? 0 : step.store_waits[0].stores);
+  EXPECT_THAT(awaited, ElementsAre(0, 1, 2));
+  EXPECT_EQ(launch.steps("BAR", 2, 1).size(), 3);
+}
+
+TEST(BlockPoll, ThatNoStoreWillEndIsADeadlock) {
+  EXPECT_THAT(SmallLaunch(semaphore(1), 64, 3).error(),
+              testing::AllOf(HasSubstr("deadlock"), HasSubstr("polls memory")));
+}
+
+TEST(CompareAndSwap, ThatUpdatesAValueWaitsForNobody) {
+  SmallLaunch launch(R"(
+    again:
+    MOV R8, R6
+    VIADD R9, R8, 0x2
+    ATOMG.E.CAS.STRONG.GPU PT, R6, [R2], R8, R9
+    ISETP.NE.AND P0, PT, R6, R8, PT
+    @P0 BRA $again)",
+                     4, 4);
+  launch.run();
+  EXPECT_EQ(launch.word(0), 32);
+  EXPECT_THAT(TraceFile(launch.trace_path()).info().awaited_words, IsEmpty());
+}
+
 TEST(Lock, EachHolderWaitsForTheReleaseBeforeAndNoFailedTryIsLeft) {
   SmallLaunch launch(fmt::format(R"(
     MOV R7, 0x1

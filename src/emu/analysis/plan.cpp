@@ -69,12 +69,13 @@ Planner::Planner(const Kernel& kernel, bool computes_everything, bool interrupts
 
 void Planner::order_accesses() {
   const std::vector<Instruction>& instructions = kernel_.program().instructions;
-  const std::vector<bool> polls = find_polls(kernel_);
+  const std::vector<Poll> polls = find_polls(kernel_);
   std::vector<std::string_view> polling_opcodes;
   for (uint32_t index = 0; index < instructions.size(); ++index) {
-    if (!polls[index]) continue;
+    if (polls[index] == Poll::none) continue;
     Op& op = common_.ops[index];
     op.polls = true;
+    op.patient = polls[index] == Poll::of_block;
     op.effect = 0;
     op.ordered = op.awaits = (kernel_.facts()[index].memory.reads & MemoryUse::kGlobal) != 0;
     if (op.ordered) polling_opcodes.push_back(instructions[index].opcode);
@@ -103,7 +104,8 @@ void Planner::order_accesses() {
     forced_[index] = !use.adds_floats;
   }
   // Whether a polling atomic changed memory decides whether its turn is erased.
-  for (uint32_t index = 0; index < instructions.size(); ++index) forced_[index] = forced_[index] || polls[index];
+  for (uint32_t index = 0; index < instructions.size(); ++index)
+    forced_[index] = forced_[index] || polls[index] != Poll::none;
 }
 
 // A needed fill needs its spill. Poison would tell, but at the cost of a restart each.

@@ -33,6 +33,7 @@ bool depends_on(const Kernel& kernel, uint32_t index, const PlaceSet& set) {
 bool decides(const Kernel& kernel, uint32_t poll, Loop loop) {
   PlaceSet derived;
   kernel.facts()[poll].results.for_each([&](int place) { derived.set(place); });
+  bool controls_loop = false;
   const uint32_t length = loop.last - loop.first + 1;
   for (uint32_t step = 1; step < length; ++step) {
     const uint32_t index = loop.first + (poll - loop.first + step) % length;
@@ -41,19 +42,22 @@ bool decides(const Kernel& kernel, uint32_t poll, Loop loop) {
     const bool leaves = facts.flow == Flow::stop ||
                         (facts.flow == Flow::branch && (facts.target <= loop.first || facts.target > loop.last));
     // A lock's loop may branch on the outcome first, and leave on a flag that is set there.
-    if (depends && (leaves || (facts.flow == Flow::branch && kernel.facts()[poll].memory.swaps))) return true;
+    controls_loop |= depends && (leaves || (facts.flow == Flow::branch && kernel.facts()[poll].memory.swaps));
     if (depends || !kernel.program().instructions[index].is_guarded())
       facts.results.for_each([&](int place) { derived[place] = depends; });
   }
-  return false;
+  // A compare-and-swap that tries again with what it found is an update, and waits for nobody.
+  return controls_loop && !any_in(kernel.facts()[poll].values, derived);
 }
 
-void find_polls_in(const Kernel& kernel, Loop loop, std::vector<bool>& polls) {
+void find_polls_in(const Kernel& kernel, Loop loop, std::vector<Poll>& polls) {
   PlaceSet written;
   uint32_t accesses = 0;
+  uint32_t barriers = 0;
   for (uint32_t index = loop.first; index <= loop.last; ++index) {
     kernel.facts()[index].results.for_each([&](int place) { written.set(place); });
     accesses += kernel.ops()[index].effect;
+    barriers += kernel.program().instructions[index].op_class == OpClass::block_barrier ? 1 : 0;
   }
   for (uint32_t index = loop.first; index < loop.last; ++index) {
     const Facts& facts = kernel.facts()[index];
@@ -64,14 +68,16 @@ void find_polls_in(const Kernel& kernel, Loop loop, std::vector<bool>& polls) {
     // A compiler leaves a lone load of one address inside a loop only if it is volatile. A counter that hands out
     // work has that work in its loop.
     const bool alone = accesses == 1 && !any_in(facts.steering, written);
-    if ((alone || use.swaps || (use.strong && !use.atomic)) && decides(kernel, index, loop)) polls[index] = true;
+    const bool strong_load = use.strong && !use.atomic;
+    if (polls[index] != Poll::none || !(alone || use.swaps || strong_load) || !decides(kernel, index, loop)) continue;
+    polls[index] = strong_load && barriers != 0 && accesses == barriers + 1 ? Poll::of_block : Poll::of_warp;
   }
 }
 
 }  // namespace
 
-std::vector<bool> find_polls(const Kernel& kernel) {
-  std::vector<bool> polls(kernel.ops().size());
+std::vector<Poll> find_polls(const Kernel& kernel) {
+  std::vector<Poll> polls(kernel.ops().size());
   for (uint32_t index = 0; index < polls.size(); ++index) {
     const Facts& facts = kernel.facts()[index];
     if (facts.flow == Flow::branch && facts.target < index && index - facts.target <= kLongestLockLoop)

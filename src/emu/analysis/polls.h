@@ -7,8 +7,14 @@
 
 namespace warpglass::emu {
 
+enum class Poll : uint8_t {
+  none,
+  of_warp,
+  of_block,  // its loop also holds a barrier, at which the other warps learn the outcome
+};
+
 // By instruction.
-std::vector<bool> find_polls(const Kernel& kernel);
+std::vector<Poll> find_polls(const Kernel& kernel);
 
 // True for a check of an mbarrier that no branch looks at soon after.
 bool only_peeks(const Kernel& kernel, uint32_t index);

@@ -22,6 +22,7 @@ struct Op {
   bool controls = false;   // the handler issues the instruction itself, and may move or block the warp
   bool ordered = false;    // served in turn with the other clusters' ordered accesses
   bool polls = false;      // its result decides whether a wait loop goes round again
+  bool patient = false;    // a poll whose turns cannot be erased, so it is not served again until its words change
   bool awaits = false;     // records the stores that it saw
   bool performs = true;    // false: only its addresses matter
   uint8_t poison = 0;      // what a store that is not performed leaves in the shadow of memory
@@ -30,6 +31,7 @@ struct Op {
 // Registers by slot, then predicates, in one numbering for the analyses.
 struct Places {
   static constexpr int kFirstPredicate = 336;
+  static constexpr int kBarrierResult = kFirstPredicate + 15;  // where UPT would be
   static constexpr int kCount = kFirstPredicate + 16;
   static constexpr int kMostRanges = 10;
 
@@ -62,8 +64,8 @@ struct MemoryUse {
   uint8_t reads = 0;
   uint8_t writes = 0;
   uint8_t always_reads = 0;  // to steer itself, as TMA reads a tensor map
-  bool strong = false;     // volatile, or relaxed or more at any scope
-  bool gpu_scope = false;  // and meant for other blocks to see
+  bool strong = false;       // volatile, or relaxed or more at any scope
+  bool gpu_scope = false;    // and meant for other blocks to see
   bool atomic = false;
   bool swaps = false;  // CAS or EXCH
   bool adds_floats = false;

@@ -13,14 +13,18 @@ void bind_block_barrier(Binder& binder) {
   const auto reduction = static_cast<BlockBarrier::Reduction>(mode == 2 ? 1 + binder.choose("POPC AND OR") : 0);
   binder.ignore("DEFER_BLOCKING");
   binder.set_steering(true);
+  // With two registers, both are one that has the count in its high half.
+  const bool packed =
+      binder.remaining() >= 2 && binder.peek(0).is(OperandKind::reg) && binder.peek(1).is(OperandKind::reg);
   const auto ids = binder.source<uint32_t>();
   if (binder.remaining() == 0 || binder.is_predicate()) binder.insert(0, "0x0");
   const auto counts = binder.source<uint32_t>();
   const Source<bool> votes = mode == 2 ? binder.source<bool>() : Source<bool>{kTruePredicate, 0};
+  if (mode == 2) binder.facts().results.add(Places::kBarrierResult, 1);
   binder.control([=](Warp& warp, LaneMask lanes, const Op& op) {
     if (!warp.gather(op, lanes)) return;
     const BarrierArrival arrival = {ids.read(warp)[first_lane(lanes)] % Block::kBarriers,
-                                    counts.read(warp)[first_lane(lanes)] & 0xfff};
+                                    counts.read(warp)[first_lane(lanes)] >> (packed ? 16 : 0) & 0xfff};
     warp.recorder->add(arrival);
     Block& block = *warp.block;
     BlockBarrier& barrier = block.barriers[arrival.id];
@@ -41,6 +45,7 @@ void bind_block_barrier(Binder& binder) {
 
 void bind_barrier_result(Binder& binder) {
   binder.choose("RESULT");
+  binder.facts().values.add(Places::kBarrierResult, 1);
   const auto count = binder.result<uint32_t>();
   const Result<bool> outcome = binder.remaining() != 0 ? binder.result<bool>() : Result<bool>{};
   binder.run_scalar([=](Registers& registers, LaneMask lanes) {

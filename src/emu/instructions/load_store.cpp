@@ -9,6 +9,17 @@ bool has_wide_address(const MemoryOperand& operand) {
   return operand.space == Space::global || operand.space == Space::generic;
 }
 
+void note_ordered_load(Warp& warp, const Op& op, const MemoryOperand& operand, LaneMask lanes) {
+  StoreLedger& ledger = warp.cluster->launch.ledger;
+  ledger.note_read();
+  if (!op.awaits) return;
+  const std::vector<Address> addresses = global_addresses(warp, operand, lanes);
+  ledger.record_waits(warp, addresses, operand.bytes);
+  if (op.patient)
+    warp.last_poll = {warp.cluster->poll_signature(warp), addresses, operand.bytes,
+                      ledger.stores_at(addresses, operand.bytes)};
+}
+
 void bind_load(Binder& binder) {
   MemoryOperand operand = take_access_modifiers(binder, true, false);
   const LaneData data = LaneData::take(binder);
@@ -20,11 +31,7 @@ void bind_load(Binder& binder) {
     const LaneMask reading = lanes & reads.mask(warp);
     LanePointers pointers;
     const bool contiguous = reading != 0 && locate(warp, op, operand, reading, pointers);
-    if (op.ordered) {
-      StoreLedger& ledger = warp.cluster->launch.ledger;
-      ledger.note_read();
-      if (op.awaits) ledger.record_waits(warp, global_addresses(warp, operand, reading), operand.bytes);
-    }
+    if (op.ordered) note_ordered_load(warp, op, operand, reading);
     if (op.performs) data.load(pointers, contiguous, reading, warp, result, lanes);
   });
 }

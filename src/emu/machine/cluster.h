@@ -29,6 +29,9 @@ class Cluster {
   Outcome run_slice();
   // Executes the ordered access at which a warp is parked.
   void serve(Warp& warp);
+  // True if the warp is parked at a patient poll, and would only see again what it saw last time.
+  bool would_poll_in_vain(const Warp& warp) const;
+  uint64_t poll_signature(const Warp& warp) const;
   void retire(Warp& warp);
 
   // The block with this rank; throws if there is none.

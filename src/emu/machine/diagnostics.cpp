@@ -45,7 +45,8 @@ std::string Cluster::describe_wait(const Warp& warp) const {
       return describe_place(warp, program, split.pc) + ": " + describe_mbarrier(*split.barrier);
   }
   if (warp.status != Warp::Status::between_splits)
-    return describe_position(warp) + (warp.wait_loops.in_turn(warp.effects) ? ": polls memory" : ": runs");
+    return describe_position(warp) +
+           (warp.wait_loops.in_turn(warp.effects) || launch.plan.ops[warp.pc].polls ? ": polls memory" : ": runs");
   const Split& split = warp.splits.front();
   return fmt::format("{}: lanes {:#010x} wait for the others",
                      describe_place(warp, program, split.pc - (split.state == Split::State::gathering ? 0 : 1)),

@@ -13,6 +13,8 @@ constexpr uint32_t kMostIndependentPlaces = 256;
 constexpr uint64_t kStartInterval = 2;
 // On the virtual clock: about five milliseconds of nothing but spinning.
 constexpr uint64_t kSpinTimeBeforeDeadlock = 10'000'000;
+constexpr uint64_t kSpinTimeBeforeRelease = 100'000;
+constexpr uint32_t kMostVainReleases = 1000;
 constexpr uint32_t kRepeatingRoundsBeforeFailure = 2;
 constexpr size_t kMostDescribedClusters = 8;
 
@@ -45,6 +47,7 @@ uint64_t Grid::run() {
     for (Place* const place : running) collect(*place);
     check_progress(running);
     serve_requests();
+    review_postponed_polls();
     report_progress();
   }
   return recorded_;
@@ -123,12 +126,34 @@ void Grid::serve_requests() {
     requests_.pop();
     if (request.warp == nullptr) {
       admit(*request.place);
-      continue;
+    } else if (request.place->cluster->would_poll_in_vain(*request.warp)) {
+      postponed_.push_back(request);
+    } else {
+      serve(request);
     }
-    request.place->cluster->global.set_slice(launch_.memory.begin_round(1));
-    request.place->cluster->serve(*request.warp);
-    wake(*request.place);
   }
+}
+
+void Grid::serve(const Request& request) {
+  request.place->cluster->global.set_slice(launch_.memory.begin_round(1));
+  request.place->cluster->serve(*request.warp);
+  wake(*request.place);
+}
+
+// A postponed poll goes on once its words have changed, or if nothing else moves: its loop may have another way out.
+void Grid::review_postponed_polls() {
+  const bool stored = std::exchange(reviewed_stores_, launch_.ledger.all_stores()) != launch_.ledger.all_stores();
+  const bool stalled = (requests_.empty() && runnable_.empty()) || now_ > time_of_progress_ + kSpinTimeBeforeRelease;
+  if (stored) vain_releases_ = 0;
+  if (postponed_.empty() || !(stored || stalled)) return;
+  if (!stored && ++vain_releases_ > kMostVainReleases) report_deadlock();
+  const size_t released = std::erase_if(postponed_, [&](const Request& request) {
+    if (stored && request.place->cluster->would_poll_in_vain(*request.warp)) return false;
+    request.warp->clock = std::max(request.warp->clock, now_);
+    serve(request);
+    return true;
+  });
+  if (released == 0 && stalled) review_postponed_polls();
 }
 
 void Grid::check_progress(const std::vector<Place*>& ran) {
@@ -148,7 +173,10 @@ void Grid::check_progress(const std::vector<Place*>& ran) {
   if (repeats && repeating_rounds_ > kRepeatingRoundsBeforeFailure) {
     throw KernelError("endless loop: the same state comes round again and again{}", describe_waits());
   }
-  if (now_ <= time_of_progress_ + kSpinTimeBeforeDeadlock) return;
+  if (now_ > time_of_progress_ + kSpinTimeBeforeDeadlock) report_deadlock();
+}
+
+void Grid::report_deadlock() const {
   const uint64_t unborn = launch_.shape.clusters() - admitted_;
   throw KernelError("deadlock: warps poll memory that nothing will change{}{}",
                     unborn == 0

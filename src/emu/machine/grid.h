@@ -56,7 +56,10 @@ class Grid {
   void run_slice(Place& place, Workshop& workshop, uint32_t slice);
   void collect(Place& place);
   void serve_requests();
+  void serve(const Request& request);
+  void review_postponed_polls();
   void check_progress(const std::vector<Place*>& ran);
+  [[noreturn]] void report_deadlock() const;
   std::string describe_waits() const;
   void report_progress();
 
@@ -68,6 +71,9 @@ class Grid {
   std::vector<Workshop> workshops_;
   std::vector<Place*> runnable_;
   std::priority_queue<Request> requests_;
+  std::vector<Request> postponed_;  // patient polls whose words have not changed
+  uint64_t reviewed_stores_ = 0;
+  uint32_t vain_releases_ = 0;  // of those polls, since the last store
   uint64_t admitted_ = 0;
   uint64_t finished_ = 0;
   uint64_t executed_ = 0;

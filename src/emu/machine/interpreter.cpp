@@ -77,7 +77,7 @@ void Cluster::run_special(Warp& warp, const Op& op, LaneMask lanes) {
   }
   const uint32_t pc = warp.pc;
   const uint32_t turns_before = warp.wait_loops.fruitless_turns();
-  if (op.polls) warp.erase_fruitless_turn(warp.signature_of(launch.kernel.facts()[pc], lanes));
+  if (op.polls) warp.erase_fruitless_turn(poll_signature(warp));
   if (op.ordered) launch.ledger.settle(warp);
   warp.issue(op, lanes);
   warp.pc = pc;
@@ -87,6 +87,17 @@ void Cluster::run_special(Warp& warp, const Op& op, LaneMask lanes) {
     warp.yield_split();
     warp.status = Warp::Status::yielded;
   }
+}
+
+uint64_t Cluster::poll_signature(const Warp& warp) const {
+  const LaneMask lanes = warp.active & launch.plan.ops[warp.pc].guard.mask(warp);
+  return warp.signature_of(launch.kernel.facts()[warp.pc], lanes) + warp.pc;
+}
+
+bool Cluster::would_poll_in_vain(const Warp& warp) const {
+  const LastPoll& last = warp.last_poll;
+  return launch.plan.ops[warp.pc].patient && !last.addresses.empty() && last.signature == poll_signature(warp) &&
+         last.stores == launch.ledger.stores_at(last.addresses, last.bytes);
 }
 
 void Cluster::serve(Warp& warp) {

@@ -28,6 +28,7 @@ void Warp::start(LaneMask lanes, uint64_t time) {
   wait_loops.clear();
   uncounted_words.clear();
   most_instructions = 0;
+  last_poll.addresses.clear();
   local.clear();
 }
 
@@ -162,7 +163,8 @@ uint64_t Warp::signature_of(const Facts& facts, LaneMask lanes) const {
     if (place >= Places::kFirstPredicate) return;
     for_each_bit(lanes, [&](int lane) { signature = (std::rotl(signature, 29) ^ slots[place][lane]) * kMixer; });
   });
-  for (const Split& split : splits) signature += std::rotl((uint64_t{split.pc} << 32 | split.lanes) * kMixer, 31) * kMixer;
+  for (const Split& split : splits)
+    signature += std::rotl((uint64_t{split.pc} << 32 | split.lanes) * kMixer, 31) * kMixer;
   return signature;
 }
 

@@ -7,6 +7,7 @@
 #include "emu/machine/barriers.h"
 #include "emu/machine/wait_loops.h"
 #include "emu/memory/local_memory.h"
+#include "emu/memory/store_ledger.h"
 #include "trace/warp_recorder.h"
 
 namespace warpglass::emu {
@@ -112,6 +113,7 @@ class Warp : public Registers {
   WaitLoops wait_loops;
   std::vector<Address> uncounted_words;  // of a polling atomic that changed nothing, and may yet be erased
   uint64_t most_instructions = 0;        // that the recorder has held
+  LastPoll last_poll;
   LocalMemory local;
 
  private:

@@ -25,6 +25,16 @@ void StoreLedger::record_waits(Warp& warp, const std::vector<Address>& addresses
   }
 }
 
+uint64_t StoreLedger::stores_at(const std::vector<Address>& addresses, uint32_t bytes) const {
+  uint64_t stores = 0;
+  for (const Address address : addresses) {
+    for (Address word = address / kWordBytes * kWordBytes; word < address + bytes; word += kWordBytes) {
+      if (const auto found = words_.find(word); found != words_.end()) stores += found->second.stores;
+    }
+  }
+  return stores;
+}
+
 void StoreLedger::count_stores(Warp& warp, const std::vector<Address>& addresses, bool provisional) {
   written_ = true;
   if (!counts_) return;
@@ -39,6 +49,7 @@ void StoreLedger::settle(std::vector<Address>& words, uint64_t writer) {
     Word& word = words_[address];
     word.writer = word.stores++ == 0 || word.writer == writer ? writer : kSeveralWriters;
   }
+  all_stores_ += words.size();
   words.clear();
 }
 

@@ -11,6 +11,14 @@ namespace warpglass::emu {
 
 class Warp;
 
+// What a warp's latest patient poll asked and saw.
+struct LastPoll {
+  uint64_t signature = 0;
+  std::vector<Address> addresses;
+  uint32_t bytes = 0;
+  uint64_t stores = 0;
+};
+
 class StoreLedger {
  public:
   static constexpr uint64_t kSeveralWriters = UINT64_MAX;
@@ -22,6 +30,8 @@ class StoreLedger {
   // A provisional store counts only at the warp's next ordered access, unless its turn of a loop is erased first.
   // Counting late can only make a wait end sooner.
   void count_stores(Warp& warp, const std::vector<Address>& addresses, bool provisional);
+  uint64_t stores_at(const std::vector<Address>& addresses, uint32_t bytes) const;
+  uint64_t all_stores() const { return all_stores_; }
   void note_read() { read_ = true; }
 
   void settle(Warp& warp);
@@ -37,6 +47,7 @@ class StoreLedger {
   };
 
   bool counts_;
+  uint64_t all_stores_ = 0;
   bool read_ = false;
   bool written_ = false;
   std::unordered_map<Address, Word> words_;
