@@ -139,6 +139,33 @@ def test_layers_of_an_unchanged_program_in_forward_backward_and_replay():
     assert captured.stdout == run(*command).stdout
 
 
+def test_expandable_segments():
+    capture("--", sys.executable, PROGRAMS / "small_model.py", PYTORCH_CUDA_ALLOC_CONF="expandable_segments:True")
+    assert set(saved("check")) == {"exact"}
+
+
+def test_a_graph_with_memory_nodes_runs_uncaptured():
+    command = [sys.executable, PROGRAMS / "small_model.py"]
+    allocator = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
+    captured = capture("--layer", "1", "--", *command, **allocator)
+    assert "neither counted nor captured" in captured.stderr
+    assert captured.stdout == run(*command, **allocator).stdout
+
+
+def test_nvtx_ranges_of_modules_beside_torch_profiler():
+    script = """
+import torch, torch_hook
+model = torch.nn.Sequential(torch.nn.ReLU(), torch.nn.GELU())
+torch_hook.hook_nvtx(torch_hook.TorchModelHookWrapper(model))
+x = torch.ones(8).cuda()
+with torch.profiler.profile():
+    model(x)
+model(x)
+"""
+    capture("--nvtx", "1", "--", sys.executable, "-c", script)
+    assert saved("tag") == ["1", "1"]
+
+
 def test_a_graph_is_dumped_with_its_layers():
     warpglass("graph", "-o", "run", "--layer", "*", "--", sys.executable, PROGRAMS / "small_model.py")
     dot = Path("run/process-1/graph-1.dot").read_text()
