@@ -128,6 +128,13 @@ TEST(Tma, MulticastReachesTheBlocksOfItsMask) {
     EXPECT_EQ(launch.word(kDumpWord + 256 * rank), rank == 1 || rank == 2 ? 8 : 0);
 }
 
+TEST(Tma, MulticastWithAnEmptyMaskReachesNoBlock) {
+  SmallLaunch launch(around_tma("UMOV UR10, 0x8\nUTMALDG.1D.MULTICAST [UR8], [UR6], URZ"), 1, 2);
+  run_tma(launch, {{64}, {4}});
+  EXPECT_EQ(launch.word(kDumpWord), 0);
+  EXPECT_EQ(launch.steps("UTMALDG").at(0).transfers.at(0).bytes, 0);
+}
+
 TEST(Tma, AReductionCombinesWithMemoryAndDropsWhatIsOutOfBounds) {
   SmallLaunch launch(around_tma("UTMALDG.1D [UR8], [UR6]\nUMOV UR9, 0x6\nUTMAREDG.1D.ADD [UR8], [UR6]"), 1);
   run_tma(launch, {{8}, {4}});

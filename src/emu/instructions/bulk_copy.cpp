@@ -43,11 +43,15 @@ uint32_t in_own_block(const Warp& warp, uint32_t address) {
   return warp.block->rank << kRankShift | (address & kSharedOffsetMask);
 }
 
+// Where a tile does not divide among a cluster's blocks, those left over send their part to nobody.
+void record_empty_multicast(Warp& warp) { warp.recorder->add(BulkTransfer{.direction = BulkDirection::prefetch}); }
+
 TensorMap read_tensor_map(Warp& warp, Address address) {
   TensorMap::Words words;
-  warp.cluster->global.for_each_piece(address, sizeof words, {.loads = true}, [&](char* from, uint64_t at, uint64_t bytes) {
-    std::memcpy(reinterpret_cast<char*>(words.data()) + at, from, bytes);
-  });
+  warp.cluster->global.for_each_piece(address, sizeof words, {.loads = true},
+                                      [&](char* from, uint64_t at, uint64_t bytes) {
+                                        std::memcpy(reinterpret_cast<char*>(words.data()) + at, from, bytes);
+                                      });
   return TensorMap(words);
 }
 
@@ -68,6 +72,7 @@ void bind_tensor_copy(Binder& binder, BulkDirection direction) {
   finish_operands(binder, direction, reduces);
   binder.facts().memory.always_reads = MemoryUse::kGlobal;
   binder.run_on_warp([=](Warp& warp, LaneMask, const Op& op) {
+    if (multicast && extra.at(warp, 0) >> 16 == 0) return record_empty_multicast(warp);
     const TensorMap map = read_tensor_map(warp, map_address.address(warp));
     if (map.rank() != rank || map.is_im2col() != im2col)
       throw KernelError("the tensor map has rank {} and is {}", map.rank(), map.is_im2col() ? "im2col" : "tiled");
@@ -78,13 +83,16 @@ void bind_tensor_copy(Binder& binder, BulkDirection direction) {
     const bool loads = direction == BulkDirection::load;
     const BulkTransfer transfer = {map_address.address(warp),
                                    direction,
-                                   loads ? place.at(warp, 0) : leading == 0 ? 0 : in_own_block(warp, place.at(warp, 0)),
+                                   loads          ? place.at(warp, 0)
+                                   : leading == 0 ? 0
+                                                  : in_own_block(warp, place.at(warp, 0)),
                                    loads ? place.at(warp, 1) : 0,
                                    multicast ? extra.at(warp, 0) >> 16 : 0,
                                    box.bytes(),
                                    map.element_bytes()};
     const AtomicOperator reduction = {operation, map.element_type()};
-    run_bulk_job(warp, op, {transfer, box, 0, reduces ? &reduction : nullptr, map.fills_with_nan(), map.rounds_to_tf32()});
+    run_bulk_job(warp, op,
+                 {transfer, box, 0, reduces ? &reduction : nullptr, map.fills_with_nan(), map.rounds_to_tf32()});
   });
 }
 
@@ -115,6 +123,7 @@ void bind_linear_copy(Binder& binder) {
   const UniformWords size = take_words(binder, 1);
   finish_operands(binder, direction, reduction.is_float());
   binder.run_on_warp([=](Warp& warp, LaneMask, const Op& op) {
+    if (multicast && size.at(warp, 0) >> 16 == 0) return record_empty_multicast(warp);
     const uint32_t bytes = (size.at(warp, 0) & 0xffff) * Swizzle::kChunkBytes;
     Box& box = box_of_this_thread();
     box = {1, bytes, bytes, {}, std::move(box.strips)};
