@@ -72,7 +72,7 @@ constexpr Effect kEffects[] = {
     {kTenChannels, "-gpgpu_cache:dl2 S:256:128:24,F:B:m:L:X,A:384:4,32:0,16",
      "l2.size=15 l2.ways=24 l2.replacement=fifo l2.slice_bandwidth=16 l2.partitions=1"},
     {"", "-gpgpu_n_chiplet_partition 4", "l2.partitions=4"},
-    {"", "-gpgpu_memory_partition_indexing 0", "l2.hash=modulo"},
+    {"", "-gpgpu_memory_partition_indexing 0", "l2.hash=modulo l2.paired_pieces=false"},
     {"", "-l2_ideal 1", "l2.perfect=true"},
     {"", "-gpgpu_perfect_mem 1", "l2.perfect=true"},
     {kRoundClocks, "-gpgpu_l2_rop_latency 505", "crossbar.sm_latency=101 crossbar.l2_latency=101 l2.latency=202"},

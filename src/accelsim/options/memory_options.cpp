@@ -84,8 +84,10 @@ void map_l2(const Mapper& m) {
   }
   if (source != nullptr) m.set(*source, "l2.size", slice_mebibytes * m.gpu.l2.slices);
   m.copy("-gpgpu_n_chiplet_partition", "l2.partitions");
-  if (const Option* option = m.options.take("-gpgpu_memory_partition_indexing"))
+  if (const Option* option = m.options.take("-gpgpu_memory_partition_indexing")) {
     m.set(*option, "l2.hash", option->integer() == 0 ? "modulo" : "polynomial_modulo");
+    m.set(*option, "l2.paired_pieces", "false");
+  }
   m.copy_flag("-l2_ideal", "l2.perfect");
   if (m.is_on("-gpgpu_perfect_mem")) m.copy_flag("-gpgpu_perfect_mem", "l2.perfect");
 }
