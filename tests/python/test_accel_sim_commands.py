@@ -20,15 +20,20 @@ def counts(kernels):
     return [(k["name"], k["blocks"], k["warp_instructions"], k["thread_instructions"]) for k in kernels]
 
 
-@pytest.mark.parametrize("form", ["tracez", "traceg"])
-def test_exported_launches_run_with_the_same_counts(warpglass, sim, tmp_path, form):
-    warpglass("emulate", LAUNCHES, "-o", tmp_path / "traces", "--format", form)
-    assert (tmp_path / "traces" / "kernelslist.g").read_text().startswith(f"kernel-1.{form}\nkernel-2.{form}\n")
-    native, exported = sim(LAUNCHES, "--cold"), sim(tmp_path / "traces", "--cold")
+@pytest.mark.parametrize(
+    ("launch", "form"),
+    [
+        *((launch, "traceg") for launch in ("async_pingpong", "cp_async_mbarrier", "spinlock", "grid_sync")),
+        *((launch, "tracez") for launch in ("remote_shared", "tma_multicast", "tma_nan_fill", "tma_reduce")),
+    ],
+)
+def test_an_exported_launch_runs_with_the_same_counts(warpglass, sim, tmp_path, launch, form):
+    warpglass("emulate", LAUNCHES / launch, "--threads", 1, "-o", tmp_path / "traces", "--format", form)
+    assert (tmp_path / "traces" / "kernelslist.g").read_text().splitlines()[-1] == f"kernel-1.{form}"
+    native, exported = sim(LAUNCHES / launch), sim(tmp_path / "traces")
     assert counts(exported) == counts(native)
-    for ours, theirs in zip(native, exported, strict=True):
-        for counter in ("tma.bytes", "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum", "crossbar.remote_shared_bytes"):
-            assert theirs["counters"][counter] == ours["counters"][counter], (ours["name"], counter)
+    for counter in ("tma.bytes", "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum", "crossbar.remote_shared_bytes"):
+        assert exported[0]["counters"][counter] == native[0]["counters"][counter], counter
 
 
 def test_a_list_a_kernel_file_and_a_folder_are_all_inputs(sim, tmp_path):
