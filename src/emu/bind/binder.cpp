@@ -217,8 +217,11 @@ void Binder::take_source(Plane* planes, int count, Decoration& decoration, uint3
     take_suffix(0, "H1_H0");
     if (take_suffix(0, "H0_H0")) decoration.halves = Decoration::low_twice;
     if (take_suffix(0, "H1_H1")) decoration.halves = Decoration::high_twice;
-    if (take_suffix(0, "H0_NH1")) decoration.flip ^= kSignOfFloat;
-    decoration.present |= decoration.halves != Decoration::both || decoration.flip != 0;
+    if (take_suffix(0, "H0_NH1")) {
+      decoration.halves = Decoration::swapped;
+      decoration.flip ^= 0x8000;
+    }
+    decoration.present |= decoration.halves != Decoration::both;
   }
   const Operand operand = take_next();
   if (sign_bits == 0 ? operand.absolute : operand.inverted) reject("unexpected sign on a register");

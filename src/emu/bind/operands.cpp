@@ -14,7 +14,9 @@ bool host_has_avx2() {
 
 void decorate(Decoration decoration, const Lanes& values, Lanes& into) {
   Lanes result = values;
-  if (decoration.halves != Decoration::both) {
+  if (decoration.halves == Decoration::swapped) {
+    for (uint32_t& value : result) value = std::rotl(value, 16);
+  } else if (decoration.halves != Decoration::both) {
     const int shift = decoration.halves == Decoration::high_twice ? 16 : 0;
     for (uint32_t& value : result) value = (value >> shift & 0xffff) * 0x10001;
   }
@@ -33,8 +35,12 @@ const Lanes* Decoration::apply(const Lanes& values, Lanes* scratch_planes) const
 
 const Lanes* Decoration::apply(const Lanes& low, const Lanes& high, Lanes* scratch_planes) const {
   Output<uint64_t> output;
-  for (int lane = 0; lane < kWarpLanes; ++lane)
-    output.set(lane, ((low[lane] ^ ones_if(flip_low_word)) | uint64_t{(high[lane] & keep) ^ flip} << 32) + increment);
+  for (int lane = 0; lane < kWarpLanes; ++lane) {
+    // A double that is a NaN keeps its sign.
+    const bool is_nan = !flip_low_word && ((high[lane] & 0x7fffffff) | (low[lane] != 0 ? 1 : 0)) > 0x7ff00000;
+    const uint64_t top = is_nan ? high[lane] : (high[lane] & keep) ^ flip;
+    output.set(lane, ((low[lane] ^ ones_if(flip_low_word)) | top << 32) + increment);
+  }
   scratch_planes[scratch] = output.planes[0];
   scratch_planes[scratch + 1] = output.planes[1];
   return scratch_planes + scratch;

@@ -35,7 +35,7 @@ struct Plane {
 
 // -x, |x|, ~x and the choice of halves.
 struct Decoration {
-  enum Halves : uint8_t { both, low_twice, high_twice };
+  enum Halves : uint8_t { both, low_twice, high_twice, swapped };
   static constexpr int kScratchPlanes = 12;
 
   bool present = false;

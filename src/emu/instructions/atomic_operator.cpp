@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "emu/instructions/compare.h"
 #include "emu/instructions/float_formats.h"
 
 namespace warpglass::emu {
@@ -48,10 +49,15 @@ void apply_to_integers(AtomicOperation operation, char* memory, const char* oper
   combine_elements<T>(memory, operand, length, [=](T old, T value) { return combine_integers(operation, old, value); });
 }
 
-template <class T>
-T combine_floats(AtomicOperation operation, T old, T value) {
-  if (operation == AtomicOperation::add) return old + value;
-  return operation == AtomicOperation::min ? std::fmin(old, value) : std::fmax(old, value);
+float combine_floats(AtomicOperation operation, float old, float value) {
+  if (operation == AtomicOperation::add) return canonical(old + value);
+  return float_of(pick_extreme(bits_of(old), ones_if(is_nan(old)), bits_of(value), ones_if(is_nan(value)),
+                               operation == AtomicOperation::min, 0));
+}
+
+// Unlike DADD, this hands a NaN on as it is.
+double add_doubles(double old, double value) {
+  return std::isnan(value) ? value : std::isnan(old) ? old : with_nan_of(old + value, 0, 0, 0);
 }
 
 }  // namespace
@@ -70,7 +76,7 @@ void AtomicOperator::apply(char* memory, const char* operand, uint32_t length, c
     if (std::memcmp(memory, operand, length) == 0) std::memcpy(memory, replacement, length);
     return;
   }
-  const auto floats = [this](auto old, auto value) { return combine_floats(operation, old, value); };
+  const auto floats = [this](float old, float value) { return combine_floats(operation, old, value); };
   switch (type) {
     case ElementType::u32:
       return apply_to_integers<uint32_t>(operation, memory, operand, length);
@@ -79,8 +85,8 @@ void AtomicOperator::apply(char* memory, const char* operand, uint32_t length, c
     case ElementType::s64:
       return apply_to_integers<int64_t>(operation, memory, operand, length);
     case ElementType::f16:
-      return combine_elements<uint16_t>(memory, operand, length,
-                                        [=](uint16_t a, uint16_t b) { return to_f16(floats(from_f16(a), from_f16(b))); });
+      return combine_elements<uint16_t>(
+          memory, operand, length, [=](uint16_t a, uint16_t b) { return to_f16(floats(from_f16(a), from_f16(b))); });
     case ElementType::bf16:
       return combine_elements<uint16_t>(
           memory, operand, length, [=](uint16_t a, uint16_t b) { return to_bf16(floats(from_bf16(a), from_bf16(b))); });
@@ -91,7 +97,7 @@ void AtomicOperator::apply(char* memory, const char* operand, uint32_t length, c
         return flush_denormal(floats(flush_denormal(a), flush_denormal(b)));
       });
     case ElementType::f64:
-      return combine_elements<double>(memory, operand, length, floats);
+      return combine_elements<double>(memory, operand, length, add_doubles);
     default:
       return apply_to_integers<uint64_t>(operation, memory, operand, length);
   }
@@ -104,7 +110,7 @@ AtomicOperation take_atomic_operation(Binder& binder) {
 AtomicOperator take_atomic_operator(Binder& binder) {
   using enum ElementType;
   constexpr std::pair<ElementType, uint8_t> kTypes[] = {
-      {u32, 4}, {u32, 4}, {s32, 4},  {u64, 8},  {u64, 8},  {s64, 8},   {bits128, 16}, {f16, 2}, {f16, 4},  {f16, 8},
+      {u32, 4},  {u32, 4},  {s32, 4},  {u64, 8},  {u64, 8},   {s64, 8}, {bits128, 16}, {f16, 2},  {f16, 4}, {f16, 8},
       {f16, 16}, {bf16, 2}, {bf16, 4}, {bf16, 8}, {bf16, 16}, {f32, 4}, {f32, 8},      {f32, 16}, {f64, 8}};
   const AtomicOperation operation = binder.take("CAST") ? AtomicOperation::swap : take_atomic_operation(binder);
   const auto [type, bytes] = kTypes[binder.choose(

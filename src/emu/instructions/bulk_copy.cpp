@@ -79,6 +79,7 @@ void bind_tensor_copy(Binder& binder, BulkDirection direction) {
     Coordinates start = {};
     for (int dimension = 0; dimension < rank; ++dimension) start[dimension] = place.at(warp, leading + dimension);
     Box& box = box_of_this_thread();
+    box.is_stored = direction == BulkDirection::store || reduces;
     im2col ? map.cut_im2col(start, extra.at(warp, 0) & 0xffff, box) : map.cut_tile(start, box);
     const bool loads = direction == BulkDirection::load;
     const BulkTransfer transfer = {map_address.address(warp),

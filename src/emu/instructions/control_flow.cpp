@@ -41,7 +41,8 @@ void bind_branch(Binder& binder) {
   const bool if_convergent = binder.take("CONV");
   const bool together = binder.take("U") && binder.take("ANY");
   const Source<bool> condition = take_condition(binder);
-  if (!if_divergent && !if_convergent && !together) return bind_jump(binder, condition, take_target(binder, Flow::branch));
+  if (!if_divergent && !if_convergent && !together)
+    return bind_jump(binder, condition, take_target(binder, Flow::branch));
 
   if (binder.remaining() == 1) binder.insert(0, "0xffffffff");
   const auto members = binder.source<uint32_t>();
@@ -170,14 +171,23 @@ void bind_convergence_move(Binder& binder) {
 
 void bind_warp_sync(Binder& binder) {
   if (binder.take("ALL")) binder.insert(0, "0xffffffff");
-  binder.ignore("EXCLUSIVE");
+  // Lanes with different masks then go on apart, so that a vote or a reduction sees only its own group.
+  const bool separates = binder.take("EXCLUSIVE") || binder.instruction().has("COLLECTIVE");
   binder.set_steering(true);
   const auto masks = binder.source<uint32_t>();
   if (binder.take("COLLECTIVE")) binder.take_integer();
   binder.control([=](Warp& warp, LaneMask lanes, const Op& op) {
     warp.issue(op, lanes);
-    if (lanes == warp.live) return;
     const auto values = masks.read(warp);
+    const auto group_of = [&](LaneMask among) {
+      return among & lanes_where([&](int lane) { return values[lane] == values[first_lane(among)]; });
+    };
+    if (separates && group_of(lanes) != lanes) {
+      for (LaneMask left = lanes; left != 0; left &= ~group_of(left))
+        warp.set_aside({group_of(left), warp.pc, Split::State::syncing, values[first_lane(left)]});
+      return;
+    }
+    if (lanes == warp.live) return;
     LaneMask members = 0;
     for_each_bit(lanes, [&](int lane) { members |= values[lane]; });
     if ((members & warp.live & ~lanes) != 0) warp.set_aside({lanes, warp.pc, Split::State::syncing, members});

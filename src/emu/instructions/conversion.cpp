@@ -52,7 +52,8 @@ void map_bits(Binder& binder, int result_bits, int source_bits, Convert convert)
 }
 
 double decode_flushing(FloatFormat format, uint64_t bits, bool flushes) {
-  return format.decode(flushes && format == kF32 ? bits_of(flush_denormal(float_of(bits))) : bits);
+  const double value = format.decode(bits);
+  return flushes && format != kF64 ? flush_denormal(value) : value;
 }
 
 void bind_float_to_float(Binder& binder) {
@@ -69,6 +70,10 @@ void bind_float_to_float(Binder& binder) {
   }
   map_bits(binder, to.bits(), from.bits(), [=](uint64_t bits) {
     const double value = decode_flushing(from, bits, flushes);
+    if (from == kF64 && std::isnan(value)) {
+      const uint64_t payload = (bits << 12 | uint64_t{1} << 63) >> (64 - to.fraction_bits);
+      return (std::signbit(value) ? to.sign() : 0) | to.infinity() | payload;
+    }
     return to == kF64 ? std::bit_cast<uint64_t>(value) : to.encode(value, rounding);
   });
 }
@@ -103,7 +108,7 @@ void bind_round_float(Binder& binder) {
     return binder.map([whole = WholeFloat(rounding, flushes)](float a) { return canonical(whole(a)); });
   map_bits(binder, format.bits(), format.bits(), [=](uint64_t bits) {
     const double whole = round_to_integer(format.decode(bits), rounding);
-    return format == kF64 ? std::bit_cast<uint64_t>(whole) : format.encode(whole, rounding);
+    return format == kF64 ? std::bit_cast<uint64_t>(with_nan_of(whole, whole, 0, 0)) : format.encode(whole, rounding);
   });
 }
 

@@ -24,6 +24,11 @@ class FloatMode {
     return float_of((clamped & saturates_) | ((std::isnan(value) ? kFloatNan : plain) & ~saturates_));
   }
 
+  // .FTZ judges a result as if the exponent had no limit, which twice the result shows.
+  float out(float value, float twice) const {
+    return out(float_of(bits_of(value) & (denormal_keeps_ | ~ones_if(std::fabs(twice) < 0x1p-125F))));
+  }
+
  private:
   uint32_t denormal_keeps_;
   uint32_t saturates_;
@@ -42,15 +47,21 @@ void bind_float_add(Binder& binder) {
 void bind_float_multiply(Binder& binder) {
   if (const int scale = binder.choose("D8 D4 D2 M1 M2 M4 M8", 3) - 3; scale != 0) {
     return map_rounded(binder, [factor = std::ldexp(1.0, scale), mode = FloatMode(binder)](float a, float b) {
-      return mode.out(static_cast<float>(factor * mode.in(a)*mode.in(b)));
+      const double product = factor * mode.in(a)*mode.in(b);
+      return mode.out(static_cast<float>(product), static_cast<float>(2 * product));
     });
   }
-  map_rounded(binder, [mode = FloatMode(binder)](float a, float b) { return mode.out(mode.in(a)*mode.in(b)); });
+  if (binder.instruction().modifiers.empty()) return binder.map([](float a, float b) { return canonical(a * b); });
+  map_rounded(binder, [mode = FloatMode(binder)](float a, float b) {
+    return mode.out(mode.in(a)*mode.in(b), 2 * mode.in(a)*mode.in(b));
+  });
 }
 
 void bind_float_multiply_add(Binder& binder) {
+  if (!binder.instruction().has("FTZ") && !binder.instruction().has("SAT"))
+    return map_rounded(binder, [](float a, float b, float c) { return canonical(std::fma(a, b, c)); });
   map_rounded(binder, [mode = FloatMode(binder)](float a, float b, float c) {
-    return mode.out(std::fma(mode.in(a), mode.in(b), mode.in(c)));
+    return mode.out(std::fma(mode.in(a), mode.in(b), mode.in(c)), std::fma(2 * mode.in(a), mode.in(b), 2 * mode.in(c)));
   });
 }
 
@@ -95,15 +106,15 @@ void bind_division_check(Binder& binder) {
 }
 
 void bind_double_add(Binder& binder) {
-  map_rounded(binder, [](double a, double b) { return a + b; });
+  map_rounded(binder, [](double a, double b) { return with_nan_of(a + b, a, b, 0); });
 }
 
 void bind_double_multiply(Binder& binder) {
-  map_rounded(binder, [](double a, double b) { return a * b; });
+  map_rounded(binder, [](double a, double b) { return with_nan_of(a * b, a, b, 0); });
 }
 
 void bind_double_multiply_add(Binder& binder) {
-  map_rounded(binder, [](double a, double b, double c) { return std::fma(a, b, c); });
+  map_rounded(binder, [](double a, double b, double c) { return with_nan_of(std::fma(a, b, c), a, b, c); });
 }
 
 // .MIN and .MAX say whether to take the first source, and whether both are NaN.

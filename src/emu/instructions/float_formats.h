@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace warpglass::emu {
@@ -17,6 +18,13 @@ inline float float_of(uint32_t bits) { return std::bit_cast<float>(bits); }
 inline bool is_nan(float value) { return (bits_of(value) & ~kFloatSign) > kFloatInfinity; }
 
 inline float canonical(float value) { return is_nan(value) ? float_of(kFloatNan) : value; }
+
+// Arithmetic on doubles hands on a NaN source: the second, or else the third, or else the first.
+inline double with_nan_of(double result, double a, double b, double c) {
+  constexpr uint64_t kInvalid = uint64_t{0xfff8} << 48;
+  const double source = std::isnan(b) ? b : std::isnan(c) ? c : std::isnan(a) ? a : std::bit_cast<double>(kInvalid);
+  return std::isnan(result) ? std::bit_cast<double>(std::bit_cast<uint64_t>(source) | uint64_t{1} << 51) : result;
+}
 
 inline float flush_denormal(float value) {
   return float_of((bits_of(value) & kFloatInfinity) == 0 ? bits_of(value) & kFloatSign : bits_of(value));

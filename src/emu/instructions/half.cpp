@@ -60,7 +60,7 @@ void map_half_multiply_add(Binder& binder, HalfMode mode, MultiplyAdd multiply_a
     return both_halves([=](int which) {
       const uint32_t x = half_of(a, which);
       const uint32_t y = half_of(b, which);
-      const uint32_t result = mode.flush(multiply_add(mode.flush(x), mode.flush(y), mode.flush(half_of(c, which))));
+      const uint32_t result = multiply_add(mode.flush(x), mode.flush(y), mode.flush(half_of(c, which)));
       const uint32_t zero = (ones_if(result >= kHalfSign) & no_negatives) | (ones_if(result == kHalfNan) & saturates) |
                             ones_if((x & kHalfNan) == zeroing_factor) | ones_if((y & kHalfNan) == zeroing_factor);
       return std::min(result, most) & ~zero;
@@ -74,8 +74,11 @@ void bind_half_terms(Binder& binder, HalfMode mode) {
       return to_bf16(sticky_multiply_add<double>(from_bf16(a), from_bf16(b), from_bf16(c)));
     });
   }
-  map_half_multiply_add(binder, mode, [](uint32_t a, uint32_t b, uint32_t c) {
-    return to_f16(sticky_multiply_add<float>(from_f16(a), from_f16(b), from_f16(c)));
+  // .FTZ judges a result as if the exponent had no limit.
+  const float least = binder.instruction().has("FTZ") ? 0x1.ffep-15F : 0;
+  map_half_multiply_add(binder, mode, [least](uint32_t a, uint32_t b, uint32_t c) {
+    const float sum = sticky_multiply_add<float>(from_f16(a), from_f16(b), from_f16(c));
+    return to_f16(sum) & (kHalfSign | ~ones_if(std::fabs(sum) < least));
   });
 }
 

@@ -93,7 +93,7 @@ void bind_funnel_shift(Binder& binder) {
   const bool left = binder.choose("R L") == 1;
   const int type = binder.choose("U32 S32 U64 S64");
   const bool high = binder.take("HI");
-  const uint32_t most = type < 2 ? 32 : 63;
+  const uint32_t most = type < 2 ? 32 : 64;
   const uint32_t wrap = binder.take("W") ? (type < 2 ? 31 : 63) : ~0U;
   const uint32_t sign = ones_if(type % 2 == 1);
   // Every form takes 32 bits out of the words (0, 0, low, high, fill, fill), starting this many bits up.

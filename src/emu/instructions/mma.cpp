@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "emu/bind/binder.h"
+#include "emu/instructions/float_formats.h"
 #include "emu/instructions/instruction_set.h"
 #include "emu/tensor/sparse.h"
 #include "emu/tensor/workspace.h"
@@ -113,8 +114,9 @@ void bind_double_mma(Binder& binder) {
       for (int lane = 0; lane < kWarpLanes; ++lane) {
         double sum = c.at(registers, index, lane);
         for (int k = 0; k < 4 * steps; ++k) {
-          sum = std::fma(a.at(registers, k / 4 * row_groups + index / 2, lane / 4 * 4 + k % 4),
-                         b.at(registers, k / 4, (lane % 4 * 2 + index % 2) * 4 + k % 4), sum);
+          const double left = a.at(registers, k / 4 * row_groups + index / 2, lane / 4 * 4 + k % 4);
+          const double right = b.at(registers, k / 4, (lane % 4 * 2 + index % 2) * 4 + k % 4);
+          sum = with_nan_of(std::fma(left, right, sum), left, right, sum);
         }
         sums[index].set(lane, sum);
       }

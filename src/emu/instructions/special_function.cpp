@@ -4,6 +4,7 @@
 #include "emu/bind/binder.h"
 #include "emu/instructions/float_formats.h"
 #include "emu/instructions/instruction_set.h"
+#include "emu/instructions/soft_float.h"
 #include "emu/instructions/special_function_tables.h"
 
 namespace warpglass::emu {
@@ -85,43 +86,86 @@ float logarithm(float a) {
   return static_cast<float>(static_cast<int64_t>(magnitude >> dropped << dropped)) * (total < 0 ? -0x1p-36F : 0x1p-36F);
 }
 
-// The seed of a double's Newton steps: high word in, high word out.
-template <class Function>
-void map_high_word(Binder& binder, Function function) {
-  binder.map([function](float high) {
-    const auto value = std::bit_cast<double>(uint64_t{bits_of(high)} << 32);
-    return static_cast<uint32_t>(std::bit_cast<uint64_t>(function(value)) >> 32);
-  });
+float square_root(float a) {
+  const auto position = static_cast<int32_t>((exponent_of(a) & 1) << 23 | (bits_of(a) & kFractionBits));
+  const int32_t x = position & 0x1ffff;
+  const int32_t significand = interpolate(kRootPieces, position >> 17, 15, x, 2 * truncated_square(x), 0x7fff);
+  uint32_t bits = compose(significand, exponent_of(a) >> 1);
+  bits = choose_bits(bits_of(a) > kFloatInfinity, kFloatNan,
+                     choose_bits(bits_of(a) == kFloatInfinity, kFloatInfinity, bits));
+  return float_of(choose_bits(exponent_of(a) == -127, bits_of(a) & kFloatSign, bits));
 }
 
-void map_half(Binder& binder, bool brain, float (*function)(float)) {
+// (c0 2^shift + c1 x + c2 square) / 2^(26 + shift), cut to 24 bits. A position is the piece, and 17 bits of x.
+uint32_t interpolate_fraction(const QuadraticPiece* pieces, int32_t position, int shift) {
+  const int32_t index = position >> 17;
+  const int32_t x = position & 0x1ffff;
+  const double slope =
+      static_cast<double>(pieces[index].c1) * x + static_cast<double>(pieces[index].c2) * truncated_square(x);
+  const double sum = (pieces[index].c0 + slope / (1 << shift)) * 0x1p-26;
+  return bits_of(static_cast<float>(std::bit_cast<double>(std::bit_cast<uint64_t>(sum) >> 29 << 29)));
+}
+
+// Each binade from 2^-8 to 2^3 has its own number of pieces.
+float hyperbolic_tangent(float a) {
+  static constexpr int32_t kPieceBits[] = {0, 0, 0, 1, 1, 2, 2, 2, 3, 4, 3};
+  static constexpr int32_t kFirstPiece[] = {0, 1, 2, 3, 5, 7, 11, 15, 19, 27, 43};
+  const int binade = std::min(std::max(exponent_of(a) + 8, 0), 10);
+  const int32_t position = (kFirstPiece[binade] << 17) + ((bits_of(a) & kFractionBits) >> (6 - kPieceBits[binade]));
+  const uint32_t magnitude =
+      choose_bits(exponent_of(a) >= 3, bits_of(1), interpolate_fraction(kTanhPieces, position, 13));
+  const uint32_t bits = choose_bits(exponent_of(a) < -8, bits_of(a), magnitude | (bits_of(a) & kFloatSign));
+  return float_of(choose_bits(is_nan(a), kFloatNan, bits));
+}
+
+// The angle is in turns, and is first cut to 25 bits of fraction. A cosine is a quarter of a turn ahead.
+float sine(float turns, uint32_t quarters_ahead) {
+  const float magnitude = float_of(choose_bits(exponent_of(turns) >= 23, 0, bits_of(turns) & ~kFloatSign));
+  const uint32_t angle = static_cast<int32_t>((magnitude - std::floor(magnitude)) * 0x1p25F) + (quarters_ahead << 23);
+  const uint32_t position = (angle ^ ones_if((angle >> 23 & 1) != 0)) & kFractionBits;
+  const uint32_t sign = (angle << 7 ^ choose_bits(quarters_ahead == 0, bits_of(turns), 0)) & kFloatSign;
+  return float_of(
+      choose_bits(exponent_of(turns) == 128, kFloatNan, interpolate_fraction(kSinePieces, position, 12) | sign));
+}
+
+// The seed of a double's Newton steps, high word in and out: the float function, cut to 20 bits of fraction.
+uint32_t high_word_seed(uint32_t high, bool root) {
+  constexpr uint32_t kInfinity = 0x7ff00000;
+  const uint32_t sign = high & kFloatSign;
+  const int exponent = static_cast<int>(high >> 20 & 0x7ff) - 1023;
+  if (exponent == -1023) return sign | kInfinity;
+  if ((high ^ sign) > kInfinity || (root && sign != 0)) return kFloatNan;
+  const int kept = root ? exponent & 1 : 0;
+  const float reduced = float_of((127 + kept) << 23 | (high & 0xfffff) << 3);
+  const int scale = root ? -(exponent >> 1) : -exponent;
+  const int64_t bits =
+      (bits_of(root ? inverse_root(reduced) : reciprocal(reduced)) >> 3) + (1023 - 127 + scale) * (int64_t{1} << 20);
+  return sign | (exponent == 1024 || bits < 1 << 20 ? 0 : static_cast<uint32_t>(bits));
+}
+
+// The float function, cut to a half.
+void map_half(Binder& binder, FloatFormat format, float (*function)(float)) {
   const int shift = binder.take_suffix(1, "H1") ? 16 : 0;
-  binder.map([=](Half2 pair) {
-    const uint32_t half = static_cast<uint32_t>(pair) >> shift;
-    return brain ? to_bf16(function(from_bf16(half))) : to_f16(function(from_f16(half)));
+  binder.map([=](Half2 pair) -> uint32_t {
+    const float result = function(format.decode(static_cast<uint32_t>(pair) >> shift));
+    return format.encode(result, format == kF16 && result >= 0x1p16F ? Rounding::nearest : Rounding::toward_zero);
   });
 }
-
-// These four are within the GPU's documented error of its results, but not equal to them.
-float square_root(float a) { return canonical(std::sqrt(flush_denormal(a))); }
-float hyperbolic_tangent(float a) { return canonical(std::tanh(double{a})); }
-float sine(float turns) { return canonical(std::sin(2 * M_PI * std::remainder(flush_denormal(turns), 1.0))); }
-float cosine(float turns) { return canonical(std::cos(2 * M_PI * std::remainder(turns, 1.0))); }
 
 void bind_special_function(Binder& binder) {
-  const int function = binder.choose("RCP RSQ EX2 LG2 RCP64H RSQ64H SQRT TANH SIN COS");
-  if (const int half = function == 2 || function == 7 ? binder.choose("F16 BF16", -1) : -1; half >= 0)
-    return map_half(binder, half == 1, function == 2 ? power_of_two : hyperbolic_tangent);
-  if (function == 0) binder.map([](float a) { return reciprocal(a); });
-  if (function == 1) binder.map([](float a) { return inverse_root(a); });
-  if (function == 2) binder.map([](float a) { return power_of_two(a); });
-  if (function == 3) binder.map([](float a) { return logarithm(a); });
-  if (function == 4) map_high_word(binder, [](double a) { return 1 / a; });
-  if (function == 5) map_high_word(binder, [](double a) { return 1 / std::sqrt(a); });
-  if (function == 6) binder.map([](float a) { return square_root(a); });
-  if (function == 7) binder.map([](float a) { return hyperbolic_tangent(a); });
-  if (function == 8) binder.map([](float a) { return sine(a); });
-  if (function == 9) binder.map([](float a) { return cosine(a); });
+  enum Function { rcp, rsq, ex2, lg2, sqrt, tanh, sin, cos, rcp_high, rsq_high };
+  const int function = binder.choose("RCP RSQ EX2 LG2 SQRT TANH SIN COS RCP64H RSQ64H");
+  if (const int half = function == ex2 || function == tanh ? binder.choose("F16 BF16", -1) : -1; half >= 0)
+    return map_half(binder, half == 0 ? kF16 : kBf16, function == ex2 ? power_of_two : hyperbolic_tangent);
+  if (function == rcp) binder.map([](float a) { return reciprocal(a); });
+  if (function == rsq) binder.map([](float a) { return inverse_root(a); });
+  if (function == ex2) binder.map([](float a) { return power_of_two(a); });
+  if (function == lg2) binder.map([](float a) { return logarithm(a); });
+  if (function == sqrt) binder.map([](float a) { return square_root(a); });
+  if (function == tanh) binder.map([](float a) { return hyperbolic_tangent(a); });
+  if (function == sin || function == cos) binder.map([ahead = function - sin](float a) { return sine(a, ahead); });
+  if (function >= rcp_high)
+    binder.map([root = function == rsq_high](float a) { return high_word_seed(bits_of(a), root); });
 }
 
 }  // namespace

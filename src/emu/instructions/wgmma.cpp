@@ -31,7 +31,11 @@ class MatrixDescriptor {
   // The second half of a sparse product's B.
   MatrixDescriptor deeper(bool transposed) const {
     MatrixDescriptor next = *this;
-    next.start_ += 2 * (swizzle_.is_none() ? leading_ : transposed ? stride_ : Swizzle::kChunkBytes);
+    constexpr uint32_t kHalfBytes = 4 * kDepthWords;
+    next.start_ += swizzle_.is_none()             ? 2 * leading_
+                   : transposed                   ? 2 * stride_
+                   : swizzle_.width == kHalfBytes ? leading_
+                                                  : kHalfBytes;
     return next;
   }
 

@@ -102,6 +102,7 @@ struct TileProduct {
   if (sum == 0 || std::fabs(total) >= 0x1p128) return static_cast<float>(total);
   const double last_place = std::ldexp(1.0, std::max(std::ilogb(total) - tile.result_bits, -149));
   const double truncated = std::trunc(total / last_place) * last_place;
+  if (truncated == 0 || (tile.to_half && std::fabs(total) <= 0x1p-25)) return 0;  // never -0
   // A sticky bit lets the conversion to half round once.
   return float_of(bits_of(static_cast<float>(truncated)) | (tile.to_half && truncated != total ? 1 : 0));
 }

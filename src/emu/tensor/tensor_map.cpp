@@ -16,8 +16,8 @@ struct TensorElement {
 
 // The first two are integers that no reduction takes.
 constexpr TensorElement kTensorElements[] = {
-    {1, ElementType::u32}, {2, ElementType::u32}, {4, ElementType::u32},          {4, ElementType::s32},
-    {8, ElementType::u64}, {8, ElementType::s64}, {2, ElementType::f16},          {4, ElementType::f32},
+    {1, ElementType::u32},          {2, ElementType::u32}, {4, ElementType::u32}, {4, ElementType::s32},
+    {8, ElementType::u64},          {8, ElementType::s64}, {2, ElementType::f16}, {4, ElementType::f32},
     {4, ElementType::f32_flushing}, {8, ElementType::f64}, {2, ElementType::bf16}};
 
 }  // namespace
@@ -48,7 +48,8 @@ void TensorMap::add_rows(const Position& position, uint32_t count, Box& box) con
   const uint32_t first_row = std::exchange(box.rows, box.rows + count);
   if (box.rows > kMostBoxRows) throw KernelError("the tensor map's box is larger than shared memory");
   const int64_t first_element = std::max<int64_t>(position[0], 0);
-  const int64_t elements = std::min(position[0] + box_size(0), size(0)) - first_element;
+  const int64_t row_end = round_up<int64_t>(size(0), box.is_stored ? Swizzle::kChunkBytes / element_bytes() : 1);
+  const int64_t elements = std::min(position[0] + box_size(0), row_end) - first_element;
   if (elements <= 0) return;
   Address address = (words_[0] | Address{words_[1]} << 32) + first_element * element_bytes();
   for (int dimension = 2; dimension < rank(); ++dimension) {
@@ -65,8 +66,8 @@ void TensorMap::add_rows(const Position& position, uint32_t count, Box& box) con
   if (end <= skipped) return;
   const BulkRows rows = {address, rank() > 1 ? static_cast<int64_t>(stride(1)) * step(1) : 0,
                          static_cast<uint32_t>(elements * element_bytes()), static_cast<uint32_t>(end - skipped)};
-  box.strips.push_back(
-      {rows, static_cast<uint32_t>((first_row + skipped) * box.pitch + (first_element - position[0]) * element_bytes())});
+  box.strips.push_back({rows, static_cast<uint32_t>((first_row + skipped) * box.pitch +
+                                                    (first_element - position[0]) * element_bytes())});
 }
 
 void TensorMap::cut_tile(const Coordinates& start, Box& box) const {

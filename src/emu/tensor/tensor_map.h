@@ -26,6 +26,7 @@ struct Box {
   uint32_t pitch = 0;  // between rows in shared memory
   Swizzle swizzle;
   std::vector<Strip> strips;
+  bool is_stored = false;  // a store writes whole chunks, even past the end of a row
 
   uint32_t bytes() const { return rows * row_bytes; }
   uint32_t extent() const { return rows * pitch; }
@@ -54,7 +55,9 @@ class TensorMap {
   int64_t size(int dimension) const { return int64_t{words_[8 + dimension]} + 1; }
   int64_t step(int dimension) const { return field(13, 3 * dimension, 3) + 1; }
   uint64_t stride(int dimension) const;
-  uint32_t box_size(int dimension) const { return (dimension == 0 ? field(13, 24, 8) : field(14, 8 * dimension - 8, 8)) + 1; }
+  uint32_t box_size(int dimension) const {
+    return (dimension == 0 ? field(13, 24, 8) : field(14, 8 * dimension - 8, 8)) + 1;
+  }
 
   using Position = std::array<int64_t, kMostTensorRank>;
   void begin_box(Box& box) const;
