@@ -22,7 +22,7 @@ sm:
   warps: 64
   blocks: 32
   registers: 65536
-  warp_scheduler: greedy_youngest
+  warp_scheduler: greedy_oldest
   register_bank_conflicts: true
   branch_latency: 8
   barrier_latency: 13
@@ -86,8 +86,8 @@ l1:
 tma:
   latency: 1
   command_interval: 32
-  line_interval: 1
-  lines_in_flight: 768
+  line_interval: 1.2
+  lines_in_flight: 384
   descriptor_latency: 400
   commit_latency: 55
 crossbar:

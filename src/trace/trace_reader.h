@@ -69,6 +69,7 @@ class WarpReader {
   WarpReader(BlockReader& block, uint32_t warp) : block_(&block), warp_(warp) {}
 
   bool advance() { return ++index_ < run_end_ || begin_run(); }
+  void prefetch() const { __builtin_prefetch(at_ + 4); }
   uint32_t index() const { return index_; }
   LaneMask active() const { return active_; }
 

@@ -100,11 +100,12 @@ TEST(Policies, AnUnknownOneListsTheOthers) {
 }
 
 TEST(Policies, TheWarpSchedulerDecidesWhoFinishesFirst) {
-  // Warps 0 and 4 share a sub-core. Warp 0 ends with a long sleep, which starts sooner if it goes first.
+  // Warps 0, 4 and 8 share a sub-core. The last, which counts as the oldest, ends with a long sleep, which starts
+  // sooner if it goes first.
   const TestKernel kernel = {
       .code = repeated("NOP ; stall=15", 2) + repeated("NOP ; yield", 300) + repeated("NOP ; stall=15", 100),
       .shape = {.block = {32 * 9}, .registers = 32},
-      .skips = [](uint64_t, uint32_t warp, uint32_t index) { return warp != 0 && index >= 302; }};
+      .skips = [](uint64_t, uint32_t warp, uint32_t index) { return warp != 8 && index >= 302; }};
   const auto cycles = [&](const std::string& policy) {
     return simulate(kernel, {"launch.warp_interval=0", "sm.warp_scheduler=" + policy}).cycles;
   };

@@ -84,7 +84,8 @@ TEST(L2, AFarLineCostsTheLinkOnceAndIsThenNear) {
   const auto cycles = [&](int partition) {
     return simulate({repeated(kChasePastL1, 8), accesses(Space::global, line_at_home(partition, two), 0)}, two).cycles;
   };
-  EXPECT_EQ(cycles(1) - cycles(0), 2 * 80);
+  // A lone block runs in the last GPC.
+  EXPECT_EQ(cycles(0) - cycles(1), 2 * 80);
 }
 
 TEST(L2, AtomicsOnOneWordTakeAPassEach) {

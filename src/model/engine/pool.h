@@ -27,6 +27,8 @@ class Pool {
     return items_[id];
   }
 
+  void prefetch(uint32_t id) const { __builtin_prefetch(items_.data() + id, 1); }
+
   Item& operator[](uint32_t id) { return items_[id]; }
   const Item& operator[](uint32_t id) const { return items_[id]; }
 

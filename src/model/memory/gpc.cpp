@@ -6,6 +6,7 @@ namespace warpglass {
 namespace {
 
 constexpr uint32_t kCodeCacheWays = 16;
+constexpr size_t kPrefetchDistance = 8;
 
 }  // namespace
 
@@ -18,7 +19,7 @@ Gpc::Gpc(const Machine& machine, int index, Translations& translations)
       most_merges_(machine.gpu.crossbar.coalescer_merges),
       region_lines_(std::max(1.0, machine.gpu.crossbar.translation_reach * (1 << 20) / kLineBytes)),
       translations_(translations),
-      open_reads_(machine.gpu.crossbar.coalescer_entries, kNoItem),
+      open_reads_(machine.gpu.crossbar.coalescer_entries),
       code_cache_(machine.gpu.fetch.gpc_cache * 1024, kCodeCacheWays, machine.l1_replacement) {
   for (auto& [region, ready] : translations_) ready = 0;
   recent_translations_.fill({UINT64_MAX, 0});
@@ -33,33 +34,44 @@ Cycle Gpc::translate(Address line, Cycle now) {
 }
 
 Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
-  const UncoreCosts& costs = machine_.costs;
-  for (const Message& message : arrivals) {
-    switch (message.kind) {
-      case MessageKind::read:
-      case MessageKind::atomic:
-        read(message, MessageKind::data);
-        break;
-      case MessageKind::bulk_read:
-      case MessageKind::multicast_read:
-        read(message, MessageKind::bulk_data);
-        break;
-      case MessageKind::data:
-        answer(message);
-        break;
-      case MessageKind::fetch_code:
-      case MessageKind::fetch_constant:
-        fetch(message);
-        break;
-      case MessageKind::fetched:
-        code_misses_.close(message.tag,
-                           [&](const Message& reply) { send(reply.origin, message.time + sm_latency_, reply); });
-        break;
-      default:
-        to_l2(message, std::max(costs.gpc_request, costs.gpc_write_sector * flits_of(message)));
-    }
+  for (const Message* message = arrivals.data(); message != arrivals.data() + arrivals.size(); ++message) {
+    if (const size_t left = arrivals.data() + arrivals.size() - message; left > kPrefetchDistance)
+      prefetch_for(message[kPrefetchDistance]);
+    handle(*message);
   }
   return kNever;
+}
+
+void Gpc::prefetch_for(const Message& message) {
+  __builtin_prefetch(&coalescer_slot(message.address), 1);
+  if (message.kind == MessageKind::data) readers_.prefetch(message.tag);
+}
+
+void Gpc::handle(const Message& message) {
+  const UncoreCosts& costs = machine_.costs;
+  switch (message.kind) {
+    case MessageKind::read:
+    case MessageKind::atomic:
+      read(message, MessageKind::data);
+      break;
+    case MessageKind::bulk_read:
+    case MessageKind::multicast_read:
+      read(message, MessageKind::bulk_data);
+      break;
+    case MessageKind::data:
+      answer(message);
+      break;
+    case MessageKind::fetch_code:
+    case MessageKind::fetch_constant:
+      fetch(message);
+      break;
+    case MessageKind::fetched:
+      code_misses_.close(message.tag,
+                         [&](const Message& reply) { send(reply.origin, message.time + sm_latency_, reply); });
+      break;
+    default:
+      to_l2(message, std::max(costs.gpc_request, costs.gpc_write_sector * flits_of(message)));
+  }
 }
 
 void Gpc::to_l2(Message request, Ticks port_time) {
@@ -73,9 +85,9 @@ void Gpc::read(const Message& request, MessageKind reply) {
   Message onward = request;
   if (request.kind != MessageKind::atomic) onward.kind = MessageKind::read;
   if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
-    uint32_t& slot = coalescer_slot(request.address);
-    if (slot != kNoItem) {
-      Reader& first = readers_[slot];
+    OpenRead& slot = coalescer_slot(request.address);
+    if (slot.reader != kNoItem && slot.short_line == static_cast<uint32_t>(request.address)) {
+      Reader& first = readers_[slot.reader];
       if (first.line == request.address && (request.sectors & ~first.sectors) == 0 &&
           first.chain_length < most_merges_) {
         ++first.chain_length;
@@ -84,14 +96,14 @@ void Gpc::read(const Message& request, MessageKind reply) {
         return;
       }
     }
-    slot = id;
+    slot = {id, static_cast<uint32_t>(request.address)};
   }
   onward.tag = id;
   to_l2(onward, machine_.costs.gpc_request);
 }
 
 void Gpc::answer(const Message& data) {
-  if (uint32_t& slot = coalescer_slot(data.address); slot == data.tag) slot = kNoItem;
+  if (OpenRead& slot = coalescer_slot(data.address); slot.reader == data.tag) slot.reader = kNoItem;
   const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * sector_count(data.sectors));
   for (uint32_t id = data.tag; id != kNoItem;) {
     const Reader reader = readers_.remove(id);

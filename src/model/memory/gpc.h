@@ -30,13 +30,20 @@ class Gpc : public Unit {
     uint8_t chain_length;
   };
 
+  struct OpenRead {
+    uint32_t reader = kNoItem;
+    uint32_t short_line = 0;
+  };
+
+  void prefetch_for(const Message& message);
+  void handle(const Message& message);
   void read(const Message& request, MessageKind reply);
   void fetch(const Message& request);
   SectoredCache::Line& fetch_line(Address number, Cycle now);
   void to_l2(Message request, Ticks port_time);
   Cycle translate(Address line, Cycle now);
   void answer(const Message& data);
-  uint32_t& coalescer_slot(Address line) {
+  OpenRead& coalescer_slot(Address line) {
     return open_reads_[(line * 0x9e3779b97f4a7c15 >> 32) * open_reads_.size() >> 32];
   }
 
@@ -52,7 +59,7 @@ class Gpc : public Unit {
   Port in_;
   Port out_;
   Pool<Reader> readers_;
-  std::vector<uint32_t> open_reads_;
+  std::vector<OpenRead> open_reads_;
   SectoredCache code_cache_;
   MissTable<Message> code_misses_;
 };

@@ -25,11 +25,22 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
 
 Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
   const UncoreCosts& costs = machine_.costs;
+  // The host's cache misses of a whole window overlap if they are started together.
+  sets_.clear();
+  for (const Message& message : arrivals) {
+    if (message.kind == MessageKind::data) {
+      misses_.prefetch(message.tag);
+    } else {
+      cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.address))));
+    }
+  }
+  const uint32_t* next_set = sets_.data();
   for (const Message& message : arrivals) {
     if (message.kind == MessageKind::data) {
       misses_.close(message.tag, [&](const Message& request) { serve(request, message.time); });
       continue;
     }
+    set_ = *next_set++;
     count(message);
     const Ticks moving = is_write(message.kind) ? costs.slice_write_sector * flits_of(message)
                                                 : costs.slice_sector * sector_count(message.sectors);
@@ -59,7 +70,7 @@ void L2Slice::count(const Message& request) {
 }
 
 SectoredCache::Line& L2Slice::use_line(Address number, Cycle now) {
-  const SectoredCache::Lookup lookup = cache_.access(cache_.set_for(machine_.index_in_slice(number)), number);
+  const SectoredCache::Lookup lookup = cache_.access(set_, number);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, now);
   if (perfect_) lookup.line.present = kWholeLine;
   return lookup.line;
@@ -69,8 +80,7 @@ void L2Slice::make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle no
   const bool was_clean = line.dirty == 0;
   line.dirty |= sectors;
   if (!was_clean) return;
-  if (SectoredCache::Line* const oldest =
-          cache_.excess_dirty(cache_.set_for(machine_.index_in_slice(line.number)), most_dirty_)) {
+  if (SectoredCache::Line* const oldest = cache_.excess_dirty(set_, most_dirty_)) {
     write_back(*oldest, now);
     oldest->dirty = 0;
   }

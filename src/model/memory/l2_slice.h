@@ -40,6 +40,8 @@ class L2Slice : public Unit {
   const bool perfect_;
   SectoredCache& cache_;
   MissTable<Message> misses_;
+  std::vector<uint32_t> sets_;  // of this window's requests
+  uint32_t set_ = 0;            // of the request at hand
   Port data_;
   Port atomics_;
   Port far_link_;

@@ -32,6 +32,11 @@ class SectoredCache {
     return set < sets_ ? set : set - sets_;
   }
 
+  void prefetch(uint32_t set) const {
+    const char* const first = storage_.data() + set * set_bytes_;
+    for (size_t byte = 0; byte < set_bytes_; byte += 64) __builtin_prefetch(first + byte, 1);
+  }
+
   // Uses the line; if it is absent, it takes another's place with no sectors.
   Lookup access(uint32_t set, Address number);
   // The lowest-ranked dirty line, if the set has more than `most` of them.
@@ -64,8 +69,10 @@ class MissTable {
     SectoredCache::Line* line;  // null if the data will not be kept
     Address number;
     SectorMask sectors;
-    uint32_t first_waiter = kNoItem;
+    bool is_awaited = false;
+    uint32_t second_waiter = kNoItem;
     uint32_t last_waiter = kNoItem;
+    Waiter first = {};
   };
 
   // Returns the tag for the request.
@@ -80,10 +87,22 @@ class MissTable {
   }
 
   void wait(uint32_t tag, const Waiter& waiter) {
-    const uint32_t node = waiters_.add({waiter, kNoItem});
     Miss& miss = misses_[tag];
-    (miss.first_waiter == kNoItem ? miss.first_waiter : waiters_[miss.last_waiter].next) = node;
+    if (!miss.is_awaited) {
+      miss.is_awaited = true;
+      miss.first = waiter;
+      return;
+    }
+    const uint32_t node = waiters_.add({waiter, kNoItem});
+    (miss.second_waiter == kNoItem ? miss.second_waiter : waiters_[miss.last_waiter].next) = node;
     miss.last_waiter = node;
+  }
+
+  // Two steps toward having what close() reads in the host's cache. The second gives the first waiter.
+  void prefetch(uint32_t tag) const { misses_.prefetch(tag); }
+  const Waiter& prefetch_line(uint32_t tag) const {
+    __builtin_prefetch(misses_[tag].line, 1);
+    return misses_[tag].first;
   }
 
   // A line's sectors all count as arrived with its latest request. serve(waiter) may open other misses.
@@ -92,7 +111,8 @@ class MissTable {
     const Miss miss = misses_.remove(tag);
     if (miss.line != nullptr && miss.line->number == miss.number)
       miss.line->pending &= miss.line->fill == tag ? 0 : ~miss.sectors;
-    for (uint32_t id = miss.first_waiter; id != kNoItem;) {
+    if (miss.is_awaited) serve(miss.first);
+    for (uint32_t id = miss.second_waiter; id != kNoItem;) {
       const Node node = waiters_.remove(id);
       serve(node.waiter);
       id = node.next;

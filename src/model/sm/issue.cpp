@@ -20,6 +20,7 @@ Cycle Sm::run(std::span<const Message> arrivals, Cycle end) {
   const Message* arrival = arrivals.data();
   const Message* const no_more = arrival + arrivals.size();
   auto& timers = context_.timers;
+  prefetch_for(arrivals, end);
   for (Cycle now = std::min(next_, arrival != no_more ? arrival->time : kNever); now < end;
        now = std::min(next_, arrival != no_more ? arrival->time : kNever)) {
     context_.now = now;
@@ -44,45 +45,70 @@ Cycle Sm::run(std::span<const Message> arrivals, Cycle end) {
   return next_;
 }
 
+// Since the last window the other SMs have pushed this one out of the host's cache. Misses overlap if started together.
+void Sm::prefetch_for(std::span<const Message> arrivals, Cycle end) const {
+  const WarpMask due = ready_ | (next_ < end ? warps_.wheel.waking_between(next_, end) : 0);
+  for_each_bit(due, [&](int id) {
+    __builtin_prefetch(&warps_[id], 1);
+    __builtin_prefetch(&warps_[id].ready_at, 1);
+  });
+  if (due != 0) {
+    for (size_t byte = 0; byte < sizeof sub_cores_ + sizeof pipes_; byte += 64)
+      __builtin_prefetch(reinterpret_cast<const char*>(&sub_cores_) + byte, 1);
+  }
+  load_store_.l1.prefetch_misses(arrivals);
+  for_each_bit(due, [&](int id) { warps_[id].reader.prefetch(); });
+}
+
 // Returns when the sub-core's other ready warps may next have a chance.
 inline Cycle Sm::issue_from(int index) {
   SubCore& sub_core = sub_cores_[index];
   Pipes& pipes = pipes_[index];
   const Cycle now = context_.now;
   if (sub_core.next_issue > now) return sub_core.next_issue;
-  const uint32_t ready = static_cast<uint16_t>(ready_ >> index * kSlotsPerSubCore);
+  const int first_id = index * kSlotsPerSubCore;
+  // Ready warps whose pipe opens at a known time go back on the wheel together, so that nothing looks at them before.
+  const auto park = [&](int pipe) {
+    const WarpMask waiting = ready_ & WarpMask{sub_core.slots_by_pipe[pipe]} << first_id;
+    if (waiting == 0 || pipes.open_at[pipe] - now - 1 >= WakeWheel::kReach - 1) return;
+    ready_ &= ~waiting;
+    warps_.wheel.add(pipes.open_at[pipe], waiting);
+  };
   Cycle retry = kNever;
-  for (uint32_t candidates = ready; candidates != 0;) {
+  for (uint32_t candidates = static_cast<uint16_t>(ready_ >> first_id); candidates != 0;) {
     int slot = std::countr_zero(candidates);
     if ((candidates & (candidates - 1)) != 0) {
       const bool stays = sub_core.stays && (candidates >> sub_core.last_slot & 1) != 0;
       slot = stays ? sub_core.last_slot
                    : scheduler_.pick(candidates, sub_core.last_slot, {sub_core.by_age.data(), sub_core.warp_count});
     }
-    const WarpId id = index * kSlotsPerSubCore + slot;
+    const WarpId id = first_id + slot;
     const auto pipe = static_cast<int>(warps_[id].next->pipe);
     if (pipes.open_at[pipe] > now) {
       retry = std::min(retry, pipes.open_at[pipe]);
       candidates &= ~sub_core.slots_by_pipe[pipe];
+      park(pipe);
       continue;
     }
     ready_ &= ~(WarpMask{1} << id);
     const bool same_warp = std::exchange(sub_core.last_slot, slot) == slot;
     issue(sub_core, pipes, id, same_warp);
-    return ready != 1U << slot ? sub_core.next_issue : kNever;
+    if (pipes.open_at[pipe] > now + 1) park(pipe);
+    return static_cast<uint16_t>(ready_ >> first_id) != 0 ? sub_core.next_issue : kNever;
   }
   return retry;
 }
 
-inline void Sm::issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp) {
+[[gnu::always_inline]] inline void Sm::issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp) {
   Warp& warp = warps_[id];
   const TimedInstruction& instruction = *warp.next;
   const Cycle now = context_.now;
   const auto pipe = static_cast<int>(instruction.pipe);
   const WarpReader::Step step = warp.reader.take(instruction.step_words);
   const LaneMask active = warp.reader.active();
-  ++warp.instructions;
-  warp.thread_instructions += lane_count(step.executing);
+  InstructionCounts& counts = instructions_[warp.launch];
+  ++counts.warp;
+  counts.thread += lane_count(step.executing);
   if (step.executing != active) guarded_off_lanes_ += lane_count(active & ~step.executing);
 
   // Since it was ready, the warp waited for its pipe or for its turn.

@@ -109,6 +109,19 @@ void L1Cache::send_waiting() {
   }
 }
 
+void L1Cache::prefetch_sets(std::span<const LineAccess> lines) const {
+  for (const LineAccess& access : lines) tags_.prefetch(tags_.set_for(access.line));
+}
+
+void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
+  for (const Message& data : arrivals) {
+    if (data.kind == MessageKind::data) misses_.prefetch(data.tag & ~kNeedsNoLine);
+  }
+  for (const Message& data : arrivals) {
+    if (data.kind == MessageKind::data) results_.prefetch(misses_.prefetch_line(data.tag & ~kNeedsNoLine));
+  }
+}
+
 void L1Cache::receive_data(const Message& data) {
   const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
   misses_.close(data.tag & ~kNeedsNoLine, [&](uint32_t entry) { results_.answer(entry, usable); });

@@ -35,6 +35,10 @@ class L1Cache {
   void expect_acknowledgement(WarpId id) { ++unacknowledged_[id]; }
   void acknowledge(WarpId id);
 
+  // These only warm the host's cache, for lookups and arrivals that are about to come.
+  void prefetch_sets(std::span<const LineAccess> lines) const;
+  void prefetch_misses(std::span<const Message> arrivals) const;
+
   void receive_data(const Message& data);
   void write_done(const Message& done);
   void send_waiting();

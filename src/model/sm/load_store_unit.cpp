@@ -103,6 +103,7 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   } else {
     coalesced.of_global(access, instruction.access_bytes);
   }
+  if (!instruction.bypasses_l1) l1.prefetch_sets(coalesced.lines());
   uint32_t sectors = 0;
   for (const LineAccess& line : coalesced.lines()) sectors += sector_count(line.sectors);
   // A load reads the same banks that shared memory does.

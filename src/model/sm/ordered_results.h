@@ -23,6 +23,7 @@ class OrderedResults {
 
   // The entry counts as one unanswered request, which the caller answers once it has made the others.
   uint32_t begin(WarpId id, const TimedInstruction& instruction);
+  void prefetch(uint32_t entry) const { entries_.prefetch(entry); }
   void expect(uint32_t entry) { ++entries_[entry].unanswered; }
   void answer(uint32_t entry, Cycle time);
 

@@ -19,10 +19,12 @@ class SharedBanks {
     if (access.is_scattered()) return count(access, instruction);
     const uint64_t kind = instruction.access_bytes << 8 | static_cast<uint32_t>(instruction.action) << 2 |
                           (instruction.is_matrix ? 2 : 0) | (instruction.merges_equal_addresses ? 1 : 0) |
-                          (access.base() & 3) << 16;
+                          (access.base() & 3) << 16 | banks_ << 18;
     const uint64_t key =
         (access.layout_key() * 0xff51afd7ed558ccd ^ (kind << 32 | access.lanes())) * 0x9e3779b97f4a7c15;
-    Known& known = known_[key >> 58];
+    // One table for a thread stays in the host's cache, where one for each SM would not.
+    static thread_local std::array<Known, 1024> known_layouts;
+    Known& known = known_layouts[key >> 54];
     if (known.key != key) known = {key, count(access, instruction)};
     return known.cost;
   }
@@ -36,7 +38,6 @@ class SharedBanks {
   Cost count(const Access& access, const TimedInstruction& instruction) const;
 
   uint32_t banks_;
-  std::array<Known, 64> known_;
 };
 
 }  // namespace warpglass

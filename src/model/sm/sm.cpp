@@ -96,9 +96,12 @@ void Sm::start_block(uint8_t slot) {
 
   const auto emptier = [](const SubCore& a, const SubCore& b) { return a.warp_count < b.warp_count; };
   const int first_sub_core = std::min_element(sub_cores_.begin(), sub_cores_.end(), emptier) - sub_cores_.begin();
+  // Of one block's warps, the schedulers take the last for the oldest.
+  for (uint32_t number = count; number-- > 0;) block.warps[number] = seat_warp(first_sub_core + number);
   for (uint32_t number = 0; number < count; ++number) {
-    const WarpId id = block.warps[number] = seat_warp(first_sub_core + number);
+    const WarpId id = block.warps[number];
     warps_.start(id, slot, number, warp_starter_.take(context_.now, ticks_in(context_.gpu.launch.warp_interval)));
+    warps_[id].launch = &block.launch() - launches_.data();
     if (const TimedInstruction* const next = warps_[id].next)
       sub_cores_[id / kSlotsPerSubCore].slots_by_pipe[static_cast<int>(next->pipe)] |= 1 << id % kSlotsPerSubCore;
   }
@@ -137,10 +140,7 @@ void Sm::vacate(WarpId id) {
   const auto own = std::find(ages.begin(), ages.end(), id % kSlotsPerSubCore);
   std::copy(own + 1, ages.end(), own);
 
-  const uint32_t launch = &block.launch() - launches_.data();
-  InstructionCounts& counts = instructions_[launch];
-  counts.warp += std::exchange(warp.instructions, 0);
-  counts.thread += std::exchange(warp.thread_instructions, 0);
+  const uint32_t launch = warp.launch;
   count_residency(context_.now);
   --resident_warps_;
   if (context_.observer != nullptr) context_.observer->warp_left(warp, context_.now);
@@ -185,10 +185,7 @@ void Sm::add_counters(Cycle now, Counters& total) const {
     total[Counter::instructions] += counts.warp;
     total[Counter::thread_instructions] += counts.thread;
   }
-  for (int id = 0; resident_warps_ != 0 && id < kWarpSlots; ++id) {
-    total[Counter::instructions] += warps_[id].instructions;
-    total[Counter::thread_instructions] += warps_[id].thread_instructions;
-  }
+
   constexpr std::pair<Pipe, Counter> kBusyCounters[] = {
       {Pipe::fp32, Counter::busy_fp32},       {Pipe::multiply, Counter::busy_multiply},
       {Pipe::alu, Counter::busy_alu},         {Pipe::half, Counter::busy_half},

@@ -25,7 +25,6 @@ class Sm : public Unit {
 
   void set_observer(Observer& observer) { context_.observer = &observer; }
 
-  // Of the warps that have ended.
   const InstructionCounts& instructions_of(size_t launch) const { return instructions_[launch]; }
 
   // Appends one line for each resident warp.
@@ -54,6 +53,7 @@ class Sm : public Unit {
   void count_residency(Cycle time);
   void grant_registers(Block& block);
 
+  void prefetch_for(std::span<const Message> arrivals, Cycle end) const;
   Cycle issue_from(int index);
   void issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp);
   void perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step);

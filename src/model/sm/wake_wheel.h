@@ -27,6 +27,12 @@ class WakeWheel {
     return warps;
   }
 
+  WarpMask waking_between(Cycle from, Cycle end) const {
+    WarpMask warps = 0;
+    for (Cycle time = from; time < end; ++time) warps |= slots_[time % kSlots];
+    return warps;
+  }
+
   // The first cycle from `time` on that wakes a warp.
   Cycle next(Cycle time) const {
     if (const uint64_t rest = occupied_[time % kSlots / 64] >> time % 64; rest != 0)

@@ -116,7 +116,7 @@ class WarpSet {
     Warp& warp = warps_[id];
     if (time > warp.scoreboard_ready[scoreboard]) {
       warp.scoreboard_ready[scoreboard] = time;
-      if (warp.unresolved[scoreboard] == 0) warp.scoreboard_stall[scoreboard] = stall;
+      if ((warp.unresolved_mask >> scoreboard & 1) == 0) warp.scoreboard_stall[scoreboard] = stall;
     }
     if ((warp.counted_mask >> scoreboard & 1) != 0) {
       RecentEnds& ends = (*recent_ends_)[id][scoreboard];
