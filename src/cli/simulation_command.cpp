@@ -9,11 +9,15 @@ namespace warpglass::cli {
 
 void SimulationCommand::declare(Arguments& arguments) {
   gpu_.declare(arguments);
-  arguments.option("--kernels", "FILTER", options_.kernels, "Only these launches: indices, ranges, names or tag:LAYER, between commas");
+  arguments.option("--kernels", "FILTER", options_.kernels,
+                   "Only these launches: indices, ranges, names or tag:LAYER, between commas");
   arguments.flag("--cold", options_.cold, "Empty the caches before each launch, as Nsight Compute does");
-  arguments.number("--threads", threads_, 1, 1024, "Host threads; the results do not depend on it (default: the cores, up to 16)");
+  arguments.flag("--reuse", options_.reuse, "Simulate launches that repeat only once; faster, and less exact");
+  arguments.number("--threads", threads_, 1, 1024,
+                   "Host threads; the results do not depend on it (default: the cores, up to 16)");
   arguments.option("--json", "FILE", json_, "Also write every figure to this file");
-  arguments.number("--sample-interval", sample_interval_, 100, 1000000000, "Add the counters of every N nanoseconds to the JSON");
+  arguments.number("--sample-interval", sample_interval_, 100, 1000000000,
+                   "Add the counters of every N nanoseconds to the JSON");
   outputs_.declare(arguments);
 }
 

@@ -12,7 +12,8 @@ constexpr int kResultsFormat = 1;
 
 Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
   Json json = {{"gpc__cycles_elapsed.max", profiled_cycles(timing, gpu)},
-               {"gpu__time_duration.sum", std::llround(timing.nanoseconds + gpu.launch.profiler_overhead * 1000.0 / gpu.chip.sm_clock)},
+               {"gpu__time_duration.sum",
+                std::llround(timing.nanoseconds + gpu.launch.profiler_overhead * 1000.0 / gpu.chip.sm_clock)},
                {"sm__cycles_active.max", timing.busiest_sm_cycles},
                {"sm__cycles_active.avg", timing.counters[Counter::sm_active] / *gpu.chip.sms},
                {"launch__shared_mem_config_size", timing.occupancy.carveout_bytes},
@@ -45,7 +46,9 @@ Json kernel_json(const KernelResult& kernel, const RunResult& run) {
                {"thread_instructions", timing.thread_instructions}};
   json.update(to_json(shape));
   if (kernel.reused_from) json["reused_from"] = *kernel.reused_from;
-  json["occupancy"] = {{"blocks_per_sm", timing.occupancy.blocks_per_sm}, {"limit", timing.occupancy.limit}, {"achieved", achieved_occupancy(timing, run.gpu)}};
+  json["occupancy"] = {{"blocks_per_sm", timing.occupancy.blocks_per_sm},
+                       {"limit", timing.occupancy.limit},
+                       {"achieved", achieved_occupancy(timing, run.gpu)}};
   for (const Share& unit : unit_utilisation(timing, run.gpu)) json["utilisation"][unit.name] = unit.fraction;
   json["counters"] = counters_json(timing, run.gpu);
   if (!timing.samples.empty()) json["samples"] = samples_json(timing.samples, timing.sample_interval_ns);
@@ -54,7 +57,10 @@ Json kernel_json(const KernelResult& kernel, const RunResult& run) {
 }
 
 Json total_json(const Total& total) {
-  return {{"kernels", total.kernels}, {"cycles", total.cycles}, {"kernel_time_ns", total.kernel_nanoseconds}, {"time_ns", total.nanoseconds}};
+  return {{"kernels", total.kernels},
+          {"cycles", total.cycles},
+          {"kernel_time_ns", total.kernel_nanoseconds},
+          {"time_ns", total.nanoseconds}};
 }
 
 }  // namespace
@@ -77,7 +83,10 @@ std::string results_json(const RunResult& run) {
     } else {
       json["failures"].push_back({{"name", kernel.header.kernel}, {"index", kernel.index}, {"error", kernel.error}});
     }
-    json["wall_times"].push_back({{"index", kernel.index}, {"emulation_s", kernel.emulation_seconds}, {"model_s", kernel.model_seconds}});
+    json["wall_times"].push_back({{"index", kernel.index},
+                                  {"reading_s", kernel.reading_seconds},
+                                  {"emulation_s", kernel.emulation_seconds},
+                                  {"model_s", kernel.model_seconds}});
   }
   for (const Parameter* parameter : run.gpu.parameters()) json["parameters"][parameter->key()] = parameter->text();
   return dump_json(json);

@@ -13,8 +13,9 @@ struct KernelResult {
   size_t index = 0;  // among the input's launches, from 0
   LaunchHeader header;
   std::optional<KernelTiming> timing;
-  std::string error;  // why there is no timing
+  std::string error;                  // why there is no timing
   std::optional<size_t> reused_from;  // it was not simulated, but repeats this launch
+  double reading_seconds = 0;
   double emulation_seconds = 0;
   double model_seconds = 0;
 };

@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <set>
 #include <utility>
@@ -10,6 +11,8 @@
 #include "base/thread_pool.h"
 #include "run/launch_filter.h"
 #include "run/trace_cache.h"
+#include "trace/pattern_hash.h"
+#include "trace/trace_writer.h"
 
 namespace warpglass {
 namespace {
@@ -30,6 +33,17 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+LaunchInput with_timed_reading(LaunchInput input, double& seconds) {
+  if (!input.is_snapshot()) return input;
+  input.load_snapshot = [load = input.load_snapshot, &seconds] {
+    Stopwatch stopwatch;
+    Snapshot snapshot = load();
+    seconds = stopwatch.lap();
+    return snapshot;
+  };
+  return input;
+}
+
 class Runner {
  public:
   Runner(const std::vector<LaunchInput>& inputs, const GpuConfig& gpu, const RunOptions& options)
@@ -42,7 +56,8 @@ class Runner {
 
   std::vector<KernelResult> run() {
     // Cold launches are independent, and whole launches share out better than their parts.
-    if (options_.cold && options_.threads > 1 && chosen_.size() >= 2 * static_cast<size_t>(options_.threads)) {
+    if (options_.cold && !options_.reuse && options_.threads > 1 &&
+        chosen_.size() >= 2 * static_cast<size_t>(options_.threads)) {
       run_side_by_side();
     } else {
       run_in_order();
@@ -78,7 +93,8 @@ class Runner {
     });
   }
 
-  void simulate_one(size_t position, Simulator& simulator, int threads, const ProgressCallback& progress) {
+  void simulate_one(size_t position, Simulator& simulator, int threads, const ProgressCallback& progress,
+                    bool may_retry = true) {
     const LaunchInput& input = inputs_[chosen_[position]];
     KernelResult& result = results_[position];
     result.index = chosen_[position];
@@ -90,10 +106,12 @@ class Runner {
     };
     Stopwatch stopwatch;
     try {
-      const std::unique_ptr<TraceFile> trace = cache_.trace_of(input, gpu_, threads, part_of_bar(0, kEmulationShare));
+      const std::unique_ptr<TraceFile> trace = cache_.trace_of(with_timed_reading(input, result.reading_seconds), gpu_,
+                                                               threads, part_of_bar(0, kEmulationShare));
       result.header = trace->info().header;
-      result.emulation_seconds = stopwatch.lap();
+      result.emulation_seconds = stopwatch.lap() - result.reading_seconds;
       warn_about(trace->info());
+      if (options_.reuse && reuse_earlier(position, *trace)) return;
       if (options_.cold) {
         simulator.flush_l2();
       } else {
@@ -107,9 +125,24 @@ class Runner {
       if (result.header.kernel.empty()) result.header = input.load_header();
       result.error = error.what();
     } catch (const InputError& error) {
+      if (may_retry && std::string_view(error.what()).find(kTraceExtension) != std::string_view::npos &&
+          cache_.forget(input, gpu_)) {
+        // The damaged trace emptied L2 on its way out, which the results must not hide.
+        if (position != 0 && !options_.cold)
+          warn("a cached trace was damaged and is made again; its launch starts cold");
+        return simulate_one(position, simulator, threads, progress, false);
+      }
       if (std::string_view(error.what()).find(input.label) != std::string_view::npos) throw;
       throw InputError("{}: {}", input.label, error.what());
     }
+  }
+
+  bool reuse_earlier(size_t position, const TraceFile& trace) {
+    const KernelResult& first = results_[first_with_pattern_.try_emplace(pattern_hash(trace), position).first->second];
+    if (!first.timing) return false;
+    results_[position].timing = first.timing;
+    results_[position].reused_from = first.index;
+    return true;
   }
 
   void warn_about(const TraceInfo& trace) {
@@ -147,6 +180,7 @@ class Runner {
   const std::vector<size_t> chosen_;
   const TraceCache cache_;
   std::vector<KernelResult> results_;
+  std::map<uint64_t, size_t> first_with_pattern_;
   std::mutex mutex_;
   std::vector<bool> done_;
   size_t delivered_ = 0;

@@ -9,6 +9,7 @@ namespace warpglass {
 struct RunOptions {
   std::string kernels;  // see choose_launches
   bool cold = false;    // flush the caches before each launch
+  bool reuse = false;   // give a launch that repeats an earlier one its result, without simulating it
   int threads = 1;
   SimulationOptions simulation;  // its progress callback is replaced
   bool shows_progress = false;

@@ -42,7 +42,8 @@ std::string build_stamp() {
   const bool is_library = library.dli_fname != nullptr && std::string_view(library.dli_fname).ends_with(".so");
   const Path binary = is_library ? library.dli_fname : "/proc/self/exe";
   std::error_code ignored;
-  return fmt::format("{} {}", fs::file_size(binary, ignored), fs::last_write_time(binary, ignored).time_since_epoch().count());
+  return fmt::format("{} {}", fs::file_size(binary, ignored),
+                     fs::last_write_time(binary, ignored).time_since_epoch().count());
 }
 
 std::unique_ptr<TraceFile> open_cached(const Path& path, const GpuConfig& gpu) {
@@ -61,15 +62,29 @@ std::unique_ptr<TraceFile> open_cached(const Path& path, const GpuConfig& gpu) {
 
 bool suits(const TraceInfo& trace, const GpuConfig& gpu) {
   const Occupancy occupancy = compute_occupancy(gpu, trace.header.shape);
-  return !trace.residency || *trace.residency == Residency{static_cast<uint32_t>(*gpu.chip.sms), occupancy.blocks_per_sm, occupancy.resident_clusters};
+  return !trace.residency || *trace.residency == Residency{static_cast<uint32_t>(*gpu.chip.sms),
+                                                           occupancy.blocks_per_sm, occupancy.resident_clusters};
 }
 
 TraceCache::TraceCache() {
   const std::string limit = variable("WARPGLASS_CACHE_MB");
   const std::optional<int64_t> megabytes = limit.empty() ? kDefaultCacheMb : parse_integer(limit);
-  if (!megabytes || *megabytes < 0 || *megabytes > INT32_MAX) throw InputError("WARPGLASS_CACHE_MB must be a whole number, not '{}'", limit);
+  if (!megabytes || *megabytes < 0 || *megabytes > INT32_MAX)
+    throw InputError("WARPGLASS_CACHE_MB must be a whole number, not '{}'", limit);
   most_bytes_ = *megabytes << 20;
   if (most_bytes_ != 0) folder_ = writable_cache_folder();
+}
+
+std::optional<Path> TraceCache::cached_path(const LaunchInput& input, const GpuConfig& gpu) const {
+  if (!folder_ || !input.fingerprint) return std::nullopt;
+  const std::string key = fmt::format("{} {} {}", input.fingerprint(), *gpu.chip.sms, build_stamp());
+  return *folder_ / fmt::format("{:016x}{}", std::hash<std::string>()(key), kTraceExtension);
+}
+
+bool TraceCache::forget(const LaunchInput& input, const GpuConfig& gpu) const {
+  const std::optional<Path> cached = cached_path(input, gpu);
+  std::error_code ignored;
+  return cached && fs::remove(*cached, ignored);
 }
 
 Path TraceCache::scratch_file() const {
@@ -77,15 +92,14 @@ Path TraceCache::scratch_file() const {
   return scratch_.path() / fmt::format("{}{}", serial++, kTraceExtension);
 }
 
-std::unique_ptr<TraceFile> TraceCache::trace_of(const LaunchInput& input, const GpuConfig& gpu, int threads, const ProgressCallback& progress) const {
-  std::optional<Path> cached;
-  if (folder_ && input.fingerprint) {
-    const std::string key = fmt::format("{} {} {}", input.fingerprint(), *gpu.chip.sms, build_stamp());
-    cached = *folder_ / fmt::format("{:016x}{}", std::hash<std::string>()(key), kTraceExtension);
-    if (std::unique_ptr<TraceFile> trace = open_cached(*cached, gpu)) return trace;
-  }
+std::unique_ptr<TraceFile> TraceCache::trace_of(const LaunchInput& input, const GpuConfig& gpu, int threads,
+                                                const ProgressCallback& progress) const {
+  const std::optional<Path> cached = cached_path(input, gpu);
+  if (std::unique_ptr<TraceFile> trace = cached ? open_cached(*cached, gpu) : nullptr) return trace;
   // Under a name of its own until it is open, since another run may replace or remove the cached file at any time.
-  const Path fresh = cached ? *folder_ / fmt::format("{}-{}.new", scratch_.path().filename().string(), scratch_file().stem().string()) : scratch_file();
+  const Path fresh =
+      cached ? *folder_ / fmt::format("{}-{}.new", scratch_.path().filename().string(), scratch_file().stem().string())
+             : scratch_file();
   Path path = fresh;
   if (input.is_snapshot()) {
     Snapshot snapshot = input.load_snapshot();

@@ -18,9 +18,14 @@ class TraceCache {
   TraceCache();
 
   // Throws KernelError if the launch cannot be emulated.
-  std::unique_ptr<TraceFile> trace_of(const LaunchInput& input, const GpuConfig& gpu, int threads, const ProgressCallback& progress) const;
+  std::unique_ptr<TraceFile> trace_of(const LaunchInput& input, const GpuConfig& gpu, int threads,
+                                      const ProgressCallback& progress) const;
+
+  // Removes the launch's trace from the cache. False if it was not there.
+  bool forget(const LaunchInput& input, const GpuConfig& gpu) const;
 
  private:
+  std::optional<Path> cached_path(const LaunchInput& input, const GpuConfig& gpu) const;
   Path scratch_file() const;
   void trim() const;
 
