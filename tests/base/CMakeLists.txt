@@ -1,0 +1,1 @@
+warpglass_tests(base USES warpglass_base)

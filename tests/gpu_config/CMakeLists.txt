@@ -1,0 +1,1 @@
+warpglass_tests(gpu_config USES warpglass_gpu)

@@ -1,0 +1,1 @@
+warpglass_tests(isa USES warpglass_isa)

@@ -1,0 +1,1 @@
+warpglass_tests(trace USES warpglass_trace)
