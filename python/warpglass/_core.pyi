@@ -6,6 +6,7 @@ class JobOptions:
 class Report:
     json: str
     warnings: list[str]
+    printed: bytes
     copied_bytes: list[list[int]]
 
 class KernelInfo:

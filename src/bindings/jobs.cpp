@@ -34,11 +34,14 @@ Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Che
   const GpuConfig gpu = load_gpu(options.gpu, options.settings);
   const TemporaryFolder folder;
   const Path trace = folder.path() / "trace";
-  emulate(snapshot, gpu, {.threads = options.threads, .trace_path = trace, .progress = [&](double) { checkpoint(); }});
+  EmulationResult emulated = emulate(
+      snapshot, gpu, {.threads = options.threads, .trace_path = trace, .progress = [&](double) { checkpoint(); }});
   const LaunchInput input = {.label = snapshot.header.kernel,
                              .load_header = [&] { return snapshot.header; },
                              .provide_trace = [&](const Path&) -> Path { return trace; }};
-  return report_on({input}, gpu, {.threads = options.threads, .checkpoint = checkpoint});
+  Report report = report_on({input}, gpu, {.threads = options.threads, .checkpoint = checkpoint});
+  report.printed = std::move(emulated.printed);
+  return report;
 }
 
 }  // namespace warpglass::bindings

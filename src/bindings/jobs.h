@@ -21,6 +21,7 @@ struct JobOptions {
 struct Report {
   std::string json;  // the results file
   std::vector<std::string> warnings;
+  std::string printed;  // by the kernel of emulate_and_time
   // For each launch in the file's "kernels", the size of each copy from the host that came before it.
   std::vector<std::vector<uint64_t>> copied_bytes;
 };

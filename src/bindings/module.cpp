@@ -75,6 +75,8 @@ void bind_simulation(nb::module_& module) {
   nb::class_<Report>(module, "Report")
       .def_ro("json", &Report::json)
       .def_ro("warnings", &Report::warnings)
+      .def_prop_ro("printed",
+                   [](const Report& report) { return nb::bytes(report.printed.data(), report.printed.size()); })
       .def_ro("copied_bytes", &Report::copied_bytes);
   module.def("simulate", [](const nb::bytes& input, const std::string& kernels, bool cold, const JobOptions& options) {
     const Path path = view_of(input);

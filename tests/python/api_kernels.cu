@@ -1,10 +1,13 @@
 // Kernels for test_api_launch.py, compiled afresh by each run of it.
 #include <cstdint>
+#include <cstdio>
 
 __global__ void scale(const float* in, float* out, float factor, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) out[i] = in[i] * factor;
 }
+
+__global__ void greet() { printf("block %d\n", blockIdx.x); }
 
 struct Pair {
   int first;

@@ -74,6 +74,11 @@ def test_a_template_with_shared_memory_atomics_and_variables():
     assert total[0] == (values * 3 + 100).sum()
 
 
+def test_printf_reaches_pythons_output(capsys):
+    kernel("greet").launch(grid=2, block=1)
+    assert capsys.readouterr().out == "block 0\nblock 1\n"
+
+
 def test_ptx():
     out = floats(1)
     wg.compile_ptx(PTX).launch(out, 5, grid=1, block=1)
@@ -137,7 +142,7 @@ def test_a_wrong_shape(shape, message):
 
 def test_an_access_out_of_bounds_says_where_and_changes_nothing():
     out = floats(63)
-    with pytest.raises(wg.KernelError, match=r"(?s)api_kernels.cu:6.*argument 2 of scale is at 0x\w+, 252 bytes"):
+    with pytest.raises(wg.KernelError, match=r"(?s)api_kernels.cu:7.*argument 2 of scale is at 0x\w+, 252 bytes"):
         kernel("scale").launch(floats(), out, 2, 64, grid=2, block=32)
     np.testing.assert_array_equal(out, floats(63))
 
@@ -161,8 +166,8 @@ def test_a_compile_error_gives_the_line():
 
 
 def test_a_missing_compiler_or_file(monkeypatch):
-    with pytest.raises(wg.InputError, match="cannot read absent.cu"):
-        wg.compile_cuda("absent.cu")
+    with pytest.raises(wg.InputError, match="cannot read my absent.cu"):
+        wg.compile_cuda("my absent.cu")
     monkeypatch.setenv("WARPGLASS_NVCC", "no-such-nvcc")
     with pytest.raises(wg.CompileError, match="WARPGLASS_NVCC names no-such-nvcc"):
         wg.compile_cuda(SOURCE)

@@ -39,6 +39,18 @@ def test_a_tensor_map_made_by_the_kernel():
     np.testing.assert_array_equal(out, np.pad(source, ((0, 12), (0, 0))))
 
 
+@triton.jit
+def double_tile(source, out):
+    out.store([0, 0], source.load([16, 0]) * 2)
+
+
+def test_tritons_own_descriptors_of_bfloat16_tensors():
+    torch, describe = need("torch"), need("triton.tools.tensor_descriptor").TensorDescriptor.from_tensor
+    source, out = torch.randn(32, 128).bfloat16(), torch.zeros(16, 128).bfloat16()
+    wg.compile_triton(double_tile).launch(describe(source, [16, 128]), describe(out, [16, 128]), grid=1)
+    assert torch.equal(out, source[16:] * 2)
+
+
 def test_the_matmul_example():
     assert run_python(ROOT / "examples/no_gpu/triton_matmul.py").stdout.count("correct") == 2
 

@@ -63,8 +63,7 @@ def _compile(tool: str, flags: list[str], options: Sequence[str], source: Source
     """Gives the cubin, what to call the source in messages, and its text."""
     if isinstance(options, str):
         raise InputError(f"options must be a list of words, as in {options.split()}")
-    # No program is a single word, so one is a path.
-    is_text = isinstance(source, str) and (len(source.split()) != 1 or "{" in source) and not os.path.isfile(source)
+    is_text = isinstance(source, str) and any(mark in source for mark in "{#\n") and not os.path.isfile(source)
     origin = label if is_text else os.fspath(source)
     text = str(source) if is_text else _read(Path(source)).decode("utf-8-sig", errors="replace")
     with tempfile.TemporaryDirectory(prefix="warpglass-") as folder:

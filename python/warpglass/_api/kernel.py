@@ -96,7 +96,9 @@ class Kernel:
         memory.copy_into(before, bool(from_host))
         after = before.copy()
         try:
-            results = results_of(after.run(options))
+            report = after.run(options)
+            print(report.printed.decode(errors="replace"), end="")
+            results = results_of(report)
         except KernelError as error:
             raise KernelError(f"{self._short_name}: {self._with_source_lines(str(error))}{memory.describe()}") from None
         memory.copy_back(after)

@@ -100,10 +100,9 @@ class TritonKernel:
     def _bind(self, arguments: Sequence[Any]) -> dict[str, Any]:
         parameters = inspect.signature(self._function.fn).parameters.values()
         remaining = inspect.Signature([parameter for parameter in parameters if parameter.name not in self._constants])
+        values = [_plain(value) for value in arguments]
         try:
-            bound = remaining.bind(
-                *(value.item() if isinstance(value, numpy.generic) else value for value in arguments)
-            )
+            bound = remaining.bind(*values)
         except TypeError as error:
             raise ArgumentError(f"{self.name}({', '.join(remaining.parameters)}): {error}") from None
         bound.apply_defaults()
@@ -120,6 +119,18 @@ class TritonKernel:
             return self._triton.compile(source, target=target, options=self._options)
         except Exception as error:  # Triton's passes and assertions raise every kind
             raise CompileError(f"Triton could not compile {self.name}: {error}") from error
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars become Python's, and Triton's tensor descriptors ours."""
+    if isinstance(value, numpy.generic):
+        return value.item()
+    if type(value).__name__ == "TensorDescriptor":
+        if getattr(value, "round_f32_to_tf32", False):
+            raise ArgumentError("a TensorDescriptor that rounds to TF32 is not supported")
+        view = value.base.as_strided(value.shape, value.strides)
+        return TensorMap(view, value.block_shape, nan_fill=getattr(value, "padding", "") == "nan")
+    return value
 
 
 def _describe(parameter: Any, value: Any) -> tuple[str, bool]:
