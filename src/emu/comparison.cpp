@@ -31,7 +31,9 @@ struct DisputedRegion : AddressRange {
   std::string_view theirs;
   Buffer authors;
 
-  Authorship& author_at(uint64_t offset) { return reinterpret_cast<Authorship*>(authors.data())[offset / kComparedWordBytes]; }
+  Authorship& author_at(uint64_t offset) {
+    return reinterpret_cast<Authorship*>(authors.data())[offset / kComparedWordBytes];
+  }
 };
 
 std::string_view word_at(std::string_view bytes, uint64_t offset) { return bytes.substr(offset, kComparedWordBytes); }
@@ -47,7 +49,9 @@ double element_at(std::string_view bytes, uint64_t offset, ElementType type) {
   uint64_t bits = 0;
   bytes.copy(reinterpret_cast<char*>(&bits), emu::AtomicOperator{.type = type}.element_bytes(), offset);
   if (type == ElementType::f64) return std::bit_cast<double>(bits);
-  return type == ElementType::f16 ? emu::from_f16(bits) : type == ElementType::bf16 ? emu::from_bf16(bits) : emu::float_of(bits);
+  return type == ElementType::f16    ? emu::from_f16(bits)
+         : type == ElementType::bf16 ? emu::from_bf16(bits)
+                                     : emu::float_of(bits);
 }
 
 // A sum that cancels keeps the rounding errors of its terms, so errors are measured against typical values too.
@@ -67,7 +71,10 @@ class RoundingJudge {
   bool accepts(uint64_t offset) const {
     if (region_.author_at(offset).float_type == 0) return false;
     const ElementType type = type_at(offset);
-    const double tolerance = type == ElementType::f64 ? 1e-12 : type == ElementType::f16 ? 1e-2 : type == ElementType::bf16 ? 6e-2 : 1e-4;
+    const double tolerance = type == ElementType::f64    ? 1e-12
+                             : type == ElementType::f16  ? 1e-2
+                             : type == ElementType::bf16 ? 6e-2
+                                                         : 1e-4;
     const uint64_t end = std::min(offset + kComparedWordBytes, region_.bytes);
     for (uint64_t at = element_start(offset); at < end; at += emu::AtomicOperator{.type = type}.element_bytes()) {
       const double ours = element_at(region_.ours, at, type);
@@ -80,18 +87,22 @@ class RoundingJudge {
 
  private:
   ElementType type_at(uint64_t offset) const { return static_cast<ElementType>(region_.author_at(offset).float_type); }
-  uint64_t element_start(uint64_t offset) const { return type_at(offset) == ElementType::f64 ? offset / 8 * 8 : offset; }
+  uint64_t element_start(uint64_t offset) const {
+    return type_at(offset) == ElementType::f64 ? offset / 8 * 8 : offset;
+  }
 
   DisputedRegion& region_;
   double typical_;
 };
 
 void find_authors(Snapshot snapshot, const GpuConfig& gpu, std::vector<DisputedRegion>& regions) {
-  const emu::StoreObserver observer = [&](Address address, uint64_t bytes, uint32_t instruction, const emu::AtomicOperator* atomic) {
+  const emu::StoreObserver observer = [&](Address address, uint64_t bytes, uint32_t instruction,
+                                          const emu::AtomicOperator* atomic) {
     const auto region = std::partition_point(regions.begin(), regions.end(),
                                              [&](const DisputedRegion& one) { return one.end() <= address; });
     if (region == regions.end() || address < region->address) return;
-    const Authorship author = {instruction + 1, atomic != nullptr && atomic->is_float() ? static_cast<uint32_t>(atomic->type) : 0};
+    const Authorship author = {instruction + 1,
+                               atomic != nullptr && atomic->is_float() ? static_cast<uint32_t>(atomic->type) : 0};
     const uint64_t offset = address - region->address;
     std::fill(&region->author_at(offset), &region->author_at(offset + bytes - 1) + 1, author);
   };
@@ -99,7 +110,8 @@ void find_authors(Snapshot snapshot, const GpuConfig& gpu, std::vector<DisputedR
 }
 
 // The instructions that stored something which a second schedule changes.
-std::set<uint32_t> find_unsteady_authors(Snapshot snapshot, const GpuConfig& gpu, int threads, std::vector<DisputedRegion>& regions) {
+std::set<uint32_t> find_unsteady_authors(Snapshot snapshot, const GpuConfig& gpu, int threads,
+                                         std::vector<DisputedRegion>& regions) {
   std::set<uint32_t> unsteady;
   try {
     emulate(snapshot, gpu, {.threads = threads, .schedule = Schedule::shaken});
@@ -121,10 +133,11 @@ std::string describe_difference(const Snapshot& snapshot, DisputedRegion& region
     return value;
   };
   const uint32_t author = region.author_at(offset).instruction;
-  return fmt::format("the word at {:#x} is {:#010x}, and {:#010x} on the GPU; {}", region.address + offset,
-                     value_of(region.ours), value_of(region.theirs),
-                     author == 0 ? "no instruction stored it"
-                                 : "stored by " + describe(parse_listing(snapshot.listing, "code.sass").instructions[author - 1]));
+  return fmt::format(
+      "the word at {:#x} is {:#010x}, and {:#010x} on the GPU; {}", region.address + offset, value_of(region.ours),
+      value_of(region.theirs),
+      author == 0 ? "no instruction stored it"
+                  : "stored by " + describe(parse_listing(snapshot.listing, "code.sass").instructions[author - 1]));
 }
 
 }  // namespace
@@ -141,7 +154,8 @@ Comparison compare_with_gpu(const Snapshot& before, const Snapshot& emulated, co
   std::vector<DisputedRegion> disputed;
   for (size_t index = 0; index < expected.size(); ++index) {
     const Region& region = emulated.regions[index];
-    const std::string_view theirs = (expected[index].size() != 0 ? expected[index] : before.regions[index].content).view();
+    const std::string_view theirs =
+        (expected[index].size() != 0 ? expected[index] : before.regions[index].content).view();
     if (theirs.size() != region.bytes) throw InputError("the GPU's result has other regions than the snapshot");
     if (theirs == region.content.view()) continue;
     disputed.push_back({region, index, region.content.view(), theirs, Buffer(region.bytes + kComparedWordBytes)});
@@ -155,7 +169,8 @@ Comparison compare_with_gpu(const Snapshot& before, const Snapshot& emulated, co
     const RoundingJudge rounding(region);
     for_each_differing_word(region.ours, region.theirs, [&](uint64_t offset) {
       const std::string_view ours = word_at(region.ours, offset);
-      for (size_t at = 0; at < ours.size(); ++at) comparison.differing_bytes += ours[at] != region.theirs[offset + at] ? 1 : 0;
+      for (size_t at = 0; at < ours.size(); ++at)
+        comparison.differing_bytes += ours[at] != region.theirs[offset + at] ? 1 : 0;
       Verdict verdict = Verdict::close;
       if (!rounding.accepts(offset)) {
         if (!unsteady) unsteady = find_unsteady_authors(before, gpu, threads, disputed);

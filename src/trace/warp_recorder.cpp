@@ -109,7 +109,8 @@ void WarpRecorder::add_offsets(Space space, LaneMask lanes, Address base, const 
   add_patterned_access(space, lanes, base, offsets, hash_of(offsets));
 }
 
-void WarpRecorder::add_patterned_access(Space space, LaneMask lanes, Address base, const LaneWords& offsets, uint64_t hash) {
+void WarpRecorder::add_patterned_access(Space space, LaneMask lanes, Address base, const LaneWords& offsets,
+                                        uint64_t hash) {
   uint32_t& known = patterns_[hash >> 59];
   if (known != 0 && words_.size() - known < UINT16_MAX &&
       std::memcmp(&words_[known + 2], offsets.data(), sizeof offsets) == 0) {

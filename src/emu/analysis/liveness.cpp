@@ -72,7 +72,8 @@ class Solver {
 
   Demands demands_after(uint32_t last) const {
     const Facts& facts = facts_[last];
-    const bool falls_through = facts.flow == Flow::next || facts.conditional || demand_under(ops_[last].guard) != kAlways;
+    const bool falls_through =
+        facts.flow == Flow::next || facts.conditional || demand_under(ops_[last].guard) != kAlways;
     Demands demands;
     if (facts.flow == Flow::branch || facts.flow == Flow::call) demands = on_entry_[block_at_[facts.target]];
     if (facts.flow == Flow::indirect || facts.flow == Flow::indirect_call) demands = anywhere_;

@@ -8,7 +8,7 @@
 namespace warpglass::emu {
 
 struct Liveness {
-  std::vector<bool> needed;             // by instruction
+  std::vector<bool> needed;              // by instruction
   std::vector<uint16_t> slots_at_entry;  // that a needed instruction may read before any has written them
 };
 

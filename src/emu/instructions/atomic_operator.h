@@ -20,7 +20,8 @@ struct AtomicOperator {
   uint32_t element_bytes() const;
   bool is_float() const { return type >= ElementType::f16 && type <= ElementType::f64; }
 
-  // Updates `length` bytes of memory with as many of `operand`. A swap compares with `operand` and stores `replacement`.
+  // Updates `length` bytes of memory with as many of `operand`. A swap compares with `operand` and stores
+  // `replacement`.
   void apply(char* memory, const char* operand, uint32_t length, const char* replacement = nullptr) const;
 };
 

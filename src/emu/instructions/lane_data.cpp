@@ -23,7 +23,8 @@ void load_lanes(LaneData data, const LanePointers& from, bool contiguous, LaneMa
       std::memcpy(words, from[0], sizeof words);
     } else {
       if (width < 4 || read != kAllLanes) std::memset(words, 0, sizeof words);
-      for_each_bit(read, [&](int lane) { std::memcpy(words[lane], contiguous ? from[0] + lane * width : from[lane], width); });
+      for_each_bit(
+          read, [&](int lane) { std::memcpy(words[lane], contiguous ? from[0] + lane * width : from[lane], width); });
     }
     for (int index = 0; index < kWords; ++index) {
       Lanes values;
@@ -45,7 +46,8 @@ void store_lanes(LaneData data, const Registers& registers, SourceRegisters from
     if (contiguous && width >= 4) {
       std::memcpy(into[0], words, sizeof words);
     } else {
-      for_each_bit(lanes, [&](int lane) { std::memcpy(contiguous ? into[0] + lane * width : into[lane], words[lane], width); });
+      for_each_bit(
+          lanes, [&](int lane) { std::memcpy(contiguous ? into[0] + lane * width : into[lane], words[lane], width); });
     }
   });
 }
@@ -69,7 +71,8 @@ void LaneData::store(const Registers& registers, SourceRegisters from, const Lan
 
 LaneData::Bytes LaneData::of_lane(const Registers& registers, SourceRegisters from, int lane) const {
   Bytes value = {};
-  for (int index = 0; index < this->registers(); ++index) std::memcpy(&value[4 * index], &from.at(registers, index)[lane], 4);
+  for (int index = 0; index < this->registers(); ++index)
+    std::memcpy(&value[4 * index], &from.at(registers, index)[lane], 4);
   return value;
 }
 

@@ -72,7 +72,8 @@ struct ArrivalForm {
 };
 
 void bind_arrive(Binder& binder) {
-  constexpr ArrivalForm kForms[] = {{1, 0, 0, 1}, {1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 0, 1}, {0, 0, 0, -1}, {0, 0, 1, 0}};
+  constexpr ArrivalForm kForms[] = {{1, 0, 0, 1}, {1, 0, 0, 0},  {0, 1, 0, 0},
+                                    {0, 0, 0, 1}, {0, 0, 0, -1}, {0, 0, 1, 0}};
   const ArrivalForm form = kForms[binder.choose("A1TR A1T0 ART0 A0TR A0TX A0T1", 0)];
   binder.ignore("TRANS64 TMASK");
   const bool drops = binder.take("OPTOUT");

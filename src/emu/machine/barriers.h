@@ -60,8 +60,8 @@ struct Mbarrier {
   bool announced = false;  // the trace has its initialisation
   bool phase = false;
   int32_t expected = 0;
-  int32_t dropped = 0;       // arrivals that later phases do without
-  int32_t unreported = 0;    // those of them that the trace has yet to make up for in this phase
+  int32_t dropped = 0;     // arrivals that later phases do without
+  int32_t unreported = 0;  // those of them that the trace has yet to make up for in this phase
   int32_t pending = 0;
   int32_t bytes = 0;
   uint64_t latest = 0;

@@ -109,7 +109,8 @@ void GlobalMemory::note_load(Segment& segment, Address address, uint64_t bytes, 
 void GlobalMemory::note_store(Segment& segment, Address address, uint64_t bytes, uint32_t slice, uint8_t poison) {
   if (poison == 0 && bookkeeping_.undoes) {
     const uint64_t offset = address - segment.address;
-    for (uint64_t chunk = offset / Segment::kChunkBytes; chunk <= (offset + bytes - 1) / Segment::kChunkBytes; ++chunk) {
+    for (uint64_t chunk = offset / Segment::kChunkBytes; chunk <= (offset + bytes - 1) / Segment::kChunkBytes;
+         ++chunk) {
       if (element_of<uint8_t>(segment.stored_chunks, chunk).load(std::memory_order_acquire) == 0)
         keep_original(segment, chunk);
     }

@@ -6,10 +6,11 @@ namespace warpglass::emu {
 
 bool GlobalPort::must_note(const Segment& segment, const Touch& touch) const {
   const Bookkeeping& keeps = memory_.bookkeeping();
-  if (touch.stores && (keeps.detects_races || (touch.poison != 0 ? keeps.tracks_poison : keeps.undoes || keeps.observer)))
+  if (touch.stores &&
+      (keeps.detects_races || (touch.poison != 0 ? keeps.tracks_poison : keeps.undoes || keeps.observer)))
     return true;
-  return touch.loads && (keeps.detects_races ||
-                         std::atomic_ref(const_cast<bool&>(segment.poisoned)).load(std::memory_order_relaxed));
+  return touch.loads &&
+         (keeps.detects_races || std::atomic_ref(const_cast<bool&>(segment.poisoned)).load(std::memory_order_relaxed));
 }
 
 void GlobalPort::note(Segment& segment, Address address, uint64_t bytes, const Touch& touch) {
@@ -21,7 +22,8 @@ void GlobalPort::note(Segment& segment, Address address, uint64_t bytes, const T
 }
 
 std::unique_lock<std::mutex> GlobalPort::lock_atomics() {
-  return memory_.bookkeeping().locks_atomics ? std::unique_lock(memory_.atomics_mutex()) : std::unique_lock<std::mutex>();
+  return memory_.bookkeeping().locks_atomics ? std::unique_lock(memory_.atomics_mutex())
+                                             : std::unique_lock<std::mutex>();
 }
 
 }  // namespace warpglass::emu

@@ -89,8 +89,10 @@ Spread measure_narrow(const Locator& access, uint32_t kept, LaneMask lanes) {
 void check_and_record(const Locator& access, Space space, const Spread& spread, LaneMask lanes) {
   if (((spread.base | spread.layout.offset_bits) & (access.operand.bytes - 1)) != 0) reject_misaligned(access, spread);
   WarpRecorder& recorder = *access.warp.recorder;
-  if (!spread.layout.strided) return recorder.add_patterned_access(space, lanes, spread.base, spread.layout.offsets, spread.layout.hash);
-  recorder.add_strided_access(space, lanes, spread.base - int64_t{spread.layout.stride} * first_lane(lanes), spread.layout.stride);
+  if (!spread.layout.strided)
+    return recorder.add_patterned_access(space, lanes, spread.base, spread.layout.offsets, spread.layout.hash);
+  recorder.add_strided_access(space, lanes, spread.base - int64_t{spread.layout.stride} * first_lane(lanes),
+                              spread.layout.stride);
 }
 
 bool is_contiguous(const Locator& access, const Spread& spread, LaneMask lanes) {
@@ -103,7 +105,8 @@ bool point_at(const Locator& access, char* base, const Spread& spread, LaneMask 
     access.pointers[0] = base;
     return true;
   }
-  for_each_bit(lanes, [&](int lane) { access.pointers[lane] = base + static_cast<int32_t>(spread.layout.offsets[lane]); });
+  for_each_bit(lanes,
+               [&](int lane) { access.pointers[lane] = base + static_cast<int32_t>(spread.layout.offsets[lane]); });
   return false;
 }
 
@@ -119,10 +122,11 @@ Touch touch_of(const Locator& access) {
   for_each_bit(lanes, [&](int lane) {
     const Address address = addresses[lane] = wide_address(access.warp, access.operand, lane);
     if (address % bytes != 0) throw KernelError("misaligned address: {:#x} for {} bytes", address, bytes);
-    access.warp.cluster->global.for_each_piece(address, bytes, touch_of(access), [&](char* host, uint64_t at, uint64_t) {
-      if (at != 0) throw KernelError("the {} bytes at {:#x} lie in two regions", bytes, address);
-      access.pointers[lane] = host;
-    });
+    access.warp.cluster->global.for_each_piece(
+        address, bytes, touch_of(access), [&](char* host, uint64_t at, uint64_t) {
+          if (at != 0) throw KernelError("the {} bytes at {:#x} lie in two regions", bytes, address);
+          access.pointers[lane] = host;
+        });
   });
   access.warp.recorder->add_access(Space::global, lanes, addresses);
 }
@@ -190,9 +194,11 @@ void locate_local(const Locator& access, LaneMask lanes) {
   const bool cleans = alike && lanes == access.warp.live && bytes >= 4;
   for_each_bit(alike ? lanes & (0 - lanes) : lanes, [&](int lane) {
     if (access.loads()) local.check(spread.at(lane), bytes);
-    if (access.operand.writes && (access.op.poison != 0 || cleans)) local.mark(spread.at(lane), bytes, access.op.poison);
+    if (access.operand.writes && (access.op.poison != 0 || cleans))
+      local.mark(spread.at(lane), bytes, access.op.poison);
   });
-  if (access.op.performs) for_each_bit(lanes, [&](int lane) { access.pointers[lane] = local.at(lane, spread.at(lane)); });
+  if (access.op.performs)
+    for_each_bit(lanes, [&](int lane) { access.pointers[lane] = local.at(lane, spread.at(lane)); });
 }
 
 void spread_pointers(LanePointers& pointers, uint32_t bytes) {

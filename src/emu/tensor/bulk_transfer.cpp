@@ -42,11 +42,13 @@ void for_each_global_chunk(Warp& warp, const Op& op, const BulkJob& job, const T
     if (inside && !op.performs && !port.must_note(segment, touch)) continue;
     for (uint32_t row = 0; row < rows.rows; ++row) {
       const uint32_t row_start = box_start + strip.box_offset + row * job.box.pitch;
-      port.for_each_piece(rows.first + row * rows.stride, rows.row_bytes, touch, [&](char* global, uint64_t at, uint64_t bytes) {
-        if (!op.performs) return;
-        for_each_chunk(job.box.swizzle, row_start + at, bytes,
-                       [&](uint32_t offset, uint32_t done, uint32_t length) { visit(global + done, offset, length); });
-      });
+      port.for_each_piece(
+          rows.first + row * rows.stride, rows.row_bytes, touch, [&](char* global, uint64_t at, uint64_t bytes) {
+            if (!op.performs) return;
+            for_each_chunk(
+                job.box.swizzle, row_start + at, bytes,
+                [&](uint32_t offset, uint32_t done, uint32_t length) { visit(global + done, offset, length); });
+          });
     }
   }
 }
@@ -71,18 +73,20 @@ void load_into(Warp& warp, const Op& op, const BulkJob& job, SharedMemory& share
   for_each_box_chunk(job, [&](uint32_t offset, uint32_t length) {
     char* const bytes = shared.write(offset, length, op.poison);
     if (fills) std::memset(bytes, 0, length);
-    for (uint32_t at = 0; at + 1 < length && fills && job.fills_with_nan; at += 2) std::memcpy(bytes + at, &kNanFill, 2);
+    for (uint32_t at = 0; at + 1 < length && fills && job.fills_with_nan; at += 2)
+      std::memcpy(bytes + at, &kNanFill, 2);
   });
-  for_each_global_chunk(warp, op, job, {.loads = op.performs}, [&](const char* global, uint32_t offset, uint32_t length) {
-    char* const bytes = shared.data() + offset;
-    copy_chunk(bytes, global, length);
-    for (uint32_t at = 0; at + 3 < length && job.rounds_to_tf32; at += 4) {
-      uint32_t word = 0;
-      std::memcpy(&word, bytes + at, 4);
-      word = is_nan(float_of(word)) ? kFloatNan & ~0x1fffU : (word + 0xfff + (word >> 13 & 1)) & ~0x1fffU;
-      std::memcpy(bytes + at, &word, 4);
-    }
-  });
+  for_each_global_chunk(
+      warp, op, job, {.loads = op.performs}, [&](const char* global, uint32_t offset, uint32_t length) {
+        char* const bytes = shared.data() + offset;
+        copy_chunk(bytes, global, length);
+        for (uint32_t at = 0; at + 3 < length && job.rounds_to_tf32; at += 4) {
+          uint32_t word = 0;
+          std::memcpy(&word, bytes + at, 4);
+          word = is_nan(float_of(word)) ? kFloatNan & ~0x1fffU : (word + 0xfff + (word >> 13 & 1)) & ~0x1fffU;
+          std::memcpy(bytes + at, &word, 4);
+        }
+      });
 }
 
 void complete_bytes(Warp& warp, const BulkJob& job, uint32_t barrier) {
@@ -108,7 +112,8 @@ void store_from(Warp& warp, const Op& op, const BulkJob& job) {
   for_each_box_chunk(job, [&](uint32_t offset, uint32_t length) {
     op.performs ? static_cast<void>(shared.read(offset, length)) : shared.check_bounds(offset, length);
   });
-  const auto lock = job.reduction != nullptr && op.performs ? warp.cluster->global.lock_atomics() : std::unique_lock<std::mutex>();
+  const auto lock =
+      job.reduction != nullptr && op.performs ? warp.cluster->global.lock_atomics() : std::unique_lock<std::mutex>();
   for_each_global_chunk(warp, op, job, {false, true, op.poison, warp.pc, job.reduction},
                         [&](char* global, uint32_t offset, uint32_t length) {
                           write_or_reduce(job, global, shared.data() + offset, length);
@@ -120,7 +125,8 @@ void copy_between_blocks(Warp& warp, const Op& op, const BulkJob& job) {
   const uint32_t offset = transfer.shared_address & kSharedOffsetMask;
   SharedMemory& target = warp.cluster->block_at(transfer.shared_address >> kRankShift).shared;
   warp.block->shared.check_bounds(job.shared_source, transfer.bytes);
-  const std::string data = op.performs ? std::string(warp.block->shared.read(job.shared_source, transfer.bytes), transfer.bytes) : "";
+  const std::string data =
+      op.performs ? std::string(warp.block->shared.read(job.shared_source, transfer.bytes), transfer.bytes) : "";
   if (op.performs && job.reduction != nullptr) target.read(offset, transfer.bytes);
   write_or_reduce(job, target.write(offset, transfer.bytes, op.poison), data.data(), data.size());
   complete_bytes(warp, job, transfer.barrier);
@@ -131,9 +137,11 @@ void copy_between_blocks(Warp& warp, const Op& op, const BulkJob& job) {
 void run_bulk_job(Warp& warp, const Op& op, const BulkJob& job) {
   const BulkTransfer& transfer = job.transfer;
   Cluster& cluster = *warp.cluster;
-  const bool has_barrier = transfer.direction == BulkDirection::load || transfer.direction == BulkDirection::shared_to_shared;
+  const bool has_barrier =
+      transfer.direction == BulkDirection::load || transfer.direction == BulkDirection::shared_to_shared;
   if (has_barrier)
-    for_each_receiver(transfer, [&](uint32_t, uint32_t barrier) { Cluster::announce(cluster.mbarrier_at(barrier), warp); });
+    for_each_receiver(transfer,
+                      [&](uint32_t, uint32_t barrier) { Cluster::announce(cluster.mbarrier_at(barrier), warp); });
   warp.recorder->add(transfer);
   for (const Strip& strip : job.box.strips) warp.recorder->add(strip.rows);
   switch (transfer.direction) {

@@ -42,7 +42,8 @@ struct TensorOperand {
 };
 
 // Puts the fragment of A that a warp holds in `count` (2 or 4) registers into rows `first_row` and up.
-void pack_a_fragment(const Registers& registers, SourceRegisters fragment, int count, int first_row, PackedMatrix& into);
+void pack_a_fragment(const Registers& registers, SourceRegisters fragment, int count, int first_row,
+                     PackedMatrix& into);
 
 // Uses A's rows from `first_row`. C, which is zero if absent, and D are fragments of `columns` columns in registers.
 void multiply_accumulate(const TensorOperand& a, int first_row, const TensorOperand& b, int columns,
