@@ -51,8 +51,9 @@ void bind_branch(Binder& binder) {
   binder.control([=](Warp& warp, LaneMask lanes, const Op& op) {
     warp.issue(op, lanes);
     const LaneMask taken = lanes & condition.mask(warp);
-    const bool divergent = (members.read(warp)[0] & warp.live & ~warp.active) != 0;
-    if (taken != 0 && (together || divergent == if_divergent)) warp.jump(together ? warp.active : taken, target);
+    // Lanes that fail the guard count as absent, and go along: that is how the compiler finds masks that differ.
+    const bool divergent = (members.read(warp)[0] & warp.live & ~taken) != 0;
+    if (taken != 0 && (together || divergent == if_divergent)) warp.jump(warp.active, target);
   });
 }
 
