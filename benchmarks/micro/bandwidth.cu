@@ -13,7 +13,6 @@ void report_ceilings(const std::string& name, const Sms& sms) {
   const uint32_t window = sms.size() <= 8 ? MiB : sms.size() <= 32 ? 512 * KiB : 128 * KiB;
   report(name + ".sms", sms.size());
   report(name + ".read_bytes", 512 * warm_rate<Op::kLoad16>(sms, {16, 512, window}));
-  report(name + ".async_copy_bytes", 512 * warm_rate<Op::kAsyncCopy>(sms, {16, 512, window}, 1024, 16 * KiB));
   report(name + ".read_one_sector_lines", 32 * warm_rate<Op::kLoad4>(sms, {128, 4096, window, 1, 0, 1, 64}));
   report(name + ".read_two_sector_lines", 8 * warm_rate<Op::kLoad16>(sms, {128, 1024, window, 1, 0, 4, 256}));
   report(name + ".write_bytes", 512 * warm_rate<Op::kStore16>(sms, {16, 512, window}));
@@ -80,7 +79,6 @@ const Probe in_flight("in_flight", [] {
     };
     cold("dram_lines_shared_kib", 4, rate_once<Op::kCachedLoad16>, {16, 512, 64 * MiB});
     cold("dram_one_sector_lines_shared_kib", 32, rate_once<Op::kCachedLoad4>, {128, 4096, 64 * MiB, 1, 0, 1, 128});
-    if (kib) cold("dram_async_lines_shared_kib", 4, rate_once<Op::kAsyncCopy>, {16, 512, 64 * MiB});
     report(label("l2_lines_shared_kib", kib),
            4 * warm_rate<Op::kCachedLoad16>(sm, {16, 512, 4 * MiB}, 1024, kib * KiB));
   }

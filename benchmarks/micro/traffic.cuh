@@ -7,18 +7,7 @@
 #include "probe.h"
 #include "topology.h"
 
-enum class Op {
-  kLoad16,
-  kLoad4,
-  kCachedLoad16,
-  kCachedLoad4,
-  kAsyncCopy,
-  kStore16,
-  kStore4,
-  kReduce,
-  kReduceFloat,
-  kAtomic
-};
+enum class Op { kLoad16, kLoad4, kCachedLoad16, kCachedLoad4, kStore16, kStore4, kReduce, kReduceFloat, kAtomic };
 
 struct Pattern {
   uint32_t lane_stride;     // bytes between two lanes, or two groups of lanes
@@ -43,8 +32,6 @@ DEVICE uint32_t perform(char* address) {
     asm volatile("ld.global.ca.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "l"(address));
   if (op == Op::kLoad4) asm volatile("ld.global.cg.u32 %0, [%1];" : "=r"(a) : "l"(address));
   if (op == Op::kCachedLoad4) asm volatile("ld.global.ca.u32 %0, [%1];" : "=r"(a) : "l"(address));
-  if (op == Op::kAsyncCopy)
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_base() + 16 * threadIdx.x), "l"(address));
   if (op == Op::kStore16) asm volatile("st.global.v4.u32 [%0], {0,0,0,0};" ::"l"(address));
   if (op == Op::kStore4) asm volatile("st.global.u32 [%0], 0;" ::"l"(address));
   if (op == Op::kReduce) asm volatile("red.global.add.u32 [%0], %1;" ::"l"(address), "r"(threadIdx.x));
@@ -74,7 +61,6 @@ __global__ void __launch_bounds__(1024, 1)
     for (int i = 0; i < 8; ++i, offset += advance) values[i] = perform<op>(window + (offset & (pattern.window - 1)));
 #pragma unroll
     for (int i = 0; i < 8; ++i) sum += values[i];
-    if (op == Op::kAsyncCopy) asm volatile("cp.async.commit_group; cp.async.wait_group 0;" ::: "memory");
   }
   if (sum == 0x12345678) out[1024] = sum;
   if (op >= Op::kStore16) __threadfence();

@@ -11,10 +11,15 @@ mkdir -p "$results"
 # A kernel that fails is reported by `correlate`, and does not stop the rest.
 simulate() { "$warpglass" sim --gpu "$gpu" "$@" >/dev/null || [[ $? == 1 ]]; }
 
-for table in "$set"/*.csv; do
-  simulate "${table%.csv}" --cold --json "$results/$(basename "$table" .csv).json"
-done
-"$warpglass" correlate "$set"/*.csv "$results"/*.json --html "$results/scatter.html"
+if compgen -G "$set/*.csv" >/dev/null; then
+  for table in "$set"/*.csv; do
+    simulate "${table%.csv}" --cold --json "$results/$(basename "$table" .csv).json"
+  done
+  "$warpglass" correlate "$set"/*.csv "$results"/*.json --html "$results/scatter.html"
+elif [[ ! -f $set/times.json ]]; then
+  echo "$set holds no measurements; collect.sh makes them" >&2
+  exit 2
+fi
 
 if [[ -f $set/times.json ]]; then
   mkdir -p "$results/warm"

@@ -157,3 +157,18 @@ def test_real_results_pair_and_a_failed_kernel_keeps_its_place(warpglass, tmp_pa
     output = warpglass("correlate", tmp_path / "hw.csv", tmp_path / "run.json").stdout
     assert row(output, "saxpy")[:3] == ["1", "50.0%", "-50.0%"]
     assert "run/000: its simulation failed" in output
+
+
+def test_reads_an_export_of_nsight_compute():
+    launches = read_counters(DATA / "ncu_export.csv")
+    assert [(plain_name(x.kernel), x.grid, x.cold) for x in launches] == [("time_accesses", (132, 1, 1), True)] * 2
+    assert [x.metrics["cycles"] for x in launches] == [133636, 91152]
+
+
+def test_the_raw_page_is_scaled_by_its_row_of_units(tmp_path):
+    (tmp_path / "raw.csv").write_text(
+        '"ID","Kernel Name","device__attribute_display_name","gpc__cycles_elapsed.max","gpu__time_duration.sum"\n'
+        '"","","","Kcycle","us"\n"0","scale(float *)","NVIDIA H100","1,200.5","2.50"\n'
+    )
+    (launch,) = read_counters(tmp_path / "raw.csv")
+    assert launch.metrics == {"cycles": 1200500, "gpu__time_duration.sum": 2500}

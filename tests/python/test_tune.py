@@ -25,7 +25,7 @@ def tune(warpglass, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("gpu", ["h100"])
+@pytest.mark.parametrize("gpu", ["h100", "h200"])
 def test_stored_readings_give_the_sizes_and_clocks_of_the_preset(tune, parameters, tmp_path, gpu):
     assert "left as in" not in tune(stored(gpu)).stderr
     tuned, preset = parameters(tmp_path / "gpu.yaml"), parameters(gpu)
