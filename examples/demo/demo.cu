@@ -1,5 +1,4 @@
 // The program behind `warpglass demo`: a matrix product on the tensor cores, a softmax of its rows, and a transpose.
-//
 //   cmake --build --preset release --target demo-program
 //   warpglass capture -o demo --replace -- build/release/warpglass-demo-program
 #include <cuda_bf16.h>
@@ -25,10 +24,11 @@ struct Pipeline {
 };
 
 __device__ void load_tile(void* tile, const CUtensorMap& map, int depth, int row, const Mbarrier& filled) {
-  asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];" ::
-                   "r"(shared_address(tile)),
-               "l"(&map), "r"(depth), "r"(row), "r"(filled.address())
-               : "memory");
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];" ::"r"(
+          shared_address(tile)),
+      "l"(&map), "r"(depth), "r"(row), "r"(filled.address())
+      : "memory");
 }
 
 #define FOUR(sums, i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])

@@ -8,14 +8,14 @@
 #include <cstdlib>
 #include <vector>
 
-#define CHECK(call)                                                                 \
-  if (const int status = (call)) {                                                  \
-    std::fprintf(stderr, "%s:%d: CUDA error %d\n", __FILE__, __LINE__, status);     \
-    std::exit(1);                                                                   \
+#define CHECK(call)                                                             \
+  if (const int status = (call)) {                                              \
+    std::fprintf(stderr, "%s:%d: CUDA error %d\n", __FILE__, __LINE__, status); \
+    std::exit(1);                                                               \
   }
 
 // Small numbers that repeat with a prime period, so that a capture of them is small.
-inline float test_value(size_t index, int period) { return static_cast<int>(index % period * 37 % period) - period / 2; }
+inline float test_value(size_t at, int period) { return static_cast<int>(at % period * 37 % period) - period / 2; }
 
 template <class T>
 T* upload(size_t count, int period = 61, float scale = 1) {
@@ -81,9 +81,9 @@ struct Mbarrier {
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes) : "memory");
   }
   __device__ void wait(uint32_t parity) {
-    asm volatile("{.reg .pred over; again: mbarrier.try_wait.parity.shared.b64 over, [%0], %1; @!over bra again;}" ::"r"(
-                     address()),
-                 "r"(parity)
+    asm volatile("{.reg .pred over; again: mbarrier.try_wait.parity.shared.b64 over, [%0], %1; @!over bra again;}"
+                 :
+                 : "r"(address()), "r"(parity)
                  : "memory");
   }
 

@@ -62,7 +62,8 @@ void direct_routes() {
   route("kernel_handle", [&] {
     cudaKernel_t kernel;
     CHECK(cudaGetKernel(&kernel, advance));
-    CHECK(cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), kBlocks, 1, 1, kThreads, 1, 1, 0, nullptr, arguments, nullptr));
+    CHECK(cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), kBlocks, 1, 1, kThreads, 1, 1, 0, nullptr, arguments,
+                         nullptr));
   });
   route("packed", [&] {
     cudaFunction_t function;
