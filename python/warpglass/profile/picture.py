@@ -59,7 +59,7 @@ def _draw_panel(axes: Any, panel: Panel) -> None:
     if panel.line:
         keys.append(axes.axhline(panel.line[1], color="#777", linestyle="--", linewidth=0.7))
         labels.append(f"{panel.line[0]} {panel.line[1]:,.4g}")
-    axes.set_ylim(0, None if any(np.any(curve.value > 0) for curve in panel.curves) or panel.line else 1)
+    axes.set_ylim(0, 1.08 * axes.dataLim.y1 if axes.dataLim.y1 > 0 else 1)
     axes.set_ylabel(panel.unit)
     axes.grid(alpha=0.25)
     axes.legend(
