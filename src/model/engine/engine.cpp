@@ -62,8 +62,8 @@ void Engine::run_window() {
 
 void Engine::collect_batches(UnitId id) {
   for_each_bit(senders_[id], [&](int thread) {
-    std::vector<Message>& batch = outlets_[filling_ ^ 1][thread].batches_[id];
-    for (const Message& message : batch) inboxes_[id].file(message, message.time / span_, window_);
+    MessageBatch& batch = outlets_[filling_ ^ 1][thread].batches_[id];
+    for (const Message& message : batch.messages()) inboxes_[id].file(message, message.time / span_, window_);
     batch.clear();
   });
   senders_[id] = 0;

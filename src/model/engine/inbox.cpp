@@ -1,6 +1,7 @@
 #include "model/engine/inbox.h"
 
 #include <bit>
+#include <utility>
 
 namespace warpglass {
 namespace {
@@ -22,9 +23,18 @@ void insertion_sort(std::span<Message> messages) {
 
 }  // namespace
 
+void MessageBatch::grow() {
+  capacity_ = std::max(16U, 2 * capacity_);
+  auto larger = std::make_unique<Message[]>(capacity_);
+  std::copy_n(items_.get(), size_, larger.get());
+  items_ = std::move(larger);
+}
+
 std::span<const Message> Inbox::take(uint32_t window, Cycle span) {
-  std::vector<Message>& slot = ring_[window & (ring_.size() - 1)];
+  MessageBatch& batch = ring_[window & mask_];
+  const std::span<const Message> slot = batch.messages();
   if (slot.empty()) return {};
+  for (size_t i = 0; i < std::min<size_t>(slot.size(), 32); i += 2) __builtin_prefetch(&slot[i]);
   thread_local std::vector<Message> buffer;
   thread_local std::vector<uint32_t> places;
   if (buffer.size() < slot.size()) buffer.resize(2 * slot.size());
@@ -41,24 +51,29 @@ std::span<const Message> Inbox::take(uint32_t window, Cycle span) {
   }
   insertion_sort(sorted);
   waiting_ -= slot.size();
-  slot.clear();
-  spare_.emplace_back().swap(slot);
+  batch.clear();
+  spare_.push_back(std::exchange(batch, {}));
   return sorted;
 }
 
 uint32_t Inbox::next_window(uint32_t after) const {
   if (waiting_ == 0) return UINT32_MAX;
   uint32_t window = after + 1;
-  while (ring_[window & (ring_.size() - 1)].empty()) ++window;
+  while (ring_[window & mask_].empty()) ++window;
   return window;
 }
 
-void Inbox::grow(uint32_t distance, uint32_t current) {
-  std::vector<std::vector<Message>> larger(std::bit_ceil(size_t{distance} + 1));
-  for (size_t window = current; window < current + ring_.size(); ++window) {
-    larger[window & (larger.size() - 1)] = std::move(ring_[window & (ring_.size() - 1)]);
+void Inbox::prepare(uint32_t window, uint32_t current) {
+  if (window - current > mask_) {
+    std::vector<MessageBatch> larger(std::bit_ceil(size_t{window - current} + 1));
+    for (size_t old = current; old < current + ring_.size(); ++old)
+      larger[old & (larger.size() - 1)] = std::move(ring_[old & mask_]);
+    ring_ = std::move(larger);
+    mask_ = ring_.size() - 1;
   }
-  ring_ = std::move(larger);
+  if (spare_.empty() || ring_[window & mask_].has_storage()) return;
+  ring_[window & mask_] = std::move(spare_.back());
+  spare_.pop_back();
 }
 
 }  // namespace warpglass

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -7,18 +8,46 @@
 
 namespace warpglass {
 
+// A growing array whose append is small enough to inline, so that a message is built where it will stay. Built on the
+// stack and copied, it would wait for every earlier store that missed the host's cache.
+class MessageBatch {
+ public:
+  [[gnu::always_inline]] void append(const Message& message) {
+    if (size_ == capacity_) [[unlikely]]
+      grow();
+    Message* const place = items_.get() + size_++;
+    __builtin_prefetch(place + 4, 1);
+    place->address = message.address;
+    place->time = message.time;
+    place->tag = message.tag;
+    place->source = message.source;
+    place->origin = message.origin;
+    place->amount = message.amount;
+    place->kind = message.kind;
+    place->sectors = message.sectors;
+  }
+
+  std::span<const Message> messages() const { return {items_.get(), size_}; }
+  bool empty() const { return size_ == 0; }
+  bool has_storage() const { return capacity_ != 0; }
+  void clear() { size_ = 0; }
+
+ private:
+  void grow();
+
+  std::unique_ptr<Message[]> items_;
+  uint32_t size_ = 0;
+  uint32_t capacity_ = 0;
+};
+
 // The messages on their way to one unit, filed by the window in which they arrive.
-class Inbox {
+class alignas(64) Inbox {
  public:
   // `window` is the message's; `current` is the earliest that has not been taken.
-  void file(const Message& message, uint32_t window, uint32_t current) {
-    if (window - current >= ring_.size()) grow(window - current, current);
-    std::vector<Message>& slot = ring_[window & (ring_.size() - 1)];
-    if (slot.capacity() == 0 && !spare_.empty()) {
-      slot = std::move(spare_.back());
-      spare_.pop_back();
-    }
-    slot.push_back(message);
+  [[gnu::always_inline]] void file(const Message& message, uint32_t window, uint32_t current) {
+    if (window - current > mask_ || !ring_[window & mask_].has_storage()) [[unlikely]]
+      prepare(window, current);
+    ring_[window & mask_].append(message);
     ++waiting_;
   }
 
@@ -30,11 +59,12 @@ class Inbox {
   uint32_t next_window(uint32_t after) const;
 
  private:
-  void grow(uint32_t distance, uint32_t current);
+  void prepare(uint32_t window, uint32_t current);
 
-  std::vector<std::vector<Message>> ring_ = std::vector<std::vector<Message>>(8);
-  std::vector<std::vector<Message>> spare_;  // emptied buffers, the warmest last
-  size_t waiting_ = 0;
+  std::vector<MessageBatch> ring_ = std::vector<MessageBatch>(8);
+  uint32_t mask_ = 7;
+  uint32_t waiting_ = 0;
+  std::vector<MessageBatch> spare_;  // emptied ones, the warmest last
 };
 
 }  // namespace warpglass

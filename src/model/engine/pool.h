@@ -11,19 +11,16 @@ inline constexpr uint32_t kNoItem = UINT32_MAX;
 template <class Item>
 class Pool {
  public:
-  uint32_t add(const Item& item) {
-    if (free_.empty()) {
-      items_.push_back(item);
-      return items_.size() - 1;
-    }
-    const uint32_t id = free_.back();
-    free_.pop_back();
+  [[gnu::always_inline]] uint32_t add(const Item& item) {
+    if (free_count_ == 0) [[unlikely]]
+      grow();
+    const uint32_t id = free_[--free_count_];
     items_[id] = item;
     return id;
   }
 
-  Item remove(uint32_t id) {
-    free_.push_back(id);
+  [[gnu::always_inline]] Item remove(uint32_t id) {
+    free_[free_count_++] = id;
     return items_[id];
   }
 
@@ -33,8 +30,16 @@ class Pool {
   const Item& operator[](uint32_t id) const { return items_[id]; }
 
  private:
+  [[gnu::noinline]] void grow() {
+    const uint32_t before = items_.size();
+    items_.resize(before + before / 2 + 8);
+    free_.resize(items_.size());
+    for (uint32_t id = items_.size(); id-- > before;) free_[free_count_++] = id;
+  }
+
   std::vector<Item> items_;
   std::vector<uint32_t> free_;
+  uint32_t free_count_ = 0;
 };
 
 // First in, first out, on a ring that doubles when it is full.
@@ -47,7 +52,7 @@ class Queue {
   const Item& operator[](uint32_t position) const { return ring_[(head_ + position) & mask_]; }
   Item& front() { return (*this)[0]; }
 
-  void push(const Item& item) {
+  [[gnu::always_inline]] void push(const Item& item) {
     if (size() == mask_ + 1) grow();
     ring_[tail_++ & mask_] = item;
   }
@@ -63,7 +68,7 @@ class Queue {
   }
 
  private:
-  void grow() {
+  [[gnu::noinline]] void grow() {
     std::vector<Item> larger(ring_.empty() ? 8 : 2 * ring_.size());
     for (uint32_t position = 0; position < size(); ++position) larger[position] = (*this)[position];
     tail_ = size();

@@ -12,7 +12,7 @@ namespace warpglass {
 // Where one thread puts the messages that units send during a window.
 class alignas(64) Outlet {
  public:
-  void post(UnitId to, const Message& message) {
+  [[gnu::always_inline]] void post(UnitId to, const Message& message) {
     assert(message.time / span_ > window_);
     if (inboxes_ != nullptr) {
       const uint32_t window = message.time / span_;
@@ -20,8 +20,8 @@ class alignas(64) Outlet {
       due_[to] = std::min(due_[to], window);
       return;
     }
-    if (batches_[to].empty()) receivers_.push_back(to);
-    batches_[to].push_back(message);
+    if (batches_[to].empty()) receivers_.push_back(UnitId{to});
+    batches_[to].append(message);
   }
 
  private:
@@ -32,7 +32,7 @@ class alignas(64) Outlet {
   // A lone thread files straight into the inboxes. Others leave batches for the receivers to collect.
   Inbox* inboxes_ = nullptr;
   uint32_t* due_ = nullptr;
-  std::vector<std::vector<Message>> batches_;
+  std::vector<MessageBatch> batches_;
   std::vector<UnitId> receivers_;
 };
 
@@ -53,7 +53,7 @@ class alignas(64) Unit {
   // The counts up to `now`.
   virtual void add_counters(Cycle /*now*/, Counters& total) const { total += counters; }
 
-  void send(UnitId to, Cycle arrival, Message message) const {
+  [[gnu::always_inline]] void send(UnitId to, Cycle arrival, Message message) const {
     message.time = arrival;
     message.source = id_;
     outlet_->post(to, message);

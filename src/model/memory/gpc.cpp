@@ -6,7 +6,7 @@ namespace warpglass {
 namespace {
 
 constexpr uint32_t kCodeCacheWays = 16;
-constexpr size_t kPrefetchDistance = 8;
+constexpr size_t kPrefetchDistance = 6;
 
 }  // namespace
 
@@ -34,10 +34,10 @@ Cycle Gpc::translate(Address line, Cycle now) {
 }
 
 Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
-  for (const Message* message = arrivals.data(); message != arrivals.data() + arrivals.size(); ++message) {
-    if (const size_t left = arrivals.data() + arrivals.size() - message; left > kPrefetchDistance)
-      prefetch_for(message[kPrefetchDistance]);
-    handle(*message);
+  for (size_t i = 0; i < arrivals.size(); ++i) {
+    if (i + 2 * kPrefetchDistance < arrivals.size()) prefetch_for(arrivals[i + 2 * kPrefetchDistance]);
+    if (i + kPrefetchDistance < arrivals.size()) prefetch_merged(arrivals[i + kPrefetchDistance]);
+    handle(arrivals[i]);
   }
   return kNever;
 }
@@ -45,6 +45,11 @@ Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
 void Gpc::prefetch_for(const Message& message) {
   __builtin_prefetch(&coalescer_slot(message.address), 1);
   if (message.kind == MessageKind::data) readers_.prefetch(message.tag);
+}
+
+void Gpc::prefetch_merged(const Message& message) const {
+  if (message.kind == MessageKind::data && readers_[message.tag].next != kNoItem)
+    readers_.prefetch(readers_[message.tag].next);
 }
 
 void Gpc::handle(const Message& message) {
@@ -74,7 +79,7 @@ void Gpc::handle(const Message& message) {
   }
 }
 
-void Gpc::to_l2(Message request, Ticks port_time) {
+[[gnu::always_inline]] inline void Gpc::to_l2(Message request, Ticks port_time) {
   Cycle start = out_.take(request.time, port_time);
   if (request.address < kFirstPrivateLine) start = translate(request.address, start);
   send(machine_.slice_unit(machine_.slice_for(request.address, partition_)), start + l2_latency_, request);

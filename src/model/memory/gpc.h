@@ -20,7 +20,7 @@ class Gpc : public Unit {
 
  private:
   // One SM's read or atomic. The first of a chain has gone to L2.
-  struct Reader {
+  struct alignas(32) Reader {
     Address line;
     uint32_t tag;
     uint32_t next;
@@ -36,6 +36,7 @@ class Gpc : public Unit {
   };
 
   void prefetch_for(const Message& message);
+  void prefetch_merged(const Message& message) const;
   void handle(const Message& message);
   void read(const Message& request, MessageKind reply);
   void fetch(const Message& request);

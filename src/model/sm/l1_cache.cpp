@@ -65,14 +65,14 @@ uint32_t L1Cache::keep_written(Address line, SectorMask sectors) {
   return sector_count(std::exchange(present, present | sectors) & sectors);
 }
 
-bool L1Cache::can_send(const Message& message) const {
+inline bool L1Cache::can_send(const Message& message) const {
   const bool has_credit = !expects_data(message.kind)
                               ? write_credits_ > 0
                               : read_credits_ > 0 && (free_lines_ > 0 || (message.tag & kNeedsNoLine) != 0);
   return has_credit && context_.out_port.free_at() <= std::max(context_.now, message.time) + kPortBacklog;
 }
 
-void L1Cache::send(const Message& message) {
+[[gnu::always_inline]] inline void L1Cache::send(const Message& message) {
   const Cycle sent = context_.send_to_memory(message.time, message);
   if (expects_data(message.kind)) {
     --read_credits_;
@@ -85,7 +85,7 @@ void L1Cache::send(const Message& message) {
   warps_.end_work(message.tag);
 }
 
-void L1Cache::request(const Message& message) {
+[[gnu::always_inline]] inline void L1Cache::request(const Message& message) {
   if (waiting_.empty() && can_send(message)) return send(message);
   waiting_.push(message);
   send_waiting();

@@ -53,7 +53,7 @@ struct SmContext {
   void count(Counter counter, uint64_t amount) { unit.counters[counter] += amount; }
 
   // Sends a request toward L2 through the SM's port, and returns when it left.
-  Cycle send_to_memory(Cycle earliest, Message request) {
+  [[gnu::always_inline]] Cycle send_to_memory(Cycle earliest, Message request) {
     const Cycle start =
         out_port.take(std::max(earliest, now), std::max(request_time, write_sector_time * flits_of(request)));
     request.origin = unit.id();
