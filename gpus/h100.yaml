@@ -1,147 +1,151 @@
-# NVIDIA H100 SXM. `warpglass config` gives each parameter's unit and meaning.
+# NVIDIA H100 SXM. `warpglass config` gives each unit and meaning. Origins:
+#   probe      the microbenchmarks of `warpglass tune`, on an H100
+#   corpus     chosen against the launches that docs/accuracy.md scores
+#   published  others' measurements, which we have not repeated
+#   HBM3       timings of that standard, rounded
 format: 1
 chip:
   name: H100
   architecture: 90
   calibrated: true
-  sms: 132
-  gpcs: 8
+  sms: 132                        # driver
+  gpcs: 8                         # probe: 6 GPCs of 16 SMs and 2 of 18
   gpc_sms: []
-  unclustered_sms: 8
-  sm_clock: 1980
-  tensor_clock_drop: 0.075
-  tensor_load_clock_drop: 0.09
+  unclustered_sms: 8              # probe: placement of clusters
+  sm_clock: 1980                  # probe
+  tensor_clock_drop: 0.08         # probe: 0.093 in a GPC that multiplies; corpus, for the chip
+  tensor_load_clock_drop: 0.085   # corpus: 1,650 MHz in a long GEMM
 launch:
-  profiler_overhead: 3660
-  gap: 1600
-  block_interval: 1.21
-  sm_block_interval: 26
-  link_latency: 90
-  warp_interval: 2.5
+  profiler_overhead: 3660         # corpus: with it, an empty kernel reads 4,203
+  gap: 1600                       # probe: 1,770 beyond a kernel, less the start and end that the model has
+  block_interval: 1.21            # probe
+  sm_block_interval: 26           # probe: 24 to 31
+  link_latency: 90                # probe: 295 from an exit to its successor, with sm.exit_latency
+  warp_interval: 2.5              # probe: 2 to 3
 sm:
-  warps: 64
-  blocks: 32
-  registers: 65536
-  warp_scheduler: greedy_oldest
-  register_bank_conflicts: true
-  branch_latency: 8
-  barrier_latency: 13
-  mbarrier_latency: 36
-  mbarrier_wake_latency: 45
-  cluster_barrier_latency: 1
-  block_fence_latency: 8
-  gpu_fence_latency: 610
-  error_barrier_latency: 45
-  proxy_fence_latency: 6
-  exit_latency: 110
-  gpu_fence_interval: 17
+  warps: 64                       # driver
+  blocks: 32                      # driver
+  registers: 65536                # driver
+  warp_scheduler: greedy_oldest   # probe, within a block; corpus, between blocks
+  register_bank_conflicts: true   # Huerta et al., MICRO 2025
+  branch_latency: 8               # probe: 5 to a near line, 8 to 15 to a far one
+  barrier_latency: 13             # probe
+  mbarrier_latency: 36            # published: 36 to 43
+  mbarrier_wake_latency: 45       # probe
+  cluster_barrier_latency: 1      # probe: 76 to 84 with its messages
+  block_fence_latency: 8          # probe
+  gpu_fence_latency: 610          # probe: 670 with what follows it
+  error_barrier_latency: 45       # Huerta et al.
+  proxy_fence_latency: 6          # probe
+  exit_latency: 110               # probe
+  gpu_fence_interval: 17          # probe
 pipe:
-  fp32_interval: 1
-  multiply_interval: 2
-  alu_interval: 2
-  half_interval: 2
-  fp64_interval: 2
-  special_interval: 8
-  uniform_interval: 2
-  branch_interval: 2
-  special_latency: 17
-  special_register_latency: 20
-  shuffle_latency: 24
-  arithmetic_latency: 4
-  fp64_latency: 8
-  texture_latency: 200
+  fp32_interval: 1                # probe
+  multiply_interval: 2            # probe
+  alu_interval: 2                 # probe
+  half_interval: 2                # probe
+  fp64_interval: 2                # probe
+  special_interval: 8             # probe
+  uniform_interval: 2             # published
+  branch_interval: 2              # estimate
+  special_latency: 17             # probe
+  special_register_latency: 20    # probe
+  shuffle_latency: 24             # probe
+  arithmetic_latency: 4           # probe
+  fp64_latency: 8                 # probe
+  texture_latency: 200            # estimate
 tensor:
-  rate: 2048
-  mma_efficiency: 0.66
-  mma_latency: 18
-  wgmma_latency: 45
-  wgmma_queue: 6
+  rate: 2048                      # probe
+  mma_efficiency: 0.66            # probe
+  mma_latency: 18                 # probe
+  wgmma_latency: 45               # probe
+  wgmma_queue: 6                  # published: 5 to 7
 fetch:
   perfect: false
-  instruction_cache: 128
-  prefetch_lines: 2
-  gpc_cache: 128
-  gpc_prefetch_lines: 7
-  gpc_latency: 52
-  constant_cache: 2
-  constant_latency: 25
-  preloaded_code: 64
-  preload_bandwidth: 24
-  preload_latency: 235
+  instruction_cache: 128          # published
+  prefetch_lines: 2               # probe: three lines a miss
+  gpc_cache: 128                  # published
+  gpc_prefetch_lines: 7           # probe
+  gpc_latency: 52                 # probe
+  constant_cache: 2               # published
+  constant_latency: 25            # published
+  preloaded_code: 64              # probe
+  preload_bandwidth: 24           # probe
+  preload_latency: 235            # corpus: the fetch stall of an empty kernel
 l1:
-  size: 256
-  carveouts: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]
-  reserved_shared: 1024
-  ways: 4
-  replacement: lru
+  size: 256                       # driver
+  carveouts: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228] # driver
+  reserved_shared: 1024           # driver
+  ways: 4                         # published
+  replacement: lru                # estimate
   caches_global: true
-  hit_latency: 32
-  shared_latency: 23
-  shared_banks: 32
-  tags_per_cycle: 4
-  queue: 8
-  reads_in_flight: 768
-  writes_in_flight: 384
-  fill_cycles: 0
+  hit_latency: 32                 # probe
+  shared_latency: 23              # probe
+  shared_banks: 32                # probe
+  tags_per_cycle: 4               # probe
+  queue: 8                        # published
+  reads_in_flight: 768            # probe: over 700
+  writes_in_flight: 384           # estimate
+  fill_cycles: 0                  # probe: TMA does not slow WGMMA
 tma:
-  latency: 1
-  command_interval: 32
-  line_interval: 1.2
-  lines_in_flight: 384
-  descriptor_latency: 400
-  commit_latency: 55
+  latency: 1                      # probe: as quick as a load
+  command_interval: 12            # probe
+  line_interval: 1                # probe
+  lines_in_flight: 384            # published
+  descriptor_latency: 400         # probe: 310 to 480
+  commit_latency: 55              # probe: 50 to 65
 crossbar:
-  sm_latency: 40
-  l2_latency: 45
-  sm_read_bandwidth: 124
-  sm_write_bandwidth: 32
-  sm_request_interval: 1
-  gpc_read_bandwidth: 640
-  gpc_write_bandwidth: 460
-  gpc_request_rate: 20
-  coalescer_merges: 4
-  coalescer_entries: 4096
-  remote_shared_latency: 0
-  remote_shared_bandwidth: 21.3
-  translation_reach: 32
-  translation_latency: 250
+  sm_latency: 40                  # probe: a remote shared load takes 185
+  l2_latency: 45                  # probe: a near hit takes 282, with l2.latency
+  sm_read_bandwidth: 124          # probe
+  sm_write_bandwidth: 32          # probe
+  sm_request_interval: 1          # probe
+  gpc_read_bandwidth: 640         # probe
+  gpc_write_bandwidth: 460        # probe
+  gpc_request_rate: 20            # probe
+  coalescer_merges: 4             # published; the probe agrees
+  coalescer_entries: 4096         # estimate
+  remote_shared_latency: 0        # probe
+  remote_shared_bandwidth: 21.3   # probe
+  translation_reach: 32           # probe
+  translation_latency: 250        # corpus; the probe finds 860 in most regions and none in some
 l2:
-  size: 50
-  partitions: 2
-  slices: 80
-  ways: 16
-  replacement: lru
-  hash: polynomial_modulo
-  interleave: 256
-  partition_interleave: 4096
-  clock: 1707
-  latency: 66
-  slice_bandwidth: 64
-  far_latency: 76
-  far_bandwidth: 640
-  atomic_interval: 1
-  fill_bytes: 64
+  size: 50                        # driver
+  partitions: 2                   # probe
+  slices: 80                      # published
+  ways: 16                        # published
+  replacement: lru                # published
+  hash: polynomial_modulo         # estimate
+  interleave: 256                 # probe
+  partition_interleave: 4096      # probe
+  clock: 1707                     # probe
+  latency: 67                     # probe
+  slice_bandwidth: 64             # published; the probe gives a lower bound
+  far_latency: 76                 # probe
+  far_bandwidth: 640              # probe
+  atomic_interval: 1              # probe
+  fill_bytes: 64                  # probe
   perfect: false
-  slice_write_bandwidth: 64
-  float_atomic_passes: 3
-  dirty_limit: 0.5
-  paired_pieces: true
+  slice_write_bandwidth: 64       # estimate; the link between partitions hides it
+  float_atomic_passes: 3          # probe
+  dirty_limit: 0.5                # probe: 23 MiB stay dirty
+  paired_pieces: true             # published: bit 9 is in no routing function
 dram:
-  clock: 2619
-  bus_width: 5120
-  channels: 80
-  efficiency: 1
-  banks: 64
-  row_bytes: 512
-  scheduler: row_hit_first
-  queue: 32
-  latency: 126
-  activate: 15
-  precharge: 15
-  row_cycle: 45
-  activate_interval: 1.9
-  turnaround: 8
-  write_batch: 64
-  refresh_interval: 3900
-  refresh: 200
-  activate_overhead: 0.72
+  clock: 2619                     # driver
+  bus_width: 5120                 # driver
+  channels: 80                    # 64 bits each
+  efficiency: 1                   # probe: activations explain all of the loss
+  banks: 64                       # HBM3
+  row_bytes: 512                  # probe: reads by stride
+  scheduler: row_hit_first        # estimate
+  queue: 32                       # estimate
+  latency: 126                    # probe: a near miss takes 565
+  activate: 15                    # HBM3
+  precharge: 15                   # HBM3
+  row_cycle: 45                   # HBM3
+  activate_interval: 1.9          # HBM3
+  turnaround: 8                   # HBM3
+  write_batch: 64                 # estimate
+  refresh_interval: 3900          # HBM3
+  refresh: 200                    # HBM3
+  activate_overhead: 0.72         # probe: reads by stride

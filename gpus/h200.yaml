@@ -1,14 +1,24 @@
-# NVIDIA H200: the H100's SMs with a larger L2 and HBM3e.
+# NVIDIA H200: the H100's SMs with a larger L2, a wider crossbar and HBM3e. Origins are as in h100.yaml.
 format: 1
 base: h100
 chip:
   name: H200
+  tensor_clock_drop: 0.086        # probe
 launch:
-  profiler_overhead: 2600
+  profiler_overhead: 2560         # corpus: with it, an empty kernel reads 3,102
+sm:
+  gpu_fence_latency: 206          # probe: 265 with what follows it
+crossbar:
+  gpc_read_bandwidth: 755         # probe
+  gpc_write_bandwidth: 543        # probe
 l2:
-  size: 60
-  slices: 96
+  size: 60                        # driver
+  slices: 96                      # at the H100's 640 KiB each
+  far_bandwidth: 755              # probe
 dram:
-  clock: 3201
-  bus_width: 6016
-  channels: 94
+  clock: 3201                     # driver
+  bus_width: 6016                 # driver
+  channels: 94                    # 64 bits each
+  latency: 107                    # probe
+  activate_overhead: 0.59         # the H100's, at this clock
+  activate_interval: 1.55         # likewise

@@ -38,7 +38,7 @@ class Measurement:
 def measure_once(binary: Path, launch: Path, threads: int) -> Measurement:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "results.json"
-        command = [str(binary), "sim", str(launch), "--threads", str(threads), "--json", str(output)]
+        command = [str(binary.resolve()), "sim", str(launch), "--threads", str(threads), "--json", str(output)]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"WARPGLASS_CACHE_MB": "0"})
         _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
