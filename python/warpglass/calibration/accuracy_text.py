@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from warpglass.calibration.accuracy import Accuracy, accuracy_of
 from warpglass.calibration.pairing import Pair, Pairing, grouped
+from warpglass.tables import aligned
 
 _WORST_CASES = 10
 _COLUMNS = ["launches", "mean error", "bias", "worst", "Pearson"]
@@ -17,10 +18,10 @@ def describe(pairing: Pairing, accuracies: list[Accuracy], chosen: Accuracy) -> 
         for x in chosen.worst_first[:_WORST_CASES]
     ]
     sections = [
-        _aligned([["metric", *_COLUMNS, "too small"], *metrics]),
+        aligned([["metric", *_COLUMNS, "too small"], *metrics]),
         _breakdown(chosen, "workload", lambda pair: pair.workload),
         _breakdown(chosen, "kernel", lambda pair: pair.kernel),
-        _aligned([[f"worst in {chosen.metric}", "measured", "simulated", "error"], *worst]),
+        aligned([[f"worst in {chosen.metric}", "measured", "simulated", "error"], *worst]),
     ]
     if pairing.unpaired:
         sections.append("\n  ".join(["Not paired, and in no figure above:", *pairing.unpaired]))
@@ -41,10 +42,4 @@ def _breakdown(whole: Accuracy, title: str, key: Callable[[Pair], str]) -> str:
     groups = grouped((point.pair for point in whole.points), key)
     parts = {name: accuracy_of(whole.metric, pairs) for name, pairs in groups.items()}
     rows = [[name, *_summary(part)] for name, part in sorted(parts.items(), key=lambda item: -item[1].mean_error)]
-    return _aligned([[f"{whole.metric} by {title}", *_COLUMNS], *rows])
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)
-    return "\n".join(line.rstrip() for line in lines)
+    return aligned([[f"{whole.metric} by {title}", *_COLUMNS], *rows])

@@ -7,10 +7,10 @@ from pathlib import Path
 from warpglass.calibration.launches import Dimensions, Launch
 from warpglass.calibration.table import Row, Table
 from warpglass.errors import InputError
+from warpglass.tables import as_text
 
 FORMAT = 1
 NCU_CYCLES = "gpc__cycles_elapsed.max"
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _TIME_UNITS = {"ns": 1, "nsecond": 1, "us": 1e3, "usecond": 1e3, "ms": 1e6, "msecond": 1e6, "s": 1e9, "second": 1e9}
 _PREFIXES = {"K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 # How the default page of Nsight Compute titles the metrics that have a twin in the model.
@@ -43,9 +43,9 @@ def write_counters(path: Path, launches: list[Launch]) -> None:
         for launch in launches:
             writer.writerow(
                 [
-                    _as_text(launch.label),
+                    as_text(launch.label),
                     *(_plain(launch.metrics.get(name)) for name in metrics),
-                    _as_text(launch.kernel),
+                    as_text(launch.kernel),
                     *("x".join(map(str, sizes)) for sizes in (launch.grid, launch.block)),
                     "cold" if launch.cold else "warm",
                     _plain(launch.profiler_overhead),
@@ -56,11 +56,6 @@ def write_counters(path: Path, launches: list[Launch]) -> None:
 
 def _plain(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}".removesuffix(".00")
-
-
-def _as_text(text: str) -> str:
-    """Keeps a spreadsheet from running a name as a formula."""
-    return "'" + text if text.startswith(_FORMULA_STARTS) else text
 
 
 def _dimensions(text: str) -> Dimensions:
