@@ -3,13 +3,20 @@
 from dataclasses import dataclass
 
 from warpglass.report.wording import counted, duration, scaled, stall_meaning
-from warpglass.results import SECTOR_BYTES, Kernel, ratio
+from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, ratio
 
 # A unit that is in use for this much of the time sets the pace; the rest is ramp-up, tail and imperfect overlap.
 _SATURATED = 0.55
-# Issue slots and the data array are busy because they feed a pipe, so a pipe that is nearly as busy is the cause.
-_FEEDERS = ("instruction issue", "L1 and shared memory")
-_NEARLY = 0.85
+# Some units are busy because they serve another, so if that other is nearly as busy, it is the cause.
+_SERVES = {
+    "instruction issue": ("pipes", "cores"),
+    "L1 and shared memory": ("pipes", "cores"),
+    "L2 slices": ("DRAM", "tensor cores"),
+    "link between partitions": ("DRAM",),
+}
+_NEARLY = 0.8
+_AS_BUSY = 0.95
+_LIMIT_NAMES = {"instruction issue": "instruction issue", "L1 and shared memory": "L1 and shared-memory bandwidth"}
 _OUTSIDE_SMS = ("GPC", "L2", "link", "DRAM")
 _STALL_LIMITS = {
     "barrier": "barriers",
@@ -44,11 +51,9 @@ def find_limit(kernel: Kernel) -> Limit:
 
 def _busiest(utilisation: dict[str, float]) -> tuple[str, float]:
     ranked = sorted(utilisation.items(), key=lambda item: -item[1])
-    if ranked[0][0] in _FEEDERS:
-        for unit, share in ranked:
-            if unit.endswith(("pipes", "cores")) and share >= _NEARLY * ranked[0][1]:
-                return unit, share
-    return ranked[0]
+    top, most = ranked[0]
+    served = (item for item in ranked if item[0].endswith(_SERVES.get(top, ())) and item[1] >= _NEARLY * most)
+    return next(served, ranked[0])
 
 
 def _saturated_unit(kernel: Kernel) -> Limit | None:
@@ -56,18 +61,20 @@ def _saturated_unit(kernel: Kernel) -> Limit | None:
     if max(kernel.utilisation.values()) < _SATURATED:
         return None
     busy = f"busy {share:.0%} of the time"
+    others = {name: value for name, value in kernel.utilisation.items() if name not in (unit, "instruction issue")}
+    second = max(others, key=lambda name: others[name])
+    against = f"against {others[second]:.0%} for the {second}"
+    if others[second] >= _AS_BUSY * share:
+        against += ", so expect little from easing only one of them"
     if unit == "DRAM":
         moved = SECTOR_BYTES * (kernel.count("dram__sectors_read.sum") + kernel.count("dram__sectors_write.sum"))
         rate = ratio(moved, kernel.nanoseconds)
-        return Limit("DRAM bandwidth", f"the buses are {busy}, and move {scaled(moved, 'B')} at {rate:,.0f} GB/s")
+        return Limit("DRAM bandwidth", f"moving {scaled(moved, 'B')} at {rate:,.0f} GB/s keeps it {busy}, {against}")
     conflicts = ratio(kernel.count("l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"), kernel.count("busy.l1"))
     if unit == "L1 and shared memory" and conflicts >= 1 / 3:
         evidence = f"the data array is {busy}, and conflicts cause {conflicts:.0%} of that"
         return Limit("shared-memory bank conflicts", evidence)
-    others = {name: value for name, value in kernel.utilisation.items() if name not in (unit, _FEEDERS[0])}
-    second = max(others, key=lambda name: others[name])
-    name = unit if unit == _FEEDERS[0] else f"{unit} bandwidth" if unit == _FEEDERS[1] else f"the {unit}"
-    return Limit(name, f"{busy}, against {others[second]:.0%} for {second}")
+    return Limit(_LIMIT_NAMES.get(unit, f"the {unit}"), f"{busy}, {against}")
 
 
 def _block_launch(kernel: Kernel) -> Limit | None:
@@ -107,10 +114,14 @@ def _latency(kernel: Kernel) -> Limit:
     if reason == "long_scoreboard":
         name, detail = _memory_latency(kernel)
     warps = ratio(kernel.count("sm__warps_active.sum"), kernel.count("sm__cycles_active.sum"))
-    busiest = max(kernel.utilisation.values())
+    if share < 1 / 3 and warps <= 2 * SUB_CORES:
+        name, detail = "too few warps to hide latency", ", the commonest of several waits"
+    active = ratio(kernel.count("sm__cycles_active.avg"), kernel.own_cycles)
+    idle = f", the average SM is idle {1 - active:.0%} of the time" if active < 0.5 else ""
+    busiest = max(0.01, *kernel.utilisation.values())
     evidence = (
         f"warps wait for {stall_meaning(reason)} in {share:.0%} of their cycles{detail}; an SM with work holds "
-        f"{counted(round(warps), 'warp')}, and no unit is busy more than {busiest:.0%} of the time"
+        f"{counted(round(warps), 'warp')}{idle}, and no unit is busy more than {busiest:.0%} of the time"
     )
     return Limit(name, evidence)
 

@@ -93,7 +93,7 @@ def _by_source(lines: list[Line], total: int) -> Html:
         return Html()
     hottest = _hottest(list(sums.values()), 2 * _HOTTEST)
     rows = ([line.text, *_figures(line, total, hottest[0].stall_cycles)] for line in hottest)
-    return join([tag("div", table(["source line", *_FIGURES], rows, "tnnnwt"), class_="code"), Html("<br>")])
+    return tag("div", table(["source line", *_FIGURES], rows, "tnnnwt"), class_="code")
 
 
 def listing(kernel: Kernel, most_rows: int) -> Html:
@@ -102,6 +102,7 @@ def listing(kernel: Kernel, most_rows: int) -> Html:
     lines = _instructions(kernel)
     total = sum(line.stall_cycles for line in lines)
     kept = _hottest(lines, most_rows)
+    figures = functools.partial(_figures, total=total, most=kept[0].stall_cycles)
     rows: list[list[str]] = []
     source = None
     for line in sorted(kept, key=lambda line: line.offset):
@@ -109,9 +110,9 @@ def listing(kernel: Kernel, most_rows: int) -> Html:
             rows.append(["", _source(*line.source), *[""] * len(_FIGURES)])
         source = line.source
         address = tag("a", f"{line.offset:04x}", id=f"k{kernel.index}-{line.offset:x}")
-        rows.append([address, line.text, *_figures(line, total, kept[0].stall_cycles)])
-    links = (
-        tag("a", f"{line.offset:04x} ({ratio(line.stall_cycles, total):.0%})", href=f"#k{kernel.index}-{line.offset:x}")
+        rows.append([address, line.text, *figures(line)])
+    worst = (
+        [tag("a", f"{line.offset:04x}", href=f"#k{kernel.index}-{line.offset:x}"), line.text, *figures(line)]
         for line in kept[:_HOTTEST]
     )
     remark = "A wait counts for the instruction that it holds up. Code that never ran is left out."
@@ -121,7 +122,9 @@ def listing(kernel: Kernel, most_rows: int) -> Html:
     return join(
         [
             _by_source(lines, total),
-            tag("p", "Most stalled:", *(join([" ", link]) for link in links)),
+            tag("div", table(["offset", "stalls most", *_FIGURES], worst, "ttnnnwt"), class_="code")
+            if len(kept) > 2 * _HOTTEST
+            else "",
             tag("div", table(["offset", "SASS", *_FIGURES], rows, "ttnnnwt"), class_="code scroll"),
             note(remark),
         ]

@@ -35,7 +35,7 @@ def _time_by(title: str, kernels: list[Kernel], key: Callable[[Kernel], tuple[st
         figures = [f"{len(group):,}", duration(time), f"{ratio(time, total):.1%}", bar((ratio(time, most), BLUE))]
         rows.append([_link(longest, label), *figures])
     listed = table([title, "launches", "time", "share", ""], rows, "tnnnw")
-    return panel(f"Time by {title}", tag("div", listed, class_="scroll"))
+    return panel(f"Time by {title}", tag("div", listed, class_="scroll"), wide=title == "layer")
 
 
 def _launches(kernels: list[Kernel]) -> Html:
@@ -58,11 +58,12 @@ def _launches(kernels: list[Kernel]) -> Html:
 
 def _overview(kernels: list[Kernel]) -> Html:
     panels = []
-    if any(kernel.layer for kernel in kernels):
-        panels.append(_time_by("layer", kernels, lambda kernel: (kernel.layer, kernel.layer or "(no layer)")))
     if len(kernels) > 1:
         panels.append(_time_by("kernel", kernels, lambda kernel: (kernel.name, kernel.short_name)))
         panels.append(_time_by("limit", kernels, lambda kernel: ("", find_limit(kernel).name)))
+    if any(kernel.layer for kernel in kernels):
+        panels.append(_time_by("layer", kernels, lambda kernel: (kernel.layer, kernel.layer or "(no layer)")))
+    if len(kernels) > 1:
         panels.append(_launches(kernels))
     return tag("div", *panels, class_="panels")
 

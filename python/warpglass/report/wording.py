@@ -10,7 +10,7 @@ _STALLS = {
     "long_scoreboard": ("global memory or an mbarrier", BLUE),
     "lg_throttle": ("room in the global queue", "#8bb8e0"),
     "short_scoreboard": ("shared memory or a special function", ORANGE),
-    "mio_throttle": ("room in the load/store queue", "#f0c27f"),
+    "mio_throttle": ("room in the load/store or WGMMA queue", "#f0c27f"),
     "math_pipe_throttle": ("a busy pipe", "#1d8f96"),
     "gmma": ("a WGMMA", PURPLE),
     "barrier": ("other warps at a barrier", RED),
