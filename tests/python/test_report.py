@@ -34,6 +34,7 @@ def test_detail_moves_no_cycle_and_its_parts_add_up_to_the_counters(warpglass, t
         ("saxpy_small", ["launch.gap=90000"], "launch overhead"),
         ("saxpy_small", ["launch.block_interval=200"], "the rate of block launches"),
         ("triton_gemm_tma", ["tensor.rate=64", "chip.sms=8", "chip.gpcs=2"], "the tensor cores"),
+        ("triton_gemm_tma", ["tma.latency=9000"], "waits in the TMA pipeline"),
     ],
 )
 def test_names_the_part_that_was_made_slow(warpglass, tmp_path, launch, settings, limit):

@@ -55,7 +55,7 @@ def test_killed_halfway_it_resumes_to_the_same_table(warpglass, sweep, build_fol
 
 def test_notices_a_changed_input_setting_or_simulator(warpglass, sweep, build_folder, tmp_path):
     copy_launch(tmp_path / "b")
-    study = "inputs: [a, b]\ngpus: small.yaml"
+    study = "\ufeffinputs:\xa0[a, b]\r\ngpus: small.yaml"
     sweep(study)
     (tmp_path / "a" / "launch.json").touch()
     assert "2 already done, 0 to run" in sweep(study).stderr

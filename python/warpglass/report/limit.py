@@ -133,6 +133,8 @@ def _memory_latency(kernel: Kernel) -> tuple[str, str]:
     if kernel.count("l2.atomic_sectors") > reads:
         return "atomic latency", ", and L2 sees more atomics than reads"
     loads = kernel.count("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum")
+    if kernel.count("tma.bytes") > SECTOR_BYTES * loads:
+        return "waits in the TMA pipeline", ", and TMA moves more than loads do (a timeline shows who waits for whom)"
     l1_hits = kernel.count("l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum")
     if l1_hits > 10 * reads:
         return "L1 latency", f", and {ratio(l1_hits, loads):.0%} of the loads hit in L1"

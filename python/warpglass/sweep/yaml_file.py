@@ -1,6 +1,7 @@
 """YAML whose values remember their lines. Scalars stay text, so a name such as `no` or `010` is what it says."""
 
 import difflib
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +82,8 @@ class Value:
 
 
 def read_yaml(path: Path) -> Value:
-    text = read_text(path)
+    # Text pasted from a page has no-break spaces where YAML needs plain ones.
+    text = re.sub(r"(?m)(^|(?<=[:,-]))[ \xa0]+", lambda spaces: " " * len(spaces[0]), read_text(path))
     try:
         node = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
