@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
