@@ -33,12 +33,12 @@ Report simulate_path(const Path& input, const std::string& kernels, bool cold, c
 Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Checkpoint& checkpoint) {
   const GpuConfig gpu = load_gpu(options.gpu, options.settings);
   const TemporaryFolder folder;
-  const Path trace = folder.path() / "trace";
+  Path trace = folder.path() / "trace";
   EmulationResult emulated = emulate(
       snapshot, gpu, {.threads = options.threads, .trace_path = trace, .progress = [&](double) { checkpoint(); }});
   const LaunchInput input = {.label = snapshot.header.kernel,
                              .load_header = [&] { return snapshot.header; },
-                             .provide_trace = [&](const Path&) -> Path { return trace; }};
+                             .provide_trace = [&](const Path&) { return trace; }};
   Report report = report_on({input}, gpu, {.threads = options.threads, .checkpoint = checkpoint});
   report.printed = std::move(emulated.printed);
   return report;

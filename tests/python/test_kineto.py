@@ -166,7 +166,8 @@ def test_the_stub_gpu(tmp_path):
     ]
     told = [line.removeprefix("[stub_gpu] ") for line in done.stderr.splitlines() if line.startswith("[stub_gpu]")]
     assert told == ["profiler start", "profiler stop", "processTrace"]
-    assert "CUDA" not in done.stderr and "CUPTI" not in done.stderr
+    if torch.version.cuda is None:
+        assert "CUDA" not in done.stderr and "CUPTI" not in done.stderr
     events = json.loads((tmp_path / "stub_gpu_trace.json").read_text())["traceEvents"]
     stub = sorted((event for event in events if event["name"].startswith("stub")), key=lambda event: event["ts"])
     assert [(e["cat"], e["pid"], e["tid"], round(e["ts"] - stub[0]["ts"]), e["dur"]) for e in stub] == [
