@@ -9,12 +9,13 @@ shift 2
 mkdir -p "$folder"
 
 check() {
-  local name=$1 command=(python3 "$here/workloads.py" "$1") status=0
+  local name=$1 command=(python3 "$here/workloads.py" "$1") filters=() status=0
+  [[ $name == compiled_block ]] && filters=(--profiler-range)
   if [[ $name == libraries ]]; then
     command=("$folder/libraries.out")
     nvcc -arch=sm_90a "$here/libraries.cu" -lcusparse -lcufft -o "${command[0]}" || return
   fi
-  "$warpglass" capture -o "$folder/$name" --replace -- "${command[@]}" &>"$folder/$name.capture.log" || status=1
+  "$warpglass" capture -o "$folder/$name" --replace "${filters[@]}" -- "${command[@]}" &>"$folder/$name.capture.log" || status=1
   "$warpglass" emulate "$folder/$name" &>"$folder/$name.emulate.log" || status=1
   "$warpglass" sim "$folder/$name" --threads 2 &>"$folder/$name.sim.log" || status=1
   local verdicts

@@ -94,9 +94,12 @@ def llama_sampling():
 
 def compiled_block():
     block = torch.compile(GptBlock().bfloat16().cuda(), options={"triton.autotune_pointwise": False})
-    loss = block(torch.randn(2, TOKENS, WIDTH).bfloat16().cuda()).float().square().mean()
-    loss.backward()
-    return loss.item()
+    x = torch.randn(2, TOKENS, WIDTH).bfloat16().cuda()
+    block(x).float().square().mean().backward()  # compiling makes thousands of launches of its own
+    with torch.cuda.profiler.profile():
+        loss = block(x).float().square().mean()
+        loss.backward()
+        return loss.item()
 
 
 def assorted_arithmetic():
