@@ -28,7 +28,9 @@ def _output(folder: Path, *command: str) -> str:
 
 
 def _function(symbol: str) -> str:
-    return re.sub(r"\(.*", "", symbol.replace("(anonymous namespace)::", "").replace("warpglass::", "")).strip()[:100]
+    """Without our namespace, and without what follows the name in brackets."""
+    name = symbol.replace("(anonymous namespace)::", "").replace("warpglass::", "")
+    return re.sub(r"(?<=[\w>]) ?\(.*", "", name).strip()[:100]
 
 
 def read(profile: str, folder: Path) -> dict[str, float]:
