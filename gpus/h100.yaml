@@ -16,7 +16,7 @@ chip:
   tensor_clock_drop: 0.08         # probe: 0.093 in a GPC that multiplies; corpus, for the chip
   tensor_load_clock_drop: 0.085   # corpus: 1,650 MHz in a long GEMM
 launch:
-  profiler_overhead: 3660         # corpus: with it, an empty kernel reads 4,203
+  profiler_overhead: 3650         # corpus: with it, an empty kernel reads 4,203
   gap: 1600                       # probe: 1,770 beyond a kernel, less the start and end that the model has
   block_interval: 1.21            # probe
   sm_block_interval: 26           # probe: 24 to 31
@@ -66,7 +66,7 @@ fetch:
   prefetch_lines: 2               # probe: three lines a miss
   gpc_cache: 128                  # published
   gpc_prefetch_lines: 7           # probe
-  gpc_latency: 52                 # probe
+  gpc_latency: 60                 # probe: 52 alone, 57 to 66 with all SMs
   constant_cache: 2               # published
   constant_latency: 25            # published
   preloaded_code: 64              # probe
@@ -145,7 +145,7 @@ dram:
   row_cycle: 45                   # HBM3
   activate_interval: 1.9          # HBM3
   turnaround: 8                   # HBM3
-  write_batch: 64                 # estimate
+  write_batch: 128                # estimate
   refresh_interval: 3900          # HBM3
   refresh: 200                    # HBM3
   activate_overhead: 0.72         # probe: reads by stride

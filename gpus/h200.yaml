@@ -5,7 +5,7 @@ chip:
   name: H200
   tensor_clock_drop: 0.086        # probe
 launch:
-  profiler_overhead: 2560         # corpus: with it, an empty kernel reads 3,102
+  profiler_overhead: 2550         # corpus: with it, an empty kernel reads 3,102
 sm:
   gpu_fence_latency: 206          # probe: 265 with what follows it
 crossbar:

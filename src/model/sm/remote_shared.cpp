@@ -25,7 +25,9 @@ Cycle RemoteShared::request(WarpId id, const Block& from, const Access& access, 
     const uint32_t data_packets = is_dense ? std::max(1U, divide_up(count * access.stride(), kSectorBytes)) : count;
     const uint32_t other_packets = is_dense ? divide_up(data_packets, 4U) : count;
     context_.count(Counter::remote_shared_bytes, count * instruction.access_bytes);
-    time = out_.take(time, (is_load ? other_packets : data_packets) * packet_time_);
+    // As toward L2, an atomic that returns its value takes twice the room.
+    const uint32_t width = instruction.action == Action::atomic && instruction.returns_value ? 2 : 1;
+    time = out_.take(time, (is_load ? other_packets : data_packets * width) * packet_time_);
     results_.expect(entry);
     l1_.expect_acknowledgement(id);
     send_to_block(context_, from, access.space() == Space::shared ? from.assignment->rank : rank, id, time,
