@@ -62,8 +62,9 @@ def report_launch(launch: Path, options: argparse.Namespace) -> bool:
     for threads, run in runs.items():
         rates = [instructions / seconds / 1e6 for seconds in (run.emulation_s, run.model_s, run.seconds)]
         print(
-            f"{'/'.join(launch.parts[-2:]):28.28} {threads:7} {run.reading_s:7.2f} {run.seconds:7.2f} {rates[0]:9.2f} {rates[1]:9.2f} "
-            f"{rates[2]:8.2f} {cycles / run.model_s / 1e3:9.0f} {run.peak_mb:6.0f} {first.seconds / run.seconds:8.2f}",
+            f"{'/'.join(launch.parts[-2:]):28.28} {threads:7} {run.reading_s:7.2f} {run.seconds:7.2f} "
+            f"{rates[0]:9.2f} {rates[1]:9.2f} {rates[2]:8.2f} "
+            f"{cycles / run.model_s / 1e3:9.0f} {run.peak_mb:6.0f} {first.seconds / run.seconds:8.2f}",
             flush=True,
         )
     same = all(run.kernels == first.kernels for run in runs.values())
@@ -86,7 +87,8 @@ def report_length(options: argparse.Namespace) -> bool:
             runs.append(measure(options.binary, Path(folder), 1, 1))
     short, long = runs
     print(
-        f"ten times as long: {long.seconds / short.seconds:.1f} times the time; {short.peak_mb:.0f} MB, then {long.peak_mb:.0f} MB"
+        f"ten times as long: {long.seconds / short.seconds:.1f} times the time; "
+        f"{short.peak_mb:.0f} MB, then {long.peak_mb:.0f} MB"
     )
     return long.seconds <= 12 * short.seconds and long.peak_mb <= 1.05 * short.peak_mb
 

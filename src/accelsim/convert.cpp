@@ -22,7 +22,8 @@ void convert_kernel(Conversion& job, LonelyWaits lonely_waits) {
     job.notes = import_kernel({job.from, job.host_copies}, job.to);
   } else {
     for (const auto& [barrier, waits] : rewrite_kernel(job.from, job.to, lonely_waits))
-      job.notes.push_back(fmt::format("Dropped {} TRYWAIT(s) on mbarrier {:#x} (no ARRIVE in this kernel)", waits, barrier));
+      job.notes.push_back(
+          fmt::format("Dropped {} TRYWAIT(s) on mbarrier {:#x} (no ARRIVE in this kernel)", waits, barrier));
   }
 }
 

@@ -38,7 +38,8 @@ class PointerScan {
   void follow() {
     for (const Address pointer : std::exchange(unfollowed_, {})) {
       const std::optional<AddressRange> page = memory_.page_at(pointer);
-      if (page && pointer % sizeof(Address) == 0) search(memory_.region({pointer, page->end() - pointer}).content.view());
+      if (page && pointer % sizeof(Address) == 0)
+        search(memory_.region({pointer, page->end() - pointer}).content.view());
     }
   }
 

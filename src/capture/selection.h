@@ -31,7 +31,8 @@ class Selection {
  private:
   class NameFilter {
    public:
-    NameFilter(const char* subject, const std::vector<std::string>& patterns) : subject_(subject), patterns_(patterns) {}
+    NameFilter(const char* subject, const std::vector<std::string>& patterns)
+        : subject_(subject), patterns_(patterns) {}
 
     bool is_set() const { return !patterns_.empty(); }
     bool accepts(const std::string& name);

@@ -109,7 +109,8 @@ std::string describe_capture(const CaptureSummary& summary, const Path& folder) 
   std::string text = fmt::format("Launches: {} seen, {} saved, {} match the GPU", with_commas(summary.seen),
                                  with_commas(summary.saved()), with_commas(summary.matched()));
   text += summary.processes > 1 ? fmt::format(", in {} processes\n", summary.processes) : "\n";
-  for (const auto& [check, count] : summary.checks) text += fmt::format("{:>10}  saved: {}\n", with_commas(count), check);
+  for (const auto& [check, count] : summary.checks)
+    text += fmt::format("{:>10}  saved: {}\n", with_commas(count), check);
   for (const auto& [reason, count] : summary.skipped)
     text += fmt::format("{:>10}  skipped: {}\n", with_commas(count), printable(reason));
   for (const auto* const lines : {&summary.faults, &summary.problems, &summary.hints}) {
@@ -118,8 +119,9 @@ std::string describe_capture(const CaptureSummary& summary, const Path& folder) 
   if (summary.unfinished_processes > 0)
     text += "A process ended abruptly: its saved launches are whole, but it may have made more than are counted.\n";
   if (summary.saved() == 0) return text + fmt::format("Nothing was captured: {}.\n", why_empty(summary));
-  return text + fmt::format("Wrote {} to {} for {} of memory touched, in {:.1f} s\n", size_in_words(summary.stored_bytes),
-                            printable(folder.string()), size_in_words(summary.touched_bytes), summary.milliseconds / 1e3);
+  return text + fmt::format("Wrote {} to {} for {} of memory touched, in {:.1f} s\n",
+                            size_in_words(summary.stored_bytes), printable(folder.string()),
+                            size_in_words(summary.touched_bytes), summary.milliseconds / 1e3);
 }
 
 }  // namespace warpglass

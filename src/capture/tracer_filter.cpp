@@ -17,7 +17,8 @@ NumberRange parse_tracer_range(std::string text) {
   if (text.ends_with("-0")) text.pop_back();
   if (text.starts_with("0-")) text[0] = '1';
   const std::vector<NumberRange> ranges = parse_number_ranges(text, kTracerFilterName);
-  if (ranges.size() != 1) throw InputError("{}: put spaces between the ranges of '{}'", kTracerFilterName, printable(text));
+  if (ranges.size() != 1)
+    throw InputError("{}: put spaces between the ranges of '{}'", kTracerFilterName, printable(text));
   return ranges[0];
 }
 
@@ -47,7 +48,8 @@ TracerFilter::TracerFilter(std::string_view text) {
 bool TracerFilter::accepts(uint64_t number, const std::string& mangled_name) const {
   const auto matches = [&](const auto& name) { return name(mangled_name); };
   return std::any_of(items_.begin(), items_.end(), [&](const Item& item) {
-    return item.range.holds(number) && (item.names.empty() || std::any_of(item.names.begin(), item.names.end(), matches));
+    return item.range.holds(number) &&
+           (item.names.empty() || std::any_of(item.names.begin(), item.names.end(), matches));
   });
 }
 

@@ -50,7 +50,8 @@ void GpuConfig::validate() const {
   require(l2.slices % l2.partitions == 0, l2.slices, fmt::format("be a multiple of l2.partitions, {}", *l2.partitions));
   require(l2.size * (1 << 20) >= 128.0 * l2.slices * l2.ways, l2.size, "give each slice at least one set");
   require(dram.refresh < dram.refresh_interval / 2, dram.refresh, "be less than half of dram.refresh_interval");
-  for (const Param<int>* size : {&l1.shared_banks, &l2.interleave, &l2.partition_interleave, &l2.fill_bytes, &dram.row_bytes}) {
+  for (const Param<int>* size :
+       {&l1.shared_banks, &l2.interleave, &l2.partition_interleave, &l2.fill_bytes, &dram.row_bytes}) {
     require(std::has_single_bit<unsigned>(**size), *size, "be a power of two");
   }
 }

@@ -43,12 +43,15 @@ class FakeDevice : public Device {
     return std::nullopt;
   }
 
-  void read(Address address, std::span<char> into) override { std::memcpy(into.data(), at(address, into.size()), into.size()); }
+  void read(Address address, std::span<char> into) override {
+    std::memcpy(into.data(), at(address, into.size()), into.size());
+  }
 
   std::optional<uint64_t> checksum(AddressRange words) override {
     const auto* const first = reinterpret_cast<const uint32_t*>(at(words.address, words.bytes));
     uint64_t sum = 0;
-    for (uint64_t i = 0; i < words.bytes / 4; ++i) sum += first[i] == 0 ? 0 : first[i] * checksum_weight(words.address + 4 * i);
+    for (uint64_t i = 0; i < words.bytes / 4; ++i)
+      sum += first[i] == 0 ? 0 : first[i] * checksum_weight(words.address + 4 * i);
     return sum;
   }
 
@@ -59,7 +62,8 @@ class FakeDevice : public Device {
 
   char* at(Address address, uint64_t bytes) {
     for (Region& region : allocations_) {
-      if (address >= region.address && address + bytes <= region.end()) return region.content.data() + (address - region.address);
+      if (address >= region.address && address + bytes <= region.end())
+        return region.content.data() + (address - region.address);
     }
     throw KernelError("{} bytes at {:#x} are not in one allocation", bytes, address);
   }

@@ -38,7 +38,9 @@ class Fields {
     return field;
   }
 
-  uint64_t hex(const char* what, int least_digits, int most_digits) { return hex_from(at_, what, least_digits, most_digits); }
+  uint64_t hex(const char* what, int least_digits, int most_digits) {
+    return hex_from(at_, what, least_digits, most_digits);
+  }
 
   bool at_address() const { return rest().starts_with("0x"); }
   Address address(const char* what) {

@@ -32,7 +32,8 @@ class FileCursor {
   bool take(T& value) {
     const uint64_t start = offset_;
     if (!skip(sizeof value)) return false;
-    if (offset_ > piece_start_ + piece_.size()) file_.read(piece_start_ = start, std::min(kPiece, end_ - start), piece_);
+    if (offset_ > piece_start_ + piece_.size())
+      file_.read(piece_start_ = start, std::min(kPiece, end_ - start), piece_);
     std::memcpy(static_cast<void*>(&value), &piece_[start - piece_start_], sizeof value);
     return true;
   }

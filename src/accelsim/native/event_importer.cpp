@@ -161,7 +161,8 @@ void EventImporter::add_bulk(const ImportedInstruction& instruction, const Recor
   recorder_->add(transfer);
   if (is_local_copy) return;
   const bool is_one_piece = bulk.elements.size() == 1 && transfer.bytes > bulk.out_of_bounds_bytes;
-  add_bulk_rows(bulk.elements, is_one_piece ? transfer.bytes - bulk.out_of_bounds_bytes : transfer.element_bytes, *recorder_);
+  add_bulk_rows(bulk.elements, is_one_piece ? transfer.bytes - bulk.out_of_bounds_bytes : transfer.element_bytes,
+                *recorder_);
 }
 
 void EventImporter::add_mbarrier(const MbarrierRule& rule, const Record& record) {
@@ -174,7 +175,8 @@ void EventImporter::add_mbarrier(const MbarrierRule& rule, const Record& record)
     return;
   }
   static constexpr LaneValues kNoValues = {};
-  const LaneValues& values = needs_value ? record.values[std::min(destinations + 1, record.values.size() - 1)] : kNoValues;
+  const LaneValues& values =
+      needs_value ? record.values[std::min(destinations + 1, record.values.size() - 1)] : kNoValues;
   const LaneMask lanes = rule.kind == Kind::init ? record.mask & -record.mask : record.mask;
   std::array<uint32_t, kWarpLanes> barriers = {};
   for_each_bit(lanes, [&](int lane) {

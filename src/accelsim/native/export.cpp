@@ -11,7 +11,10 @@ BlockPlace place_in_launch(const LaunchShape& shape, uint64_t block_index) {
   const Dim3 block = shape.grid.position_of(block_index);
   const Dim3 size = shape.cluster_size();
   const Dim3 inner = {block.x % size.x, block.y % size.y, block.z % size.z};
-  return {block, {block.x / size.x, block.y / size.y, block.z / size.z}, inner, static_cast<uint32_t>(size.index_of(inner))};
+  return {block,
+          {block.x / size.x, block.y / size.y, block.z / size.z},
+          inner,
+          static_cast<uint32_t>(size.index_of(inner))};
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ BulkDirection bulk_direction(const Instruction& instruction) {
   if (mnemonic == "UTMAPF" || mnemonic == "UBLKPF") return BulkDirection::prefetch;
   if (instruction.opcode.find(".S.S") != std::string::npos) return BulkDirection::shared_to_shared;
   if (mnemonic == "UTMAREDG" || mnemonic == "UBLKRED") return BulkDirection::reduce;
-  return mnemonic == "UTMASTG" || instruction.opcode.starts_with("UBLKCP.G") ? BulkDirection::store : BulkDirection::load;
+  return mnemonic == "UTMASTG" || instruction.opcode.starts_with("UBLKCP.G") ? BulkDirection::store
+                                                                             : BulkDirection::load;
 }
 
 }  // namespace

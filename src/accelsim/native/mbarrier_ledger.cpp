@@ -66,8 +66,9 @@ std::vector<std::string> MbarrierLedger::close() {
                                 fmt::join(unsignalled, ", ")));
   }
   if (!unfed.empty()) {
-    notes.push_back(fmt::format("mbarrier {:#x} expects bytes that no copy in the trace delivers; they are not waited for",
-                                fmt::join(unfed, ", ")));
+    notes.push_back(
+        fmt::format("mbarrier {:#x} expects bytes that no copy in the trace delivers; they are not waited for",
+                    fmt::join(unfed, ", ")));
   }
   return notes;
 }

@@ -1,8 +1,8 @@
 // What the trace format derives from an opcode. Import and export share it, so that each undoes the other.
 #pragma once
 
-#include "isa/instruction.h"
 #include "accelsim/files/record.h"
+#include "isa/instruction.h"
 
 namespace warpglass::accelsim {
 

@@ -86,13 +86,15 @@ RecordExporter::Form::Form(const Instruction& from, bool is_imported)
 
 RecordExporter::RecordExporter(const Program& program, const KernelHeader& header) : header_(header) {
   forms_.reserve(program.instructions.size());
-  for (const Instruction& instruction : program.instructions) forms_.emplace_back(instruction, !program.has_control_bits);
+  for (const Instruction& instruction : program.instructions)
+    forms_.emplace_back(instruction, !program.has_control_bits);
 }
 
 std::string_view RecordExporter::record(uint32_t index, uint32_t rank, LaneMask executing, Payload payload) {
   Form& form = forms_[index];
   if (!form.line.empty()) {
-    if (std::exchange(form.line_mask, executing) != executing) fmt::format_to(&form.line[form.pc.size()], "{:08x}", executing);
+    if (std::exchange(form.line_mask, executing) != executing)
+      fmt::format_to(&form.line[form.pc.size()], "{:08x}", executing);
     return form.line;
   }
   // A check that failed or was only repeated has no event. As a try-wait it would block.

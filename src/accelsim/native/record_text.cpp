@@ -8,7 +8,8 @@ void RecordText::add_addresses(LaneMask mask, const LaneAddresses& addresses) {
   const int count = std::popcount(mask);
   bool strided = count > 1 && std::countr_one(mask >> first) == count;
   const Address stride = strided ? addresses[first + 1] - addresses[first] : 0;
-  for (int lane = first + 2; strided && lane < first + count; ++lane) strided = addresses[lane] - addresses[lane - 1] == stride;
+  for (int lane = first + 2; strided && lane < first + count; ++lane)
+    strided = addresses[lane] - addresses[lane - 1] == stride;
   add_text(strided ? "1 " : "2 ");
   add_address(addresses[first]);
   if (strided) return add_decimal(static_cast<int64_t>(stride));

@@ -14,7 +14,8 @@ class Config : public Command {
   void declare(Arguments& arguments) override {
     gpu_.declare(arguments);
     arguments.flag("--yaml", yaml_, "Print a GPU file, to edit and pass to --gpu");
-    arguments.flag("--from-accel-sim", from_accel_sim_, "Print the GPU file that Accel-Sim's configuration FILES describe");
+    arguments.flag("--from-accel-sim", from_accel_sim_,
+                   "Print the GPU file that Accel-Sim's configuration FILES describe");
     arguments.positional("FILES", accel_sim_files_, "For --from-accel-sim: gpgpusim.config, trace.config", false);
     arguments.flag("--counters", counters_, "List the counters in results instead");
   }
@@ -26,12 +27,14 @@ class Config : public Command {
     // The model knows which policies there are.
     const Machine machine(gpu_.load());
     if (counters_) {
-      for (const CounterInfo& info : kCounterTable) fmt::print("{:<58} {:<13} {}\n", info.name, info.unit, info.meaning);
+      for (const CounterInfo& info : kCounterTable)
+        fmt::print("{:<58} {:<13} {}\n", info.name, info.unit, info.meaning);
     } else if (yaml_) {
       fmt::print("{}", to_yaml(machine.gpu));
     } else {
       for (const Parameter* parameter : machine.gpu.parameters()) {
-        fmt::print("{:<33} {:<17} {:<12} {}\n", parameter->key(), parameter->text(), parameter->unit(), parameter->meaning());
+        fmt::print("{:<33} {:<17} {:<12} {}\n", parameter->key(), parameter->text(), parameter->unit(),
+                   parameter->meaning());
       }
     }
     return ExitStatus::done;
@@ -56,7 +59,8 @@ class Config : public Command {
   bool counters_ = false;
 };
 
-const bool config_registered = register_command<Config>("config", "List a GPU's parameters with value, unit and meaning");
+const bool config_registered =
+    register_command<Config>("config", "List a GPU's parameters with value, unit and meaning");
 
 }  // namespace
 }  // namespace warpglass::cli

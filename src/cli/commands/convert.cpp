@@ -25,18 +25,23 @@ accelsim::KernelList find_kernels_to_convert(const Path& input) {
 class ConvertCommand : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.positional("INPUT", input_, "A native trace or a folder of them; an Accel-Sim list, kernel file or folder");
-    arguments.option("-o,--output", "PATH", output_, "A folder; or for one kernel, a file whose suffix gives the format", true);
-    arguments.choice("--format", format_, {"tracez", "traceg", "traceg.xz", "native"}, "What to write (default: tracez)");
+    arguments.positional("INPUT", input_,
+                         "A native trace or a folder of them; an Accel-Sim list, kernel file or folder");
+    arguments.option("-o,--output", "PATH", output_,
+                     "A folder; or for one kernel, a file whose suffix gives the format", true);
+    arguments.choice("--format", format_, {"tracez", "traceg", "traceg.xz", "native"},
+                     "What to write (default: tracez)");
     arguments.number("--threads", threads_, 1, 1024, "Kernels to convert at a time (default: one for each core)");
   }
 
   ExitStatus run() override {
     const accelsim::KernelList kernels = find_kernels_to_convert(input_);
     const std::vector<accelsim::Conversion> conversions =
-        output_is_a_file() ? convert_one(kernels) : accelsim::convert_run(kernels, output_, suffix(), static_cast<int>(threads_));
+        output_is_a_file() ? convert_one(kernels)
+                           : accelsim::convert_run(kernels, output_, suffix(), static_cast<int>(threads_));
     for (const accelsim::Conversion& conversion : conversions) {
-      for (const std::string& note : conversion.notes) fmt::print(stderr, "note: {}: {}\n", conversion.from.string(), note);
+      for (const std::string& note : conversion.notes)
+        fmt::print(stderr, "note: {}: {}\n", conversion.from.string(), note);
     }
     fmt::print("Wrote {} kernel{} to {}\n", conversions.size(), conversions.size() == 1 ? "" : "s", output_);
     return ExitStatus::done;
@@ -54,8 +59,10 @@ class ConvertCommand : public Command {
   }
 
   std::vector<accelsim::Conversion> convert_one(const accelsim::KernelList& run) const {
-    if (run.kernels.size() != 1) throw InputError("{} has {} kernels, so -o must name a folder", input_, run.kernels.size());
-    if (!format_.empty() && !output_.ends_with(suffix())) throw InputError("--format {} contradicts -o {}", format_, output_);
+    if (run.kernels.size() != 1)
+      throw InputError("{} has {} kernels, so -o must name a folder", input_, run.kernels.size());
+    if (!format_.empty() && !output_.ends_with(suffix()))
+      throw InputError("--format {} contradicts -o {}", format_, output_);
     std::vector<accelsim::Conversion> conversions = {{run.kernels[0].path, output_, 1, run.kernels[0].host_copies}};
     accelsim::convert_kernels(conversions, accelsim::LonelyWaits::keep, 1);
     return conversions;
@@ -67,7 +74,8 @@ class ConvertCommand : public Command {
   int64_t threads_ = available_cores();
 };
 
-const bool kConvertRegistered = register_command<ConvertCommand>("convert", "Convert between native and Accel-Sim traces");
+const bool kConvertRegistered =
+    register_command<ConvertCommand>("convert", "Convert between native and Accel-Sim traces");
 
 }  // namespace
 }  // namespace warpglass::cli

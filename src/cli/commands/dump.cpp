@@ -13,13 +13,15 @@ namespace {
 
 uint64_t parse_block(const std::string& text, Dim3 grid) {
   std::vector<uint64_t> numbers;
-  for (const std::string_view piece : split(text.empty() ? std::string_view("0") : std::string_view(text), ',')) numbers.push_back(parse_integer(piece).value_or(-1));
+  for (const std::string_view piece : split(text.empty() ? std::string_view("0") : std::string_view(text), ','))
+    numbers.push_back(parse_integer(piece).value_or(-1));
   if (numbers.size() == 1 && numbers[0] < grid.count()) return numbers[0];
   if (numbers.size() == 2) numbers.push_back(0);
   if (numbers.size() != 3 || numbers[0] >= grid.x || numbers[1] >= grid.y || numbers[2] >= grid.z) {
     throw InputError("--block '{}' is not a block of the grid {}", printable(text), to_string(grid));
   }
-  return grid.index_of({static_cast<uint32_t>(numbers[0]), static_cast<uint32_t>(numbers[1]), static_cast<uint32_t>(numbers[2])});
+  return grid.index_of(
+      {static_cast<uint32_t>(numbers[0]), static_cast<uint32_t>(numbers[1]), static_cast<uint32_t>(numbers[2])});
 }
 
 class Dump : public Command {
@@ -53,14 +55,17 @@ class Dump : public Command {
     const Snapshot snapshot = input.load_snapshot();
     const auto* const parameters = reinterpret_cast<const uint8_t*>(snapshot.parameters.data());
     fmt::print("parameters={:02x}\n", fmt::join(parameters, parameters + snapshot.parameters.size(), ""));
-    for (const auto& [bank, bytes] : snapshot.constant_banks) fmt::print("constant_bank={} bytes={}\n", bank, bytes.size());
-    for (const Region& region : snapshot.regions) fmt::print("region={:#x} bytes={} written={}\n", region.address, region.bytes, region.written);
+    for (const auto& [bank, bytes] : snapshot.constant_banks)
+      fmt::print("constant_bank={} bytes={}\n", bank, bytes.size());
+    for (const Region& region : snapshot.regions)
+      fmt::print("region={:#x} bytes={} written={}\n", region.address, region.bytes, region.written);
     if (code_) dump_code(stdout, parse_listing(snapshot.listing, input.label));
   }
 
   void dump_trace(const LaunchInput& input, const LaunchShape& shape) const {
     const uint64_t block = parse_block(block_, shape.grid);
-    if (warp_ >= shape.warps_per_block()) throw InputError("--warp is {}, but a block has {} warps", warp_, shape.warps_per_block());
+    if (warp_ >= shape.warps_per_block())
+      throw InputError("--warp is {}, but a block has {} warps", warp_, shape.warps_per_block());
     const std::unique_ptr<TraceFile> trace = TraceCache().trace_of(input, gpu_.load(), 1, nullptr);
     fmt::print("warp_instructions={}\n", trace->info().warp_instructions);
     if (code_ && !input.is_snapshot()) dump_code(stdout, trace->info().program);

@@ -72,7 +72,8 @@ class ExtractCommand : public Command {
         position = index;
       }
     }
-    if (found == nullptr) throw InputError("{} has no launch {}; leave out --launch and --output for a list", capture_, number_);
+    if (found == nullptr)
+      throw InputError("{} has no launch {}; leave out --launch and --output for a list", capture_, number_);
     const Snapshot snapshot = found->snapshot(position);
     const GpuResult result = found->gpu_result(position, snapshot);
     write_snapshot(folder_, snapshot, &result);

@@ -29,8 +29,8 @@ class GraphCommand : public Command {
     const CaptureSummary summary = read_summaries(folder_);
     if (draw_all() == 0) {
       if (!summary.problems.empty()) throw InputError("no graph was dumped: {}", summary.problems[0]);
-      const char* const usual = summary.processes == 0 ? "no process of the command started CUDA"
-                                                       : "the program instantiated no CUDA graph";
+      const char* const usual =
+          summary.processes == 0 ? "no process of the command started CUDA" : "the program instantiated no CUDA graph";
       throw InputError("no graph was dumped: {}", why_no_gpu().value_or(usual));
     }
     return failure || !summary.problems.empty() ? ExitStatus::kernel_failed : ExitStatus::done;

@@ -34,7 +34,8 @@ void start_capturing() {
 void expect_hooks() {
   try {
     const CaptureSettings settings = settings_from_environment();
-    if (!settings.starts_on && settings.nvtx_ranges.empty() && !settings.profiler_range) program_marks().set_switch(false);
+    if (!settings.starts_on && settings.nvtx_ranges.empty() && !settings.profiler_range)
+      program_marks().set_switch(false);
   } catch (const std::exception&) {
     return;  // reported when CUDA starts
   }

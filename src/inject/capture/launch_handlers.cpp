@@ -84,7 +84,8 @@ AfterCall before_extended_launch(const ApiCall& api) {
 }
 
 AfterCall before_retired_launch(const ApiCall& api) {
-  api.state.session.report_problem("launches by cuLaunchGrid and cuLaunchCooperativeKernelMultiDevice are not captured");
+  api.state.session.report_problem(
+      "launches by cuLaunchGrid and cuLaunchCooperativeKernelMultiDevice are not captured");
   return {};
 }
 
