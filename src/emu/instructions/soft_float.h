@@ -28,7 +28,7 @@ inline constexpr FloatFormat kBf16 = {8, 7};
 inline constexpr FloatFormat kTf32 = {8, 10};
 inline constexpr FloatFormat kF32 = {8, 23};
 inline constexpr FloatFormat kF64 = {11, 52};
-inline constexpr FloatFormat kE4m3 = {4, 3};  // has no infinity, so only unbounded_magnitude applies
+inline constexpr FloatFormat kE4m3 = {4, 3};  // has no infinity, so encode does not apply
 inline constexpr FloatFormat kE5m2 = {5, 2};
 
 double round_to_integer(double value, Rounding rounding);
