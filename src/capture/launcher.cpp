@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/summary.h"
@@ -43,19 +44,13 @@ int run_and_wait(const std::vector<std::string>& command) {
   return status;
 }
 
-void add_to_python_path(const Path& folder) {
-  const char* const others = std::getenv("PYTHONPATH");
-  const bool has_others = others != nullptr && *others != 0;
-  setenv("PYTHONPATH", (has_others ? fmt::format("{}:{}", folder.string(), others) : folder.string()).c_str(), 1);
-}
-
 // Makes torch_hook importable. With layers to find, Python also starts with the module that hooks them.
 void offer_torch_hook(bool hooks_layers) {
   const Path above = executable_folder().parent_path();
   for (const Path& folder : {above.parent_path() / "python", above, above.parent_path()}) {
     if (!std::filesystem::exists(folder / "torch_hook/__init__.py")) continue;
-    add_to_python_path(folder);
-    if (hooks_layers) add_to_python_path(folder / "torch_hook/startup");
+    prepend_to_search_path("PYTHONPATH", folder);
+    if (hooks_layers) prepend_to_search_path("PYTHONPATH", folder / "torch_hook/startup");
     return;
   }
   if (hooks_layers) throw InputError("--layer needs the package torch_hook, which is not beside this program");

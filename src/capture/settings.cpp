@@ -3,6 +3,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "base/environment.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
@@ -31,13 +32,8 @@ void visit_settings(Settings& settings, const Visit& visit) {
   visit("scan_bytes", settings.limits.scan_bytes);
 }
 
-std::string text_variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::optional<bool> flag_variable(const char* name) {
-  const std::string text = text_variable(name);
+  const std::string text = environment_value(name);
   if (trim(text).empty()) return std::nullopt;
   const std::optional<int64_t> number = parse_integer(trim(text));
   if (!number) throw InputError("{} must be 0 or 1, not '{}'", name, printable(text));
@@ -84,9 +80,9 @@ std::string encode_settings(const CaptureSettings& settings) {
 
 CaptureSettings settings_from_tracer_variables() {
   CaptureSettings settings;
-  const std::string parent = text_variable("TRACES_FOLDER");
+  const std::string parent = environment_value("TRACES_FOLDER");
   settings.folder = std::filesystem::absolute(Path(parent) / "traces");
-  settings.tracer_filter = text_variable("DYNAMIC_KERNEL_RANGE");
+  settings.tracer_filter = environment_value("DYNAMIC_KERNEL_RANGE");
   settings.starts_on = flag_variable("NVBIT_INSTRUMENTATION_ENABLED");
   settings.stops = flag_variable("TERMINATE_UPON_LIMIT").value_or(false);
   settings.profiler_range = !flag_variable("ACTIVE_FROM_START").value_or(true);
@@ -95,7 +91,7 @@ CaptureSettings settings_from_tracer_variables() {
 }
 
 CaptureSettings settings_from_environment() {
-  const std::string text = text_variable(kSettingsVariable);
+  const std::string text = environment_value(kSettingsVariable);
   if (text.empty()) return settings_from_tracer_variables();
   const Json json = parse_json(text, kSettingsVariable);
   CaptureSettings settings;

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
+#include "base/environment.h"
 #include "base/error.h"
-#include "base/files.h"
 
 namespace warpglass::cli {
 namespace {
@@ -17,9 +17,7 @@ constexpr const char* kRunPackage =
 
 bool offer_packages(const Path& folder) {
   if (!std::filesystem::exists(folder / "warpglass/__main__.py")) return false;
-  const char* const others = std::getenv("PYTHONPATH");
-  const std::string rest = others != nullptr && *others != 0 ? std::string(":") + others : "";
-  setenv("PYTHONPATH", (folder.string() + rest).c_str(), 1);
+  prepend_to_search_path("PYTHONPATH", folder);
   return true;
 }
 

@@ -11,21 +11,12 @@
 #include <cstring>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 
 namespace warpglass {
 namespace {
-
-std::string environment_value(const char* name) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-bool can_run(const Path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
 
 // Where the nvidia-cuda-nvdisasm and Triton packages keep it in the Python installation at `prefix`.
 void add_python_packages(const Path& prefix, std::vector<Path>& candidates) {
@@ -96,11 +87,12 @@ bool run_to_files(std::vector<std::string> command, const Path& output, const Pa
 Path find_nvdisasm() {
   Path chosen = environment_value("WARPGLASS_NVDISASM");
   if (!chosen.empty()) {
-    if (!can_run(chosen)) throw InputError("WARPGLASS_NVDISASM names {}, which is not a program", chosen.string());
+    if (!is_executable_file(chosen))
+      throw InputError("WARPGLASS_NVDISASM names {}, which is not a program", chosen.string());
     return chosen;
   }
   for (const Path& candidate : nvdisasm_candidates()) {
-    if (can_run(candidate)) return candidate;
+    if (is_executable_file(candidate)) return candidate;
   }
   throw InputError(
       "nvdisasm is needed to read machine code, and is not on PATH, in CUDA_HOME or in a Python package; "

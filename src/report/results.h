@@ -23,7 +23,6 @@ struct KernelResult {
 struct RunResult {
   GpuConfig gpu;
   bool cold = false;
-  double sample_interval_ns = 0;
   std::vector<KernelResult> kernels;
 };
 

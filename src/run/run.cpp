@@ -190,7 +190,7 @@ class Runner {
 }  // namespace
 
 RunResult simulate_run(const std::vector<LaunchInput>& inputs, const GpuConfig& gpu, const RunOptions& options) {
-  return {gpu, options.cold, options.simulation.sample_interval_ns, Runner(inputs, gpu, options).run()};
+  return {gpu, options.cold, Runner(inputs, gpu, options).run()};
 }
 
 }  // namespace warpglass

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "emu/emulator.h"
@@ -19,15 +20,12 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kDefaultCacheMb = 4096;
 
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::optional<Path> writable_cache_folder() {
-  Path folder = variable("WARPGLASS_CACHE_DIR");
-  if (folder.empty() && !variable("XDG_CACHE_HOME").empty()) folder = Path(variable("XDG_CACHE_HOME")) / "warpglass";
-  if (folder.empty() && !variable("HOME").empty()) folder = Path(variable("HOME")) / ".cache/warpglass";
+  Path folder = environment_value("WARPGLASS_CACHE_DIR");
+  if (folder.empty() && !environment_value("XDG_CACHE_HOME").empty())
+    folder = Path(environment_value("XDG_CACHE_HOME")) / "warpglass";
+  if (folder.empty() && !environment_value("HOME").empty())
+    folder = Path(environment_value("HOME")) / ".cache/warpglass";
   if (folder.empty()) return std::nullopt;
   folder /= "traces";
   std::error_code ignored;
@@ -67,7 +65,7 @@ bool suits(const TraceInfo& trace, const GpuConfig& gpu) {
 }
 
 TraceCache::TraceCache() {
-  const std::string limit = variable("WARPGLASS_CACHE_MB");
+  const std::string limit = environment_value("WARPGLASS_CACHE_MB");
   const std::optional<int64_t> megabytes = limit.empty() ? kDefaultCacheMb : parse_integer(limit);
   if (!megabytes || *megabytes < 0 || *megabytes > INT32_MAX)
     throw InputError("WARPGLASS_CACHE_MB must be a whole number, not '{}'", limit);

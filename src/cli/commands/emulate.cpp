@@ -4,9 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
-#include "cli/command.h"
+#include "cli/gpu_arguments.h"
 #include "emu/comparison.h"
-#include "gpu/gpu_file.h"
 #include "run/inputs.h"
 #include "trace/trace_writer.h"
 
@@ -16,20 +15,19 @@ namespace {
 class Emulate : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.positional("INPUT", input_, "a snapshot, or a folder of them");
-    arguments.option("--gpu", "PRESET|FILE", gpu_name_, "the GPU whose residency the blocks get");
-    arguments.repeated_option("--set", "KEY=VALUE", settings_, "changes one parameter of the GPU");
-    arguments.number("--threads", threads_, 1, 1024, "host threads; the trace is the same on any number");
-    arguments.option("--write-memory", "FILE", memory_file_, "writes one snapshot's regions as the launch left them");
-    arguments.option("-o,--output", "FOLDER", output_folder_, "writes a trace of each launch there");
+    arguments.positional("INPUT", input_, "A snapshot, or a folder of them");
+    gpu_.declare(arguments);
+    arguments.number("--threads", threads_, 1, 1024, "Host threads; the trace is the same on any number");
+    arguments.option("--write-memory", "FILE", memory_file_, "Write one snapshot's regions as the launch left them");
+    arguments.option("-o,--output", "FOLDER", output_folder_, "Write a trace of each launch there");
     arguments.choice("--format", format_, {"native", "traceg", "tracez"},
-                     "of the traces; the last two are Accel-Sim's, with a kernelslist.g");
+                     "Of the traces; the last two are Accel-Sim's, with a kernelslist.g");
     arguments.choice("--schedule", schedule_, {"standard", "shaken"},
-                     "shaken runs warps in reverse and in tiny slices, which exposes races");
+                     "The order of warps; shaken runs warps in reverse and in tiny slices, which exposes races");
   }
 
   ExitStatus run() override {
-    const GpuConfig gpu = load_gpu(gpu_name_, settings_);
+    const GpuConfig gpu = gpu_.load();
     const std::vector<LaunchInput> inputs = find_inputs(input_);
     for (const LaunchInput& input : inputs) {
       if (!input.is_snapshot()) throw InputError("{} is a trace; only a snapshot can be emulated", input.label);
@@ -109,8 +107,7 @@ class Emulate : public Command {
   }
 
   std::string input_;
-  std::string gpu_name_ = kDefaultGpu;
-  std::vector<std::string> settings_;
+  GpuArguments gpu_;
   int64_t threads_ = available_cores();
   std::string memory_file_;
   std::string output_folder_;

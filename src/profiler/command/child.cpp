@@ -7,8 +7,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/environment.h"
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "profiler/support/messages.h"
 
@@ -17,15 +17,12 @@ namespace {
 
 // Asked before anything is written, so that a typing error does not replace the last profile.
 void require_runnable(const std::string& program) {
-  const auto runnable = [](const Path& path) {
-    return access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path);
-  };
   if (program.find('/') != std::string::npos) {
-    if (runnable(program)) return;
+    if (is_executable_file(program)) return;
   } else {
     const char* const search_path = std::getenv("PATH");
     for (const std::string_view folder : split(search_path != nullptr ? search_path : "/usr/bin:/bin", ':')) {
-      if (runnable(Path(folder) / program)) return;
+      if (is_executable_file(Path(folder) / program)) return;
     }
   }
   throw InputError("cannot run '{}': no such executable", printable(program));

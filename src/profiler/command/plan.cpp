@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "profiler/gpu/backend.h"
@@ -13,13 +14,8 @@
 namespace warpglass::profiler {
 namespace {
 
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 uint64_t number_variable(const char* name, uint64_t fallback, int64_t least = 1, int64_t most = INT64_MAX) {
-  const std::string text = variable(name);
+  const std::string text = environment_value(name);
   if (text.empty()) return fallback;
   const std::optional<int64_t> value = parse_integer(trim(text));
   if (!value || *value < least || *value > most) {
@@ -88,7 +84,7 @@ void plan_host_probe(Probe& probe, const char* file, const ProfileOptions& optio
 
 std::vector<std::string> chosen_metrics(const ProfileOptions& options) {
   std::vector<std::string> metrics =
-      items_of(options.metrics.empty() ? variable("INJECTION_METRICS") : options.metrics);
+      items_of(options.metrics.empty() ? environment_value("INJECTION_METRICS") : options.metrics);
   if (metrics.empty() && (!options.groups.empty() || (options.csv && options.config.empty()))) metrics = base_metrics();
   for (const std::string& group : options.groups) {
     for (const std::string& metric : group_metrics(group)) {
@@ -123,9 +119,9 @@ wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options, uint32_t p
 }
 
 CsvOptions plan_csv() {
-  const std::string truncate = variable("PM_SAMPLING_CSV_TRUNCATE");
+  const std::string truncate = environment_value("PM_SAMPLING_CSV_TRUNCATE");
   return {number_variable("INJECTION_KERNEL_COUNT", CsvOptions().launches_per_file, 1, INT32_MAX),
-          variable("PM_SAMPLING_CSV_PATH"), !truncate.empty() && truncate != "0"};
+          environment_value("PM_SAMPLING_CSV_PATH"), !truncate.empty() && truncate != "0"};
 }
 
 }  // namespace warpglass::profiler
