@@ -28,16 +28,17 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
   std::optional<AtomicFile> json;
   if (!json_.empty()) json.emplace(json_);
 
-  bool failed = false;
+  ExitStatus status = ExitStatus::done;
   options_.threads = static_cast<int>(threads_);
   options_.simulation.sample_interval_ns = static_cast<double>(sample_interval_);
   options_.shows_progress = true;
+  options_.survives_bad_launches = true;
   options_.on_warning = [](const std::string& text) { fmt::print(stderr, "warpglass: warning: {}\n", text); };
   options_.on_result = [&](const KernelResult& kernel) {
     fmt::print("{}", kernel_summary(kernel, gpu));
     std::fflush(stdout);
     if (kernel.timing) return;
-    failed = true;
+    status = std::max(status, kernel.is_bad_input ? ExitStatus::bad_input : ExitStatus::kernel_failed);
     fmt::print(stderr, "warpglass: launch {} failed: {}\n", kernel.index, kernel.error);
   };
   outputs_.prepare(inputs, gpu, json_, options_);
@@ -49,7 +50,7 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
     json->commit();
   }
   outputs_.write_report(run, input);
-  return failed ? ExitStatus::kernel_failed : ExitStatus::done;
+  return status;
 }
 
 }  // namespace warpglass::cli

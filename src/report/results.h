@@ -14,6 +14,7 @@ struct KernelResult {
   LaunchHeader header;
   std::optional<KernelTiming> timing;
   std::string error;                  // why there is no timing
+  bool is_bad_input = false;          // it could not be read, or does not fit the GPU
   std::optional<size_t> reused_from;  // it was not simulated, but repeats this launch
   double reading_seconds = 0;
   double emulation_seconds = 0;

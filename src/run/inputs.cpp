@@ -99,6 +99,10 @@ void collect(const Path& path, int depth, std::vector<LaunchInput>& inputs) {
 
 }  // namespace
 
+std::string LaunchInput::naming_it(const std::string& message) const {
+  return message.find(label) != std::string::npos ? message : label + ": " + message;
+}
+
 std::vector<LaunchInput> find_inputs(const Path& path) {
   std::error_code error;
   if (!fs::exists(path, error)) {

@@ -23,6 +23,8 @@ struct LaunchInput {
   std::function<std::string()> fingerprint;
 
   bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
+  // The message, with the label before it unless it has that already.
+  std::string naming_it(const std::string& message) const;
 };
 
 // In running order; never empty. Throws InputError if the path holds nothing that we can read.

@@ -132,8 +132,10 @@ class Runner {
           warn("a cached trace was damaged and is made again; its launch starts cold");
         return simulate_one(position, simulator, threads, progress, false);
       }
-      if (std::string_view(error.what()).find(input.label) != std::string_view::npos) throw;
-      throw InputError("{}: {}", input.label, error.what());
+      result.error = input.naming_it(error.what());
+      if (!options_.survives_bad_launches || chosen_.size() == 1) throw InputError("{}", result.error);
+      result.is_bad_input = true;
+      if (result.header.kernel.empty()) result.header.kernel = input.label;
     }
   }
 

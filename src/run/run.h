@@ -7,9 +7,10 @@
 namespace warpglass {
 
 struct RunOptions {
-  std::string kernels;  // see choose_launches
-  bool cold = false;    // flush the caches before each launch
-  bool reuse = false;   // give a launch that repeats an earlier one its result, without simulating it
+  std::string kernels;                 // see choose_launches
+  bool cold = false;                   // flush the caches before each launch
+  bool reuse = false;                  // give a launch that repeats an earlier one its result, without simulating it
+  bool survives_bad_launches = false;  // one of several that is bad input fails alone, instead of throwing
   int threads = 1;
   SimulationOptions simulation;  // its progress callback is replaced
   bool shows_progress = false;

@@ -27,6 +27,14 @@ def test_a_kernel_that_fails_does_not_stop_the_next(warpglass, tmp_path):
     assert "block 0, warp" in done.stderr
 
 
+def test_a_damaged_launch_is_named_and_does_not_stop_the_next(warpglass, tmp_path):
+    run = copy_launches(tmp_path / "run", "saxpy_small", "spinlock")
+    (run / "000" / "before.bin.zst").unlink()
+    done = warpglass("emulate", run, status=2)
+    assert "001: exact" in done.stdout
+    assert "000/before.bin.zst" in done.stderr and done.stderr.count("\n") == 1
+
+
 def test_another_output_than_the_gpus_is_a_failure(warpglass, tmp_path):
     launch = copy_launches(tmp_path / "run", "saxpy_small") / "000"
     description = json.loads((launch / "launch.json").read_text())

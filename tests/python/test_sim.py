@@ -148,6 +148,16 @@ def test_a_damaged_file_is_named(warpglass, tmp_path, name, damage):
     assert name in done.stderr and done.stderr.count("\n") == 1
 
 
+@pytest.mark.parametrize("name", ["launch.json", "before.bin.zst"])
+def test_a_damaged_launch_does_not_cost_the_others_their_results(warpglass, three_launches, tmp_path, name):
+    (three_launches / "10" / name).write_bytes(b"{")
+    done = warpglass("sim", three_launches, "--json", tmp_path / "results.json", status=2)
+    assert f"10/{name}" in done.stderr and done.stderr.count("\n") == 1
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert [kernel["index"] for kernel in results["kernels"]] == [0, 2]
+    assert [failure["index"] for failure in results["failures"]] == [1]
+
+
 def test_a_second_gpu_reuses_the_trace_and_a_damaged_one_is_made_again(sim, tmp_path):
     first = sim("saxpy_small")["kernels"]
     (trace,) = (tmp_path / "cache" / "traces").iterdir()

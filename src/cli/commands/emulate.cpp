@@ -43,13 +43,16 @@ class Emulate : public Command {
       const std::string label = printable(inputs[index].label);
       try {
         const std::optional<Path> trace = trace_path(index, inputs.size());
-        if (!emulate_one(inputs[index], gpu, trace)) status = ExitStatus::kernel_failed;
+        if (!emulate_one(inputs[index], gpu, trace)) status = std::max(status, ExitStatus::kernel_failed);
         if (scratch_) export_trace(*trace, index + 1);
       } catch (const KernelError& error) {
         fmt::print("{}: failed\n", label);
         std::fflush(stdout);
         fmt::print(stderr, "warpglass: {}: {}\n", label, error.what());
-        status = ExitStatus::kernel_failed;
+        status = std::max(status, ExitStatus::kernel_failed);
+      } catch (const InputError& error) {
+        fmt::print(stderr, "warpglass: {}\n", inputs[index].naming_it(error.what()));
+        status = ExitStatus::bad_input;
       }
       std::fflush(stdout);
     }
