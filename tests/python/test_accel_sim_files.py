@@ -129,13 +129,14 @@ def test_annotation_labels_the_fields(tool, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_saved_on_windows_read_like_clean_ones(as_text, tmp_path, encoding):
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_files_saved_on_other_systems_read_like_clean_ones(as_text, tmp_path, encoding, newline):
     folder = tmp_path / "my traces"
     folder.mkdir()
     spaced = grouped().replace("0 Val \n", "0 Val \n\n").rstrip()
-    (folder / "kernel 1.traceg").write_text(spaced, encoding=encoding, newline="\r\n")
+    (folder / "kernel 1.traceg").write_text(spaced, encoding=encoding, newline=newline)
     listing = "\nMemcpyHtoD,0x00007e0000000000,4096,extra\n\nkernel 1.traceg \n"
-    (folder / "kernelslist.g").write_text(listing, encoding=encoding, newline="\r\n")
+    (folder / "kernelslist.g").write_text(listing, encoding=encoding, newline=newline)
     assert as_text(folder) == grouped()
 
 

@@ -170,6 +170,13 @@ def test_another_generation_gets_a_warning(simulate):
     assert simulate([grouped(architecture=70)] * 2).count("another generation") == 1
 
 
+@pytest.mark.parametrize("text", ["", "# -gpgpu_n_mem 4\n\n"])
+def test_a_configuration_without_options_is_refused(warpglass, tmp_path, text):
+    (tmp_path / "empty.config").write_text(text)
+    done = warpglass("config", "--from-accel-sim", tmp_path / "empty.config", status=2)
+    assert "empty.config holds no options" in done.stderr
+
+
 def test_bad_input_is_an_error_on_stderr(simulate):
     assert simulate([grouped()], "-gpgpu_n_mem", "x", status=1).startswith("GPGPU-Sim ** ERROR: -gpgpu_n_mem must be")
     assert "missing.config" in simulate([grouped()], "-config", "missing.config", status=1)

@@ -33,17 +33,20 @@ bool LineReader::read_more() {
   }
   text_.erase(0, std::exchange(at_, 0));
   if (text_.size() > kMostLineBytes) throw LineError("the line is longer than {} bytes", kMostLineBytes);
+  // A lone carriage return before any line feed tells how this file ends its lines.
+  if (number_ == 1 && piece_.find('\n') == std::string::npos && trim(piece_).find('\r') != std::string::npos)
+    line_end_ = '\r';
   text_ += piece_;
   return !piece_.empty();
 }
 
 std::optional<std::string_view> LineReader::next() {
   ++number_;
-  size_t end = text_.find('\n', at_);
+  size_t end = text_.find(line_end_, at_);
   while (end == std::string::npos) {
     const size_t searched = text_.size() - at_;
     if (read_more()) {
-      end = text_.find('\n', searched);
+      end = text_.find(line_end_, searched);
     } else if (text_.empty()) {
       --number_;
       return std::nullopt;

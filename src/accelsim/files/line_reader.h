@@ -31,6 +31,7 @@ class LineReader {
   size_t line_start_ = 0;
   size_t at_ = 0;
   uint64_t number_ = 0;
+  char line_end_ = '\n';
   bool lacked_newline_ = false;
 };
 

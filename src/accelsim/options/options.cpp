@@ -79,6 +79,7 @@ std::vector<Options::Word> Options::read_words(const Path& file) {
       joined.append(joined.empty() || word.empty() ? "" : " ").append(word);
     }
   }
+  if (words.empty()) throw InputError("{} holds no options", file.string());
   if (quoting) throw InputError("{}the quotation mark is never closed", words.back().origin);
   return words;
 }
