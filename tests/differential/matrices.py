@@ -73,6 +73,13 @@ def mma_case(form, selector=None):
     return Case(name + tail, ptx + stores(c, 64 if result == "f64" else 32, 32))
 
 
+def selectors(form):
+    """Those that PTX allows. ptxas lets some others through, and the GPU stops at them as illegal instructions."""
+    k = int(re.search(r"k(\d+)", form)[1])
+    positions = 2 * k if "tf32" in form else k  # a 32-bit element takes the metadata of two 16-bit ones
+    return range(64 // positions)
+
+
 def descriptor(name, start, swizzle, leading, stride, base_offset):
     fields = leading // 16 << 16 | stride // 16 << 32 | base_offset << 49 | SWIZZLES[swizzle] << 62
     return f""".reg .b64 {name}; add.u32 t, %smem, {start}; shr.u32 t, t, 4; and.b32 t, t, 0x3fff;
@@ -136,7 +143,7 @@ def wgmma_families():
 
 def families():
     dense = [mma_case(form) for pattern in MMA_FORMS for form in expand(pattern)]
-    sparse = [mma_case(form, s) for pattern in SPARSE_FORMS for form in expand(pattern) for s in range(4)]
+    sparse = [mma_case(form, s) for pattern in SPARSE_FORMS for form in expand(pattern) for s in selectors(form)]
     threads = 32 * MATRIX_WARPS
     mma = [Family(name, cases, threads, 128, 32 * threads) for name, cases in (("mma", dense), ("mma_sparse", sparse))]
     return mma + wgmma_families()
