@@ -17,7 +17,8 @@ def main(arguments: list[str]) -> int:
         print(f"warpglass: `{name}` needs the Python package '{error.name}'; install it with pip", file=sys.stderr)
         return 2
     except (InputError, OSError) as error:
-        print(f"warpglass: {error}", file=sys.stderr)
+        plain = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"warpglass: {plain}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from warpglass.command_line import CommandParser
 from warpglass.compare.host import host_tables
 from warpglass.compare.pairing import Side, pair_kernels, read_side
 from warpglass.compare.speed_up import speed_up_tables, summary
@@ -16,7 +17,7 @@ from warpglass.tables import printable
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="warpglass compare", description=__doc__)
+    parser = CommandParser(prog="warpglass compare", description=__doc__)
     parser.add_argument(
         "a", type=Path, metavar="A", help="the baseline: JSON from `sim`, or a folder of it, or a sweep"
     )

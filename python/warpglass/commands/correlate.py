@@ -12,11 +12,12 @@ from warpglass.calibration.launches import Launch
 from warpglass.calibration.pairing import pair_launches
 from warpglass.calibration.simulated import read_simulated
 from warpglass.calibration.table import read_text
+from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="warpglass correlate", description=__doc__)
+    parser = CommandParser(prog="warpglass correlate", description=__doc__)
     parser.add_argument(
         "files",
         nargs="+",

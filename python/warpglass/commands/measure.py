@@ -15,6 +15,7 @@ from warpglass.calibration import nsight
 from warpglass.calibration.counter_files import write_counters
 from warpglass.calibration.kernel_names import demangle
 from warpglass.calibration.launches import Launch
+from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 
 Ranges = list[range]
@@ -33,7 +34,7 @@ def number_ranges(text: str) -> Ranges:
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="warpglass measure", description=__doc__)
+    parser = CommandParser(prog="warpglass measure", description=__doc__)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="CSV", help="its stem names the workload")
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="runs of the program (default: 3)")
     filters = parser.add_argument_group("filters, as for `warpglass capture`")

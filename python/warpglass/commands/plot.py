@@ -1,8 +1,8 @@
 """`warpglass plot`: draws a profile."""
 
-import argparse
 from pathlib import Path
 
+from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.profile.formats import format_for
 from warpglass.profile.recording import open_recording
@@ -16,7 +16,7 @@ def seconds(text: str) -> float:
 
 
 def main(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="warpglass plot", description="Draw a profile, and list its kernels.")
+    parser = CommandParser(prog="warpglass plot", description="Draw a profile, and list its kernels.")
     parser.add_argument("profile", type=Path, metavar="FOLDER|MANIFEST")
     formats = ".png, .svg or .pdf; .html; .json or .json.gz for Perfetto (default: %(default)s)"
     parser.add_argument("-o", "--output", type=Path, default=Path("full_profile.png"), metavar="FILE", help=formats)

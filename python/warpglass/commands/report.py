@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.files import write_file
 from warpglass.report.run_page import run_page
@@ -12,7 +13,7 @@ from warpglass.results import MALFORMED, Run, not_results, read_run
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="warpglass report", description=__doc__)
+    parser = CommandParser(prog="warpglass report", description=__doc__)
     parser.add_argument("results", type=Path, metavar="RESULTS", help="JSON from `warpglass sim --detail --json`")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="the page (default: RESULTS with .html)")
     parser.add_argument("--kernels", metavar="INDICES", help="only these launches, from 0: 3,10-19,40-")

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from warpglass.command_line import CommandParser
 from warpglass.sweep import collect
 from warpglass.sweep.folder import Manifest, default_folder, read_manifest
 from warpglass.sweep.states import changed_files, job_states
@@ -15,7 +16,7 @@ from warpglass.tables import aligned, printable
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="warpglass status", description=__doc__)
+    parser = CommandParser(prog="warpglass status", description=__doc__)
     which = parser.add_mutually_exclusive_group()
     which.add_argument("sweep", nargs="?", type=Path, metavar="SWEEP", help="its folder or study (default: the latest)")
     which.add_argument("-N", dest="name", help="the sweep that -N named")

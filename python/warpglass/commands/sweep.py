@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from warpglass.command_line import CommandParser
 from warpglass.compare.host import hot_spot_tables
 from warpglass.errors import InputError
 from warpglass.sweep.folder import default_folder
@@ -15,7 +16,7 @@ from warpglass.sweep.suites import add_suite_options
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="warpglass sweep", description=__doc__)
+    parser = CommandParser(prog="warpglass sweep", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, metavar="STUDY", help="a study file; with -B, definitions")
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: STUDY or NAME, with .sweep")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="at once (default: fill the cores; Slurm: 256)")

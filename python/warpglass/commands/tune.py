@@ -9,11 +9,12 @@ from pathlib import Path
 
 from warpglass.calibration.readings import Readings, take_readings
 from warpglass.calibration.tuning import BASE, tune, values_in
+from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="warpglass tune", description=__doc__)
+    parser = CommandParser(prog="warpglass tune", description=__doc__)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="YAML", help="the GPU file to write")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--save-readings", type=Path, metavar="JSON", help="also keep the raw readings")

@@ -1,6 +1,5 @@
 """Runs `capture` or `measure` on every program of some suites."""
 
-import argparse
 import os
 import re
 import shlex
@@ -11,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.sweep.fingerprints import stamp
 from warpglass.sweep.study import file_name, find_simulator
@@ -61,7 +61,7 @@ def _data(app: App) -> Path | None:
 
 def run_suites(name: str, arguments: list[str], step_of: Callable[[Path, App], Step]) -> int:
     """Each program runs in FOLDER/PROGRAM/ARGUMENTS, where `data` leads to its data, as under Accel-Sim's scripts."""
-    parser = argparse.ArgumentParser(
+    parser = CommandParser(
         prog=f"warpglass {name}", description="Other options apply to each program.", allow_abbrev=False
     )
     add_suite_options(parser)
