@@ -128,6 +128,20 @@ TEST(GlobalPoll, WithBackOffLeavesOneTurnAndTheStoresThatEndedIt) {
   EXPECT_THAT(TraceFile(launch.trace_path()).info().awaited_words, ElementsAre(SmallLaunch::kBase + 8));
 }
 
+TEST(GlobalPoll, ACompareAndSwapThatFailsAndGoesOnIsNoWait) {
+  SmallLaunch launch(R"(
+    MOV R7, 0x1
+    top:
+    ATOMG.E.CAS.STRONG.GPU PT, R8, [R2], RZ, R7
+    IADD3 R2, R2, 0x4, RZ
+    ISETP.NE.AND P1, PT, R8, RZ, PT
+    @P1 BRA $top)",
+                     1, 3);
+  launch.run();
+  EXPECT_THAT(launch.words(0, 4), ElementsAre(1, 1, 1, 0));
+  EXPECT_THAT(TraceFile(launch.trace_path()).info().awaited_words, IsEmpty());
+}
+
 TEST(GlobalPoll, ACountedLoopOfVolatileLoadsKeepsEveryTurn) {
   SmallLaunch launch(
       "top:\nLDG.E.STRONG.SYS R6, [R2.64]\nVIADD R7, R7, 0x1\nISETP.LT.AND P1, PT, R7, 0x9, PT\n@P1 BRA $top");

@@ -23,12 +23,24 @@ struct Atomic {
     locate_each(warp, op, operand, lanes, pointers, &combine);
     StoreLedger& ledger = warp.cluster->launch.ledger;
     const std::vector<Address> addresses = op.ordered ? global_addresses(warp, operand, lanes) : std::vector<Address>();
-    if (op.awaits) ledger.record_waits(warp, addresses, operand.bytes);
+    if (op.awaits)
+      ledger.record_waits(warp, global_addresses(warp, operand, waiting_lanes(warp, lanes, pointers, op)),
+                          operand.bytes);
     const bool changed = !op.performs || apply(warp, lanes, pointers, op);
     if (op.polls && changed) ++warp.effects;
     if (addresses.empty()) return;
     if (result.step != 0) ledger.note_read();
     ledger.count_stores(warp, addresses, op.polls && !changed);
+  }
+
+  // A compare-and-swap that fails and goes on, as in a hash table, lost a race: it did not wait for the winner.
+  LaneMask waiting_lanes(Warp& warp, LaneMask lanes, const LanePointers& pointers, const Op& op) const {
+    if (combine.operation != AtomicOperation::swap || !op.performs) return lanes;
+    const LaneData data = {operand.bytes};
+    for_each_bit(lanes, [&](int lane) {
+      if (std::memcmp(pointers[lane], data.of_lane(warp, value, lane).data(), data.bytes) != 0) lanes &= ~(1U << lane);
+    });
+    return lanes;
   }
 
   // True if memory changed.
