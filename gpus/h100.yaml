@@ -143,7 +143,7 @@ dram:
   activate: 15                    # HBM3
   precharge: 15                   # HBM3
   row_cycle: 45                   # HBM3
-  activate_interval: 1.9          # HBM3
+  activate_interval: 2.4          # probe: reads a row apart
   turnaround: 8                   # HBM3
   write_batch: 128                # estimate
   refresh_interval: 3900          # HBM3

@@ -21,4 +21,3 @@ dram:
   channels: 94                    # 64 bits each
   latency: 107                    # probe
   activate_overhead: 0.59         # the H100's, at this clock
-  activate_interval: 1.55         # likewise

@@ -15,8 +15,8 @@ struct OpcodeRow {
 // sm_90, and the mnemonics of sm_60 to sm_89 that imported traces hold.
 constexpr OpcodeRow kOpcodeRows[] = {
     {{OpClass::nop}, "NOP YIELD ENDCOLLECTIVE ACQBULK PREEXIT USETSHMSZ PMTRIG ERRBAR CGAERRBAR"},
-    {{OpClass::fma}, "FADD FMUL FFMA FADD32I FMUL32I FFMA32I FSWZADD VIADD RRO"},
-    {{OpClass::integer_multiply}, "IMAD IMUL IDP IDP4A IMUL32I IMADSP XMAD"},
+    {{OpClass::fma}, "FADD FMUL FFMA FADD32I FMUL32I FFMA32I FSWZADD RRO"},
+    {{OpClass::integer_multiply}, "IMAD VIADD IMUL IDP IDP4A IMUL32I IMADSP XMAD"},
     {{OpClass::alu},
      "IADD3 IADD IADD32I IABS ISETP ISET ICMP IMNMX VIMNMX VIMNMX3 VIADDMNMX VABSDIFF VABSDIFF4 ISCADD ISCADD32I LEA "
      "LOP "

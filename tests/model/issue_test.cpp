@@ -66,7 +66,7 @@ TEST(Fetch, AnIndexedConstantTakesAPassForEachAddress) {
     return period({"LDC R0, c[0x0][R1] ; write=0 wait=1", accesses(Space::constant, 0, stride)},
                   {"fetch.perfect=false"});
   };
-  EXPECT_EQ(lanes_at(4) - lanes_at(0), 31);
+  EXPECT_EQ(lanes_at(4) - lanes_at(0), 2 * 31);
 }
 
 TEST(ImportedTraces, ADependentInstructionWaitsForItsRegister) {

@@ -71,6 +71,14 @@ TEST(L1, StoresLeaveAtThePortsWidth) {
             16);
 }
 
+TEST(L1, APartlyWrittenSectorCostsItsMaskUpToAWholeLine) {
+  const auto stores = [](int16_t stride) {
+    return period({"STG.E [R0], R4", accesses(Space::global, kData, stride)}, {"crossbar.sm_write_bandwidth=16"});
+  };
+  EXPECT_EQ(stores(128), 32 * 2 * 2);
+  EXPECT_EQ(stores(32), 8 * 4 * 2);
+}
+
 TEST(L1, ALocalLoadFindsWhatWasStored) {
   EXPECT_EQ(
       simulate({"STL [R1], R0\nLDL R0, [R1]", accesses(Space::local, 0xfff000, 0)}).counters[Counter::l2_read_sectors],
@@ -134,7 +142,7 @@ TEST(Dram, AnOpenRowSavesItsActivation) {
 TEST(Dram, StreamingRunsAtTheBusWidth) {
   const uint64_t more_cycles =
       simulate(streaming("LDG.E R0, [R2]", 128, 4)).cycles - simulate(streaming("LDG.E R0, [R2]", 64, 4)).cycles;
-  EXPECT_NEAR(more_cycles, (1 << 20) / 64, 160);
+  EXPECT_NEAR(more_cycles, (1 << 20) / 64.0, 160);
 }
 
 TEST(Dram, ARequestWaitsOutItsBanksRefresh) {

@@ -68,12 +68,12 @@ constexpr SectorMask sectors_within(Address from, Address to) {
   return first < end ? sectors_touching(first, end) : 0;
 }
 
-// The sector-sized pieces of data that a request carries. A partly written sector also needs its byte mask, and an
-// atomic that returns its value twice the room of one that does not.
+// The sector-sized pieces of data that a request carries. A partly written sector also needs its byte mask, until the
+// whole line is cheaper. An atomic that returns its value takes twice the room of one that does not.
 constexpr uint32_t flits_of(const Message& request) {
   switch (request.kind) {
     case MessageKind::write:
-      return sector_count(request.sectors) + sector_count(request.amount);
+      return std::min(sector_count(request.sectors) + sector_count(request.amount), sector_count(kWholeLine));
     case MessageKind::atomic:
       return 2 * std::min<uint32_t>(request.amount, kWarpLanes);
     case MessageKind::reduction:

@@ -25,7 +25,8 @@ void ConstantLoader::load(WarpId id, const TimedInstruction& instruction, Payloa
   } else {
     read_line(instruction.constant_line);
   }
-  const Cycle last_pass = port_.take(context_.now, to_ticks(passes)) + passes - 1;
+  const Cycle last_pass =
+      port_.take(context_.now, to_ticks(passes * instruction.interval)) + (passes - 1) * instruction.interval;
   warps_.sources_read(id, instruction, last_pass + instruction.latency / 2);
   warps_.result_at(id, instruction, last_pass + instruction.latency);
 }

@@ -9,6 +9,11 @@ namespace {
 // A sub-core hands one warp-wide operand to the load/store unit in this many cycles.
 constexpr int kCyclesPerQueuedOperand = 2;
 
+// An SM's LDC cache gives one word in this many cycles. Not probed: it is what kernels full of LDC suggest.
+constexpr int kCyclesPerConstantWord = 2;
+// However small its shape.
+constexpr long kLeastMmaInterval = 4;
+
 TimedInstruction in_pipe(Pipe pipe, int interval, int latency, Action action = Action::none) {
   return {.pipe = pipe,
           .action = action,
@@ -41,7 +46,8 @@ uint32_t tensor_cycles(const MatrixShape& shape, double rate) {
 TimedInstruction cost_of_mma(const Instruction& instruction, const TensorConfig& tensor) {
   const MatrixShape shape = matrix_shape_of(instruction);
   const uint32_t cycles = tensor_cycles(shape, tensor.rate / kSubCores);
-  const int interval = std::min(60000L, std::lround(shape.input_bits == 64 ? cycles : cycles / tensor.mma_efficiency));
+  const int interval = std::clamp(std::lround(shape.input_bits == 64 ? cycles : cycles / tensor.mma_efficiency),
+                                  kLeastMmaInterval, 60000L);
   TimedInstruction timed = in_pipe(Pipe::tensor, interval, interval + tensor.mma_latency, Action::mma);
   timed.amount = cycles;
   return timed;
@@ -180,7 +186,8 @@ TimedInstruction cost_of(const Instruction& instruction, const GpuConfig& gpu) {
     case OpClass::wgmma:
       return cost_of_wgmma(instruction, gpu);
     case OpClass::constant_load:
-      return doing(Action::constant_load, gpu.fetch.constant_latency);
+      return in_pipe(Pipe::none, kCyclesPerConstantWord * divide_up(instruction.access_bytes(), 4U),
+                     gpu.fetch.constant_latency, Action::constant_load);
     case OpClass::load:
       return cost_of_access(instruction, Action::load);
     case OpClass::store:

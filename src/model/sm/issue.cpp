@@ -135,7 +135,7 @@ inline Cycle Sm::issue_from(int index) {
     start = std::max(now, sub_core.special_free);
     sub_core.special_free = start + instruction.interval;
     pipes.open_at[pipe] = std::max(sub_core.special_free, slack) - slack;
-  } else if (instruction.pipe < Pipe::wgmma) {
+  } else if (instruction.pipe != Pipe::none && instruction.pipe < Pipe::wgmma) {
     pipes.open_at[pipe] = now + instruction.interval;
   }
   pipes.busy[pipe] += instruction.interval;

@@ -48,6 +48,7 @@ Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint3
 }
 
 void LoadStoreUnit::shuffle(WarpId id, const TimedInstruction& instruction) {
+  context_.count(Counter::shared_wavefronts, 1);
   warps_.result_at(id, instruction, enter(id, instruction, 1) + instruction.latency);
 }
 
@@ -116,6 +117,7 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
     // Its data goes straight to shared memory when it arrives, which costs more only where banks conflict.
     const std::optional<Access> destination = rest.take_access();
     const SharedBanks::Cost cost = destination ? banks_.cost(*destination, instruction) : SharedBanks::Cost{};
+    context_.count(Counter::shared_wavefronts, cost.wavefronts);
     context_.count(Counter::shared_conflicts, cost.conflicts);
     cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_) + cost.conflicts;
   }
