@@ -70,10 +70,9 @@ def main(folder: Path) -> None:
     for real, twin in zip(measured, twins, strict=True):
         print(f"{real['dur']:11.2f}  {twin['dur']:12.2f}  {real['name'][:80]}")
 
-    real_us = sum(event["dur"] for event in events if event.get("cat") in ("kernel", "gpu_memcpy", "gpu_memset"))
-    charged_us = sum(operator.self_device_time_total for operator in profiler.events() if operator.kernels)
-    if charged_us > real_us * 1.01:
-        sys.exit(f"operators are charged {charged_us:.2f} us, but the GPU worked for {real_us:.2f} us")
+    # By name, not by total: the first measured kernel's time can be listed under two of PyTorch's events.
+    if any(kernel.name.startswith("[simulated] ") for event in profiler.events() for kernel in event.kernels):
+        sys.exit("a twin's time was charged to an operator")
     print(f"Open {trace} in Perfetto.")
 
 
