@@ -75,6 +75,6 @@ step "waiting for PyTorch and Triton"
 wait "$downloads" || { cat torch.log && exit 1; }
 pip_install torch "${wheel}[$extra]"
 
-step "the API, Triton and the profiler"
-run_tests torch test_api_simulate.py test_api_launch.py test_api_triton.py test_kineto.py
+step "the API, Triton, the profiler and the layer hooks"
+run_tests torch test_api_simulate.py test_api_launch.py test_api_triton.py test_kineto.py test_torch_hook.py
 step "all passed"
