@@ -7,7 +7,7 @@ chip:
 launch:
   profiler_overhead: 2550         # corpus: with it, an empty kernel reads 3,102
 sm:
-  gpu_fence_latency: 206          # probe: 265 with what follows it
+  gpu_fence_latency: 430          # corpus; the probe gives 206 on another machine
 crossbar:
   gpc_read_bandwidth: 755         # probe
   gpc_write_bandwidth: 543        # probe
