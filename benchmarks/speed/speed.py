@@ -74,16 +74,18 @@ def report_launch(launch: Path, options: argparse.Namespace) -> bool:
 
 
 def report_length(options: argparse.Namespace) -> bool:
-    """Runs the FFMA loop for 10 and 100 times its turns."""
+    """Runs the FFMA loop, one block an SM, 100 and 1,000 times as long. Shorter runs leave trace pages part empty."""
     launch = json.loads((LAUNCHES / "ffma" / "launch.json").read_text())
     address, turns = struct.unpack("<Qi", bytes.fromhex(launch["parameters"]))
     runs = []
-    for factor in (10, 100):
+    for factor in (100, 1000):
         with tempfile.TemporaryDirectory() as folder:
             for name in ("code.sass.zst", "before.bin.zst"):
                 (Path(folder) / name).symlink_to(LAUNCHES / "ffma" / name)
             parameters = struct.pack("<Qi", address, turns * factor).hex()
-            (Path(folder) / "launch.json").write_text(json.dumps(launch | {"parameters": parameters}))
+            (Path(folder) / "launch.json").write_text(
+                json.dumps(launch | {"parameters": parameters, "grid": [132, 1, 1]})
+            )
             runs.append(measure(options.binary, Path(folder), 1, 1))
     short, long = runs
     print(
