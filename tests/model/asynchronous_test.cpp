@@ -66,6 +66,19 @@ TEST(Wgmma, LoadsGetTheCyclesOfTheDataArrayThatItLeaves) {
             48 + 4 * 8);
 }
 
+TEST(Wgmma, ArrivingTmaDataSlowsItByTheFillCycles) {
+  // Four warps multiply with the data array full, while a fifth loads 64 lines.
+  const auto events = [](const Execution& at) {
+    at.trace.add(BulkTransfer{.bytes = 64 * kLineBytes});
+    at.trace.add(BulkRows{.first = kData, .row_bytes = 64 * kLineBytes});
+  };
+  const TestKernel kernel = {"UBLKCP.S.G [UR8], [UR6], UR11\n" + repeated(wgmma(64), 100),
+                             events,
+                             {.block = {160}, .registers = 32},
+                             [](uint64_t, uint32_t warp, uint32_t index) { return (warp == 4) != (index == 0); }};
+  EXPECT_EQ(simulate(kernel, {"l1.fill_cycles=1"}).cycles - simulate(kernel, {"l1.fill_cycles=0"}).cycles, 64);
+}
+
 TEST(Wgmma, TheClockDropsWhileTensorCoresWork) {
   const KernelTiming timing =
       simulate({.code = repeated(wgmma(256), 400), .shape = kWarpgroup}, {"chip.tensor_clock_drop=0.2"});
