@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace warpglass {
@@ -18,19 +19,35 @@ namespace {
   throw InputError("cannot {} {}: {}", action, path.string(), std::strerror(code));
 }
 
+// 0 for a pipe, a device or a missing file.
+uint64_t stated_size(const Path& path) {
+  std::error_code error;
+  const uint64_t bytes = std::filesystem::file_size(path, error);
+  return error ? 0 : bytes;
+}
+
 }  // namespace
 
 std::string read_file(const Path& path) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) fail_to("read", path);
+  const uint64_t size = stated_size(path);
+  require_memory(size, path);
   std::string content;
+  content.reserve(size);
   char buffer[1 << 16];
-  while (const size_t bytes = std::fread(buffer, 1, sizeof buffer, file.get())) content.append(buffer, bytes);
+  while (const size_t bytes = std::fread(buffer, 1, sizeof buffer, file.get())) {
+    if (size == 0) require_piece(content.size() + bytes, path);
+    content.append(buffer, bytes);
+  }
   if (std::ferror(file.get()) != 0) fail_to("read", path);
   return content;
 }
 
-std::string read_text_file(const Path& path) { return clean_text(read_file(path)); }
+std::string read_text_file(const Path& path) {
+  require_piece(stated_size(path), path);
+  return clean_text(read_file(path));
+}
 
 void write_file(const Path& path, std::string_view content) {
   AtomicFile file(path);

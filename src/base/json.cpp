@@ -1,21 +1,32 @@
 #include "base/json.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace warpglass {
+namespace {
+
+// The parser's own way to check this, a callback, makes long arrays of objects slow.
+void require_shallow(std::string_view text, const std::string& source) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') in_string = !in_string;
+    if (letter == '\\') ++at;
+    if (in_string) continue;
+    if (letter == ']' || letter == '}') --depth;
+    if ((letter == '[' || letter == '{') && ++depth > kDeepestNesting)
+      throw InputError("{} is nested more than {} deep", source, kDeepestNesting);
+  }
+}
+
+}  // namespace
 
 Json parse_json(std::string_view text, const std::string& source) {
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > 64) throw InputError("{} is nested too deeply", source);
-    return true;
-  };
+  require_shallow(text, source);
   try {
-    // The callback makes long arrays of objects slow, so the depth is only checked where it could be too great.
-    int depth = 0;
-    const bool deep = std::any_of(text.begin(), text.end(), [&](char c) {
-      return (depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0) > 64;
-    });
-    return deep ? Json::parse(text, limit_depth) : Json::parse(text);
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
     throw InputError("{} is not valid JSON: {}", source, printable(trim(reason.substr(reason.find(']') + 1))));

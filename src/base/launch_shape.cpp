@@ -1,6 +1,7 @@
 #include "base/launch_shape.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace warpglass {
 
@@ -26,7 +27,7 @@ void LaunchShape::validate(const std::string& source) const {
                        to_string(most), most_in_all);
     }
   };
-  require_within("grid", grid, {0x7fffffff, 65535, 65535}, uint64_t{1} << 28);
+  require_within("grid", grid, {0x7fffffff, 65535, 65535}, kMostGridBlocks);
   require_within("block", block, {1024, 1024, 64}, 1024);
   const Dim3 size = cluster_size();
   require_within("cluster", size, {16, 16, 16}, 16);

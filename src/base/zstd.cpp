@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace warpglass {
 namespace {
@@ -41,7 +42,8 @@ std::string zstd_compress(std::string_view bytes, int level) {
 
 uint64_t zstd_frame_size(std::string_view frame, const Path& source) {
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size >= ZSTD_CONTENTSIZE_ERROR)
+  // At best, four bytes stand for a whole block.
+  if (size >= ZSTD_CONTENTSIZE_ERROR || size / (ZSTD_BLOCKSIZE_MAX / 4) > frame.size())
     throw InputError("{} is corrupt: a zstd frame has no valid header", source.string());
   return size;
 }
@@ -86,13 +88,13 @@ size_t ZstdReader::read(std::span<char> into) {
   return output.pos;
 }
 
-std::string read_zstd_file(const Path& path, uint64_t most_bytes) {
+std::string read_zstd_file(const Path& path) {
   ZstdReader reader(path);
   std::string content;
   char buffer[1 << 16];
   while (const size_t bytes = reader.read(buffer)) {
+    require_piece(content.size() + bytes, path);
     content.append(buffer, bytes);
-    if (content.size() > most_bytes) throw InputError("{} unpacks to more than {} bytes", path.string(), most_bytes);
   }
   return content;
 }

@@ -36,7 +36,7 @@ class ZstdReader {
   std::unique_ptr<State> state_;
 };
 
-std::string read_zstd_file(const Path& path, uint64_t most_bytes = uint64_t{1} << 31);
+std::string read_zstd_file(const Path& path);
 
 // Writes a .zst file piece by piece. It appears under its name on commit().
 class ZstdWriter {

@@ -119,7 +119,7 @@ void CaptureSession::save(const DeviceInfo& device, const RecordedLaunch& record
     return;
   }
   summary_.stored_bytes += *bytes;
-  for (const Region& region : recorded.snapshot.regions) summary_.touched_bytes += region.bytes;
+  summary_.touched_bytes += recorded.snapshot.memory_bytes();
   const CaptureNote& note = recorded.note;
   ++summary_.checks[note.check];
   if (!is_match(note.check) && summary_.faults.size() < kMostSummaryLines) {

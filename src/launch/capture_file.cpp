@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace warpglass {
@@ -134,6 +135,7 @@ Snapshot CaptureReader::snapshot(size_t index, WithMemory memory) const {
   Snapshot snapshot = parse_launch_description(pages_->read_text(entry.description), label(index));
   snapshot.listing = pages_->read_text(entry.code);
   if (memory == WithMemory::no) return snapshot;
+  require_memory(snapshot.memory_bytes(), label(index));
   std::vector<std::span<char>> targets;
   for (Region& region : snapshot.regions) {
     region.content = Buffer(region.bytes);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/zstd.h"
 #include "launch/byte_reader.h"
 #include "launch/cubin.h"
@@ -14,7 +15,6 @@ namespace {
 // The magic number, version 1, and a header of 16 bytes.
 constexpr std::string_view kFatBinaryStart("\x50\xed\x55\xba\x01\x00\x10\x00", 8);
 constexpr std::string_view kElfStart = "\177ELF\2\1\1";
-constexpr uint64_t kMostCubinBytes = uint64_t{1} << 31;
 
 struct FatBinaryEntry {
   static constexpr uint16_t kPtx = 1, kCubin = 2;
@@ -88,7 +88,8 @@ std::string unpack_lz4(ByteReader reader, uint64_t bytes) {
     if (output.size() >= bytes) break;
     const auto distance = reader.read<uint16_t>();
     if (distance == 0 || distance > output.size()) reader.fail();
-    for (uint64_t left = length(token & 15) + 4; left > 0; --left) output += output[output.size() - distance];
+    const uint64_t end = std::min(bytes, output.size() + length(token & 15) + 4);
+    while (output.size() < end) output += output[output.size() - distance];
   }
   return output;
 }
@@ -98,7 +99,7 @@ std::string unpack_lz4(ByteReader reader, uint64_t bytes) {
 std::string EmbeddedCubin::unpack(const std::string& source) const {
   if (packing == Packing::none) return std::string(packed);
   const ByteReader reader(packed, source);
-  if (bytes > kMostCubinBytes) reader.fail();
+  require_piece(bytes, source);
   if (packing == Packing::lz4) return unpack_lz4(reader, bytes);
   if (zstd_frame_size(packed, source) != bytes) reader.fail();
   std::string image(bytes, '\0');

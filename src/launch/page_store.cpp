@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/thread_pool.h"
 #include "base/zstd.h"
 
@@ -149,6 +150,7 @@ std::string PageReader::fingerprint(const Extents& extents) const {
 }
 
 std::string PageReader::read_text(const Extents& extents) const {
+  require_piece(size_of(extents), file_.path());
   std::string text(size_of(extents), 0);
   read(extents, {text});
   return text;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "base/zstd.h"
 
@@ -71,6 +72,12 @@ std::vector<Buffer> read_pieces(const Path& path, const std::vector<uint64_t>& s
 
 }  // namespace
 
+uint64_t Snapshot::memory_bytes() const {
+  uint64_t bytes = 0;
+  for (const Region& region : regions) bytes += region.bytes;
+  return bytes;
+}
+
 bool is_snapshot(const Path& folder) {
   std::error_code ignored;
   return std::filesystem::exists(folder / "launch.json", ignored);
@@ -106,6 +113,7 @@ Snapshot read_snapshot(const Path& folder, WithMemory memory) {
   Snapshot snapshot = parse_launch_description(read_text_file(source), source);
   snapshot.listing = read_zstd_file(folder / "code.sass.zst");
   if (memory == WithMemory::no) return snapshot;
+  require_memory(snapshot.memory_bytes(), folder);
   std::vector<uint64_t> sizes;
   sizes.reserve(snapshot.regions.size());
   for (const Region& region : snapshot.regions) sizes.push_back(region.bytes);
@@ -120,22 +128,6 @@ std::optional<GpuResult> read_gpu_result(const Path& folder, const Snapshot& sna
   sizes.reserve(snapshot.regions.size());
   for (const Region& region : snapshot.regions) sizes.push_back(region.written ? region.bytes : 0);
   return read_pieces(folder / "after.bin.zst", sizes);
-}
-
-void write_snapshot(const Path& folder, const Snapshot& snapshot, const GpuResult* result) {
-  create_folder(folder);
-  std::filesystem::remove(folder / "launch.json");
-  std::filesystem::remove(folder / "after.bin.zst");
-  write_file(folder / "code.sass.zst", zstd_compress(snapshot.listing));
-  ZstdWriter before(folder / "before.bin.zst");
-  for (const Region& region : snapshot.regions) before.write(region.content.view());
-  before.commit();
-  if (result != nullptr) {
-    ZstdWriter after(folder / "after.bin.zst");
-    for (const Buffer& content : *result) after.write(content.view());
-    after.commit();
-  }
-  write_file(folder / "launch.json", describe_launch(snapshot));
 }
 
 }  // namespace warpglass

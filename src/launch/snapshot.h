@@ -23,6 +23,8 @@ struct Snapshot {
   std::string parameters;  // the bytes at offset 0x210 of constant bank 0
   std::map<int, std::string> constant_banks;
   std::vector<Region> regions;  // sorted, and apart
+
+  uint64_t memory_bytes() const;
 };
 
 // What the GPU left in each region; empty for one that it did not change.

@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/zstd.h"
 #include "trace/description.h"
 
 namespace warpglass {
 namespace {
 
-constexpr uint64_t kMostFrameBytes = uint64_t{1} << 32;
 constexpr size_t kRunHeaderWords = 3;
 
 template <class T>
@@ -36,7 +36,11 @@ void TraceFile::read_frame(FrameExtent extent, std::vector<T>& into) const {
   thread_local std::string frame;
   file_.read(extent.offset, extent.bytes, frame);
   const uint64_t bytes = zstd_frame_size(frame, path());
-  if (bytes > kMostFrameBytes || bytes % sizeof(T) != 0) reject();
+  if constexpr (std::is_same_v<T, BlockIndexEntry>) {
+    if (bytes != info_.header.shape.grid.count() * sizeof(T)) reject();
+  } else if (bytes > kMostPieceBytes || bytes % sizeof(T) != 0) {
+    reject();
+  }
   into.resize(bytes / sizeof(T));
   zstd_decompress_frame(frame, {reinterpret_cast<char*>(into.data()), bytes}, path());
 }
@@ -55,7 +59,6 @@ TraceFile::TraceFile(const Path& path) : file_(path) {
   read_frame(footer.description, description);
   info_ = parse_trace_description({description.data(), description.size()}, path);
   read_frame(footer.block_index, index_);
-  if (index_.size() != info_.header.shape.grid.count()) reject();
   for (const Instruction& instruction : info_.program.instructions) step_words_.push_back(step_words_of(instruction));
 }
 

@@ -56,7 +56,12 @@ TEST(Zstd, ReadsSeveralFramesAndNoticesACut) {
 }
 
 TEST(Json, DeepNestingIsRefused) {
-  EXPECT_THAT(input_error_of([] { parse_json(std::string(100000, '['), "file"); }), HasSubstr("nested too deeply"));
+  EXPECT_THAT(input_error_of([] { parse_json(std::string(100000, '['), "file"); }),
+              HasSubstr("nested more than 64 deep"));
+  const std::string closers = '"' + std::string(100, ']') + '"';
+  EXPECT_THAT(input_error_of([&] { parse_json("[" + closers + "," + std::string(100, '['), "file"); }),
+              HasSubstr("nested"));
+  EXPECT_EQ(parse_json(R"("\")" + std::string(100, '[') + '"', "file").get<std::string>().size(), 101);
 }
 
 TEST(ThreadPool, RunsEachIndexOnceInEveryLoop) {

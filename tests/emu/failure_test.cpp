@@ -41,6 +41,13 @@ TEST(Failure, EndlessLoopsAreFound) {
   EXPECT_THAT(SmallLaunch("top:\nNOP\nNOP\nBRA $top").error(), AllOf(HasSubstr("endless loop"), HasSubstr("warp 0")));
 }
 
+TEST(Failure, AGridThatCountsForEverStopsAtTheLimitForAWarp) {
+  const std::string loop = "top:\nVIADD R6, R6, 0x1\nNOP\nNOP\nNOP\nNOP\nNOP\nNOP\nBRA $top";
+  // The budget is a fifth of what all blocks together may run.
+  EXPECT_THAT(SmallLaunch(loop, 32, 30).error({.instruction_budget = 600'000'000}),
+              AllOf(HasSubstr("block 0, warp 0"), HasSubstr("endless loop: still running after 100,000,000")));
+}
+
 TEST(Failure, TheBudgetEndsALongKernel) {
   EXPECT_THAT(SmallLaunch("top:\nVIADD R6, R6, 0x1\nBRA $top").error({.instruction_budget = 1000}),
               HasSubstr("budget of 1,000 warp instructions"));

@@ -2,13 +2,14 @@
 
 #include "accelsim/files/fields.h"
 #include "accelsim/files/tracez.h"
+#include "base/limits.h"
 #include "base/text.h"
+#include "base/zstd.h"
 
 namespace warpglass::accelsim {
 namespace {
 
 constexpr uint64_t kMostHeaderBytes = 1 << 20;
-constexpr uint64_t kMostChunkBytes = uint64_t{1} << 31;
 
 struct TracezBlock {
   BlockPlace place;
@@ -150,8 +151,8 @@ class TracezReader : public KernelReader {
   }
 
   std::string_view unpack() {
-    const uint64_t bytes = ZSTD_getFrameContentSize(packed_.data(), packed_.size());
-    if (bytes > kMostChunkBytes) throw LineError("the next zstd frame is corrupt, or does not state its size");
+    const uint64_t bytes = zstd_frame_size(packed_, file_.path());
+    if (bytes > kMostPieceBytes) throw LineError("the next zstd frame holds more than {} MiB", kMostPieceBytes >> 20);
     text_.resize(std::max<size_t>(text_.size(), bytes));
     if (ZSTD_decompressDCtx(context_.get(), text_.data(), bytes, packed_.data(), packed_.size()) != bytes)
       throw LineError("the next zstd frame is corrupt");

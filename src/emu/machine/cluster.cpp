@@ -10,8 +10,6 @@ namespace {
 
 constexpr uint64_t kSliceInstructions = 1 << 19;
 constexpr uint64_t kShakenSliceInstructions = 1 << 13;
-// No real block runs so long: on a GPU it would take half a second at the least.
-constexpr uint64_t kMostBlockInstructions = uint64_t{1} << 32;
 constexpr uint32_t kQuietPassesBeforeNudge = 4;
 constexpr uint32_t kQuietPassesBeforeDeadlock = 1 << 14;
 constexpr uint32_t kWaitingSlicesBeforeNudge = 64;
@@ -104,8 +102,6 @@ Cluster::Outcome Cluster::run_slice() {
     if (hopeless || (!ran && !nudge())) throw KernelError("deadlock: no warp can move{}", describe_waits());
     if (ran && quiet_passes_ % kQuietPassesBeforeNudge == 0) nudge();
   }
-  if (executed_ > kMostBlockInstructions * blocks.size())
-    throw KernelError("endless loop: still running after {} instructions{}", executed_, describe_waits());
   return state_repeats() ? Outcome::repeating : Outcome::slice_over;
 }
 

@@ -16,6 +16,9 @@ constexpr uint64_t kSpinTimeBeforeDeadlock = 10'000'000;
 constexpr uint64_t kSpinTimeBeforeRelease = 100'000;
 constexpr uint32_t kMostVainReleases = 1000;
 constexpr uint32_t kRepeatingRoundsBeforeFailure = 2;
+// When no cluster has finished in so many instructions, the first gets as many slices as all others together. If all
+// loop for ever, it then reaches the limit for a warp long before they would.
+constexpr uint64_t kInstructionsBeforeLead = 1 << 28;
 constexpr size_t kMostDescribedClusters = 8;
 
 }  // namespace
@@ -42,8 +45,10 @@ uint64_t Grid::run() {
     std::sort(running.begin(), running.end());
     if (launch_.schedule == Schedule::shaken) std::reverse(running.begin(), running.end());
     const uint32_t first_slice = launch_.memory.begin_round(running.size());
-    pool_.for_each(running.size(),
-                   [&](size_t at, int thread) { run_slice(*running[at], workshops_[thread], first_slice + at); });
+    const size_t lead = executed_ - executed_at_last_finish_ > kInstructionsBeforeLead ? running.size() : 1;
+    pool_.for_each(running.size(), [&](size_t at, int thread) {
+      run_slices(*running[at], workshops_[thread], first_slice + at, at == 0 ? lead : 1);
+    });
     for (Place* const place : running) collect(*place);
     check_progress(running);
     serve_requests();
@@ -63,7 +68,7 @@ void Grid::wake(Place& place) {
   if (!std::exchange(place.runnable, true)) runnable_.push_back(&place);
 }
 
-void Grid::run_slice(Place& place, Workshop& workshop, uint32_t slice) {
+void Grid::run_slices(Place& place, Workshop& workshop, uint32_t slice, size_t count) {
   if (place.cluster == nullptr) {
     if (workshop.idle.empty()) workshop.idle.push_back(workshop.made.emplace_back(new Cluster(launch_)).get());
     place.cluster = workshop.idle.back();
@@ -75,6 +80,7 @@ void Grid::run_slice(Place& place, Workshop& workshop, uint32_t slice) {
   cluster.global.set_slice(slice);
   const uint64_t executed_before = cluster.executed();
   place.outcome = cluster.run_slice();
+  while (--count != 0 && place.outcome == Cluster::Outcome::slice_over) place.outcome = cluster.run_slice();
   place.executed = cluster.executed() - executed_before;
   place.progressed = std::exchange(place.seen_progress, cluster.progress()) != cluster.progress();
   place.time = cluster.latest_clock();
@@ -103,6 +109,7 @@ void Grid::collect(Place& place) {
   const auto order_of = [&](uint64_t warp) { return order << 16 | warp; };
   if (place.outcome == Cluster::Outcome::finished) {
     ++finished_;
+    executed_at_last_finish_ = executed_;
     recorded_ += place.recorded;
     launch_.ledger.settle(place.uncounted_words, StoreLedger::kSeveralWriters);
     if (!launch_.plan.blocks_may_meet) return admit(place);

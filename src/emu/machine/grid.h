@@ -53,7 +53,7 @@ class Grid {
 
   void admit(Place& place);
   void wake(Place& place);
-  void run_slice(Place& place, Workshop& workshop, uint32_t slice);
+  void run_slices(Place& place, Workshop& workshop, uint32_t slice, size_t count);
   void collect(Place& place);
   void serve_requests();
   void serve(const Request& request);
@@ -77,6 +77,7 @@ class Grid {
   uint64_t admitted_ = 0;
   uint64_t finished_ = 0;
   uint64_t executed_ = 0;
+  uint64_t executed_at_last_finish_ = 0;
   uint64_t recorded_ = 0;
   uint64_t now_ = 0;
   uint64_t time_of_progress_ = 0;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/error.h"
+#include "base/limits.h"
 #include "model/sm/cluster_link.h"
 
 namespace warpglass {
@@ -40,6 +42,8 @@ void TmaEngine::issue(WarpId id, const TimedInstruction& instruction, Payload pa
                      .warp = id};
   while (const std::optional<BulkRows> rows = payload.take<BulkRows>()) {
     if (rows->rows == 0 || rows->row_bytes == 0) continue;
+    if (uint64_t{rows->rows} * rows->row_bytes > kMostBulkCopyBytes)
+      throw KernelError("a bulk copy moves more than {} MiB", kMostBulkCopyBytes >> 20);
     rows_.push(*rows);
     ++command.row_groups;
   }
