@@ -16,6 +16,8 @@ if [[ ! -f $library ]]; then
 fi
 
 export PYTHONPATH=$root/python${PYTHONPATH:+:$PYTHONPATH}
+# The library seeks nvdisasm among this interpreter's packages, where the set-up puts it.
+[[ ! -x $root/.venv/bin/python ]] || export WARPGLASS_PYTHON=${WARPGLASS_PYTHON:-$root/.venv/bin/python}
 export CUDA_INJECTION64_PATH=$library NVTX_INJECTION64_PATH=$library
 export NVBIT_INSTRUMENTATION_ENABLED=${NVBIT_INSTRUMENTATION_ENABLED:-0}
 # For scripts that read them. Warpglass records a wait, not its spinning, and needs none of these.
