@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <string>
 
@@ -59,6 +60,16 @@ class Chain {
   CUgraphExec executable_ = nullptr;
 };
 
+// Exit handlers run after the thread's own objects are destroyed.
+void launch_at_exit(CUdeviceptr data) {
+  static const CUdeviceptr kept = data;
+  std::atexit([] {
+    nvtxRangePushA("late");
+    launch_and_print(kept, 64);
+    nvtxRangePop();
+  });
+}
+
 void limit_file_size(rlim_t bytes) {
   const rlimit limit = {bytes, bytes};
   std::signal(SIGXFSZ, SIG_IGN);
@@ -83,6 +94,7 @@ int main(int count, char** words) {
     if (word == "replay") chain->replay_and_print(input += 8);
     if (word == "disable") chain->disable_first();
     if (word == "pop") nvtxRangePop();
+    if (word == "launch-at-exit") launch_at_exit(data);
     if (word == "kill") std::raise(SIGKILL);
     if (word.starts_with("limit:")) limit_file_size(std::stoul(word.substr(6)));
   }

@@ -49,6 +49,14 @@ def test_a_capture_leaves_the_output_alone_and_then_emulates_and_simulates(warpg
     assert "second" in warpglass("sim", "run").stdout
 
 
+def test_exit_handlers_may_push_ranges_and_launch(capture):
+    script = ["push:early", "launch", "pop", "launch-at-exit"]
+    done = capture(script=script, status=1, env={"MALLOC_PERTURB_": "165"})
+    assert done.stdout == "1\n32\n"
+    assert "2 seen, 1 saved" in done.stderr
+    assert "was exiting" in done.stderr
+
+
 def test_one_launch_becomes_a_snapshot_with_the_page_it_touched(warpglass, capture):
     capture("--launches", "2-")
     warpglass("extract", "run", "--launch", "3", "-o", "one")

@@ -6,6 +6,9 @@
 namespace warpglass::inject {
 namespace {
 
+// A module's serial, or 0. It must need no destructor, since exit handlers call the driver too.
+thread_local uint64_t last_load = 0;
+
 std::optional<AddressRange> module_variable(CUmodule module, const std::string& name) {
   CUdeviceptr address = 0;
   size_t bytes = 0;
@@ -15,14 +18,12 @@ std::optional<AddressRange> module_variable(CUmodule module, const std::string& 
 
 }  // namespace
 
-thread_local std::weak_ptr<Modules::Module> Modules::last_load_;
-
 void Modules::loaded(CUcontext context, uint32_t id, std::string_view cubin) {
   const auto module = std::make_shared<Module>(
-      Module{context, id, nullptr, std::make_unique<Cubin>(std::string(cubin), "a module of the program")});
+      Module{context, id, 0, nullptr, std::make_unique<Cubin>(std::string(cubin), "a module of the program")});
   const std::lock_guard lock(mutex_);
   modules_.push_back(module);
-  last_load_ = module;
+  last_load = module->serial = ++loads_;
 }
 
 void Modules::unloaded(CUcontext context, uint32_t id) {
@@ -30,13 +31,16 @@ void Modules::unloaded(CUcontext context, uint32_t id) {
   std::erase_if(modules_, [&](const auto& module) { return module->context == context && module->id == id; });
 }
 
-void Modules::forget_last_load() { last_load_.reset(); }
+void Modules::forget_last_load() { last_load = 0; }
 
-bool Modules::has_last_load() { return !last_load_.expired(); }
+bool Modules::has_last_load() { return last_load != 0; }
 
 void Modules::tie_last_load(CUmodule module) {
+  const uint64_t serial = std::exchange(last_load, 0);
   const std::lock_guard lock(mutex_);
-  if (const std::shared_ptr<Module> loaded = std::exchange(last_load_, {}).lock()) loaded->handle = module;
+  for (const std::shared_ptr<Module>& loaded : modules_) {
+    if (loaded->serial == serial) loaded->handle = module;
+  }
 }
 
 std::shared_ptr<Modules::Module> Modules::find(CUcontext context, CUmodule handle, const std::string& kernel) {

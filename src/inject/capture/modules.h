@@ -36,6 +36,7 @@ class Modules {
   struct Module {
     CUcontext context = nullptr;
     uint32_t id = 0;
+    uint64_t serial = 0;  // from 1, over all contexts
     CUmodule handle = nullptr;
     std::unique_ptr<Cubin> cubin;
     std::map<std::string, Kernel> kernels;
@@ -43,10 +44,9 @@ class Modules {
 
   std::shared_ptr<Module> find(CUcontext context, CUmodule handle, const std::string& kernel);
 
-  static thread_local std::weak_ptr<Module> last_load_;
-
   std::mutex mutex_;  // never held during a driver call
   std::vector<std::shared_ptr<Module>> modules_;
+  uint64_t loads_ = 0;
 };
 
 }  // namespace warpglass::inject

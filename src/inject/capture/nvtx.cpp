@@ -5,13 +5,15 @@
 #include <codecvt>
 #include <locale>
 #include <set>
+#include <utility>
 
 #include "inject/capture/process_state.h"
 
 namespace warpglass::inject {
 namespace {
 
-thread_local std::map<nvtxDomainHandle_t, std::vector<uint64_t>> pushed_ranges;
+// Freed when empty, and not with the thread's objects: exit handlers run after those, and may push ranges.
+thread_local std::map<nvtxDomainHandle_t, std::vector<uint64_t>>* pushed_ranges = nullptr;
 
 std::string range_name(const char* text) { return text != nullptr ? text : ""; }
 
@@ -50,17 +52,21 @@ void end_in_domain(nvtxDomainHandle_t, nvtxRangeId_t id) { program_marks().close
 
 template <class Name>
 int push_in_domain(nvtxDomainHandle_t domain, const Name* name) {
-  std::vector<uint64_t>& stack = pushed_ranges[domain];
+  if (pushed_ranges == nullptr) pushed_ranges = new std::map<nvtxDomainHandle_t, std::vector<uint64_t>>;
+  std::vector<uint64_t>& stack = (*pushed_ranges)[domain];
   stack.push_back(start_in_domain(domain, name));
   return static_cast<int>(stack.size()) - 1;
 }
 
 int pop_in_domain(nvtxDomainHandle_t domain) {
-  std::vector<uint64_t>& stack = pushed_ranges[domain];
-  if (stack.empty()) return -1;
+  if (pushed_ranges == nullptr || !pushed_ranges->contains(domain)) return -1;
+  std::vector<uint64_t>& stack = pushed_ranges->at(domain);
   program_marks().close(stack.back());
   stack.pop_back();
-  return static_cast<int>(stack.size());
+  const int depth = static_cast<int>(stack.size());
+  if (depth == 0) pushed_ranges->erase(domain);
+  if (pushed_ranges->empty()) delete std::exchange(pushed_ranges, nullptr);
+  return depth;
 }
 
 template <auto kFunction, class... Arguments>

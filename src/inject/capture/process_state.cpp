@@ -2,7 +2,21 @@
 
 #include <unistd.h>
 
+#include "base/error.h"
+
 namespace warpglass::inject {
+namespace {
+
+// Recording leaves buffers with the thread, which exit() destroys before it runs the program's exit handlers.
+void require_thread_objects() {
+  thread_local bool destroyed = false;
+  if (destroyed) throw KernelError("launched while the program or its thread was exiting");
+  thread_local const struct Witness {
+    ~Witness() { destroyed = true; }
+  } witness;
+}
+
+}  // namespace
 
 Marks& program_marks() {
   static Marks& marks = *new Marks([] {
@@ -38,6 +52,7 @@ void ProcessState::wait_for_gpu(CUstream stream) const {
 std::optional<CaptureSession::Started> ProcessState::start_recording(const CaptureSession::Choice& choice,
                                                                      const KernelCall& call, CudaDevice& device) {
   std::optional<CaptureSession::Started> started = session.start(choice, device, [&] {
+    require_thread_objects();
     wait_for_gpu(call.stream);
     CUfunction function = call.function();
     Snapshot launch = modules.code_of(function, choice.kernel, device);
