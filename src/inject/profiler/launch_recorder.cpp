@@ -11,6 +11,7 @@
 #include <mutex>
 #include <thread>
 #include <unordered_map>
+#include <utility>
 
 #include "launch_pacer.h"
 #include "profiler/command/launch_log.h"
@@ -55,7 +56,7 @@ class LaunchWriter {
 
  private:
   void add_launch(const CUpti_ActivityKernel9& launch, std::string& text) {
-    if (launch.start == 0 || launch.end < launch.start) return;  // it had not finished
+    if (launch.start == 0 || launch.end < launch.start) return warn_of_missing_times();
     const std::string kernel = fmt::format("{}\t{},{},{}\t{},{},{}\t{}", devices_[+launch.deviceId], +launch.gridX,
                                            +launch.gridY, +launch.gridZ, +launch.blockX, +launch.blockY, +launch.blockZ,
                                            launch.name != nullptr ? launch.name : "?");
@@ -63,6 +64,13 @@ class LaunchWriter {
     if (is_new) text += fmt::format("#kernel\t{}\t{}\n", entry->second, kernel);
     text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\n", +launch.start, +launch.end, entry->second, +launch.streamId,
                         +launch.graphId, +launch.correlationId);
+  }
+
+  void warn_of_missing_times() {
+    if (std::exchange(lacked_times_, true)) return;
+    std::fputs(
+        "warpglass: some launches are left out: they had not finished, or CUPTI had no GPU memory to time them\n",
+        stderr);
   }
 
   void write(const std::string& text) {
@@ -73,6 +81,7 @@ class LaunchWriter {
 
   std::FILE* file_ = nullptr;
   bool failed_ = false;
+  bool lacked_times_ = false;
   std::mutex mutex_;
   std::map<uint32_t, std::string> devices_;
   std::unordered_map<std::string, size_t> kernels_;

@@ -18,7 +18,8 @@ class InContext {
   InContext(const InContext&) = delete;
   ~InContext() {
     exchange_mode_(&mode_);
-    pop_(nullptr);
+    CUcontext popped = nullptr;
+    pop_(&popped);
   }
 
  private:
