@@ -2,6 +2,7 @@ import lzma
 import os
 import struct
 import subprocess
+import zlib
 
 import pytest
 from accel_sim_files import grouped, header, raw, records, write_run
@@ -171,6 +172,13 @@ def test_a_cut_compressed_kernel_is_refused(warpglass, tmp_path, suffix):
     warpglass("convert", write_run(tmp_path, grouped()), "-o", packed)
     packed.write_bytes(packed.read_bytes()[:-20])
     assert "cut short" in warpglass("convert", packed, "-o", tmp_path / "out", status=2).stderr
+
+
+def test_xz_of_a_later_format_is_not_called_corrupt(warpglass, tmp_path):
+    flags = b"\x01\x04"  # the first byte is reserved
+    packed = lzma.compress(grouped().encode())
+    (tmp_path / "k.traceg.xz").write_bytes(packed[:6] + flags + zlib.crc32(flags).to_bytes(4, "little") + packed[12:])
+    assert "does not know" in warpglass("convert", tmp_path / "k.traceg.xz", "-o", tmp_path / "out", status=2).stderr
 
 
 @pytest.mark.parametrize(

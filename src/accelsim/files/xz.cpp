@@ -10,6 +10,17 @@ namespace warpglass::accelsim {
 
 #ifdef WARPGLASS_HAS_XZ
 
+namespace {
+
+[[noreturn]] void reject_xz(lzma_ret status) {
+  if (status == LZMA_MEM_ERROR) throw std::bad_alloc();
+  if (status == LZMA_OPTIONS_ERROR)
+    throw LineError("the xz data has options that liblzma {} does not know", lzma_version_string());
+  throw LineError("the xz data is {}", status == LZMA_BUF_ERROR ? "cut short" : "corrupt");
+}
+
+}  // namespace
+
 struct XzStream {
   static constexpr size_t kPieceBytes = 1 << 16;
 
@@ -38,8 +49,7 @@ size_t XzReader::read(std::span<char> into) {
     }
     status = lzma_code(&lzma, piece.empty() ? LZMA_FINISH : LZMA_RUN);
   }
-  if (lzma.avail_out == into.size() && status != LZMA_STREAM_END)
-    throw LineError("the xz data is {}", status == LZMA_BUF_ERROR ? "cut short" : "corrupt");
+  if (lzma.avail_out == into.size() && status != LZMA_STREAM_END) reject_xz(status);
   return into.size() - lzma.avail_out;
 }
 
