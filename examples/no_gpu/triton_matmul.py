@@ -35,7 +35,7 @@ def main() -> None:
         np.testing.assert_allclose(c, expected, atol=1e-3)
         print(
             f"{tile_m} x {tile_n} tiles: correct, {timing.time_ns / 1000:.2f} us in {timing.blocks} blocks, "
-            f"tensor cores {timing.utilisation['tensor cores']:.1%} busy"
+            f"tensor cores {timing.utilisation['tensor']:.1%} busy"
         )
 
 

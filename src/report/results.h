@@ -31,8 +31,9 @@ struct RunResult {
 uint64_t profiled_cycles(const KernelTiming& timing, const GpuConfig& gpu);
 
 struct Share {
-  std::string name;
+  std::string name;  // a key in results
   double fraction = 0;
+  std::string title;  // for a person, where the name will not do
 };
 
 // How much of the kernel's time each kind of unit was in use, the busiest first.

@@ -23,7 +23,7 @@ std::string leading(const std::vector<Share>& shares, size_t most) {
   std::vector<std::string> parts;
   for (const Share& share : shares) {
     if (parts.empty() || (parts.size() < most && share.fraction >= 0.02))
-      parts.push_back(share.name + ' ' + percent(share.fraction));
+      parts.push_back((share.title.empty() ? share.name : share.title) + ' ' + percent(share.fraction));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -22,6 +22,8 @@ def test_detail_moves_no_cycle_and_its_parts_add_up_to_the_counters(warpglass, t
     assert stalls == {name: value for name, value in plain["counters"].items() if "stalled" in name and value}
     assert 10 < len(samples["counters"]["busy.l1"]) < 128
     assert sum(samples["counters"]["smsp__inst_executed.sum"]) == plain["warp_instructions"]
+    units = {name.removeprefix("busy.") for name in plain["counters"] if name.startswith("busy.")}
+    assert set(plain["utilisation"]) == units | {"issue"}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from warpglass.report.limit import find_limit
 from warpglass.report.listing import listing
 from warpglass.report.roofline import roofline
 from warpglass.report.traffic import traffic
-from warpglass.report.wording import BLUE, counted, duration, stall_colour, stall_meaning
+from warpglass.report.wording import BLUE, counted, duration, stall_colour, stall_meaning, unit_title
 from warpglass.results import Kernel
 
 _MOST_BARS = 8
@@ -31,7 +31,7 @@ def _facts(kernel: Kernel) -> str:
 
 def _units(kernel: Kernel) -> Html:
     busiest = sorted(kernel.utilisation.items(), key=lambda item: -item[1])[:_MOST_BARS]
-    return table([], ([unit, f"{share:.0%}", bar((share, BLUE))] for unit, share in busiest), "tnw")
+    return table([], ([unit_title(unit), f"{share:.0%}", bar((share, BLUE))] for unit, share in busiest), "tnw")
 
 
 def _stalls(kernel: Kernel) -> Html:

@@ -2,22 +2,18 @@
 
 from dataclasses import dataclass
 
-from warpglass.report.wording import counted, duration, scaled, stall_meaning
+from warpglass.report.wording import counted, duration, scaled, stall_meaning, unit_title
 from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, ratio
 
 # A unit that is in use for this much of the time sets the pace; the rest is ramp-up, tail and imperfect overlap.
 _SATURATED = 0.55
+_PIPES = ("fp32", "alu", "half", "fp64", "special", "uniform", "tensor")
 # Some units are busy because they serve another, so if that other is nearly as busy, it is the cause.
-_SERVES = {
-    "instruction issue": ("pipes", "cores"),
-    "L1 and shared memory": ("pipes", "cores"),
-    "L2 slices": ("DRAM", "tensor cores"),
-    "link between partitions": ("DRAM",),
-}
+_SERVES = {"issue": _PIPES, "l1": _PIPES, "l2": ("dram", "tensor"), "far_link": ("dram",)}
 _NEARLY = 0.8
 _AS_BUSY = 0.95
-_LIMIT_NAMES = {"instruction issue": "instruction issue", "L1 and shared memory": "L1 and shared-memory bandwidth"}
-_OUTSIDE_SMS = ("GPC", "L2", "link", "DRAM")
+_LIMIT_NAMES = {"issue": "instruction issue", "l1": "L1 and shared-memory bandwidth"}
+_OUTSIDE_SMS = ("gpc_read_port", "gpc_write_port", "l2", "l2_atomic", "far_link", "dram")
 _STALL_LIMITS = {
     "barrier": "barriers",
     "membar": "memory barriers",
@@ -52,7 +48,7 @@ def find_limit(kernel: Kernel) -> Limit:
 def _busiest(utilisation: dict[str, float]) -> tuple[str, float]:
     ranked = sorted(utilisation.items(), key=lambda item: -item[1])
     top, most = ranked[0]
-    served = (item for item in ranked if item[0].endswith(_SERVES.get(top, ())) and item[1] >= _NEARLY * most)
+    served = (item for item in ranked if item[0] in _SERVES.get(top, ()) and item[1] >= _NEARLY * most)
     return next(served, ranked[0])
 
 
@@ -61,20 +57,20 @@ def _saturated_unit(kernel: Kernel) -> Limit | None:
     if max(kernel.utilisation.values()) < _SATURATED:
         return None
     busy = f"busy {share:.0%} of the time"
-    others = {name: value for name, value in kernel.utilisation.items() if name not in (unit, "instruction issue")}
+    others = {name: value for name, value in kernel.utilisation.items() if name not in (unit, "issue")}
     second = max(others, key=lambda name: others[name])
-    against = f"against {others[second]:.0%} for the {second}"
+    against = f"against {others[second]:.0%} for the {unit_title(second)}"
     if others[second] >= _AS_BUSY * share:
         against += ", so expect little from easing only one of them"
-    if unit == "DRAM":
+    if unit == "dram":
         moved = SECTOR_BYTES * (kernel.count("dram__sectors_read.sum") + kernel.count("dram__sectors_write.sum"))
         rate = ratio(moved, kernel.nanoseconds)
         return Limit("DRAM bandwidth", f"moving {scaled(moved, 'B')} at {rate:,.0f} GB/s keeps it {busy}, {against}")
     conflicts = ratio(kernel.count("l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"), kernel.count("busy.l1"))
-    if unit == "L1 and shared memory" and conflicts >= 1 / 3:
+    if unit == "l1" and conflicts >= 1 / 3:
         evidence = f"the data array is {busy}, and conflicts cause {conflicts:.0%} of that"
         return Limit("shared-memory bank conflicts", evidence)
-    return Limit(_LIMIT_NAMES.get(unit, f"the {unit}"), f"{busy}, {against}")
+    return Limit(_LIMIT_NAMES.get(unit, f"the {unit_title(unit)}"), f"{busy}, {against}")
 
 
 def _block_launch(kernel: Kernel) -> Limit | None:
@@ -96,13 +92,13 @@ def _too_short(kernel: Kernel) -> Limit | None:
 
 def _idle_sms(kernel: Kernel) -> Limit | None:
     active = ratio(kernel.count("sm__cycles_active.avg"), kernel.own_cycles)
-    in_sms = {unit: share for unit, share in kernel.utilisation.items() if not unit.startswith(_OUTSIDE_SMS)}
+    in_sms = {unit: share for unit, share in kernel.utilisation.items() if unit not in _OUTSIDE_SMS}
     unit, share = _busiest(in_sms)
     if active > 0.75 or ratio(share, active) < _SATURATED:
         return None
     evidence = (
         f"with {counted(float(kernel.document['blocks']), 'block')}, the average SM has work for {active:.0%} of the "
-        f"time, and {min(1.0, share / active):.0%} of that goes to {unit}"
+        f"time, and {min(1.0, share / active):.0%} of that goes to {unit_title(unit)}"
     )
     return Limit("idle SMs", evidence)
 

@@ -1,4 +1,4 @@
-"""How figures and stall reasons are written and coloured."""
+"""How figures, units and stall reasons are written and coloured."""
 
 BLUE, ORANGE, GREEN, PURPLE, RED, GREY = "#2a74b8", "#e08a1e", "#2f9e63", "#8659b5", "#c63d2f", "#9aa5b1"
 
@@ -21,6 +21,32 @@ _STALLS = {
     "drain": ("its last stores", "#566573"),
     "sleeping": ("a sleep to end, or registers", "#c4b0dd"),
 }
+
+_UNITS = {
+    "issue": "instruction issue",
+    "fp32": "FP32 pipes",
+    "multiply": "integer multipliers",
+    "alu": "integer and logic pipes",
+    "half": "16-bit pipes",
+    "fp64": "FP64 pipes",
+    "special": "special-function pipes",
+    "uniform": "uniform pipes",
+    "branch": "branch units",
+    "tensor": "tensor cores",
+    "l1": "L1 and shared memory",
+    "sm_read_port": "SM read ports",
+    "sm_write_port": "SM write ports",
+    "gpc_read_port": "GPC read ports",
+    "gpc_write_port": "GPC write ports",
+    "l2": "L2 slices",
+    "l2_atomic": "L2 atomic units",
+    "far_link": "link between partitions",
+    "dram": "DRAM",
+}
+
+
+def unit_title(unit: str) -> str:
+    return _UNITS.get(unit, unit)
 
 
 def stall_meaning(reason: str) -> str:
