@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, overload
 
+from warpglass.files import write_file
+
 
 @dataclass(frozen=True)
 class KernelResult:
@@ -81,7 +83,7 @@ class Results(Sequence[KernelResult]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the file that `warpglass sim --json` would."""
-        Path(path).write_text(self._text, encoding="utf-8")
+        write_file(Path(path), self._text)
 
 
 def _read_kernel(entry: dict[str, Any], copied_bytes: Sequence[int]) -> KernelResult:
