@@ -9,8 +9,10 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/leftovers.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/write_error.h"
 
 namespace warpglass {
 namespace {
@@ -64,28 +66,38 @@ void create_folder(const Path& path) {
 AtomicFile::AtomicFile(Path path) : path_(std::move(path)) {
   static std::atomic<unsigned> serial;
   std::error_code ignored;
-  if (!std::filesystem::exists(path_, ignored) || std::filesystem::is_regular_file(path_, ignored)) {
-    if (std::filesystem::is_symlink(path_, ignored)) path_ = std::filesystem::weakly_canonical(path_);
-    partial_ = path_.parent_path() / fmt::format(".warpglass-{}-{}.partial", getpid(), serial++);
+  if (std::filesystem::exists(path_, ignored) && !std::filesystem::is_regular_file(path_, ignored)) {
+    file_ = std::fopen(path_.c_str(), "wbe");
+    if (file_ == nullptr) throw WriteError(path_);
+    return;
   }
-  file_ = std::fopen((partial_.empty() ? path_ : partial_).c_str(), "wbe");
-  if (file_ == nullptr) fail_to("write", path_);
+  if (std::filesystem::is_symlink(path_, ignored)) path_ = std::filesystem::weakly_canonical(path_);
+  Leftovers leftovers;
+  // A process in another container or on another host may have our id, and share the folder.
+  while (file_ == nullptr) {
+    partial_ = path_.parent_path() / fmt::format(".warpglass-{}-{}.partial", getpid(), serial++);
+    file_ = std::fopen(partial_.c_str(), "wbxe");
+    if (file_ == nullptr && errno != EEXIST) throw WriteError(path_);
+  }
+  leftovers.add(partial_);
 }
 
 AtomicFile::~AtomicFile() {
   if (file_ != nullptr) std::fclose(file_);
-  if (!partial_.empty()) unlink(partial_.c_str());
+  if (!partial_.empty()) Leftovers().remove(partial_);
 }
 
 void AtomicFile::write(std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail_to("write", path_);
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) throw WriteError(path_);
   size_ += bytes.size();
 }
 
 void AtomicFile::commit() {
-  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail_to("write", path_);
-  if (!partial_.empty() && std::rename(partial_.c_str(), path_.c_str()) != 0) fail_to("write", path_);
-  partial_.clear();
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) throw WriteError(path_);
+  if (partial_.empty()) return;
+  Leftovers leftovers;
+  if (std::rename(partial_.c_str(), path_.c_str()) != 0) throw WriteError(path_);
+  leftovers.forget(std::exchange(partial_, {}));
 }
 
 RandomAccessFile::RandomAccessFile(Path path)
@@ -111,14 +123,13 @@ void RandomAccessFile::read(uint64_t offset, uint64_t bytes, std::string& into) 
 TemporaryFolder::TemporaryFolder() {
   const char* const root = std::getenv("TMPDIR");
   std::string name = Path(root != nullptr && *root != 0 ? root : "/tmp") / "warpglass-XXXXXX";
+  Leftovers leftovers;
   if (mkdtemp(name.data()) == nullptr) fail_to("create the folder", name);
   path_ = name;
+  leftovers.add(path_);
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+TemporaryFolder::~TemporaryFolder() { Leftovers().remove(path_); }
 
 Path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/leftovers.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/command.h"
@@ -82,6 +83,7 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   using warpglass::cli::ExitStatus;
+  warpglass::remove_leftovers_on_signals();
   const auto report = [](const char* message, ExitStatus status) {
     std::fflush(stdout);
     std::fprintf(stderr, "warpglass: %s\n", message);
@@ -89,7 +91,8 @@ int main(int argc, char** argv) {
   };
   try {
     const ExitStatus status = warpglass::cli::dispatch({argv + 1, argv + argc});
-    if (std::fflush(stdout) != 0) return report("cannot write to standard output", ExitStatus::bad_input);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      return report("cannot write to standard output", ExitStatus::bad_input);
     return static_cast<int>(status);
   } catch (const warpglass::KernelError& error) {
     return report(error.what(), ExitStatus::kernel_failed);

@@ -85,7 +85,7 @@ void StudyOutputs::write_report(const RunResult& run, const Path& input) const {
   const Path title = (std::filesystem::absolute(input) / "").lexically_normal().parent_path().filename();
   if (run_in_python({"report", "--output=" + report_, "--title=" + title.string(), results})) return;
   const Path kept = report_ + ".json";
-  std::filesystem::copy_file(results, kept, std::filesystem::copy_options::overwrite_existing);
+  write_file(kept, read_file(results));
   throw InputError("the report was not written; `warpglass report` can make it from {}", kept.string());
 }
 

@@ -1,11 +1,13 @@
 #include "dropin/program.h"
 
 #include "base/error.h"
+#include "base/leftovers.h"
 #include "base/version.h"
 
 namespace warpglass::dropin {
 
 int run_program(const DropInProgram& program, int argc, char** argv) {
+  remove_leftovers_on_signals();
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const std::string first = arguments.empty() ? "" : arguments[0];
   try {
@@ -17,7 +19,7 @@ int run_program(const DropInProgram& program, int argc, char** argv) {
     } else {
       status = program.run(arguments);
     }
-    if (std::fflush(stdout) != 0) throw InputError("cannot write to standard output");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw InputError("cannot write to standard output");
     return status;
   } catch (const std::exception& error) {
     std::fflush(stdout);

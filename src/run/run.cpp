@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "base/write_error.h"
 #include "run/launch_filter.h"
 #include "run/trace_cache.h"
 #include "trace/pattern_hash.h"
@@ -124,6 +125,8 @@ class Runner {
     } catch (const KernelError& error) {
       if (result.header.kernel.empty()) result.header = input.load_header();
       result.error = error.what();
+    } catch (const WriteError&) {
+      throw;
     } catch (const InputError& error) {
       if (may_retry && std::string_view(error.what()).find(kTraceExtension) != std::string_view::npos &&
           cache_.forget(input, gpu_)) {
