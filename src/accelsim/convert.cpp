@@ -6,6 +6,7 @@
 #include "accelsim/native/export.h"
 #include "accelsim/native/import.h"
 #include "base/error.h"
+#include "base/staged_folder.h"
 #include "base/thread_pool.h"
 #include "trace/trace_reader.h"
 #include "trace/trace_writer.h"
@@ -34,8 +35,14 @@ void convert_kernels(std::vector<Conversion>& conversions, LonelyWaits lonely_wa
   pool.for_each(conversions.size(), [&](size_t index, int) { convert_kernel(conversions[index], lonely_waits); });
 }
 
+bool is_numbered_trace(const std::string& name) {
+  const size_t digits = name.find_first_not_of("0123456789");
+  return digits >= 3 && digits != std::string::npos && name.substr(digits) == kTraceExtension;
+}
+
 std::vector<Conversion> convert_run(const KernelList& run, const Path& folder, std::string_view suffix, int threads) {
   const bool to_native = suffix == kTraceExtension;
+  StagedFolder staged(folder);
   std::vector<Conversion> conversions;
   std::set<std::string> stems;
   for (const ListedKernel& kernel : run.kernels) {
@@ -44,15 +51,16 @@ std::vector<Conversion> convert_run(const KernelList& run, const Path& folder, s
     // Accel-Sim runs only the files whose names start with "kernel".
     if (!to_native && !stem.starts_with("kernel")) stem = fmt::format("kernel-{}", id);
     while (!stems.insert(stem).second) stem += fmt::format("-{}", id);
-    conversions.push_back({kernel.path, folder / stem.append(suffix), id, kernel.host_copies});
+    conversions.push_back({kernel.path, staged.path() / stem.append(suffix), id, kernel.host_copies});
   }
-  create_folder(folder);
   convert_kernels(conversions, LonelyWaits::keep, threads);
   if (!to_native) {
     KernelList list = {.final_copies = run.final_copies};
     for (const Conversion& conversion : conversions) list.kernels.push_back({conversion.to, conversion.host_copies});
-    write_kernel_list(folder / kKernelListName, list);
+    write_kernel_list(staged.path() / kKernelListName, list);
   }
+  staged.commit(to_native ? is_numbered_trace : nullptr);
+  for (Conversion& conversion : conversions) conversion.to = folder / conversion.to.filename();
   return conversions;
 }
 

@@ -3,6 +3,7 @@
 
 #include "accelsim/convert.h"
 #include "base/error.h"
+#include "base/staged_folder.h"
 #include "base/text.h"
 #include "dropin/program.h"
 
@@ -44,11 +45,23 @@ PostProcessing parse_post_processing(const std::vector<std::string>& arguments) 
   return request;
 }
 
-void group_list(const Path& raw_list, const std::string& grouped_name, const PostProcessing& request) {
+// A grouped file goes beside its raw one, so a list must not lead elsewhere.
+void require_inside(const Path& raw_list, const Path& kernel) {
+  const auto folder_of = [](const Path& file) {
+    return std::filesystem::canonical(std::filesystem::absolute(file).parent_path());
+  };
+  if (*folder_of(kernel).lexically_relative(folder_of(raw_list)).begin() != "..") return;
+  throw InputError("{} names {}, which is outside its folder; `warpglass convert LIST -o FOLDER` takes such a list",
+                   raw_list.string(), printable(kernel.string()));
+}
+
+// Returns the list of the grouped files.
+KernelList group_kernels(const Path& raw_list, const PostProcessing& request) {
   KernelList list = read_kernel_list(raw_list);
   std::vector<Conversion> conversions;
   std::set<Path> planned;
   for (ListedKernel& kernel : list.kernels) {
+    require_inside(raw_list, kernel.path);
     const char* const suffix = !request.as_text                   ? ".tracez"
                                : kernel.path.extension() == ".xz" ? ".traceg.xz"
                                                                   : ".traceg";
@@ -60,9 +73,7 @@ void group_list(const Path& raw_list, const std::string& grouped_name, const Pos
   for (const Conversion& conversion : conversions) {
     for (const std::string& note : conversion.notes) fmt::print("[{}] {}\n", conversion.from.string(), note);
   }
-  const Path grouped_list = raw_list.parent_path() / grouped_name;
-  write_kernel_list(grouped_list, list);
-  fmt::print("Wrote {} (kernels: {})\n", grouped_list.string(), list.kernels.size());
+  return list;
 }
 
 int post_process(const std::vector<std::string>& arguments) {
@@ -70,8 +81,18 @@ int post_process(const std::vector<std::string>& arguments) {
   const std::vector<Path> lists =
       std::filesystem::is_directory(request.input) ? find_raw_lists(request.input) : std::vector{request.input};
   if (lists.empty()) throw InputError("{} holds no file named kernelslist...", request.input.string());
-  for (const Path& list : lists)
-    group_list(list, list == lists[0] ? kKernelListName : list.filename().string() + ".g", request);
+  // The lists of some contexts would pass for the whole run, so they appear together.
+  const Path folder = lists[0].has_parent_path() ? lists[0].parent_path() : ".";
+  StagedFolder staged(folder);
+  std::string summary;
+  for (const Path& raw_list : lists) {
+    const std::string name = raw_list == lists[0] ? kKernelListName : raw_list.filename().string() + ".g";
+    const KernelList list = group_kernels(raw_list, request);
+    write_file(staged.path() / name, kernel_list_text(folder, list));
+    summary += fmt::format("Wrote {} (kernels: {})\n", (raw_list.parent_path() / name).string(), list.kernels.size());
+  }
+  staged.commit();
+  fmt::print("{}", summary);
   return 0;
 }
 

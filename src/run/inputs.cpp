@@ -6,6 +6,7 @@
 
 #include "accelsim/native/import.h"
 #include "base/error.h"
+#include "base/staged_folder.h"
 #include "launch/capture_file.h"
 #include "trace/trace_reader.h"
 #include "trace/trace_writer.h"
@@ -32,6 +33,7 @@ std::string hash_files(std::initializer_list<Path> paths) {
 }
 
 LaunchInput snapshot_input(const Path& folder) {
+  require_whole_folder(folder);
   return {.label = folder,
           .load_header = [=] { return read_snapshot(folder, WithMemory::no).header; },
           .load_snapshot = [=] { return read_snapshot(folder); },
@@ -82,6 +84,7 @@ std::vector<Path> sorted_entries(const Path& folder) {
 }
 
 void collect(const Path& path, int depth, std::vector<LaunchInput>& inputs) {
+  require_whole_folder(path);
   if ((depth == 0 || fs::is_directory(path)) && !is_snapshot(path) && accelsim::is_accel_sim_input(path)) {
     for (const accelsim::ListedKernel& kernel : accelsim::find_kernels(path).kernels)
       inputs.push_back(accel_sim_input(kernel));

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "accelsim/files/fields.h"
+#include "base/staged_folder.h"
 #include "base/text.h"
 #include "trace/trace_reader.h"
 
@@ -97,9 +98,17 @@ AddressRange parse_copy(std::string_view line) {
   const std::vector<std::string_view> parts = split(line, ',');
   const std::optional<uint64_t> address = parts.size() >= 3 ? parse_hex(parts[1]) : std::nullopt;
   const int64_t bytes = address ? parse_integer(parts[2]).value_or(-1) : -1;
-  if (bytes < 0 || bytes > kMostCopyBytes)
+  if (bytes < 0 || bytes > kMostCopyBytes || !line.starts_with(kCopyCommand))
     throw LineError("expected {},ADDRESS,BYTES, found '{}'", kCopyCommand, excerpt(line));
+  // Forks append fields, but 1,024 must not be read as 1.
+  if (parts.size() > 3 && parts[2].size() <= 3 && parts[3].size() == 3 && parse_integer(parts[3]))
+    throw LineError("write the bytes of '{}' without thousands marks", excerpt(line));
   return {*address, static_cast<uint64_t>(bytes)};
+}
+
+bool mentions(std::string_view line, std::string_view word) {
+  const auto same = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  return std::search(line.begin(), line.end(), word.begin(), word.end(), same) != line.end();
 }
 
 Path find_listed_file(const Path& list, std::string_view name) {
@@ -134,10 +143,13 @@ bool is_accel_sim_input(const Path& path) {
 KernelList find_kernels(const Path& path) {
   KernelList list;
   if (std::filesystem::is_directory(path)) {
-    list = read_kernel_folder(holds_kernels(path) ? path : path / "traces");
+    const Path folder = holds_kernels(path) ? path : path / "traces";
+    require_whole_folder(folder);
+    list = read_kernel_folder(folder);
   } else if (is_kernel_file(path)) {
     list.kernels.push_back({path});
   } else {
+    require_whole_folder(path.parent_path());
     list = read_kernel_list(path);
   }
   if (list.kernels.empty()) throw InputError("{} has no Accel-Sim kernel files", path.string());
@@ -150,11 +162,13 @@ KernelList read_kernel_list(const Path& path) {
   std::string_view rest = text;
   for (int number = 1; !rest.empty(); ++number) {
     const std::string_view line = trim(take_line(rest));
+    if (line.starts_with('#')) continue;
+    // Other lines are skipped, as in Accel-Sim; one that is nearly a kernel or a copy must not be.
     try {
-      if (line.starts_with(kCopyCommand)) {
-        list.final_copies.push_back(parse_copy(line));
-      } else if (line.starts_with("kernel") || (!line.starts_with('#') && !kernel_suffix(line).empty())) {
+      if (line.starts_with("kernel") || mentions(line, ".trace")) {
         list.kernels.push_back({find_listed_file(path, line), std::exchange(list.final_copies, {})});
+      } else if (mentions(line, kCopyCommand)) {
+        list.final_copies.push_back(parse_copy(line));
       }
     } catch (const LineError& error) {
       throw InputError("{}:{}: {}", path.string(), number, error.what());
@@ -163,19 +177,23 @@ KernelList read_kernel_list(const Path& path) {
   return list;
 }
 
-void write_kernel_list(const Path& path, const KernelList& list) {
+std::string kernel_list_text(const Path& folder, const KernelList& list) {
   std::string text;
   const auto add_copies = [&](const std::vector<AddressRange>& copies) {
     for (const AddressRange& copy : copies)
       text += fmt::format("{},0x{:016x},{}\n", kCopyCommand, copy.address, copy.bytes);
   };
-  const Path folder = std::filesystem::absolute(path).parent_path().lexically_normal();
+  const Path base = std::filesystem::absolute(folder).lexically_normal();
   for (const ListedKernel& kernel : list.kernels) {
     add_copies(kernel.host_copies);
-    text += std::filesystem::absolute(kernel.path).lexically_normal().lexically_proximate(folder).string() + '\n';
+    text += std::filesystem::absolute(kernel.path).lexically_normal().lexically_proximate(base).string() + '\n';
   }
   add_copies(list.final_copies);
-  write_file(path, text);
+  return text;
+}
+
+void write_kernel_list(const Path& path, const KernelList& list) {
+  write_file(path, kernel_list_text(std::filesystem::absolute(path).parent_path(), list));
 }
 
 }  // namespace warpglass::accelsim

@@ -30,6 +30,7 @@ KernelList find_kernels(const Path& path);
 KernelList read_kernel_list(const Path& path);
 
 // Kernel files are named relative to the list's folder.
+std::string kernel_list_text(const Path& folder, const KernelList& list);
 void write_kernel_list(const Path& path, const KernelList& list);
 
 // The lists that a tracer left in a folder, by name.

@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
+#include "accelsim/convert.h"
 #include "accelsim/native/export.h"
 #include "base/error.h"
+#include "base/staged_folder.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "base/write_error.h"
 #include "cli/gpu_arguments.h"
 #include "emu/comparison.h"
 #include "run/inputs.h"
@@ -35,7 +38,7 @@ class Emulate : public Command {
     if (!memory_file_.empty() && inputs.size() != 1)
       throw InputError("--write-memory takes one snapshot, but {} holds {}", input_, inputs.size());
     if (format_ != "native" && output_folder_.empty()) throw InputError("--format {} needs -o FOLDER", format_);
-    if (!output_folder_.empty()) create_folder(output_folder_);
+    if (!output_folder_.empty()) staged_.emplace(output_folder_);
     if (format_ != "native") scratch_.emplace();
 
     ExitStatus status = ExitStatus::done;
@@ -50,27 +53,32 @@ class Emulate : public Command {
         std::fflush(stdout);
         fmt::print(stderr, "warpglass: {}: {}\n", label, error.what());
         status = std::max(status, ExitStatus::kernel_failed);
+      } catch (const WriteError&) {
+        throw;
       } catch (const InputError& error) {
         fmt::print(stderr, "warpglass: {}\n", inputs[index].naming_it(error.what()));
         status = ExitStatus::bad_input;
       }
       std::fflush(stdout);
     }
-    if (scratch_) accelsim::write_kernel_list(Path(output_folder_) / accelsim::kKernelListName, exported_);
+    // Where no launch gave a trace, the earlier ones stay.
+    if (!staged_ || std::filesystem::is_empty(staged_->path())) return status;
+    if (scratch_) accelsim::write_kernel_list(staged_->path() / accelsim::kKernelListName, exported_);
+    staged_->commit(scratch_ ? nullptr : accelsim::is_numbered_trace);
     return status;
   }
 
  private:
   // Name order is running order.
   std::optional<Path> trace_path(size_t index, size_t count) const {
-    if (output_folder_.empty()) return std::nullopt;
+    if (!staged_) return std::nullopt;
     if (scratch_) return scratch_->path() / "native";
     const size_t digits = std::max<size_t>(3, std::to_string(count - 1).size());
-    return Path(output_folder_) / fmt::format("{:0{}}{}", index, digits, kTraceExtension);
+    return staged_->path() / fmt::format("{:0{}}{}", index, digits, kTraceExtension);
   }
 
   void export_trace(const Path& native, size_t kernel_id) {
-    const Path file = Path(output_folder_) / fmt::format("kernel-{}.{}", kernel_id, format_);
+    const Path file = staged_->path() / fmt::format("kernel-{}.{}", kernel_id, format_);
     exported_.kernels.push_back(accelsim::export_kernel(native, kernel_id, file));
   }
 
@@ -116,6 +124,7 @@ class Emulate : public Command {
   std::string output_folder_;
   std::string format_ = "native";
   std::string schedule_ = "standard";
+  std::optional<StagedFolder> staged_;
   std::optional<TemporaryFolder> scratch_;  // for the native trace that another format is made from
   accelsim::KernelList exported_;
 };
