@@ -33,6 +33,18 @@ std::optional<Path> writable_cache_folder() {
   return access(folder.c_str(), W_OK) == 0 ? std::optional(folder) : std::nullopt;
 }
 
+// The folder may be one that the user keeps traces in, so only files with names like ours are ever removed.
+bool is_cached_trace(const Path& path) {
+  const std::string stem = path.stem();
+  return path.extension() == kTraceExtension && stem.size() == 16 && parse_hex(stem);
+}
+
+bool is_unfinished_trace(const Path& path) {
+  const std::string name = path.filename();
+  return (name.starts_with("warpglass-") && name.ends_with(".new")) ||
+         (name.starts_with(".warpglass-") && name.ends_with(".partial"));
+}
+
 // Another build may emulate differently, so its traces are not ours.
 std::string build_stamp() {
   Dl_info library = {};
@@ -122,9 +134,9 @@ void TraceCache::trim() const {
     const fs::file_time_type used = entry.last_write_time(ignored);
     const uint64_t bytes = entry.file_size(ignored);
     if (ignored) continue;
-    if (entry.path().extension() == kTraceExtension) {
+    if (is_cached_trace(entry.path())) {
       files.emplace_back(used, bytes, entry.path());
-    } else if (fs::file_time_type::clock::now() - used > std::chrono::hours(24)) {
+    } else if (is_unfinished_trace(entry.path()) && fs::file_time_type::clock::now() - used > std::chrono::hours(24)) {
       fs::remove(entry.path(), ignored);  // left by a run that was killed
     }
   }

@@ -172,7 +172,7 @@ def test_a_second_gpu_reuses_the_trace_and_a_damaged_one_is_made_again(sim, tmp_
 
 def test_the_cache_is_bounded(sim, tmp_path):
     sim("saxpy_small")
-    old = tmp_path / "cache" / "traces" / "old.wgtrace"
+    old = tmp_path / "cache" / "traces" / "0123456789abcdef.wgtrace"
     old.write_bytes(bytes(1 << 20))
     sim("spinlock", env={"WARPGLASS_CACHE_MB": "1"})
     assert not old.exists()
