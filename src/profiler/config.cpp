@@ -41,7 +41,13 @@ std::string explain_config_error(const std::string& complaint) {
 }
 
 std::string in_output_folder(const wire::ProfilerSuiteConfig& suite, const std::string& file) {
-  return file.empty() ? file : (Path(suite.output_dir()) / file).string();
+  if (file.empty() || suite.output_dir().empty()) return file;
+  const Path path = Path(suite.output_dir()) / file;
+  const auto plain = [](const Path& given) { return std::filesystem::absolute(given).lexically_normal(); };
+  if (*plain(path).lexically_relative(plain(suite.output_dir())).begin() == "..")
+    throw InputError("the configuration names the file '{}', which is outside the output folder {}", printable(file),
+                     suite.output_dir());
+  return path;
 }
 
 template <class Config, class Message>
