@@ -141,7 +141,7 @@ TEST(Options, ABadValueIsRefusedWithItsPlace) {
     write_file(file, text);
     return input_error_of([&] { gpu_of("-config " + file.string()); });
   };
-  EXPECT_THAT(refusal("\n-gpgpu_n_clusters many"), HasSubstr("gpu.config:2: -gpgpu_n_clusters must be a number"));
+  EXPECT_THAT(refusal("\n-gpgpu_n_clusters many"), HasSubstr("gpu.config:2: -gpgpu_n_clusters must be a whole number"));
   EXPECT_THAT(refusal("-gpgpu_n_clusters 0"), HasSubstr("gpu.config:1: -gpgpu_n_clusters 0: chip.sms must be"));
   EXPECT_THAT(refusal("-gpgpu_cache:dl2 S:64:128"), HasSubstr("-gpgpu_cache:dl2 must be 'none' or a cache"));
   EXPECT_THAT(refusal("-gpgpu_clock_domains 1000:1000"), HasSubstr("at least 4 numbers"));

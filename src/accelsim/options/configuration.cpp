@@ -16,7 +16,7 @@ GpuConfig gpu_from_options(Options& options) {
   const Mapper mapper = {options, gpu};
   if (major != nullptr) {
     const Option* const minor = options.take("-gpgpu_compute_capability_minor");
-    mapper.set(*major, "chip.architecture", major->real() * 10 + (minor != nullptr ? minor->real() : 0));
+    mapper.set(*major, "chip.architecture", major->count() * 10 + (minor != nullptr ? minor->count() : 0));
   }
   map_cores(mapper);
   map_memory(mapper);

@@ -15,7 +15,7 @@ void map_chip(const Mapper& m) {
   const double per_group = m.number_or("-gpgpu_n_cores_per_cluster", 1);
   if (const Option* groups = m.options.take("-gpgpu_n_clusters")) {
     const double sms_per_gpc = static_cast<double>(m.gpu.chip.sms) / m.gpu.chip.gpcs;
-    m.set(*groups, "chip.sms", groups->real() * per_group);
+    m.set(*groups, "chip.sms", groups->count() * per_group);
     m.set(*groups, "chip.gpcs", std::max(1.0, std::round(m.gpu.chip.sms / sms_per_gpc)));
     m.set(*groups, "chip.gpc_sms", "[]");
     m.set(*groups, "chip.unclustered_sms", 0);
@@ -32,8 +32,8 @@ void map_chip(const Mapper& m) {
   }
   // Accel-Sim counts this in each kernel's cycles, and puts nothing else between kernels.
   if (const Option* option = m.options.take("-gpgpu_kernel_launch_latency")) {
-    m.set(*option, "launch.profiler_overhead", option->real());
-    m.set(*option, "launch.gap", option->real() * 1000 / m.gpu.chip.sm_clock);
+    m.set(*option, "launch.profiler_overhead", option->count());
+    m.set(*option, "launch.gap", option->count() * 1000 / m.gpu.chip.sm_clock);
   }
   m.accept("-gpgpu_TB_launch_latency", "0");
 }
@@ -75,14 +75,14 @@ void map_pipes(const Mapper& m) {
   };
   for (const PipeOptions& pipe : pipes) {
     if (const Option* option = m.options.take(std::string("-trace_opcode_latency_initiation_") + pipe.timing)) {
-      const std::vector<double> cycles = option->numbers(',', 2, 2);
+      const std::vector<double> cycles = option->counts(2, 2);
       if (pipe.latency_key != nullptr) m.set_cycles(*option, pipe.latency_key, cycles[0]);
       for (const char* key : pipe.interval_keys) m.set_cycles(*option, key, cycles[1]);
     }
     Option* const units = m.options.take(pipe.units);
     if (units == nullptr || !(units->honoured = units->integer() != 0)) continue;
     for (const char* key : pipe.interval_keys)
-      m.set_cycles(*units, key, std::stod(m.gpu.at(key).text()) * kSubCores / units->real());
+      m.set_cycles(*units, key, std::stod(m.gpu.at(key).text()) * kSubCores / units->count());
   }
 }
 
@@ -91,7 +91,7 @@ void map_tensor_cores(const Mapper& m) {
   const Option* timing = m.options.take("-trace_opcode_latency_initiation_spec_op_3");
   if (timing == nullptr) timing = m.options.take("-trace_opcode_latency_initiation_tensor");
   if (timing != nullptr) {
-    const std::vector<double> cycles = timing->numbers(',', 2, 2, 1);
+    const std::vector<double> cycles = timing->counts(2, 2, 1);
     const int architecture = m.gpu.chip.architecture;
     const double multiply_adds = architecture >= 80 ? 16 * 8 * 16 : architecture >= 75 ? 16 * 8 * 8 : 256;
     m.set(*timing, "tensor.rate", kSubCores * multiply_adds / cycles[1]);
@@ -100,7 +100,7 @@ void map_tensor_cores(const Mapper& m) {
   }
   Option* const units = m.options.take("-gpgpu_num_tensor_core_units");
   if (units != nullptr && (units->honoured = units->integer() != 0))
-    m.set(*units, "tensor.rate", m.gpu.tensor.rate * units->real() / kSubCores);
+    m.set(*units, "tensor.rate", m.gpu.tensor.rate * units->count() / kSubCores);
 }
 
 void map_fetch(const Mapper& m) {

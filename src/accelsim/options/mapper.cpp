@@ -23,11 +23,11 @@ void Mapper::set_cycles(const Option& from, std::string_view key, double cycles)
 }
 
 void Mapper::copy(std::string_view name, std::string_view key) const {
-  if (const Option* option = options.take(name)) set(*option, key, option->real());
+  if (const Option* option = options.take(name)) set(*option, key, option->count());
 }
 
 void Mapper::copy_cycles(std::string_view name, std::string_view key) const {
-  if (const Option* option = options.take(name)) set_cycles(*option, key, option->real());
+  if (const Option* option = options.take(name)) set_cycles(*option, key, option->count());
 }
 
 void Mapper::copy_flag(std::string_view name, std::string_view key) const {

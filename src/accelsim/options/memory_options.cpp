@@ -20,10 +20,10 @@ void map_l1_capacity(const Mapper& m, const std::optional<CacheString>& cache) {
   const bool is_adaptive = adaptive != nullptr ? adaptive->flag() : !cache;
   std::vector<double> sizes((*m.gpu.l1.carveouts).begin(), (*m.gpu.l1.carveouts).end());
   const Option* source = is_adaptive ? m.options.take("-gpgpu_shmem_option") : adaptive;
-  if (is_adaptive && source != nullptr) sizes = source->numbers(',', 1, SIZE_MAX);
+  if (is_adaptive && source != nullptr) sizes = source->counts(1, SIZE_MAX);
   std::sort(sizes.begin(), sizes.end());
   if (const Option* total = m.options.take("-gpgpu_shmem_size")) {
-    const double most = std::ceil(total->real() / 1024);
+    const double most = std::ceil(total->count() / 1024);
     sizes.erase(std::lower_bound(sizes.begin(), sizes.end(), most), sizes.end());
     sizes.push_back(most);
     m.set(*total, "l1.reserved_shared", 0);
@@ -80,7 +80,7 @@ void map_l2(const Mapper& m) {
   }
   if (const Option* channels = m.options.take("-gpgpu_n_mem")) {
     source = channels;
-    m.set(*channels, "l2.slices", channels->real() * m.number_or("-gpgpu_n_sub_partition_per_mchannel", 2));
+    m.set(*channels, "l2.slices", channels->count() * m.number_or("-gpgpu_n_sub_partition_per_mchannel", 2));
   }
   if (source != nullptr) m.set(*source, "l2.size", slice_mebibytes * m.gpu.l2.slices);
   m.copy("-gpgpu_n_chiplet_partition", "l2.partitions");
@@ -96,13 +96,13 @@ void map_crossbar(const Mapper& m) {
   const double l2_cycles_per_cycle = m.gpu.l2.clock / m.gpu.chip.sm_clock;
   // One delay there is a round trip here: two links each way, and the slice.
   if (const Option* option = m.options.take("-gpgpu_l2_rop_latency")) {
-    m.set_cycles(*option, "crossbar.sm_latency", option->real() / 5);
-    m.set_cycles(*option, "crossbar.l2_latency", option->real() / 5);
-    const double in_slice = option->real() - 2 * (m.gpu.crossbar.sm_latency + m.gpu.crossbar.l2_latency);
+    m.set_cycles(*option, "crossbar.sm_latency", option->count() / 5);
+    m.set_cycles(*option, "crossbar.l2_latency", option->count() / 5);
+    const double in_slice = option->count() - 2 * (m.gpu.crossbar.sm_latency + m.gpu.crossbar.l2_latency);
     m.set_cycles(*option, "l2.latency", in_slice * l2_cycles_per_cycle);
   }
   if (const Option* option = m.options.take("-inter_chiplet_queue_latency"))
-    m.set_cycles(*option, "l2.far_latency", option->real() * l2_cycles_per_cycle);
+    m.set_cycles(*option, "l2.far_latency", option->count() * l2_cycles_per_cycle);
   // A port moves one flit a clock, and a sector travels with an 8-byte header.
   const Option* const clocks = m.options.take("-gpgpu_clock_domains");
   const Option* const flit = m.options.take("-icnt_flit_size");
@@ -126,8 +126,8 @@ void map_dram_bus(const Mapper& m, bool is_simple) {
       is_simple ? m.number_or("-gpgpu_dram_burst_length", 2) * m.number_or("-gpgpu_simple_dram_clock_multiplier", 1)
                 : m.number_or("-dram_data_command_freq_ratio", 2);
   const double bytes = m.number_or("-gpgpu_dram_buswidth", 16) * m.number_or("-gpgpu_n_mem_per_ctrlr", 1);
-  m.set(*channels, "dram.channels", channels->real());
-  m.set(*channels, "dram.bus_width", channels->real() * bytes * 8 * transfers / 2);
+  m.set(*channels, "dram.channels", channels->count());
+  m.set(*channels, "dram.bus_width", channels->count() * bytes * 8 * transfers / 2);
 }
 
 void map_dram_timing(const Mapper& m, bool is_simple) {
@@ -150,7 +150,7 @@ void map_dram_timing(const Mapper& m, bool is_simple) {
     m.set(*source, "dram.efficiency", 1);
   }
   if (const Option* option = m.options.take("-dram_latency"))
-    m.set(*option, "dram.latency", 1000 * (option->real() / m.gpu.chip.sm_clock + timing["CL"] / m.gpu.dram.clock));
+    m.set(*option, "dram.latency", 1000 * (option->count() / m.gpu.chip.sm_clock + timing["CL"] / m.gpu.dram.clock));
 }
 
 void map_dram(const Mapper& m) {
@@ -161,7 +161,7 @@ void map_dram(const Mapper& m) {
     m.set(*option, "dram.scheduler", option->flag() ? "row_hit_first" : "in_order");
   // 0 stands for a queue without limit.
   if (const Option* option = m.options.take("-gpgpu_frfcfs_dram_sched_queue_size"))
-    m.set(*option, "dram.queue", option->integer() == 0 ? 256 : std::min(256.0, option->real()));
+    m.set(*option, "dram.queue", option->integer() == 0 ? 256 : std::min(256.0, option->count()));
   if (const Option* option = m.options.take("-gpgpu_mem_addr_mapping")) {
     const AddressMap map = parse_address_map(*option);
     if (map.interleave_bytes) m.set(*option, "l2.interleave", *map.interleave_bytes);

@@ -1,6 +1,7 @@
 #include "accelsim/options/options.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "accelsim/files/fields.h"
 #include "base/text.h"
@@ -14,6 +15,14 @@ bool is_option_name(std::string_view word) {
   return word.size() > 1 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0;
 }
 
+// Or "-name=value" would pass for an option that is not modelled.
+bool is_joined_to_value(std::string_view name) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("_:.-", letter) != nullptr;
+  };
+  return name.ends_with(':') || !std::all_of(name.begin(), name.end(), is_plain);
+}
+
 }  // namespace
 
 void Option::reject(std::string_view wanted) const {
@@ -23,12 +32,6 @@ void Option::reject(std::string_view wanted) const {
 bool Option::flag() const {
   if (!value.empty() && value != "0" && value != "1") reject("0 or 1");
   return value != "0";
-}
-
-double Option::real(double least) const {
-  const std::optional<double> number = parse_real(value);
-  if (!number || *number < least) reject(fmt::format("a number, {} or more", least));
-  return *number;
 }
 
 int64_t Option::integer(int64_t least) const {
@@ -46,6 +49,20 @@ std::vector<double> Option::numbers(char separator, size_t fewest, size_t most, 
   }
   if (!valid || result.size() < fewest)
     reject(fmt::format("at least {} numbers, each {} or more, separated by '{}'", fewest, least, separator));
+  return result;
+}
+
+std::vector<double> Option::counts(size_t fewest, size_t most, int64_t least) const {
+  std::vector<double> result;
+  bool valid = true;
+  for (const std::string_view piece : split(value, ',')) {
+    const int64_t number = parse_integer(piece).value_or(least - 1);
+    valid &= number >= least;
+    result.push_back(static_cast<double>(number));
+  }
+  if (!valid || result.size() < fewest || result.size() > most)
+    reject(fmt::format("{}{} whole numbers, each {} or more, separated by ','", most > fewest ? "at least " : "",
+                       fewest, least));
   return result;
 }
 
@@ -89,6 +106,9 @@ void Options::add(const std::vector<Word>& words, const Path& folder, int depth)
     Option option = {words[at].text, "", words[at].origin};
     if (!is_option_name(option.name))
       throw InputError("{}expected an option such as -gpgpu_n_clusters, found '{}'", option.origin,
+                       excerpt(option.name));
+    if (is_joined_to_value(option.name))
+      throw InputError("{}in '{}', only a plain space may part the option from its value", option.origin,
                        excerpt(option.name));
     if (at + 1 < words.size() && !is_option_name(words[at + 1].text)) option.value = words[++at].text;
     if (option.name != "-config") {

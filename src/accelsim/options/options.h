@@ -16,10 +16,13 @@ struct Option {
   bool honoured = false;
 
   bool flag() const;
-  double real(double least = 0) const;
   int64_t integer(int64_t least = 0) const;
+  // The same, to calculate with.
+  double count() const { return static_cast<double>(integer()); }
   // At least `fewest` numbers between separators; any after `most` are not looked at.
   std::vector<double> numbers(char separator, size_t fewest, size_t most, double least = 0) const;
+  // Whole numbers between commas. Any after `most` are refused, since they may be the rest of 1,024.
+  std::vector<double> counts(size_t fewest, size_t most, int64_t least = 0) const;
 
   [[noreturn]] void reject(std::string_view wanted) const;
 };
