@@ -102,7 +102,7 @@ def read_run(path: Path) -> Run:
     try:
         document = json.loads(read_text(path))
         if document.get("results", FORMAT) != FORMAT:
-            raise InputError(f"{path}: this version cannot read results of format {document['results']}")
+            raise InputError(f"{path}: this version cannot read results of format {document['results']!r}")
         return run_of(document)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error

@@ -7,6 +7,7 @@ from pathlib import Path
 from warpglass.calibration.launches import Dimensions, Launch
 from warpglass.calibration.table import Row, Table
 from warpglass.errors import InputError
+from warpglass.files import replacing
 from warpglass.tables import as_text
 
 FORMAT = 1
@@ -37,7 +38,7 @@ def read_counters(path: Path, cold: bool = True) -> list[Launch]:
 
 def write_counters(path: Path, launches: list[Launch]) -> None:
     metrics = list(dict.fromkeys(name for launch in launches for name in launch.metrics))
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["launch", *metrics, "kernel", "grid", "block", "caches", "profiler_overhead", "format"])
         for launch in launches:
@@ -97,9 +98,10 @@ def _read_export(table: Table, cold: bool) -> list[Launch]:
         if not row.cells["id"] and not row.cells["kernel_name"]:
             units = row.cells
             continue
-        if not row.cells["id"].isdecimal():
+        identity = table.number(row, "id") if re.fullmatch(r"\d[\d.,'\s]*", row.cells["id"]) else None
+        if identity is None or not identity.is_integer():
             continue  # the profiled program shares stdout with the table
-        number = int(row.cells["id"])
+        number = int(identity)
         shape = _dimensions(row.cells.get("grid_size", "")), _dimensions(row.cells.get("block_size", ""))
         launch = launches.setdefault(
             number, Launch(table.path.stem, number, cold, {}, row.cells["kernel_name"], *shape)

@@ -10,6 +10,7 @@ from pathlib import Path
 from warpglass.calibration import nsight
 from warpglass.calibration.table import read_text
 from warpglass.errors import InputError
+from warpglass.files import write_file
 
 FORMAT = 1
 # These run again under Nsight Compute, which empties the caches and adds its counters. Their names then start "cold.".
@@ -45,7 +46,7 @@ class Readings:
         lines = (
             f"{json.dumps(name)}: {json.dumps(value, separators=(',', ':'))}" for name, value in self.values.items()
         )
-        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        write_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
     def series(self, name: str) -> list[float]:
         value = self.values.get(name)

@@ -14,7 +14,7 @@ def read_simulated(path: Path) -> list[Launch]:
     try:
         run = json.loads(read_text(path))
         if run.get("results", 1) != 1:
-            raise InputError(f"{path}: this version cannot read results of format {run['results']}")
+            raise InputError(f"{path}: this version cannot read results of format {run['results']!r}")
         kernels = sorted(run["kernels"] + run.get("failures", []), key=lambda kernel: kernel.get("index", 0))
         overhead = run.get("profiler_overhead")
         return [

@@ -47,12 +47,17 @@ class Table:
         if repeated := {name for name in self.columns if name and self.columns.count(name) > 1}:
             raise InputError(f"{path}:{start + 1}: the column '{min(repeated)}' appears twice")
         self.rows: list[Row] = []
+        cells: list[str] = []
         reader = csv.reader(lines[start + 1 :], delimiter=self.delimiter, skipinitialspace=True)
         try:
             for cells in reader:
                 self._add(start + 1 + reader.line_num, [cell.strip() for cell in cells])
         except csv.Error as error:
             raise InputError(f"{path}:{start + 1 + reader.line_num}: {error}") from error
+        # A file that ends within a row may end within a number.
+        is_open = self.rows and self.rows[-1].line == len(lines) and not lines[-1].endswith("\n")
+        if is_open and (lines[-1].count('"') % 2 or len(cells) < len(self.columns)):
+            raise self.error(self.rows[-1], "the file ends in the middle of this row")
         self._decimal_marks = self._possible_decimal_marks()
 
     def _add(self, line: int, cells: list[str]) -> None:
@@ -66,15 +71,17 @@ class Table:
 
     def _possible_decimal_marks(self) -> str:
         """Those that fit every number of the file. Nsight Compute itself follows the locale."""
-        texts = {
-            _SPACERS.sub("", text)
+        cells = {
+            (column, _SPACERS.sub("", text))
             for row in self.rows
             for column, text in row.cells.items()
             if "__" in column or column in ("cycles", "metric_value")
         }
-        numbers = [text for text in texts if any(form.fullmatch(text) for form in _NUMBER.values())]
-        marks = "".join(mark for mark, form in _NUMBER.items() if all(map(form.fullmatch, numbers)))
-        return "." if len(marks) == 2 and self.delimiter == "," else marks or ".,"
+        numbers = [(column, text) for column, text in cells if any(form.fullmatch(text) for form in _NUMBER.values())]
+        marks = "".join(mark for mark, form in _NUMBER.items() if all(form.fullmatch(text) for _, text in numbers))
+        # Commas between the cells suggest decimal points, but not so strongly that 133.636 cycles can be believed.
+        has_dotted_count = any("." in text and not column.endswith(".avg") for column, text in numbers)
+        return "." if len(marks) == 2 and self.delimiter == "," and not has_dotted_count else marks or ".,"
 
     def number(self, row: Row, column: str) -> float | None:
         """None for a cell that is empty or says that there is no value."""

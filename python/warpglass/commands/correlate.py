@@ -1,6 +1,7 @@
 """Compares simulated results with hardware counters: mean error and correlation of each metric."""
 
 import argparse
+import contextlib
 import difflib
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from warpglass.calibration.simulated import read_simulated
 from warpglass.calibration.table import read_text
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
+from warpglass.files import replacing, write_file
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -72,12 +74,18 @@ def choose(metric: str, accuracies: list[Accuracy]) -> Accuracy:
 
 
 def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
-    from warpglass.profile.overlay import overlay  # NumPy and protobuf are needed for this alone
+    # NumPy and protobuf are needed for this alone.
+    from warpglass.profile.formats import format_for
+    from warpglass.profile.overlay import overlay
 
     results = [path for path in options.files if path not in profiles]
     if len(profiles) != 1 or len(results) != 1:
         raise InputError("to compare curves, give one profile's folder and one file from `warpglass sim --json`")
-    print(overlay(profiles[0], results[0], options.kernel, options.plot or options.html))
+    if output := options.plot or options.html:
+        format_for(output)  # so that its refusal gives the name that the user typed
+    with replacing(output) if output else contextlib.nullcontext() as partial:
+        errors = overlay(profiles[0], results[0], options.kernel, partial)
+    print(errors)
     return 0
 
 
@@ -97,5 +105,5 @@ def main(arguments: list[str]) -> int:
     if options.html:
         from warpglass.calibration.accuracy_page import page  # Plotly is needed for this alone
 
-        options.html.write_text(page(accuracies, tables), encoding="utf-8")
+        write_file(options.html, page(accuracies, tables))
     return 0

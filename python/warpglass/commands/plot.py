@@ -4,6 +4,7 @@ from pathlib import Path
 
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
+from warpglass.files import replacing
 from warpglass.profile.formats import format_for
 from warpglass.profile.recording import open_recording
 from warpglass.profile.timeline import View, build_chart
@@ -31,7 +32,8 @@ def main(arguments: list[str]) -> int:
     view = View(options.since, options.until, options.smooth_window_s, most_points)
     chart = build_chart(open_recording(options.profile), view)
     options.output.parent.mkdir(parents=True, exist_ok=True)
-    write(chart, options.output)
+    with replacing(options.output) as partial:
+        write(chart, partial)
     for line in chart.notes:
         print(line)
     return 0

@@ -11,6 +11,7 @@ from warpglass.calibration.readings import Readings, take_readings
 from warpglass.calibration.tuning import BASE, tune, values_in
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
+from warpglass.files import write_file
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -62,7 +63,7 @@ def main(arguments: list[str]) -> int:
         draft = Path(folder) / options.output.name
         draft.write_text(tuning.text)
         load_gpu(draft)
-    options.output.write_text(tuning.text)
+    write_file(options.output, tuning.text)
 
     for probe in readings.failed_probes():
         print(f"the probe '{probe}' failed", file=sys.stderr)

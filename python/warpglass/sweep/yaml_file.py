@@ -1,6 +1,7 @@
 """YAML whose values remember their lines. Scalars stay text, so a name such as `no` or `010` is what it says."""
 
 import difflib
+import itertools
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -60,7 +61,21 @@ class Value:
         """One value is a list of one."""
         if self.is_empty:
             raise self.error(f"{self.key} is empty")
-        return [Value(self.path, node, self.key) for node in self.node.value] if self.is_list else [self]
+        if not self.is_list:
+            return [self]
+        self._refuse_commas_in_numbers()
+        return [Value(self.path, node, self.key) for node in self.node.value]
+
+    def _refuse_commas_in_numbers(self) -> None:
+        """YAML reads [1,310, 2,619] as four numbers. Uneven spacing or a leading zero gives such commas away."""
+        pairs = list(itertools.pairwise(self.node.value))
+        tight = [(a, b) for a, b in pairs if a.end_mark.index + 1 == b.start_mark.index]
+        for a, b in tight:
+            text = f"{a.value},{b.value}"
+            if re.fullmatch(r"\d+,\d+(\.\d+)?" if len(tight) < len(pairs) else r"\d+,0\d+", text):
+                raise Value(self.path, a, self.key).error(
+                    f"'{text}' could be one number or two; drop the comma, write a point, or put a space after it"
+                )
 
     def entries(self, known: Collection[str] | None = None) -> dict[str, "Value"]:
         if not self.is_map and not self.is_empty:
