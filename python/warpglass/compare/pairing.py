@@ -39,8 +39,12 @@ def read_side(path: Path) -> Side:
             if os.access(path, os.X_OK) and file.read(4) == b"\x7fELF":
                 raise InputError(f"{path} is a program; to compare two builds, name their work with --study or --input")
         return {"": read_run(path)}
-    folder = path / "results" if (path / "sweep.json").exists() else path
-    files = sorted(folder.glob("*.json")) or sorted(folder.glob("*/*.json"))
+    is_sweep = (path / "sweep.json").exists()
+    if is_sweep and not (path / "results.csv").exists():
+        raise InputError(f"the sweep in {path} has not finished; `warpglass status` lists its jobs")
+    folder = path / "results" if is_sweep else path
+    # Hidden files are unfinished ones, or what macOS puts beside a copy.
+    files = sorted(folder.glob("[!.]*.json")) or sorted(folder.glob("[!.]*/[!.]*.json"))
     if not files:
         raise InputError(f"{folder} holds no results")
     # Two sweeps of one configuration each pair up whatever those are called.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warpglass.files import write_file
 from warpglass.results import Document, Run, read_run, run_of
-from warpglass.sweep.folder import Manifest, job_folder
+from warpglass.sweep.folder import SET_ASIDE, STATS_TABLE, TIDY_TABLE, Manifest, job_folder
 from warpglass.sweep.job import RESULTS, Job, read_outcome
 from warpglass.sweep.study import file_name
 
@@ -68,11 +68,14 @@ def _run_file(folder: Path, configuration: str, input_name: str) -> Path:
     return folder / "results" / file_name(configuration) / f"{file_name(input_name)}.json"
 
 
-def remove_runs(folder: Path, manifest: Manifest) -> None:
-    """They are copies, which would mislead once the study has changed."""
-    for path in {_run_file(folder, job.configuration, job.input) for job in manifest.jobs}:
-        path.unlink(missing_ok=True)
-        if path.parent.is_dir() and not any(path.parent.iterdir()):
+def set_aside(folder: Path, manifest: Manifest) -> None:
+    """The earlier results would mislead once the study has changed, but are all there is until the new ones are."""
+    runs = {_run_file(folder, job.configuration, job.input) for job in manifest.jobs}
+    for path in filter(Path.exists, (folder / TIDY_TABLE, folder / STATS_TABLE, *runs)):
+        kept = folder / SET_ASIDE / path.relative_to(folder)
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(kept)
+        if not any(path.parent.iterdir()):
             path.parent.rmdir()
 
 

@@ -13,6 +13,8 @@ from warpglass.sweep.job import Job
 
 FORMAT = 1
 MANIFEST = "sweep.json"
+TIDY_TABLE, STATS_TABLE = "results.csv", "stats.csv"
+SET_ASIDE = "before-this-sweep"
 
 
 @dataclass

@@ -93,7 +93,7 @@ def start(task: Task) -> subprocess.Popen[bytes]:
             stdout=output,
             stderr=errors,
             # A sweep that is killed takes its jobs along.
-            preexec_fn=lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL),
+            preexec_fn=lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM),
         )
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import sys
 import time
 from collections import Counter
@@ -12,7 +13,15 @@ from pathlib import Path
 from warpglass.errors import InputError
 from warpglass.files import write_file
 from warpglass.sweep import collect, hot_spots, slurm
-from warpglass.sweep.folder import Manifest, earlier_manifest, locked, write_manifest
+from warpglass.sweep.folder import (
+    SET_ASIDE,
+    STATS_TABLE,
+    TIDY_TABLE,
+    Manifest,
+    earlier_manifest,
+    locked,
+    write_manifest,
+)
 from warpglass.sweep.job import Job, Outcome, Task, read_outcome
 from warpglass.sweep.local import run_here
 from warpglass.sweep.plan import plan
@@ -65,8 +74,10 @@ def _write_tables(folder: Path, manifest: Manifest) -> list[collect.Cell]:
     for cell in collect.cells(folder, manifest):
         collect.write_run(folder, cell)
         cells.append(cell)
-    write_file(folder / "results.csv", tidy_table(cells, manifest.settings))
-    write_file(folder / "stats.csv", stats_table(cells, manifest.build, Layout()))
+    write_file(folder / STATS_TABLE, stats_table(cells, manifest.build, Layout()))
+    write_file(folder / TIDY_TABLE, tidy_table(cells, manifest.settings))  # last: it says that the sweep finished
+    if all(cell.is_whole for cell in cells):
+        shutil.rmtree(folder / SET_ASIDE, ignore_errors=True)
     return cells
 
 
@@ -82,11 +93,10 @@ def run_sweep(study: Study, folder: Path, how: How) -> list[collect.Cell]:
         left = [task for task in tasks if task.folder in jobs]
         if not how.on_slurm and slurm.in_queue(left):
             raise InputError(f"Slurm still has jobs of {folder}; add --slurm to wait for them, or cancel them")
-        if manifest.jobs != earlier.jobs:
-            collect.remove_runs(folder, earlier)
-            for table in ("results.csv", "stats.csv"):
-                (folder / table).unlink(missing_ok=True)
-        write_manifest(folder, manifest)
+        if not (how.only_plans and earlier.jobs):
+            if manifest.jobs != earlier.jobs:
+                collect.set_aside(folder, earlier)
+            write_manifest(folder, manifest)
         _announce(list(jobs.values()), len(tasks), earlier)
         if how.only_plans:
             return []
