@@ -11,7 +11,6 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "capture/summary.h"
 
 namespace warpglass {
 namespace {
@@ -67,15 +66,6 @@ Path find_capture_library() {
   return library;
 }
 
-void prepare_capture_folder(const Path& folder, bool replace) {
-  create_folder(folder);
-  if (access(folder.c_str(), W_OK) != 0) throw InputError("cannot write {}: {}", folder.string(), std::strerror(errno));
-  for (const Path& earlier : process_folders(folder)) {
-    if (!replace) throw InputError("{} holds an earlier run; choose another folder, or add --replace", folder.string());
-    std::filesystem::remove_all(earlier);
-  }
-}
-
 std::optional<std::string> run_with_library(const std::vector<std::string>& command, const CaptureSettings& settings) {
   const Path library = find_capture_library();
   setenv("CUDA_INJECTION64_PATH", library.c_str(), 1);
@@ -102,7 +92,10 @@ std::optional<std::string> why_no_gpu() {
 
 bool draw_graph(const Path& dot_file) {
   const Path file = std::filesystem::absolute(dot_file);
-  return run_and_wait({"dot", "-Tsvg", "-o", Path(file).replace_extension(".svg"), file}) == 0;
+  const TemporaryFolder scratch;
+  if (run_and_wait({"dot", "-Tsvg", "-o", scratch.path() / "graph.svg", file}) != 0) return false;
+  write_file(Path(file).replace_extension(".svg"), read_file(scratch.path() / "graph.svg"));
+  return true;
 }
 
 }  // namespace warpglass

@@ -8,9 +8,6 @@ namespace warpglass {
 // Throws InputError if this build has no such library.
 Path find_capture_library();
 
-// Makes the folder ready. An earlier capture in it is an InputError, or is removed if `replace` says so.
-void prepare_capture_folder(const Path& folder, bool replace);
-
 // Returns nothing if the command succeeded, or else how it ended, as a sentence.
 std::optional<std::string> run_with_library(const std::vector<std::string>& command, const CaptureSettings& settings);
 

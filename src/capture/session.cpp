@@ -145,6 +145,10 @@ void CaptureSession::report_problem(const std::string& text) {
   publish();
 }
 
+void CaptureSession::add_hint(const std::string& text) {
+  if (std::count(summary_.hints.begin(), summary_.hints.end(), text) == 0) summary_.hints.push_back(text);
+}
+
 void CaptureSession::save_graph(std::string_view dot) {
   write_file(graph_file(folder_, graphs_ + 1), dot);
   ++graphs_;
@@ -166,7 +170,7 @@ void CaptureSession::publish() {
 
 void CaptureSession::close() {
   summary_.unfinished_processes = 0;
-  summary_.hints = selection_.hints();
+  for (const std::string& hint : selection_.hints()) add_hint(hint);
   publish();
   if (settings_.prints_summary) std::fputs(describe_capture(summary_, folder_).c_str(), stderr);
 }

@@ -43,6 +43,8 @@ class CaptureSession {
   void give_up(const std::string& reason);
   // Says on stderr at once, and in the summary, what keeps capturing from working.
   void report_problem(const std::string& text);
+  // For the summary; it does not fail the run.
+  void add_hint(const std::string& text);
 
   void save_graph(std::string_view dot);
 

@@ -23,7 +23,7 @@ struct CaptureSummary {
   uint64_t milliseconds = 0;
   std::vector<std::string> faults;    // the first saved launches that do not match the GPU
   std::vector<std::string> problems;  // what kept capturing from working
-  std::vector<std::string> hints;     // names in filters that matched nothing
+  std::vector<std::string> hints;     // such as names in filters that matched nothing
 
   uint64_t saved() const;
   uint64_t matched() const;

@@ -190,3 +190,13 @@ def test_the_audit_library_changes_only_the_flags_of_the_one_function(build_fold
     assert sorted(done.stdout.splitlines()) == ["0x10 a.dot 1", "0x10 other 1024"]
     assert done.stderr == "Audit module loaded.\nSymbol bound: cudaGraphDebugDotPrint\n"
     assert done.returncode == 7
+
+
+def test_a_replacement_that_saves_nothing_leaves_the_earlier_capture(warpglass, capture):
+    capture()
+    assert "keeps the earlier run" in capture("--replace", script=[], status=2).stderr
+    assert "cannot run" in warpglass("capture", "-o", "run", "--replace", "--", "./mistyped", status=2).stderr
+    assert len(listed(warpglass)) == 3
+    capture("--replace", script=["launch"])
+    assert len(listed(warpglass)) == 1
+    assert os.listdir("run") == ["process-1"]

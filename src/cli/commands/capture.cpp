@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/thread_pool.h"
 #include "capture/launcher.h"
+#include "capture/run_folder.h"
 #include "capture/selection.h"
 #include "capture/summary.h"
 #include "cli/command.h"
@@ -28,7 +29,7 @@ class CaptureCommand : public Command {
     arguments.number("--limit", limit_, 1, INT64_MAX, "Save at most this many launches of a process");
     arguments.option("--max-size", "SIZE", max_size_, "Save at most this much of a process (default 16G)");
     arguments.flag("--stop", chosen_.stops, "End the program after the last wanted launch");
-    arguments.number("--threads", threads_, 1, 4096, "Threads of the emulator (default: all cores)");
+    arguments.number("--threads", threads_, 1, 1024, "Threads of the emulator (default: all cores)");
     arguments.number("--max-instructions", instructions_, 1, INT64_MAX,
                      "Warp instructions after which a launch is saved without a check (default 4 billion)");
     arguments.option("--scan-size", "SIZE", scan_size_, "Memory saved of a launch that is not emulated (default 256M)");
@@ -38,7 +39,7 @@ class CaptureCommand : public Command {
     const CaptureSettings settings = checked_settings();
     find_capture_library();
     setenv("WARPGLASS_NVDISASM", std::filesystem::absolute(find_nvdisasm()).c_str(), 1);
-    prepare_capture_folder(folder_, replace_);
+    RunFolder run_folder(folder_, replace_);
 
     const std::optional<std::string> failure = run_with_library(command_, settings);
     const CaptureSummary summary = read_summaries(folder_);
@@ -50,7 +51,9 @@ class CaptureCommand : public Command {
       if (reason) throw InputError("{}", *reason);
       return ExitStatus::bad_input;
     }
-    const bool all_well = !failure && summary.failed == 0 && summary.matched() == summary.saved();
+    run_folder.drop_earlier_run();
+    const bool all_well =
+        !failure && summary.failed == 0 && summary.problems.empty() && summary.matched() == summary.saved();
     return all_well ? ExitStatus::done : ExitStatus::kernel_failed;
   }
 

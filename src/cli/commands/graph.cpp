@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "capture/launcher.h"
+#include "capture/run_folder.h"
 #include "capture/summary.h"
 #include "cli/command.h"
 
@@ -19,7 +20,7 @@ class GraphCommand : public Command {
   ExitStatus run() override {
     if (folder_.empty()) throw InputError("--output needs the name of a folder");
     find_capture_library();
-    prepare_capture_folder(folder_, replace_);
+    RunFolder run_folder(folder_, replace_);
     settings_.folder = std::filesystem::absolute(folder_);
     settings_.dumps_graphs = true;
     settings_.prints_summary = false;
@@ -33,6 +34,7 @@ class GraphCommand : public Command {
           summary.processes == 0 ? "no process of the command started CUDA" : "the program instantiated no CUDA graph";
       throw InputError("no graph was dumped: {}", why_no_gpu().value_or(usual));
     }
+    run_folder.drop_earlier_run();
     return failure || !summary.problems.empty() ? ExitStatus::kernel_failed : ExitStatus::done;
   }
 

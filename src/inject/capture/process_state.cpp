@@ -65,7 +65,7 @@ std::optional<CaptureSession::Started> ProcessState::start_recording(const Captu
     return launch;
   });
   Modules::forget_last_load();  // it may be our own
-  if (!device.checksum_problem().empty()) session.report_problem(device.checksum_problem());
+  if (!device.checksum_problem().empty()) session.add_hint(device.checksum_problem());
   return started;
 }
 
