@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "report/code_json.h"
+#include "report/derived_counters.h"
 
 namespace warpglass {
 namespace {
@@ -11,13 +12,8 @@ namespace {
 constexpr int kResultsFormat = 1;
 
 Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
-  Json json = {{"gpc__cycles_elapsed.max", profiled_cycles(timing, gpu)},
-               {"gpu__time_duration.sum",
-                std::llround(timing.nanoseconds + gpu.launch.profiler_overhead * 1000.0 / gpu.chip.sm_clock)},
-               {"sm__cycles_active.max", timing.busiest_sm_cycles},
-               {"sm__cycles_active.avg", timing.counters[Counter::sm_active] / *gpu.chip.sms},
-               {"launch__shared_mem_config_size", timing.occupancy.carveout_bytes},
-               {"smsp__warps_issue_stalled_selected.sum", timing.counters[Counter::instructions]}};
+  Json json;
+  for (const DerivedCounter& counter : derived_counters()) json[counter.name] = counter.value(timing, gpu);
   for (const CounterInfo& info : kCounterTable) json[std::string(info.name)] = timing.counters[info.counter];
   return json;
 }

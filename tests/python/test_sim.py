@@ -223,3 +223,8 @@ def test_reuse_simulates_a_repeated_launch_once_wherever_its_arrays_lie(sim, tmp
     )
     copy_launch("saxpy_small", tmp_path / "run" / "2", parameters=struct.pack("<QQi", x, y, count - 1).hex())
     assert [kernel.get("reused_from") for kernel in sim(tmp_path / "run", "--reuse")["kernels"]] == [None, 0, None]
+
+
+def test_every_counter_in_the_results_is_explained(warpglass, sim):
+    explained = [line.split()[0] for line in warpglass("config", "--counters").stdout.splitlines()]
+    assert explained == list(sim("saxpy_small")["kernels"][0]["counters"])

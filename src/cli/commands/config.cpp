@@ -5,6 +5,7 @@
 #include "cli/gpu_arguments.h"
 #include "model/counters.h"
 #include "model/machine.h"
+#include "report/derived_counters.h"
 
 namespace warpglass::cli {
 namespace {
@@ -27,8 +28,9 @@ class Config : public Command {
     // The model knows which policies there are.
     const Machine machine(gpu_.load());
     if (counters_) {
-      for (const CounterInfo& info : kCounterTable)
-        fmt::print("{:<58} {:<13} {}\n", info.name, info.unit, info.meaning);
+      const auto print = [](const auto& info) { fmt::print("{:<58} {:<13} {}\n", info.name, info.unit, info.meaning); };
+      for (const DerivedCounter& counter : derived_counters()) print(counter);
+      for (const CounterInfo& counter : kCounterTable) print(counter);
     } else if (yaml_) {
       fmt::print("{}", to_yaml(machine.gpu));
     } else {
