@@ -52,7 +52,7 @@ void Mbarriers::apply_all(uint8_t block, Payload& payload, Cycle time) {
 }
 
 void Mbarriers::complete_bytes(uint8_t block, uint32_t cluster_address, uint32_t bytes, Cycle time) {
-  apply(block, {.address = cluster_address, .bytes = -static_cast<int32_t>(bytes)}, time);
+  apply(block, {.address = cluster_address, .bytes = static_cast<int32_t>(-bytes)}, time);
 }
 
 void Mbarriers::apply(uint8_t block, const MbarrierEvent& event, Cycle time) {
@@ -73,27 +73,27 @@ void Mbarriers::receive(const Message& update_message) {
   const auto bytes = static_cast<int32_t>(update_message.tag);
   Cycle time = context_.now + context_.gpu.crossbar.remote_shared_latency;
   if (update_message.kind == MessageKind::multicast_data)
-    time = context_.receive(divide_up<uint32_t>(-bytes, kSectorBytes), divide_up<uint32_t>(-bytes, kLineBytes));
+    time = context_.receive(divide_up<uint32_t>(-update_message.tag, kSectorBytes),
+                            divide_up<uint32_t>(-update_message.tag, kLineBytes));
   update(find(block, update_message.address), {.count = update_message.amount, .bytes = bytes}, time);
 }
 
 void Mbarriers::update(Barrier& barrier, const MbarrierEvent& event, Cycle time) {
-  const auto count = static_cast<int32_t>(event.count);
   barrier.last_update = std::max(barrier.last_update, time);
   if (event.action == MbarrierAction::init) {
     barrier.initialised = true;
-    barrier.expected = barrier.pending = count;
+    barrier.expected = barrier.pending = event.count;
     barrier.bytes = 0;
     barrier.phase_bit = event.bytes & 1;
-
   } else {
     barrier.bytes += event.bytes;
-    barrier.pending -= count;
+    barrier.pending -= event.count;
     // Arrivals that were summed over lanes may end several phases.
-    while (barrier.initialised && barrier.expected > 0 && barrier.pending <= 0 && barrier.bytes == 0) {
-      barrier.pending += barrier.expected;
-      barrier.phase_bit ^= 1;
-      ++barrier.phases_ended;
+    if (barrier.initialised && barrier.expected > 0 && barrier.pending <= 0 && barrier.bytes == 0) {
+      const int64_t phases = 1 - barrier.pending / barrier.expected;
+      barrier.pending += phases * barrier.expected;
+      barrier.phase_bit ^= phases & 1;
+      barrier.phases_ended += phases;
       barrier.phase_ended_at = barrier.last_update;
     }
   }

@@ -35,9 +35,9 @@ class Mbarriers {
     bool initialised = false;
     uint32_t phase_bit = 0;
     uint32_t phases_ended = 0;
-    int32_t expected = 0;
-    int32_t pending = 0;
-    int32_t bytes = 0;
+    int64_t expected = 0;
+    int64_t pending = 0;
+    int64_t bytes = 0;
     Cycle last_update = 0;
     Cycle phase_ended_at = 0;
     std::vector<Sleeper> sleepers;
