@@ -46,6 +46,7 @@ std::vector<Path> nvdisasm_candidates() {
   candidates.emplace_back("/usr/local/cuda/bin/nvdisasm");
   const Path python = environment_value("WARPGLASS_PYTHON");
   if (!python.empty()) prefixes.push_back(python.parent_path().parent_path());
+  prefixes.push_back(executable_folder() / "../../.venv");  // a checkout's
   prefixes.push_back(Path(environment_value("HOME")) / ".local");
   for (const Path& prefix : prefixes) add_python_packages(prefix, candidates);
   return candidates;

@@ -20,8 +20,9 @@ _QUEUE_SECONDS = 10
 
 
 def require_slurm(folder: Path) -> None:
-    if not shutil.which("sbatch"):
-        raise InputError("--slurm needs Slurm's sbatch, which is not on the PATH")
+    for program in ("sbatch", "srun"):
+        if not shutil.which(program):
+            raise InputError(f"--slurm needs Slurm's {program}, which is not on the PATH")
     if not str(folder).isprintable() or re.search(r"[%\\'\"]", str(folder)):
         raise InputError(f"Slurm cannot name log files in {printable(str(folder))}; name a plainer folder with -o")
 
@@ -63,7 +64,7 @@ def _submit(tasks: list[Task], logs: Path, options: dict[str, str], threads: int
             job.clear(task.folder)
         try:
             submitted = executor.map_array(job.run_alone, array)
-        except submitit.core.utils.FailedJobError as error:
+        except (submitit.core.utils.FailedJobError, submitit.core.utils.FailedSubmissionError) as error:
             raise InputError(f"Slurm refused the jobs: {str(error).strip()}") from error
         for task, entry in zip(array, submitted, strict=True):
             write_file(task.folder / _ID_FILE, entry.job_id)
