@@ -10,6 +10,8 @@
 namespace warpglass {
 namespace {
 
+constexpr uint64_t kLongestFrameHeader = 18;
+
 using Compressor = std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)>;
 using Decompressor = std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)>;
 
@@ -89,6 +91,11 @@ size_t ZstdReader::read(std::span<char> into) {
 }
 
 std::string read_zstd_file(const Path& path) {
+  const RandomAccessFile file(path);
+  std::string head;
+  file.read(0, std::min(kLongestFrameHeader, file.size()), head);
+  if (const auto stated = ZSTD_getFrameContentSize(head.data(), head.size()); stated < ZSTD_CONTENTSIZE_ERROR)
+    require_piece(stated, path);
   ZstdReader reader(path);
   std::string content;
   char buffer[1 << 16];

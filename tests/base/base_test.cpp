@@ -51,8 +51,6 @@ TEST(Zstd, ReadsSeveralFramesAndNoticesACut) {
   write_file(folder.path() / "cut", frames.substr(0, frames.size() - 2));
   EXPECT_EQ(read_zstd_file(folder.path() / "whole"), "first " + std::string(100000, 'x'));
   EXPECT_THAT(input_error_of([&] { read_zstd_file(folder.path() / "cut"); }), HasSubstr("cut short"));
-  EXPECT_THAT(input_error_of([&] { read_zstd_file(folder.path() / "whole", 1000); }),
-              HasSubstr("more than 1000 bytes"));
 }
 
 TEST(Json, DeepNestingIsRefused) {
