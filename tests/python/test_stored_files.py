@@ -1,0 +1,62 @@
+"""Files that earlier releases wrote. Every later release must open them whole, so they are never rewritten."""
+
+import json
+
+import yaml
+from conftest import ROOT
+from warpglass.profile.recording import open_recording
+from warpglass.profile.timeline import View, build_chart
+from warpglass.results import read_run
+
+STORED = ROOT / "tests/data/stored"
+
+
+def test_snapshot_1(warpglass):
+    assert "exact (464 warp instructions)" in warpglass("emulate", STORED / "snapshot-1").stdout
+
+
+def test_capture_1(warpglass):
+    assert warpglass("emulate", STORED / "capture-1").stdout.count(": exact") == 3
+    listed = [line.split("\t")[2:] for line in warpglass("extract", STORED / "capture-1").stdout.splitlines()]
+    assert listed == [["gemm_tma_wgmma", "classifier"], ["softmax_rows", "classifier"], ["transpose_unpadded", ""]]
+
+
+def test_trace_1(warpglass, tmp_path):
+    warpglass("sim", STORED / "trace-1-tma.wgtrace", "--json", tmp_path / "results.json")
+    (kernel,) = json.loads((tmp_path / "results.json").read_text())["kernels"]
+    counters = ("smsp__inst_executed.sum", "tma.bytes", "lts__t_sectors_srcunit_tex_op_write.sum")
+    assert [kernel["counters"][name] for name in counters] == [5384, 6144, 1024]
+    executed = warpglass("dump", STORED / "trace-1-lock.wgtrace", "--block", 1, "--warp", 0).stdout
+    assert "poll word=0x7fb58f200400 stores=2" in executed
+    assert "pc=0x0030 active=ffffffff executing=fffffffe" in executed
+
+
+def test_results_1(warpglass, tmp_path):
+    path = STORED / "results-1.json"
+    (kernel,) = read_run(path).kernels
+    assert (kernel.name, kernel.cycles, kernel.own_cycles) == ("saxpy", 6151, 2501)
+    assert kernel.counters == json.loads(path.read_text())["kernels"][0]["counters"]
+    assert "6,151" in warpglass("compare", path, path).stdout
+    warpglass("report", path, "-o", tmp_path / "report.html")
+    assert "FFMA" in (tmp_path / "report.html").read_text()
+
+
+def test_gpu_file_1(warpglass):
+    stored = yaml.safe_load((STORED / "gpu-1.yaml").read_text())
+    read = yaml.safe_load(warpglass("config", "--gpu", STORED / "gpu-1.yaml", "--yaml").stdout)
+    del stored["format"]
+    assert {group: {key: read[group][key] for key in keys} for group, keys in stored.items()} == stored
+
+
+def test_profile_1():
+    """The host's files were recorded; the GPU's samples, launches and events are made up."""
+    chart = build_chart(open_recording(STORED / "profile-1"), View())
+    assert {panel.title for panel in chart.panels} >= {"SM utilization", "DRAM", "CPU", "Process memory", "Disk"}
+    spans = {strip.title: [span.name for span in strip.spans] for strip in chart.strips}
+    assert spans == {
+        "GPU events": ["mark"],
+        "GPU regions": ["step"],
+        "Kernels": ["saxpy"] * 2,
+        "Graph replays": ["replay"],
+    }
+    assert chart.notes[2].split()[:4] == ["60.000", "2", "30000.0", "48.3"]
