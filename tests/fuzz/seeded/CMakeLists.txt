@@ -1,0 +1,1 @@
+warpglass_tests(fuzz USES fuzz_targets)
