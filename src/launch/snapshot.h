@@ -40,7 +40,7 @@ bool is_snapshot(const Path& folder);
 Snapshot read_snapshot(const Path& folder, WithMemory memory = WithMemory::yes);
 std::optional<GpuResult> read_gpu_result(const Path& folder, const Snapshot& snapshot);
 
-// Writes format 1. launch.json comes last, so a folder that has it is whole.
+// Writes format 1. An earlier snapshot in the folder is replaced whole or not at all.
 void write_snapshot(const Path& folder, const Snapshot& snapshot, const GpuResult* result = nullptr);
 
 }  // namespace warpglass

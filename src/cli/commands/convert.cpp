@@ -74,7 +74,7 @@ class ConvertCommand : public Command {
   int64_t threads_ = available_cores();
 };
 
-const bool kConvertRegistered =
+const bool convert_registered =
     register_command<ConvertCommand>("convert", "Convert between native and Accel-Sim traces");
 
 }  // namespace

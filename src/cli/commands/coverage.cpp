@@ -60,7 +60,7 @@ class CoverageCommand : public Command {
   int64_t threads_ = available_cores();
 };
 
-const bool kCoverageRegistered =
+const bool coverage_registered =
     register_command<CoverageCommand>("coverage", "List the instructions of a program that the emulator lacks");
 
 }  // namespace

@@ -129,7 +129,7 @@ class Emulate : public Command {
   accelsim::KernelList exported_;
 };
 
-const bool kEmulateRegistered =
+const bool emulate_registered =
     register_command<Emulate>("emulate", "Run snapshots on the CPU, compare with the GPU's output, write traces");
 
 }  // namespace
