@@ -1,6 +1,7 @@
 // warpglass-fuzz --target=NAME FOLDER [libFuzzer's options]. An empty folder is given the target's seeds first.
 #include <fmt/core.h>
 
+#include "edge_numbers.h"
 #include "fuzz_target.h"
 
 namespace {
@@ -21,6 +22,14 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
     for (const std::string& seed : chosen->seeds()) write_file(folder / fmt::format("seed-{}", number++), seed);
   }
   return 0;
+}
+
+extern "C" size_t LLVMFuzzerMutate(char* data, size_t size, size_t most);
+
+extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t most, unsigned seed) {
+  std::minstd_rand random(seed);
+  if (random() % 4 == 0) return LLVMFuzzerMutate(data, size, most);
+  return warpglass::fuzz::with_edge_number({data, size}, random).copy(data, most);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "edge_numbers.h"
 #include "fuzz_target.h"
 
 namespace warpglass::fuzz {
@@ -10,16 +11,15 @@ namespace {
 
 constexpr int kMutations = 300;
 
-std::string mutated(std::string input, std::mt19937& random) {
+std::string mutated(std::string input, std::minstd_rand& random) {
   const size_t at = random() % input.size();
-  const size_t digit = input.find_first_of("0123456789", at);
   switch (random() % 4) {
     case 0:
       return input.erase(at, 1 + random() % 64);
     case 1:
       return input.insert(at, input.substr(random() % input.size(), 1 + random() % 64));
     case 2:
-      return input.replace(digit == std::string::npos ? at : digit, 1, std::to_string(random() >> random() % 32));
+      return with_edge_number(input, random);
     default:
       input[at] ^= 1 << random() % 8;
       return input;
@@ -36,7 +36,7 @@ TEST_P(Parser, ReadsItsSeedsAndSurvivesChangesToThem) {
   // Some instructions fail outside the kernel that they came from.
   ASSERT_GE(seeds.size(), GetParam() == "listing" ? all * 3 / 4 : all);
 
-  std::mt19937 random(1);
+  std::minstd_rand random(1);
   int refused = 0;
   for (int round = 0; round < kMutations; ++round)
     refused += target.accepts(mutated(seeds[round % seeds.size()], random)) ? 0 : 1;
