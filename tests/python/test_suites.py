@@ -26,6 +26,8 @@ mine:
 CONFIGS = """
 SMALL:
     base_file: "$MY_APPS/small/gpgpusim.config"
+SASS:
+    extra_params: "# nothing but a comment"
 SLOW:
     extra_params: "-dram_latency 2000"
 SHORT:

@@ -51,7 +51,7 @@ def _configuration(known: dict[str, Value], name: str, simulator: Path) -> Confi
             raise InputError(
                 f"-C: '{base}' is neither a preset nor has a base_file{suggestion(base, bases)}"
             ) from error
-        if any(options):
+        if any(re.sub("#.*", "", text).strip() for text in options):
             raise InputError(f"-C: '{name}' adds Accel-Sim options to a preset; give '{base}' a base_file")
         return preset
     base_file = expanded_path(bases[base].text(), bases[base])
