@@ -16,6 +16,8 @@ namespace {
 constexpr size_t kCachedFrames = 256;
 constexpr uint64_t kFrameChecksumBytes = 4;  // at its end
 constexpr uint64_t kMostExtentBytes = uint64_t{1} << 40;
+// Only the digits of constant banks can fill equal pages of one text.
+constexpr uint64_t kMostRepeatedTextBytes = 8 << 20;
 
 // With the standard library's hash, this makes a fingerprint of 128 bits.
 uint64_t second_page_hash(std::string_view page) {
@@ -151,6 +153,8 @@ std::string PageReader::fingerprint(const Extents& extents) const {
 
 std::string PageReader::read_text(const Extents& extents) const {
   require_piece(size_of(extents), file_.path());
+  if (size_of(extents) > stream_offsets_.back() + kMostRepeatedTextBytes)
+    throw InputError("{} holds less text than the capture's index names", file_.path().string());
   std::string text(size_of(extents), 0);
   read(extents, {text});
   return text;

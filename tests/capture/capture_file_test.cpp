@@ -86,6 +86,14 @@ TEST_F(CaptureFileTest, AnInterruptedLaunchLeavesTheEarlierOnes) {
   EXPECT_EQ(reader.snapshot(0).regions.size(), 2);
 }
 
+TEST_F(CaptureFileTest, AFewBytesCannotStandForAHugeText) {
+  add(1);
+  const Path index = folder.path() / kCaptureIndexName;
+  std::string text = read_file(index);
+  write_file(index, text.replace(text.find("\"code\":["), 8, "\"code\":[[0,100,1000000],"));
+  EXPECT_THAT(input_error_of([&] { CaptureReader(folder.path()).snapshot(0); }), HasSubstr("holds less text"));
+}
+
 TEST_F(CaptureFileTest, DamageIsNamed) {
   add(1);
   cut("pages.zst", 20);

@@ -42,7 +42,9 @@ TEST(Failure, EndlessLoopsAreFound) {
 }
 
 TEST(Failure, AGridThatCountsForEverStopsAtTheLimitForAWarp) {
-  const std::string loop = "top:\nVIADD R6, R6, 0x1\nNOP\nNOP\nNOP\nNOP\nNOP\nNOP\nBRA $top";
+  std::string loop = "top:\nVIADD R6, R6, 0x1\n";
+  for (int nop = 0; nop < 200; ++nop) loop += "NOP\n";
+  loop += "BRA $top";
   // The budget is a fifth of what all blocks together may run.
   EXPECT_THAT(SmallLaunch(loop, 32, 30).error({.instruction_budget = 600'000'000}),
               AllOf(HasSubstr("block 0, warp 0"), HasSubstr("endless loop: still running after 100,000,000")));
