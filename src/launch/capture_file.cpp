@@ -99,7 +99,7 @@ bool is_capture(const Path& folder) {
 
 CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
   const Path index = folder / kCaptureIndexName;
-  const std::string content = read_text_file(index);
+  const std::string content = clean_text(read_file(index));  // it grows with the capture, so has no limit
   std::vector<StoreFrame> frames;
   bool has_format = false;
   size_t line_number = 0;
