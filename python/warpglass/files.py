@@ -1,5 +1,6 @@
-"""Writing files."""
+"""Reading text as people save it, and writing files whole."""
 
+import codecs
 import contextlib
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +9,16 @@ from pathlib import Path
 from warpglass.errors import InputError
 
 _PREFIX = ".warpglass-"
+
+
+def read_text(path: Path) -> str:
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
 
 
 @contextlib.contextmanager

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from warpglass.calibration.kernel_names import demangle, plain_name
-from warpglass.calibration.table import read_text
 from warpglass.errors import InputError
+from warpglass.files import read_text
+from warpglass.kernel_names import demangle, plain_name
 
 Document = dict[str, Any]
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 from warpglass.calibration.counter_files import read_counters
-from warpglass.calibration.kernel_names import plain_name
 from warpglass.errors import InputError
+from warpglass.kernel_names import plain_name
 
 DATA = Path(__file__).resolve().parents[1] / "data"
 HEADER = (

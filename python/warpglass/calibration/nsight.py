@@ -11,8 +11,8 @@ from pathlib import Path
 
 from warpglass.calibration.counter_files import NCU_CYCLES, read_counters
 from warpglass.calibration.launches import Launch
-from warpglass.calibration.table import read_text
 from warpglass.errors import InputError
+from warpglass.files import read_text
 
 # These fit in one pass, so a kernel runs only once for them.
 TIMING_METRICS = (

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from warpglass.calibration.kernel_names import plain_name
 from warpglass.calibration.launches import Launch
 from warpglass.errors import InputError
+from warpglass.kernel_names import plain_name
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

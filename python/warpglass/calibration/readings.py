@@ -8,9 +8,8 @@ import sys
 from pathlib import Path
 
 from warpglass.calibration import nsight
-from warpglass.calibration.table import read_text
 from warpglass.errors import InputError
-from warpglass.files import write_file
+from warpglass.files import read_text, write_file
 
 FORMAT = 1
 # These run again under Nsight Compute, which empties the caches and adds its counters. Their names then start "cold.".

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from warpglass.calibration.launches import Launch
-from warpglass.calibration.table import read_text
 from warpglass.errors import InputError
+from warpglass.files import read_text
 
 
 def read_simulated(path: Path) -> list[Launch]:

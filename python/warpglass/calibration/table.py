@@ -1,6 +1,5 @@
 """Reads a CSV file as tools and spreadsheets save it."""
 
-import codecs
 import csv
 import io
 import math
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpglass.errors import InputError
+from warpglass.files import read_text
 
 _SPACERS = re.compile(r"[\s']")
 _NUMBER = {
@@ -17,16 +17,6 @@ _NUMBER = {
     ",": re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
 }
 _MISSING = {"", "n/a", "na", "#n/a", "nan", "null", "-"}
-
-
-def read_text(path: Path) -> str:
-    data = path.read_bytes()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 @dataclass(frozen=True)

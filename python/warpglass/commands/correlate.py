@@ -12,10 +12,9 @@ from warpglass.calibration.counter_files import read_counters
 from warpglass.calibration.launches import Launch
 from warpglass.calibration.pairing import pair_launches
 from warpglass.calibration.simulated import read_simulated
-from warpglass.calibration.table import read_text
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
-from warpglass.files import replacing, write_file
+from warpglass.files import read_text, replacing, write_file
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:

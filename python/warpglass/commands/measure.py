@@ -13,10 +13,10 @@ from pathlib import Path
 
 from warpglass.calibration import nsight
 from warpglass.calibration.counter_files import write_counters
-from warpglass.calibration.kernel_names import demangle
 from warpglass.calibration.launches import Launch
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
+from warpglass.kernel_names import demangle
 
 Ranges = list[range]
 _ENDLESS = sys.maxsize

@@ -6,9 +6,9 @@ import numpy as np
 from cupti_profiler.proto.gpu_metrics_pb2 import GpuMetricsTrace
 
 from warpglass.profile.gpu_file import GpuSamples, Reals
+from warpglass.results import SECTOR_BYTES
 
 GIB = 2**30
-SECTOR_BYTES = 32
 _PERCENT = ".pct_of_peak_sustained_elapsed"
 _TENSOR_CORES_PER_SM = 4
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from warpglass.calibration.kernel_names import demangle
 from warpglass.errors import InputError
+from warpglass.kernel_names import demangle
 from warpglass.profile.gpu_file import Times
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from warpglass.calibration.table import read_text
 from warpglass.errors import InputError
+from warpglass.files import read_text
 from warpglass.profile.chart import Chart, Curve, Panel, plain
 from warpglass.profile.formats import format_for
 from warpglass.profile.gpu_file import GpuFile, GpuSamples, Reals, follows_gap

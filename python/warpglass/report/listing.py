@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from warpglass.calibration.table import read_text
+from warpglass.files import read_text
 from warpglass.markup import Html, bar, join, note, table, tag
 from warpglass.report.wording import stall_colour
 from warpglass.results import Kernel, ratio

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from warpglass.calibration.table import read_text
 from warpglass.errors import InputError
+from warpglass.files import read_text
 from warpglass.tables import printable
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
