@@ -120,4 +120,16 @@ Path manifest_path(const wire::ProfilerSuiteConfig& suite) {
   return in_output_folder(suite, file.empty() ? "session_metadata.pb" : file);
 }
 
+std::vector<Path> output_files(const wire::ProfilerSuiteConfig& suite) {
+  std::vector<Path> files = {manifest_path(suite)};
+  const auto add = [&](bool enabled, const Path& file) {
+    if (enabled && !file.empty()) files.push_back(file);
+  };
+  for (const auto& gpu : gpu_configs(suite)) add(suite.gpu().enabled(), gpu.outputFile);
+  add(suite.system().enabled(), system_config(suite).outputFile);
+  add(suite.disk().enabled(), disk_config(suite).outputFile);
+  add(suite.events().enabled(), events_config(suite).outputFile);
+  return files;
+}
+
 }  // namespace warpglass::profiler

@@ -18,6 +18,9 @@ cupti_profiler::DiskProfilerConfig disk_config(const wire::ProfilerSuiteConfig& 
 cupti_profiler::EventProfilerConfig events_config(const wire::ProfilerSuiteConfig& suite);
 Path manifest_path(const wire::ProfilerSuiteConfig& suite);
 
+// The manifest, then the file of each enabled probe.
+std::vector<Path> output_files(const wire::ProfilerSuiteConfig& suite);
+
 // "a/b.csv" for device 1 is "a/b_dev1.csv".
 Path with_device(const Path& path, int device);
 

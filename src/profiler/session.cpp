@@ -18,16 +18,12 @@ std::string iso8601(uint64_t wall_ns) {
 }
 
 void require_distinct_files(const wire::ProfilerSuiteConfig& config) {
-  std::set<Path> files = {manifest_path(config).lexically_normal()};
-  const auto add = [&](bool enabled, const Path& file) {
-    if (enabled && !file.empty() && !files.insert(file.lexically_normal()).second) {
+  std::set<Path> files;
+  for (const Path& file : output_files(config)) {
+    if (!files.insert(file.lexically_normal()).second) {
       throw InputError("two parts of the configuration write {}; give each its own output_file", file.string());
     }
-  };
-  for (const auto& gpu : gpu_configs(config)) add(config.gpu().enabled(), gpu.outputFile);
-  add(config.system().enabled(), system_config(config).outputFile);
-  add(config.disk().enabled(), disk_config(config).outputFile);
-  add(config.events().enabled(), events_config(config).outputFile);
+  }
 }
 
 }  // namespace

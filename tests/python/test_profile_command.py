@@ -33,6 +33,17 @@ def test_profile_then_plot_without_a_gpu(warpglass, tmp_path):
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_an_interrupted_profile_leaves_the_earlier_one_whole(warpglass, tmp_path):
+    warpglass("profile", "-o", "p/", "--", "sleep", "0.2", cwd=tmp_path, env=NO_GPU)
+    earlier = {file.name: file.read_bytes() for file in (tmp_path / "p").glob("*.pb")}
+    (tmp_path / "p/notes.txt").write_text("mine")
+    warpglass("profile", "-o", "p/", "--", "sh", "-c", "kill -9 $PPID", cwd=tmp_path, env=NO_GPU, status=-9)
+    assert len(earlier) == 4
+    assert {file.name: file.read_bytes() for file in (tmp_path / "p/.earlier-run").glob("*.pb")} == earlier
+    assert (tmp_path / "p/notes.txt").read_text() == "mine"
+    warpglass("plot", "p/.earlier-run", "-o", "p.png", cwd=tmp_path)
+
+
 def test_the_command_keeps_its_arguments_streams_and_status(warpglass, tmp_path):
     command = ["sh", "-c", 'cat; printf "<%s>" "$@"; exit 7', "sh", "-o", "[a,b]", "", "--"]
     done = warpglass("profile", "-o", tmp_path, "--", *command, status=7, input="in", env=NO_GPU)

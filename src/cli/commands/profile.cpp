@@ -12,7 +12,7 @@ class Profile : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.positional("COMMAND", options_.command, "The program to run, after --", false);
-    arguments.option("-o,--output", "FOLDER", options_.folder, "Where the profile goes; replaces an earlier one");
+    arguments.option("-o,--output", "FOLDER", options_.folder, "Where the profile goes; an earlier one is put aside");
     arguments.option("-c,--config", "FILE", options_.config, "A profiler configuration (.pbtxt)");
     arguments.repeated_option("-m,--group", "GROUP", options_.groups, "Sample gpc, fbp, hub, dram or nvlink metrics");
     arguments.option("--metrics", "LIST", options_.metrics, "GPU metrics, separated by commas");

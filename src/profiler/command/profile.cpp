@@ -47,6 +47,23 @@ Child::Variables launch_recorder_variables(const ProfileOptions& options, const 
   return {{"CUDA_INJECTION64_PATH", library}, {kLaunchesVariable, std::filesystem::absolute(launches)}};
 }
 
+// A profile grows in place and may be cut short, so the files that it would overwrite move out of its way.
+void put_earlier_profile_aside(const Path& folder, const wire::ProfilerSuiteConfig& config) {
+  std::vector<Path> files = output_files(config);
+  for (const Path& log : launch_log_files(folder / kLaunchesFolder)) files.push_back(log);
+  std::erase_if(files, [](const Path& file) { return !is_regular_file(std::filesystem::symlink_status(file)); });
+  if (files.empty()) return;
+  const auto plain = [](const Path& path) { return std::filesystem::absolute(path).lexically_normal(); };
+  const Path aside = folder / ".earlier-run";
+  std::filesystem::remove_all(aside);
+  for (const Path& file : files) {
+    const Path target = aside / plain(file).lexically_relative(plain(folder));
+    create_folder(target.parent_path());
+    std::filesystem::rename(file, target);
+  }
+  warn(fmt::format("the earlier profile is now in {}", aside.string()));
+}
+
 int profile_command(const ProfileOptions& options) {
   if (options.folder.empty() || options.command.empty()) {
     throw InputError("give a folder and a command, as in `warpglass profile -o FOLDER -- COMMAND`");
@@ -60,7 +77,7 @@ int profile_command(const ProfileOptions& options) {
   session.load(config);
   session.configure();
 
-  for (const Path& earlier : launch_log_files(launches)) std::filesystem::remove(earlier);
+  put_earlier_profile_aside(options.folder, config);
   std::filesystem::remove(launches / kGateFile);
   const bool in_bursts = !variables.empty() && !session.gpu_probes().empty() &&
                          config.gpu().sampling_frequency_hz() > kFastestContinuousHz;
