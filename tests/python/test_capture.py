@@ -147,6 +147,18 @@ def test_an_earlier_capture_is_not_overwritten(warpglass, capture):
     assert len(listed(warpglass)) == 1
 
 
+def test_a_capture_and_a_profile_can_share_a_folder(warpglass, capture):
+    capture()
+    for _ in range(2):
+        warpglass("profile", "-o", "run", "--", "true", env={"CUDA_VISIBLE_DEVICES": ""})
+    manifests = sorted(Path("run").rglob("session_metadata.pb"))
+    capture("--replace", script=[], status=2)
+    assert len(listed(warpglass)) == 3
+    capture("--replace", script=["launch"])
+    assert len(manifests) == 2
+    assert all(manifest.exists() for manifest in manifests)
+
+
 def test_processes_are_kept_apart(warpglass, program):
     done = warpglass("capture", "-o", "run", "--", "sh", "-c", '"$@" & "$@"; wait', "sh", *program, "launch")
     assert "in 2 processes" in done.stderr

@@ -39,9 +39,9 @@ def test_an_interrupted_profile_leaves_the_earlier_one_whole(warpglass, tmp_path
     (tmp_path / "p/notes.txt").write_text("mine")
     warpglass("profile", "-o", "p/", "--", "sh", "-c", "kill -9 $PPID", cwd=tmp_path, env=NO_GPU, status=-9)
     assert len(earlier) == 4
-    assert {file.name: file.read_bytes() for file in (tmp_path / "p/.earlier-run").glob("*.pb")} == earlier
+    assert {file.name: file.read_bytes() for file in (tmp_path / "p/.earlier-profile").glob("*.pb")} == earlier
     assert (tmp_path / "p/notes.txt").read_text() == "mine"
-    warpglass("plot", "p/.earlier-run", "-o", "p.png", cwd=tmp_path)
+    warpglass("plot", "p/.earlier-profile", "-o", "p.png", cwd=tmp_path)
 
 
 def test_the_command_keeps_its_arguments_streams_and_status(warpglass, tmp_path):

@@ -54,7 +54,7 @@ void put_earlier_profile_aside(const Path& folder, const wire::ProfilerSuiteConf
   std::erase_if(files, [](const Path& file) { return !is_regular_file(std::filesystem::symlink_status(file)); });
   if (files.empty()) return;
   const auto plain = [](const Path& path) { return std::filesystem::absolute(path).lexically_normal(); };
-  const Path aside = folder / ".earlier-run";
+  const Path aside = folder / ".earlier-profile";
   std::filesystem::remove_all(aside);
   for (const Path& file : files) {
     const Path target = aside / plain(file).lexically_relative(plain(folder));
