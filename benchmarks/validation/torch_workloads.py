@@ -31,7 +31,7 @@ def prefill_projection() -> Step:
     return linear(1024, 1536, 3072)
 
 
-@workload("aside")
+@workload("tuning")
 def prefill_down_projection() -> Step:
     return linear(768, 5120, 1280)
 
@@ -41,7 +41,7 @@ def decode_projection() -> Step:
     return linear(48, 3072, 6144)
 
 
-@workload("aside")
+@workload("tuning")
 def decode_logits() -> Step:
     return linear(4, 2048, 32000)
 
@@ -57,7 +57,7 @@ def prefill_attention() -> Step:
     return attention(SDPBackend.FLASH_ATTENTION, 4, 768, 768, 64)
 
 
-@workload("aside")
+@workload("tuning")
 def prefill_attention_cudnn() -> Step:
     return attention(SDPBackend.CUDNN_ATTENTION, 3, 640, 640, 128)
 
@@ -67,7 +67,7 @@ def cross_attention() -> Step:
     return attention(SDPBackend.EFFICIENT_ATTENTION, 4, 256, 512, 64)
 
 
-@workload("aside")
+@workload("tuning")
 def decode_attention() -> Step:
     return attention(SDPBackend.FLASH_ATTENTION, 6, 1, 3072, 128)
 
@@ -78,7 +78,7 @@ def cache_append() -> Step:
     return lambda: torch.cat([cache, fresh], dim=2)
 
 
-@workload("aside")
+@workload("tuning")
 def greedy_sampling() -> Step:
     logits = periodic(64, 50000, dtype=torch.float32)
     return lambda: logits.argmax(-1)
@@ -97,7 +97,7 @@ def linear_backward() -> Step:
     return lambda: torch.autograd.grad(y, [x, weight, bias], gradient, retain_graph=True)
 
 
-@workload("aside")
+@workload("tuning")
 def loss_and_gradient() -> Step:
     logits = periodic(384, 8192, dtype=torch.float32).requires_grad_()
     labels = torch.arange(384, device="cuda")
@@ -124,7 +124,7 @@ def convolution_3x3() -> Step:
     return lambda: functional.conv2d(x, weight, padding=1)
 
 
-@workload("aside")
+@workload("tuning")
 def convolution_strided() -> Step:
     x, weight = images(16, 64, 56, 56), images(192, 64, 3, 3)
     return lambda: functional.conv2d(x, weight, stride=2, padding=1)
@@ -142,7 +142,99 @@ def batch_norm() -> Step:
     return lambda: functional.batch_norm(x, None, None, training=True)
 
 
-@workload("aside")
+@workload("tuning")
 def max_pool() -> Step:
     x = images(8, 64, 56, 56)
     return lambda: functional.max_pool2d(x, 3, 2, 1)
+
+
+@workload("aside")
+def prefill_projection_with_bias() -> Step:
+    x, weight, bias = (periodic(*shape, dtype=torch.float16) for shape in [(896, 2560), (3840, 2560), (3840,)])
+    return lambda: functional.linear(x, weight, bias)
+
+
+@workload("aside")
+def decode_gate_and_up() -> Step:
+    return linear(24, 3584, 9472)
+
+
+@workload("aside")
+def expert_products() -> Step:
+    tokens, weights = periodic(8, 96, 1024), periodic(8, 1024, 1408)
+    return lambda: torch.bmm(tokens, weights)
+
+
+@workload("aside")
+def causal_grouped_attention() -> Step:
+    q, k, v = periodic(1, 16, 1280, 128), periodic(1, 4, 1280, 128), periodic(1, 4, 1280, 128)
+
+    def step() -> torch.Tensor:
+        with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
+            return functional.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)
+
+    return step
+
+
+@workload("aside")
+def decode_attention_cudnn() -> Step:
+    return attention(SDPBackend.CUDNN_ATTENTION, 12, 2, 1536, 64)
+
+
+@workload("aside")
+def attention_backward() -> Step:
+    q, k, v = (periodic(3, 8, 512, 64).requires_grad_() for _ in range(3))
+    with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
+        y = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+    gradient = periodic(3, 512, 8, 64).transpose(1, 2)
+    return lambda: torch.autograd.grad(y, [q, k, v], gradient, retain_graph=True)
+
+
+@workload("aside")
+def gelu_backward() -> Step:
+    x, gradient = periodic(3072, 4096).requires_grad_(), periodic(3072, 4096)
+    y = functional.gelu(x, approximate="tanh")
+    return lambda: torch.autograd.grad(y, x, gradient, retain_graph=True)
+
+
+@workload("aside")
+def gradient_norm() -> Step:
+    gradient = periodic(9 << 20, dtype=torch.float32)
+    return lambda: torch.linalg.vector_norm(gradient)
+
+
+@workload("aside")
+def next_token_probabilities() -> Step:
+    logits = periodic(16, 128256, dtype=torch.float32)
+    return lambda: logits.softmax(-1)
+
+
+@workload("aside")
+def split_heads() -> Step:
+    x = periodic(4, 640, 16, 64)
+    return lambda: x.transpose(1, 2).contiguous()
+
+
+@workload("aside")
+def convolution_pointwise() -> Step:
+    x, weight = images(32, 256, 14, 14), images(1024, 256, 1, 1)
+    return lambda: functional.conv2d(x, weight)
+
+
+@workload("aside")
+def convolution_input_gradient() -> Step:
+    x, weight = images(24, 256, 14, 14).requires_grad_(), images(256, 256, 3, 3)
+    y, gradient = functional.conv2d(x, weight, padding=1), images(24, 256, 14, 14)
+    return lambda: torch.autograd.grad(y, x, gradient, retain_graph=True)
+
+
+@workload("aside")
+def group_norm() -> Step:
+    x, gain, bias = periodic(4, 320, 48, 48), periodic(320), periodic(320)
+    return lambda: functional.group_norm(x, 32, gain, bias)
+
+
+@workload("aside")
+def upsample() -> Step:
+    x = periodic(2, 48, 64, 64, dtype=torch.float32)
+    return lambda: functional.interpolate(x, scale_factor=2, mode="bilinear")

@@ -53,6 +53,39 @@ def paged_scores_kernel(queries, keys, scores, pages, PAGES_EACH: tl.constexpr):
         tl.store(scores + entry * 16 + slot, tl.sum(key * query[None, :], 1))
 
 
+@triton.jit
+def rotary_kernel(x, cosines, sines, HEADS: tl.constexpr):
+    half = tl.arange(0, 64)[None, :]
+    at = x + (tl.program_id(0) * HEADS + tl.arange(0, HEADS)[:, None]) * 128 + half
+    cosine, sine = tl.load(cosines + tl.program_id(0) * 64 + half), tl.load(sines + tl.program_id(0) * 64 + half)
+    low, high = tl.load(at), tl.load(at + 64)
+    tl.store(at, low * cosine - high * sine)
+    tl.store(at + 64, high * cosine + low * sine)
+
+
+@triton.jit
+def log_sum_exp_kernel(logits, out, vocabulary, BLOCK: tl.constexpr):
+    largest, total = -1e30, 0.0
+    for start in range(0, vocabulary, BLOCK):
+        value = tl.load(logits + tl.program_id(0) * vocabulary + start + tl.arange(0, BLOCK)).to(tl.float32)
+        raised = tl.maximum(largest, tl.max(value, 0))
+        total = total * tl.exp(largest - raised) + tl.sum(tl.exp(value - raised), 0)
+        largest = raised
+    tl.store(out + tl.program_id(0), largest + tl.log(total))
+
+
+@triton.jit
+def four_bit_product_kernel(x, packed, out, words, ROWS: tl.constexpr):
+    row, word = tl.program_id(0) * ROWS + tl.arange(0, ROWS), tl.arange(0, 64)
+    sums = tl.zeros((ROWS, 64), tl.float32)
+    for start in range(0, words, 64):
+        weights = tl.load(packed + row[:, None] * words + start + word[None, :])
+        for nibble in tl.static_range(8):
+            value = tl.load(x + nibble * words + start + word).to(tl.float32)
+            sums += ((weights >> 4 * nibble & 15) - 8).to(tl.float32) * value[None, :]
+    tl.store(out + row, tl.sum(sums, 1))
+
+
 def rms_norm(rows: int) -> Step:
     x, residual, weight, out = periodic(rows, 4096), periodic(rows, 4096), periodic(4096), periodic(rows, 4096)
     return lambda: rms_norm_kernel[(rows,)](x, residual, weight, out, 4096, num_warps=8)
@@ -70,7 +103,7 @@ def triton_rms_norm_decode() -> Step:
     return rms_norm(16)
 
 
-@workload("aside")
+@workload("tuning")
 def triton_rms_norm_prefill() -> Step:
     return rms_norm(1536)
 
@@ -81,7 +114,7 @@ def triton_swiglu() -> Step:
     return lambda: swiglu_kernel[(5 << 9,)](gate, up, out, 2048)
 
 
-@workload("aside")
+@workload("tuning")
 def triton_quantize() -> Step:
     groups = 32768
     x, scales = periodic(groups, 128), periodic(groups, dtype=torch.float32)
@@ -94,7 +127,7 @@ def triton_linear_wide_tiles() -> Step:
     return linear_relu((2048, 768, 2048), (128, 256), warps=8, stages=3)
 
 
-@workload("aside")
+@workload("tuning")
 def triton_linear_small_tiles() -> Step:
     return linear_relu((1024, 1024, 1536), (64, 64), warps=4, stages=4)
 
@@ -111,3 +144,30 @@ def triton_paged_scores() -> Step:
     pages = (torch.arange(count, device="cuda") * 2731 % count).int()
     queries, keys, scores = periodic(sequences, 128), periodic(count * 16, 128), periodic(count * 16)
     return lambda: paged_scores_kernel[(sequences,)](queries, keys, scores, pages, pages_each)
+
+
+@workload("aside")
+def triton_rotary() -> Step:
+    tokens = 1280
+    x, cosines, sines = periodic(tokens, 32, 128), periodic(tokens, 64), periodic(tokens, 64)
+    return lambda: rotary_kernel[(tokens,)](x, cosines, sines, 32)
+
+
+@workload("aside")
+def triton_log_sum_exp() -> Step:
+    rows, vocabulary = 640, 49152
+    logits, out = periodic(rows, vocabulary), periodic(rows, dtype=torch.float32)
+    return lambda: log_sum_exp_kernel[(rows,)](logits, out, vocabulary, 4096, num_warps=8)
+
+
+@workload("aside")
+def triton_four_bit_product() -> Step:
+    rows, words = 5120, 512
+    x, out = periodic(8 * words), periodic(rows)
+    packed = periodic(rows, words, dtype=torch.int32, scale=12345677)
+    return lambda: four_bit_product_kernel[(rows // 16,)](x, packed, out, words, 16)
+
+
+@workload("aside")
+def triton_linear_deep() -> Step:
+    return linear_relu((1536, 3072, 1280), (128, 128), warps=8, stages=4)

@@ -19,7 +19,7 @@ __global__ void mandelbrot(int width, int limit, unsigned char* shades) {
 
 const Workload fractal("mandelbrot", Set::tuning,
                        [] { measured(mandelbrot, 1024, 256, 512, 256, zeros<unsigned char>(1 << 18)); });
-const Workload deep_fractal("mandelbrot_deep", Set::aside,
+const Workload deep_fractal("mandelbrot_deep", Set::tuning,
                             [] { measured(mandelbrot, 32, 128, 64, 30000, zeros<unsigned char>(4096)); });
 
 __global__ void price_paths(int steps, float* payoffs) {
@@ -69,7 +69,7 @@ __global__ void align_sequences(const int* letters, int* distances) {
   if (row == n) distances[blockIdx.x] = diagonals[2 * n % 3][n];
 }
 
-const Workload alignment("edit_distance", Set::aside,
+const Workload alignment("edit_distance", Set::tuning,
                          [] { measured(align_sequences, 200, 128, periodic<int>(1024, 1, 5), zeros<int>(200)); });
 
 // 64 x 64 tiles, 4 x 4 results a thread.

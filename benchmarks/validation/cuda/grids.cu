@@ -24,7 +24,7 @@ void run_dot_product(int count, int blocks) {
 }
 
 const Workload small_dot("dot_product_small", Set::tuning, [] { run_dot_product(1 << 15, 64); });
-const Workload large_dot("dot_product_large", Set::aside, [] { run_dot_product(6 << 20, 1056); });
+const Workload large_dot("dot_product_large", Set::tuning, [] { run_dot_product(6 << 20, 1056); });
 
 __global__ void transpose_tiled(const float* from, float* to, int n) {
   __shared__ float tile[32][33];
@@ -69,7 +69,7 @@ __global__ void red_black_sweep(double* grid, int n, int colour) {
   if (x > 0 && x < n - 1) grid[i] = (grid[i - 1] + grid[i + 1] + grid[i - n] + grid[i + n] + 1) / (4 + grid[i]);
 }
 
-const Workload sweep("red_black", Set::aside, [] {
+const Workload sweep("red_black", Set::tuning, [] {
   constexpr int n = 1536;
   measured(red_black_sweep, dim3(n / 256, n - 2), 128, periodic<double>(n * n), n, 0);
 });
@@ -97,7 +97,7 @@ __global__ void move_particles(Particle* particles) {
   for (int axis = 0; axis < 3; ++axis) p.position[axis] += 0.01f * p.velocity[axis] / (1 + p.mass);
 }
 
-const Workload particles("particle_structs", Set::aside, [] {
+const Workload particles("particle_structs", Set::tuning, [] {
   measured(move_particles, 4096, 256, reinterpret_cast<Particle*>(periodic<float>(7 << 20)));
 });
 

@@ -18,7 +18,7 @@ __global__ void scatter_count(int* counts, unsigned mask) { atomicAdd(counts + (
 
 const Workload wide_scatter("scatter_wide", Set::tuning,
                             [] { measured(scatter_count, 4096, 256, zeros<int>(1 << 18), (1 << 18) - 1); });
-const Workload hot_scatter("scatter_hot", Set::aside,
+const Workload hot_scatter("scatter_hot", Set::tuning,
                            [] { measured(scatter_count, 1024, 256, zeros<int>(2048), 2047); });
 
 // A vertex looks for a parent in the frontier. Degrees are skewed, from 2 to 65.
@@ -49,7 +49,7 @@ __global__ void binary_search(const int* sorted, int count, int* out) {
   if (low == count) *out = low;
 }
 
-const Workload search("binary_search", Set::aside, [] {
+const Workload search("binary_search", Set::tuning, [] {
   constexpr int count = 1 << 22;
   measured(binary_search, 1024, 128, periodic<int>(count, 1, 1 << 30, 64), count, zeros<int>(1));
 });
@@ -76,7 +76,7 @@ __global__ void pair_forces(const float4* atoms, unsigned mask, float* energy) {
   energy[thread_index()] = sum;
 }
 
-const Workload molecules("pair_forces", Set::aside, [] {
+const Workload molecules("pair_forces", Set::tuning, [] {
   constexpr int atoms = 1 << 16;
   measured(pair_forces, atoms / 128, 128, reinterpret_cast<float4*>(periodic<float>(4 * atoms)), atoms - 1,
            zeros<float>(atoms));
