@@ -147,7 +147,7 @@ def test_expandable_segments():
 def test_a_graph_with_memory_nodes_runs_uncaptured():
     command = [sys.executable, PROGRAMS / "small_model.py"]
     allocator = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
-    captured = capture("--layer", "1", "--", *command, **allocator)
+    captured = capture("--layer", "1", "--", *command, status=1, **allocator)
     assert "neither counted nor captured" in captured.stderr
     assert captured.stdout == run(*command, **allocator).stdout
 
