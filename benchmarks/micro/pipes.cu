@@ -32,6 +32,27 @@ void arithmetic() {
   report_step("special_register", ON_WORD("{.reg .u32 t; mov.u32 t, %%warpid; shf.l.wrap.b32 %0, %0, t, t;}"));
 }
 
+// One instruction beside three that need another pipe: what passes four cycles is lost to the register file.
+template <class Step>
+struct WithThreeAdds {
+  Step step;
+  DEVICE void operator()(Chain& c) const {
+    step(c);
+    for (int i = 0; i < 3; ++i) asm volatile("add.f32 %0, %0, 0f3f800001;" : "+f"(c.sums[i]));
+  }
+};
+
+template <class Step>
+void beside_three(const std::string& name, Step step) {
+  report(name + ".beside_three_adds", step_cycles<8>(16, WithThreeAdds<Step>{step}) / 4);
+}
+
+void mixes() {
+  beside_three("multiply", ON_WORD("mad.lo.u32 %0, %0, %0, %1;"));
+  beside_three("multiply_high", ON_WORD("mul.hi.u32 %0, %0, %1;"));
+  beside_three("shuffle", ON_WORD("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;"));
+}
+
 void matrix() {
   report_step(
       "mma_f16_k16",
@@ -80,6 +101,7 @@ double turn_cycles(int warps) {
 
 const Probe probe("pipes", [] {
   arithmetic();
+  mixes();
   matrix();
   control();
   for (const int warps : {1, 32}) {

@@ -121,4 +121,13 @@ TEST(AsyncCopy, GroupsInFlightOverlapTheirLatency) {
   EXPECT_EQ(copies(1), copies(0) / 2);
 }
 
+TEST(AsyncCopy, ALoadDoesNotWaitBehindIt) {
+  const auto events = [](const Execution& at) {
+    at.trace.add_strided_access(Space::global, 1, kData, 0);
+    if (at.instruction.mnemonic == "LDGSTS") at.trace.add_strided_access(Space::shared, 1, 0, 0);
+  };
+  EXPECT_LT(period({"LDGSTS.E.BYPASS.128 [R0], [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events}), 40);
+  EXPECT_GT(period({"LDG.E.STRONG.GPU R4, [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events}), 270);
+}
+
 }  // namespace warpglass

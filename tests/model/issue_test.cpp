@@ -45,6 +45,12 @@ TEST(RegisterFile, ThreeSourcesInOneBankCostTwoBubbles) { EXPECT_EQ(period("FFMA
 
 TEST(RegisterFile, TwoSourcesInOneBankCostOneBubble) { EXPECT_EQ(period("FFMA R0, R2, R4, R7"), 2); }
 
+TEST(RegisterFile, ARepeatedSourceIsReadOnce) { EXPECT_EQ(period("FFMA R0, R2, R2, R3"), 1); }
+
+TEST(RegisterFile, AWideMultiplyKeepsBothBanksTwoTurnsLonger) {
+  EXPECT_EQ(period("IMAD.HI R0, R2, R3, RZ\n" + repeated("FADD R4, R6, R7", 7)), 8 + 2);
+}
+
 TEST(RegisterFile, AReusedOperandNeedsNoPort) { EXPECT_EQ(period("FFMA R0, R2, R4, R7 ; reuse=1"), 1); }
 
 TEST(Fetch, ColdCodeComesThreeLinesPerMiss) {

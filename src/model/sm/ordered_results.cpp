@@ -2,23 +2,30 @@
 
 namespace warpglass {
 
+OrderedResults::Order& OrderedResults::order_of(WarpId id, const TimedInstruction& instruction) {
+  const bool is_copy = instruction.action == Action::async_copy || instruction.action == Action::async_commit ||
+                       instruction.action == Action::async_copy_arrive;
+  return orders_[id][is_copy ? 1 : 0];
+}
+
 uint32_t OrderedResults::begin(WarpId id, const TimedInstruction& instruction) {
   const uint32_t entry = entries_.add({warps_.open(id, instruction), 1});
-  (first_[id] == kNoItem ? first_[id] : entries_[last_[id]].next) = entry;
-  return last_[id] = entry;
+  Order& order = order_of(id, instruction);
+  (order.first == kNoItem ? order.first : entries_[order.last].next) = entry;
+  return order.last = entry;
 }
 
 void OrderedResults::answer(uint32_t entry, Cycle time) {
   Entry& answered = entries_[entry];
   answered.done_at = std::max(answered.done_at, time);
   if (--answered.unanswered != 0) return;
-  const WarpId id = answered.result.warp;
-  while (first_[id] != kNoItem && entries_[first_[id]].unanswered == 0) {
-    const Entry oldest = entries_.remove(first_[id]);
-    first_[id] = oldest.next;
-    last_done_[id] = std::max(last_done_[id], oldest.done_at);
-    if (oldest.deferred != kNoItem) run_deferred(oldest, last_done_[id]);
-    warps_.resolve(oldest.result, last_done_[id]);
+  Order& order = order_of(answered.result.warp, *answered.result.instruction);
+  while (order.first != kNoItem && entries_[order.first].unanswered == 0) {
+    const Entry oldest = entries_.remove(order.first);
+    order.first = oldest.next;
+    order.last_done = std::max(order.last_done, oldest.done_at);
+    if (oldest.deferred != kNoItem) run_deferred(oldest, order.last_done);
+    warps_.resolve(oldest.result, order.last_done);
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace warpglass {
 
-// Each warp's unfinished memory operations. They end in the order of issue, which the compiler relies on; so a
-// commit of asynchronous copies is simply an entry that waits for nothing itself.
+// Each warp's unfinished memory operations. They end in the order of issue, which the compiler relies on, but
+// asynchronous copies have an order of their own. A commit of them is simply an entry that waits for nothing itself.
 class OrderedResults {
  public:
   struct Entry {
@@ -17,9 +17,7 @@ class OrderedResults {
   };
 
   OrderedResults(SmContext& context, WarpSet& warps, Mbarriers& mbarriers)
-      : context_(context), warps_(warps), mbarriers_(mbarriers) {
-    first_.fill(kNoItem);
-  }
+      : context_(context), warps_(warps), mbarriers_(mbarriers) {}
 
   // The entry counts as one unanswered request, which the caller answers once it has made the others.
   uint32_t begin(WarpId id, const TimedInstruction& instruction);
@@ -37,6 +35,13 @@ class OrderedResults {
     uint32_t next = kNoItem;
   };
 
+  struct Order {
+    uint32_t first = kNoItem;
+    uint32_t last = kNoItem;
+    Cycle last_done = 0;
+  };
+
+  Order& order_of(WarpId id, const TimedInstruction& instruction);
   void run_deferred(const Entry& entry, Cycle time);
 
   SmContext& context_;
@@ -44,9 +49,7 @@ class OrderedResults {
   Mbarriers& mbarriers_;
   Pool<Entry> entries_;
   Pool<Deferred> deferred_;
-  std::array<uint32_t, kWarpSlots> first_;
-  std::array<uint32_t, kWarpSlots> last_ = {};
-  std::array<Cycle, kWarpSlots> last_done_ = {};
+  std::array<std::array<Order, 2>, kWarpSlots> orders_;
 };
 
 }  // namespace warpglass

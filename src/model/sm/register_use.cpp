@@ -5,6 +5,9 @@
 namespace warpglass {
 namespace {
 
+// A multiply with a 64-bit product keeps both banks from other instructions this much longer.
+constexpr uint8_t kWideProductTurns = 2;
+
 bool is_real_register(const Operand& operand) { return operand.is(OperandKind::reg) && operand.index != kZeroRegister; }
 
 RegisterRange range_from(uint8_t first, uint32_t count) {
@@ -48,8 +51,13 @@ void find_register_ranges(const Instruction& instruction, TimedInstruction& time
 }
 
 void OperandCache::count_reads(const Instruction& instruction, TimedInstruction& timed) {
-  // Others read their operands late, through ports that are left over.
+  const auto take_both_banks = [&](uint8_t turns) { timed.bank_reads = {{{turns, turns}, {turns, turns}}}; };
+  // Instructions without a fixed latency read and write their registers late, which costs the others about a turn.
+  if (timed.pipe == Pipe::special || timed.pipe >= Pipe::shared_queue || timed.action == Action::constant_load)
+    take_both_banks(1);
   if (timed.pipe < Pipe::fp32 || timed.pipe > Pipe::fp64) return;
+  if (timed.pipe == Pipe::multiply && (instruction.has("WIDE") || instruction.has("HI")))
+    take_both_banks(kWideProductTurns);
   std::array<const Operand*, kSlots> sources = {};
   int count = 0;
   for (size_t i = 0; i < instruction.operands.size() && count < kSlots; ++i) {
@@ -63,10 +71,13 @@ void OperandCache::count_reads(const Instruction& instruction, TimedInstruction&
     // A second source that is the last may sit in either of the two later slots.
     const bool keep = (instruction.control.reuse >> slot & (slot == 1 && count == 2 ? 3 : 1)) != 0;
     const bool wide = timed.pipe == Pipe::fp64 || (slot == 2 && instruction.has("WIDE"));
+    const bool is_repeated = std::any_of(sources.begin(), sources.begin() + slot, [&](const Operand* earlier) {
+      return is_real_register(*earlier) && earlier->index == sources[slot]->index;
+    });
     for (int index = sources[slot]->index; index <= sources[slot]->index + (wide ? 1 : 0); ++index) {
       uint8_t& kept = kept_[index & 1][slot];
-      ++timed.bank_reads[0][index & 1];
-      timed.bank_reads[1][index & 1] += kept == index ? 0 : 1;
+      timed.bank_reads[0][index & 1] += is_repeated ? 0 : 1;
+      timed.bank_reads[1][index & 1] += is_repeated || kept == index ? 0 : 1;
       kept = keep ? index : kZeroRegister;
     }
   }
