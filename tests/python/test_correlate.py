@@ -61,7 +61,8 @@ def test_a_kernel_with_unequal_counts_is_reported_not_guessed(warpglass, tmp_pat
 
 
 def test_the_profilers_cost_on_the_measuring_host_replaces_the_presets(warpglass, tmp_path):
-    hardware = measured(tmp_path / "hw.csv", ("a", 1, 9000), overhead=3000)
+    # The simulated kernel's own 6,000 cycles hold 180 of the table's 3,000.
+    hardware = measured(tmp_path / "hw.csv", ("a", 1, 8820), overhead=3000)
     output = warpglass("correlate", hardware, simulated(tmp_path / "sim.json", ("a", 1, 10000))).stdout
     assert row(output, "cycles")[1] == "0.0%"
 

@@ -9,6 +9,9 @@ from warpglass.calibration.launches import Launch
 from warpglass.errors import InputError
 from warpglass.kernel_names import plain_name
 
+# A table's fixed cost includes a block's way to its SM and back, which the model has in a kernel's own cycles.
+_BLOCK_ROUND_TRIP = 180
+
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
@@ -40,7 +43,7 @@ class Pair:
             return None
         found, assumed = self.measured.profiler_overhead, self.simulated.profiler_overhead
         if metric == "cycles" and found is not None and assumed is not None:
-            simulated += found - assumed
+            simulated += found - _BLOCK_ROUND_TRIP - assumed
         return measured, simulated
 
 
