@@ -17,6 +17,7 @@ chip:
   tensor_load_clock_drop: 0.085   # corpus: 1,650 MHz in a long GEMM
 launch:
   profiler_overhead: 3650         # corpus: with it, an empty kernel reads 4,203
+  profiler_residue: 2.2           # probe: DRAM writes of a kernel that only reads, when it is replayed
   gap: 1600                       # probe: 1,770 beyond a kernel, less the start and end that the model has
   block_interval: 1.21            # probe
   sm_block_interval: 26           # probe: 24 to 31
@@ -62,10 +63,10 @@ tensor:
   wgmma_queue: 6                  # published: 5 to 7
 fetch:
   perfect: false
-  instruction_cache: 128          # published
+  instruction_cache: 32           # probe: longer loops run at the speed of the fetch
   prefetch_lines: 2               # probe: three lines a miss
   gpc_cache: 128                  # published
-  gpc_prefetch_lines: 7           # probe
+  gpc_prefetch_lines: 4           # probe: 45 cycles a line from L2
   gpc_latency: 60                 # probe: 52 alone, 57 to 66 with all SMs
   constant_cache: 2               # published
   constant_latency: 25            # published
@@ -128,7 +129,7 @@ l2:
   perfect: false
   slice_write_bandwidth: 64       # estimate; the link between partitions hides it
   float_atomic_passes: 3          # probe
-  dirty_limit: 0.5                # probe: 23 MiB stay dirty
+  dirty_limit: 0.44               # probe: 24 MiB stay dirty
   paired_pieces: true             # published: bit 9 is in no routing function
 dram:
   clock: 2619                     # driver
@@ -146,6 +147,8 @@ dram:
   activate_interval: 2.4          # probe: reads a row apart
   turnaround: 8                   # HBM3
   write_batch: 128                # estimate
+  write_share: 0.2                # probe: writes fall behind a stream with three reads for each, or fewer
+  write_backlog: 640              # probe: what stays dirty after a long one with two
   refresh_interval: 3900          # HBM3
   refresh: 200                    # HBM3
   activate_overhead: 0.72         # probe: reads by stride

@@ -1,4 +1,4 @@
-// What L2 keeps. The readings are the DRAM and link counters of a profiler, one launch for each.
+// What L2 keeps. The readings are the DRAM counters of a profiler, one launch for each.
 #include "device.cuh"
 #include "probe.h"
 

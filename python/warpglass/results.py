@@ -58,6 +58,11 @@ class Kernel:
     def count(self, counter: str) -> float:
         return self.counters.get(counter, 0.0)
 
+    @property
+    def own_dram_write_sectors(self) -> float:
+        """Without those that Nsight Compute leaves in L2."""
+        return self.count("dram__sectors_write.sum") - self.count("dram.profiler_write_sectors")
+
     def parameter(self, key: str) -> float:
         return float(self._parameters[key])
 

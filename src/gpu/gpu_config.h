@@ -28,6 +28,10 @@ struct LaunchConfig : ParameterGroup {
   LaunchConfig() : ParameterGroup("launch") {}
   Param<int> profiler_overhead{this, "profiler_overhead", "cycles",
                                "what Nsight Compute adds to a kernel's cycles; left out of run totals"};
+  Param<double> profiler_residue{
+      this,  "profiler_residue",
+      "MiB", "that Nsight Compute's replay leaves dirty in a cold L2; counted, but takes no time",
+      0,     4096};
   Param<double> gap{this, "gap", "ns", "from the end of one kernel to the start of the next in a stream"};
   Param<double> block_interval{this, "block_interval", "cycles",
                                "that the block scheduler spends on a block that has ended", 0.01};
@@ -230,7 +234,13 @@ struct DramConfig : ParameterGroup {
                                   "between two activations in one channel (tRRD, tFAW)"};
   Param<double> activate_overhead{this, "activate_overhead", "ns", "that the bus loses with each activation"};
   Param<double> turnaround{this, "turnaround", "ns", "idle bus between reads and writes, each way"};
-  Param<int> write_batch{this, "write_batch", "requests", "writes that gather before they interrupt reads", 1, 256};
+  Param<int> write_batch{this, "write_batch", "requests", "writes that take the bus together", 1, 256};
+  Param<double> write_share{this, "write_share", "fraction", "of the requests served that are writes, while reads wait",
+                            0.01, 0.99};
+  Param<int> write_backlog{
+      this,       "write_backlog",
+      "requests", "write-backs of evicted lines that may wait, before they go first and hold up stores",
+      1,          1 << 20};
   Param<double> refresh_interval{this, "refresh_interval", "ns", "in which each bank is refreshed once (tREFI)", 100,
                                  1e9};
   Param<double> refresh{this, "refresh", "ns", "that a bank is busy with one refresh (tRFCpb)"};

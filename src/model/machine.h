@@ -47,12 +47,15 @@ class Machine {
   // A line has its home in one partition, and the same place in each.
   int home_partition(Address line) const { return hash.spread(line >> partition_shift_, partitions); }
   int slice_for(Address line, int partition) const {
-    return partition * slices_per_partition + hash.spread(paired(line) >> slice_shift_, slices_per_partition);
+    const int place = hash.spread(paired(among_its_home(line)) >> slice_shift_, slices_per_partition) +
+                      home_partition(line) * (slices_per_partition / partitions);
+    return partition * slices_per_partition + (place < slices_per_partition ? place : place - slices_per_partition);
   }
   // Numbers the lines of one slice densely.
   uint64_t index_in_slice(Address line) const {
-    line = paired(line);
-    return (line >> slice_shift_) / slices_per_partition << slice_shift_ | (line & ((1U << slice_shift_) - 1));
+    const Address own = paired(among_its_home(line));
+    const uint64_t index = (own >> slice_shift_) / slices_per_partition << slice_shift_ | own % (1U << slice_shift_);
+    return index * partitions + home_partition(line);
   }
   uint64_t row_of(Address line) const { return line >> row_shift_; }
   int channel_for(Address line) const { return hash.spread(row_of(line), channels); }
@@ -67,6 +70,11 @@ class Machine {
   UncoreCosts costs;
 
  private:
+  // Numbers the lines of one home partition densely, so that each slice is home to an even share.
+  Address among_its_home(Address line) const {
+    return (line >> partition_shift_) / partitions << partition_shift_ | line % (1U << partition_shift_);
+  }
+
   // Swaps the two low bits of the piece's number, which makes neighbours of a pair.
   Address paired(Address line) const {
     const Address differ = (line ^ line >> 1) & pair_bit_;

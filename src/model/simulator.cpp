@@ -118,6 +118,11 @@ struct Simulator::State {
     warm.translations.resize(machine.gpcs);
   }
 
+  SectoredCache::Line& line_at_home(Address line) {
+    SectoredCache& cache = warm.l2[machine.slice_for(line, machine.home_partition(line))];
+    return cache.access(cache.set_for(machine.index_in_slice(line)), line).line;
+  }
+
   Machine machine;
   ThreadPool threads;
   WarmState warm;
@@ -192,9 +197,17 @@ void Simulator::preload_l2(AddressRange range) {
   const Machine& machine = state_->machine;
   const auto most_bytes = static_cast<uint64_t>(machine.gpu.l2.size * (1 << 20));
   const Address first = range.end() - std::min(range.bytes, most_bytes);
-  for (Address line = first / kLineBytes; line * kLineBytes < range.end(); ++line) {
-    SectoredCache& cache = state_->warm.l2[machine.slice_for(line, machine.home_partition(line))];
-    cache.access(cache.set_for(machine.index_in_slice(line)), line).line.present = kWholeLine;
+  for (Address line = first / kLineBytes; line * kLineBytes < range.end(); ++line)
+    state_->line_at_home(line).present = kWholeLine;
+}
+
+void Simulator::leave_profiler_residue() {
+  const GpuConfig& gpu = state_->machine.gpu;
+  const auto lines =
+      static_cast<Address>(std::min(*gpu.launch.profiler_residue, *gpu.l2.size) * (1 << 20) / kLineBytes);
+  for (Address number = kFirstProfilerLine; number < kFirstProfilerLine + lines; ++number) {
+    SectoredCache::Line& line = state_->line_at_home(number);
+    line.present = line.dirty = kWholeLine;
   }
 }
 

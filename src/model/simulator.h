@@ -63,6 +63,8 @@ class Simulator {
   // As a copy from the host leaves it: the range, or its end if it is too large, is in L2.
   void preload_l2(AddressRange range);
   void flush_l2();
+  // Adds to an empty L2 the dirty lines that Nsight Compute leaves there. Only a counter sees them.
+  void leave_profiler_residue();
 
  private:
   struct State;

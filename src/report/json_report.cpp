@@ -14,7 +14,9 @@ constexpr int kResultsFormat = 1;
 Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
   Json json;
   for (const DerivedCounter& counter : derived_counters()) json[counter.name] = counter.value(timing, gpu);
-  for (const CounterInfo& info : kCounterTable) json[std::string(info.name)] = timing.counters[info.counter];
+  Counters profiled = timing.counters;
+  profiled[Counter::dram_write_sectors] += profiled[Counter::profiler_write_sectors];
+  for (const CounterInfo& info : kCounterTable) json[std::string(info.name)] = profiled[info.counter];
   return json;
 }
 

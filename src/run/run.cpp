@@ -113,9 +113,9 @@ class Runner {
       result.emulation_seconds = stopwatch.lap() - result.reading_seconds;
       warn_about(trace->info());
       if (options_.reuse && reuse_earlier(position, *trace)) return;
-      if (options_.cold) {
-        simulator.flush_l2();
-      } else {
+      if (options_.cold) simulator.flush_l2();
+      if (options_.cold || position == 0) simulator.leave_profiler_residue();
+      if (!options_.cold) {
         for (const AddressRange& copy : result.header.host_copies) simulator.preload_l2(copy);
       }
       SimulationOptions simulation = options_.simulation;

@@ -1,3 +1,6 @@
+#include <utility>
+
+#include "gpu/gpu_file.h"
 #include "model/machine.h"
 #include "test_kernel.h"
 
@@ -114,16 +117,60 @@ TEST(L2, StaysWarmUntilItIsFlushed) {
 
 TEST(L2, DirtyLinesReachDramOnlyPastTheLimit) {
   EXPECT_EQ(simulate(streaming("STG.E [R0], R2", 8, 4)).counters[Counter::dram_write_sectors], 0);
-  // 2 MiB are written, and half of the 1 MiB may stay dirty.
+  // 2 MiB are written, and half of the 1 MiB may stay dirty. Each of two channels keeps a batch of one line waiting.
   EXPECT_EQ(simulate(streaming("STG.E [R0], R2", 128, 4), {"l2.dirty_limit=0.5", "dram.write_batch=1"})
                 .counters[Counter::dram_write_sectors],
-            (3 << 19) / kSectorBytes);
+            ((3 << 19) - 2 * kLineBytes) / kSectorBytes);
+}
+
+TEST(L2, StoresPastTheLimitRunAtTheSpeedOfDram) {
+  const Settings narrow = {"dram.bus_width=64"};
+  const uint64_t more_cycles = simulate(streaming("STG.E [R0], R2", 256, 4), narrow).cycles -
+                               simulate(streaming("STG.E [R0], R2", 128, 4), narrow).cycles;
+  EXPECT_NEAR(more_cycles, (2 << 20) / 16.0, 2000);
+}
+
+TEST(L2, WhatTheProfilerLeftIsCountedWhenItIsEvictedAndTakesNoTime) {
+  const auto reading = [](int lines_a_warp, const std::string& mebibytes) {
+    Simulator simulator(test_gpu({"launch.profiler_residue=" + mebibytes}));
+    simulator.leave_profiler_residue();
+    return simulator.run(*trace_of(streaming("LDG.E R0, [R2]", lines_a_warp, 4)));
+  };
+  EXPECT_EQ(reading(16, "0.25").counters[Counter::profiler_write_sectors], 0);
+  const KernelTiming past_l2 = reading(128, "0.25");
+  EXPECT_EQ(past_l2.counters[Counter::profiler_write_sectors], (1 << 18) / kSectorBytes);
+  EXPECT_EQ(past_l2.counters[Counter::dram_write_sectors], 0);
+  EXPECT_EQ(past_l2.cycles, reading(128, "0").cycles);
+}
+
+TEST(L2, EachSliceIsHomeToAnEvenShareOfARange) {
+  const Machine machine(load_gpu("h100", {}));
+  std::vector<int> lines(machine.slices);
+  for (Address line = kData / kLineBytes; line < (kData + (1 << 20)) / kLineBytes; ++line)
+    ++lines[machine.slice_for(line, machine.home_partition(line))];
+  const auto [fewest, most] = std::minmax_element(lines.begin(), lines.end());
+  EXPECT_LE(*most - *fewest, 8);
 }
 
 TEST(Coalescer, AnswersTheSmsOfAGpcWithOneRead) {
   const TestKernel kernel = {kChase, accesses(Space::global, kData, 4), {.grid = {4}, .block = {32}, .registers = 32}};
   EXPECT_EQ(simulate(kernel).counters[Counter::l2_read_sectors], 2 * 4);
   EXPECT_EQ(simulate(kernel, {"crossbar.coalescer_merges=1"}).counters[Counter::l2_read_sectors], 4 * 4);
+}
+
+TEST(Coalescer, AHitIsJoinedOnlyWhileItIsInTheSlice) {
+  // Blocks 0 and 1 share a GPC, and the second waits before its load.
+  const auto sectors_read = [](int waits) {
+    TestKernel delayed = {.code = repeated("NOP ; stall=10", waits) + kChase,
+                          .events = accesses(Space::global, kData, 4),
+                          .shape = {.grid = {2}, .block = {32}, .registers = 32}};
+    delayed.skips = [=](uint64_t block, uint32_t, uint32_t index) { return block == 0 && std::cmp_less(index, waits); };
+    Simulator simulator(test_gpu({"chip.gpcs=1"}));
+    simulator.preload_l2({kData, kLineBytes});
+    return simulator.run(*trace_of(delayed)).counters[Counter::l2_read_sectors];
+  };
+  EXPECT_EQ(sectors_read(5), 4);
+  EXPECT_EQ(sectors_read(7), 2 * 4);
 }
 
 TEST(Translation, TheFirstTouchOfARegionPaysOnce) {
@@ -143,6 +190,23 @@ TEST(Dram, StreamingRunsAtTheBusWidth) {
   const uint64_t more_cycles =
       simulate(streaming("LDG.E R0, [R2]", 128, 4)).cycles - simulate(streaming("LDG.E R0, [R2]", 64, 4)).cycles;
   EXPECT_NEAR(more_cycles, (1 << 20) / 64.0, 160);
+}
+
+TEST(Dram, WritesFallBehindAStreamOfReadsUpToTheBacklog) {
+  const auto written = [](int backlog) {
+    TestKernel apart = streaming("LDG.E R0, [R2]\nLDG.E R1, [R2]\nSTG.E [R0], R2", 96, 4);
+    apart.events = [](const Execution& at) {
+      at.trace.add_strided_access(Space::global, kAllLanes,
+                                  kData + ((at.turn * 4 + at.block) * 32 + at.warp) * kLineBytes, 4);
+    };
+    return simulate(apart, {"l2.dirty_limit=1", "dram.write_share=0.1", "dram.write_batch=8",
+                            "dram.write_backlog=" + std::to_string(backlog)})
+        .counters[Counter::dram_write_sectors];
+  };
+  // Two channels keep 500 more lines each, less what the idle bus takes at the end.
+  const uint64_t kept = written(100) - written(600);
+  EXPECT_LE(kept, 2 * 500 * 4);
+  EXPECT_GT(kept, 2 * 400 * 4);
 }
 
 TEST(Dram, ARequestWaitsOutItsBanksRefresh) {

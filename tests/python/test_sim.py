@@ -225,6 +225,17 @@ def test_reuse_simulates_a_repeated_launch_once_wherever_its_arrays_lie(sim, tmp
     assert [kernel.get("reused_from") for kernel in sim(tmp_path / "run", "--reuse")["kernels"]] == [None, 0, None]
 
 
+def test_dram_writes_include_what_the_profiler_leaves_in_l2(sim):
+    with_it, without = (
+        sim("saxpy", "--set", "l2.size=20", "--set", f"launch.profiler_residue={size}")["kernels"][0] for size in (2, 0)
+    )
+    assert with_it["counters"]["dram.profiler_write_sectors"] == 2**21 // 32
+    assert (
+        with_it["counters"]["dram__sectors_write.sum"] == without["counters"]["dram__sectors_write.sum"] + 2**21 // 32
+    )
+    assert with_it["cycles"] == without["cycles"]
+
+
 def test_every_counter_in_the_results_is_explained(warpglass, sim):
     explained = [line.split()[0] for line in warpglass("config", "--counters").stdout.splitlines()]
     assert explained == list(sim("saxpy_small")["kernels"][0]["counters"])

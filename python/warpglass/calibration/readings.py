@@ -13,7 +13,7 @@ from warpglass.files import read_text, write_file
 
 FORMAT = 1
 # These run again under Nsight Compute, which empties the caches and adds its counters. Their names then start "cold.".
-COLD_PROBES = ("fixed_cost", "dram", "fetch", "translation", "tma_first")
+COLD_PROBES = ("fixed_cost", "dram", "replacement", "fetch", "translation", "tma_first")
 Value = float | str | list[float] | None
 
 
@@ -84,7 +84,7 @@ def take_readings(program: Path) -> Readings:
     readings.values = {name: value for name, value in readings.values.items() if not name.endswith(".launch")}
     try:
         for probe in COLD_PROBES:
-            metrics = nsight.TIMING_METRICS + nsight.DRAM_METRICS * (probe in ("dram", "fetch"))
+            metrics = nsight.TIMING_METRICS + nsight.DRAM_METRICS * (probe in ("dram", "replacement", "fetch"))
             profile = nsight.profile([str(program), probe], metrics, nsight.PROFILER_RANGE, keep_output=True)
             readings.add_cold(Readings.parse(profile.output, program), profile)
     except InputError as error:

@@ -63,7 +63,7 @@ def _saturated_unit(kernel: Kernel) -> Limit | None:
     if others[second] >= _AS_BUSY * share:
         against += ", so expect little from easing only one of them"
     if unit == "dram":
-        moved = SECTOR_BYTES * (kernel.count("dram__sectors_read.sum") + kernel.count("dram__sectors_write.sum"))
+        moved = SECTOR_BYTES * (kernel.count("dram__sectors_read.sum") + kernel.own_dram_write_sectors)
         rate = ratio(moved, kernel.nanoseconds)
         return Limit("DRAM bandwidth", f"moving {scaled(moved, 'B')} at {rate:,.0f} GB/s keeps it {busy}, {against}")
     conflicts = ratio(kernel.count("l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"), kernel.count("busy.l1"))

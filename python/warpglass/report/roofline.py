@@ -36,7 +36,7 @@ def work_of(kernel: Kernel) -> Work:
 
 def _levels(kernel: Kernel) -> list[tuple[str, str, float, float]]:
     """Name, colour, bytes moved and peak bytes a second."""
-    dram = kernel.count("dram__sectors_read.sum") + kernel.count("dram__sectors_write.sum")
+    dram = kernel.count("dram__sectors_read.sum") + kernel.own_dram_write_sectors
     l2 = sum(kernel.count(f"lts__t_sectors_srcunit_tex_op_{kind}.sum") for kind in ("read", "write"))
     dram_peak = 2e6 * kernel.parameter("dram.clock") * kernel.parameter("dram.bus_width") / 8
     l2_peak = 1e6 * math.prod(kernel.parameter(f"l2.{key}") for key in ("clock", "slices", "slice_bandwidth"))

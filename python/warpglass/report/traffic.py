@@ -29,7 +29,7 @@ def traffic(kernel: Kernel) -> Html:
         ("coalescer", size("crossbar.merged_sectors"), None, "kept from L2"),
         ("L2", size(l2("tex_op_read")), size(l2("tex_op_write"), "l2.atomic_sectors"), l2_hits),
         ("partition link", size(l2("ltcfabric")), None, ""),
-        ("DRAM", size("dram__sectors_read.sum"), size("dram__sectors_write.sum"), ""),
+        ("DRAM", size("dram__sectors_read.sum"), SECTOR_BYTES * kernel.own_dram_write_sectors, ""),
     ]
     most = max(read + (written or 0) for _, read, written, _ in levels)
     rows = [

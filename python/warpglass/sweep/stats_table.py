@@ -46,7 +46,7 @@ def _aggregates(kernel: Kernel, seconds: float) -> Values:
         _breakdown("Total_core", "R", "MSHR_HIT"): pending,
         "gpgpu_n_tot_w_icount" + _VALUE: kernel.warp_instructions,
         "total dram reads" + _VALUE: count("dram__sectors_read.sum"),
-        "total dram writes" + _VALUE: count("dram__sectors_write.sum"),
+        "total dram writes" + _VALUE: kernel.own_dram_write_sectors,
         "kernel_launch_uid" + _VALUE: 1,
         "gpgpu_n_shmem_bkconflict" + _VALUE: count("l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"),
         "gpgpu_n_l1cache_bkconflict" + _VALUE: count("l1.conflicts"),

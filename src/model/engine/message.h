@@ -12,6 +12,9 @@ inline constexpr SectorMask kWholeLine = 0xf;
 // Code and local memory get line numbers from here on, where no program's addresses lie.
 inline constexpr Address kFirstPrivateLine = Address{1} << 44;
 
+// What a profiler leaves in L2 lies above even those.
+inline constexpr Address kFirstProfilerLine = kFirstPrivateLine << 4;
+
 // A reply carries its request's tag.
 enum class MessageKind : uint8_t {
   // Toward memory.
@@ -23,11 +26,14 @@ enum class MessageKind : uint8_t {
   reduction,       // the same, answered as a write
   fetch_code,
   fetch_constant,
+  write_back,         // from a slice to DRAM
+  urgent_write_back,  // the same, of a line that a store has pushed past the dirty limit
   // Back from it.
-  data,
+  data,  // from a slice, `amount` is the length of its queue in cycles
   bulk_data,
   fetched,
   write_done,
+  writes_backed_up,  // from a DRAM channel to a slice; the tag is the cycle by which it will have caught up
   // Between the block scheduler and an SM; the tag is the block's slot.
   start_block,
   block_done,

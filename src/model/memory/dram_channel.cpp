@@ -1,6 +1,14 @@
 #include "model/memory/dram_channel.h"
 
 namespace warpglass {
+namespace {
+
+// However few writes a turn has, the reads after it get this many batches, so that the bus does not turn for each.
+constexpr uint32_t kLeastReadBatches = 2;
+// An idle bus turns for writes once it has had time for them, and for this many turns.
+constexpr uint32_t kIdleTurnarounds = 8;
+
+}  // namespace
 
 DramChannel::DramChannel(const Machine& machine, int index)
     : Unit(machine.channel_unit(index)),
@@ -8,6 +16,8 @@ DramChannel::DramChannel(const Machine& machine, int index)
       costs_(machine.costs),
       window_(machine.gpu.dram.queue),
       write_batch_(machine.gpu.dram.write_batch),
+      write_backlog_(std::max<uint32_t>(machine.gpu.dram.write_backlog, write_batch_)),
+      reads_per_write_(1 / machine.gpu.dram.write_share - 1),
       banks_(machine.gpu.dram.banks) {
   for (size_t bank = 0; bank < banks_.size(); ++bank)
     banks_[bank].next_refresh = costs_.refresh_interval * (bank + 1) / banks_.size();
@@ -25,26 +35,51 @@ Cycle DramChannel::run(std::span<const Message> arrivals, Cycle end) {
 void DramChannel::accept(const Message& message) {
   const uint64_t row = machine_.row_of(message.address);
   const auto bank = static_cast<uint8_t>((row * 0x9e3779b97f4a7c15 >> 32) * banks_.size() >> 32);
-  (message.kind == MessageKind::write ? writes_ : reads_)
+  (message.kind == MessageKind::read ? reads_ : writes_)
       .push({row, message.time, message.tag, message.source, bank, message.sectors});
   last_arrival_ = message.time;
+  if (message.kind == MessageKind::read) return;
+  has_urgent_writes_ |= message.kind == MessageKind::urgent_write_back;
+  if (writes_.size() > writes_that_may_wait() + write_batch_) hold_stores(message);
+}
+
+// Tells the sender when the excess will be gone.
+void DramChannel::hold_stores(const Message& write) const {
+  const uint32_t excess = writes_.size() - writes_that_may_wait() - write_batch_;
+  const Cycle caught_up = write.time + to_cycle(costs_.dram_sector * sector_count(write.sectors) * excess);
+  send(write.source, write.time + costs_.dram_latency, {.tag = caught_up, .kind = MessageKind::writes_backed_up});
+}
+
+// Writes earn a batch by waiting for their share of reads or for an idle bus, and take one if they are too far behind.
+bool DramChannel::writes_go_next() const {
+  if (writes_.empty()) return false;
+  const bool are_behind = writes_.size() > writes_that_may_wait();
+  const bool had_a_batch = served_this_turn_ >= write_batch_;
+  if (writing_) return !had_a_batch || are_behind;
+  if (served_this_turn_ >= reads_owed_) return true;
+  if (!reads_.empty()) return are_behind && had_a_batch;
+  const Ticks idle = idle_this_turn_ + std::max(bus_free_, to_ticks(last_arrival_)) - bus_free_;
+  const Ticks batch = std::min(writes_.size(), write_batch_) * sector_count(kWholeLine) * costs_.dram_sector;
+  return are_behind || idle >= batch + kIdleTurnarounds * costs_.turnaround;
 }
 
 Cycle DramChannel::next_decision() const {
-  // Writes that are too few for a batch wait for more.
-  if (reads_.empty() && writes_.size() < (writing_ && served_this_turn_ < write_batch_ ? 1 : write_batch_))
-    return kNever;
+  if (reads_.empty() && !writes_go_next()) return kNever;
   return std::max<Cycle>(bus_free_ / kTicksPerCycle, last_arrival_);
 }
 
-// Each direction keeps the bus for a batch; writes keep it longer if they have fallen behind.
 void DramChannel::turn_bus() {
-  const bool had_its_turn = served_this_turn_ >= write_batch_;
-  const bool turn = writing_ ? writes_.empty() || (had_its_turn && !reads_.empty() && writes_.size() < 2 * write_batch_)
-                             : writes_.size() >= write_batch_ && (reads_.empty() || had_its_turn);
-  if (!turn) return;
-  writing_ = !writing_;
+  const bool to_writes = writes_go_next();
+  // They may have waited long, but go only now.
+  if (to_writes) bus_free_ = std::max(bus_free_, to_ticks(last_arrival_));
+  if (to_writes == writing_) return;
+  if (writing_) {
+    reads_owed_ = std::max<uint32_t>(kLeastReadBatches * write_batch_,
+                                     std::min(served_this_turn_, write_batch_) * reads_per_write_);
+  }
+  writing_ = to_writes;
   served_this_turn_ = 0;
+  idle_this_turn_ = 0;
   bus_free_ += costs_.turnaround;
 }
 
@@ -83,6 +118,8 @@ void DramChannel::serve_one() {
   turn_bus();
   Queue<Request>& queue = writing_ ? writes_ : reads_;
   const Request request = queue.remove(queue.size() == 1 ? 0 : machine_.dram_scheduler.pick(*this));
+  if (writes_.size() < write_batch_) has_urgent_writes_ = false;
+  idle_this_turn_ += std::max(bus_free_, to_ticks(request.arrival)) - bus_free_;
   Ticks start = data_time(request);
   Bank& bank = banks_[request.bank];
   if (!is_row_hit(request)) {

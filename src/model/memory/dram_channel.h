@@ -38,6 +38,9 @@ class DramChannel : public Unit, private DramChoices {
 
   const Queue<Request>& current() const { return writing_ ? writes_ : reads_; }
   void accept(const Message& message);
+  void hold_stores(const Message& write) const;
+  uint32_t writes_that_may_wait() const { return has_urgent_writes_ ? write_batch_ : write_backlog_; }
+  bool writes_go_next() const;
   Cycle next_decision() const;
   void turn_bus();
   void serve_one();
@@ -49,11 +52,16 @@ class DramChannel : public Unit, private DramChoices {
   const UncoreCosts& costs_;
   const uint32_t window_;
   const uint32_t write_batch_;
+  const uint32_t write_backlog_;
+  const double reads_per_write_;
   std::vector<Bank> banks_;
   Queue<Request> reads_;
   Queue<Request> writes_;
   bool writing_ = false;
+  bool has_urgent_writes_ = false;
   uint32_t served_this_turn_ = 0;
+  uint32_t reads_owed_ = 0;  // for the last batch of writes
+  Ticks idle_this_turn_ = 0;
   Cycle last_arrival_ = 0;
   Ticks bus_free_ = 0;
   Ticks bus_busy_ = 0;

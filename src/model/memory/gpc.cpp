@@ -20,6 +20,7 @@ Gpc::Gpc(const Machine& machine, int index, Translations& translations)
       region_lines_(std::max(1.0, machine.gpu.crossbar.translation_reach * (1 << 20) / kLineBytes)),
       translations_(translations),
       open_reads_(machine.gpu.crossbar.coalescer_entries),
+      slice_queues_(machine.slices),
       code_cache_(machine.gpu.fetch.gpc_cache * 1024, kCodeCacheWays, machine.l1_replacement) {
   for (auto& [region, ready] : translations_) ready = 0;
   recent_translations_.fill({UINT64_MAX, 0});
@@ -79,10 +80,22 @@ void Gpc::handle(const Message& message) {
   }
 }
 
-[[gnu::always_inline]] inline void Gpc::to_l2(Message request, Ticks port_time) {
+[[gnu::always_inline]] inline int Gpc::to_l2(Message request, Ticks port_time) {
   Cycle start = out_.take(request.time, port_time);
   if (request.address < kFirstPrivateLine) start = translate(request.address, start);
-  send(machine_.slice_unit(machine_.slice_for(request.address, partition_)), start + l2_latency_, request);
+  const int slice = machine_.slice_for(request.address, partition_);
+  send(machine_.slice_unit(slice), start + l2_latency_, request);
+  return slice;
+}
+
+// The hardware merges at the slice, behind its queue, where a hit stays only for L2's latency. Here, before the links
+// and the queue, a read that is still open after a hit's round trip is known to have missed.
+bool Gpc::can_join(const Reader& first, const Message& request) const {
+  if (first.line != request.address || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
+    return false;
+  const Cycle age = request.time - first.asked_at;
+  const Cycle in_slice = machine_.costs.l2_latency;
+  return age < in_slice || age > in_slice + 2 * l2_latency_ + slice_queues_[first.slice];
 }
 
 void Gpc::read(const Message& request, MessageKind reply) {
@@ -92,9 +105,7 @@ void Gpc::read(const Message& request, MessageKind reply) {
   if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
     OpenRead& slot = coalescer_slot(request.address);
     if (slot.reader != kNoItem && slot.short_line == static_cast<uint32_t>(request.address)) {
-      Reader& first = readers_[slot.reader];
-      if (first.line == request.address && (request.sectors & ~first.sectors) == 0 &&
-          first.chain_length < most_merges_) {
+      if (Reader& first = readers_[slot.reader]; can_join(first, request)) {
         ++first.chain_length;
         readers_[id].next = std::exchange(first.next, id);
         counters[Counter::merged_sectors] += sector_count(request.sectors);
@@ -104,11 +115,13 @@ void Gpc::read(const Message& request, MessageKind reply) {
     slot = {id, static_cast<uint32_t>(request.address)};
   }
   onward.tag = id;
-  to_l2(onward, machine_.costs.gpc_request);
+  readers_[id].slice = to_l2(onward, machine_.costs.gpc_request);
+  readers_[id].asked_at = request.time;
 }
 
 void Gpc::answer(const Message& data) {
   if (OpenRead& slot = coalescer_slot(data.address); slot.reader == data.tag) slot.reader = kNoItem;
+  slice_queues_[readers_[data.tag].slice] = data.amount;
   const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * sector_count(data.sectors));
   for (uint32_t id = data.tag; id != kNoItem;) {
     const Reader reader = readers_.remove(id);

@@ -28,6 +28,8 @@ class Gpc : public Unit {
     MessageKind reply;
     SectorMask sectors;
     uint8_t chain_length;
+    uint16_t slice = 0;
+    Cycle asked_at = 0;
   };
 
   struct OpenRead {
@@ -41,7 +43,9 @@ class Gpc : public Unit {
   void read(const Message& request, MessageKind reply);
   void fetch(const Message& request);
   SectoredCache::Line& fetch_line(Address number, Cycle now);
-  void to_l2(Message request, Ticks port_time);
+  bool can_join(const Reader& first, const Message& request) const;
+  // Returns the slice.
+  int to_l2(Message request, Ticks port_time);
   Cycle translate(Address line, Cycle now);
   void answer(const Message& data);
   OpenRead& coalescer_slot(Address line) {
@@ -61,6 +65,7 @@ class Gpc : public Unit {
   Port out_;
   Pool<Reader> readers_;
   std::vector<OpenRead> open_reads_;
+  std::vector<uint16_t> slice_queues_;  // in cycles, as each slice last reported
   SectoredCache code_cache_;
   MissTable<Message> code_misses_;
 };

@@ -24,37 +24,54 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
       cache_(cache) {}
 
 Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
-  const UncoreCosts& costs = machine_.costs;
   // The host's cache misses of a whole window overlap if they are started together.
   sets_.clear();
   for (const Message& message : arrivals) {
     if (message.kind == MessageKind::data) {
       misses_.prefetch(message.tag);
-    } else {
+    } else if (message.kind != MessageKind::writes_backed_up) {
       cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.address))));
     }
   }
   const uint32_t* next_set = sets_.data();
   for (const Message& message : arrivals) {
+    now_ = message.time;
     if (message.kind == MessageKind::data) {
-      misses_.close(message.tag, [&](const Message& request) { serve(request, message.time); });
-      continue;
-    }
-    set_ = *next_set++;
-    count(message);
-    const Ticks moving = is_write(message.kind) ? costs.slice_write_sector * flits_of(message)
-                                                : costs.slice_sector * sector_count(message.sectors);
-    const Cycle start = data_.take(message.time, std::max(costs.slice_access, moving));
-    const int home = machine_.is_slice(message.source) ? partition_ : machine_.home_partition(message.address);
-    if (home != partition_ && (is_write(message.kind) || is_atomic(message.kind))) {
-      pass_home(message, start, home);
-    } else if (is_write(message.kind)) {
-      write(message, start);
+      receive_fill(message);
+    } else if (message.kind == MessageKind::writes_backed_up) {
+      writes_held_until_ = std::max(writes_held_until_, message.tag);
     } else {
-      read(message, start, home);
+      set_ = *next_set++;
+      receive_request(message);
     }
   }
   return kNever;
+}
+
+void L2Slice::receive_fill(const Message& fill) {
+  tags_.take(now_, machine_.costs.slice_access);
+  misses_.close(fill.tag, [&](const Message& request) { serve(request, now_); });
+}
+
+void L2Slice::receive_request(const Message& request) {
+  count(request);
+  Cycle start = look_up(request);
+  if (is_write(request.kind))
+    start = std::max(start, data_.take(now_, machine_.costs.slice_write_sector * flits_of(request)));
+  const int home = machine_.is_slice(request.source) ? partition_ : machine_.home_partition(request.address);
+  if (home != partition_ && (is_write(request.kind) || is_atomic(request.kind))) {
+    pass_home(request, start, home);
+  } else if (is_write(request.kind)) {
+    write(request, start);
+  } else {
+    read(request, start, home);
+  }
+}
+
+// The other partition's requests take their share of the tags, but do not wait behind those of this one's SMs.
+Cycle L2Slice::look_up(const Message& request) {
+  const Cycle in_turn = tags_.take(now_, machine_.costs.slice_access);
+  return machine_.is_slice(request.source) ? far_tags_.take(now_, machine_.costs.slice_access) : in_turn;
 }
 
 void L2Slice::count(const Message& request) {
@@ -71,7 +88,7 @@ void L2Slice::count(const Message& request) {
 
 SectoredCache::Line& L2Slice::use_line(Address number, Cycle now) {
   const SectoredCache::Lookup lookup = cache_.access(set_, number);
-  if (lookup.evicted.dirty != 0) write_back(lookup.evicted, now);
+  if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, now);
   if (perfect_) lookup.line.present = kWholeLine;
   return lookup.line;
 }
@@ -81,19 +98,23 @@ void L2Slice::make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle no
   line.dirty |= sectors;
   if (!was_clean) return;
   if (SectoredCache::Line* const oldest = cache_.excess_dirty(set_, most_dirty_)) {
-    write_back(*oldest, now);
+    write_back(*oldest, MessageKind::urgent_write_back, now);
     oldest->dirty = 0;
   }
 }
 
-void L2Slice::write_back(const SectoredCache::Line& line, Cycle now) {
+void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycle now) {
   if (perfect_) return;
+  if (line.number >= kFirstProfilerLine) {
+    counters[Counter::profiler_write_sectors] += sector_count(line.dirty);
+    return;
+  }
   // DRAM's error correction covers whole sectors, so a partly written one is read first.
   if (const SectorMask partial = line.dirty & ~line.present; partial != 0) {
     request_fill(misses_.open(nullptr, line.number, partial), line.number, partial, now, partition_);
   }
   send(machine_.channel_unit(machine_.channel_for(line.number)), now + machine_.costs.dram_latency,
-       {.address = line.number, .kind = MessageKind::write, .sectors = line.dirty});
+       {.address = line.number, .kind = kind, .sectors = line.dirty});
 }
 
 void L2Slice::read(const Message& request, Cycle start, int home) {
@@ -129,7 +150,7 @@ void L2Slice::write(const Message& request, Cycle start) {
   // No byte masks are kept: a second partial write is taken to finish its sector.
   line.present |= request.sectors & (~request.amount | line.dirty);
   make_dirty(line, request.sectors, start);
-  acknowledge(request, start + machine_.costs.l2_latency);
+  acknowledge(request, std::max(start, writes_held_until_) + machine_.costs.l2_latency);
 }
 
 void L2Slice::pass_home(const Message& request, Cycle start, int home) {
@@ -147,7 +168,8 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
     misses_.wait(onward.tag, waiter);
   }
   // A lone sector does not hide its header.
-  const Cycle sent = far_link_.take(start, machine_.costs.far_sector * std::max(2 * flits_of(request), 3U) / 2);
+  const Ticks on_link = machine_.costs.far_sector * std::max(2 * flits_of(request), 3U) / 2;
+  const Cycle sent = std::max(start, far_link_.take(now_, on_link));
   send(twin_in(home), sent + machine_.costs.far_latency, onward);
 }
 
@@ -158,10 +180,12 @@ void L2Slice::serve(const Message& request, Cycle start) {
     start = atomics_.free_at();
     if (request.kind == MessageKind::reduction) return acknowledge(request, start + costs.l2_latency);
   }
+  start = std::max(start, data_.take(now_, costs.slice_sector * sector_count(request.sectors)));
   Message reply = request;
+  reply.amount = std::min<Cycle>(std::max(tags_.free_at(), now_) - now_, UINT16_MAX);
   reply.kind = request.kind == MessageKind::fetch_code ? MessageKind::fetched : MessageKind::data;
   if (machine_.is_slice(request.source)) {
-    const Cycle sent = far_link_.take(start, costs.far_sector * sector_count(request.sectors));
+    const Cycle sent = std::max(start, far_link_.take(now_, costs.far_sector * sector_count(request.sectors)));
     send(request.source, sent + costs.far_latency, reply);
   } else {
     send(request.source, start + costs.l2_latency + link_latency_, reply);
@@ -178,7 +202,7 @@ void L2Slice::acknowledge(const Message& request, Cycle done) {
 
 void L2Slice::add_counters(Cycle now, Counters& total) const {
   Unit::add_counters(now, total);
-  total[Counter::busy_l2] += data_.busy_cycles();
+  total[Counter::busy_l2] += std::max(tags_.busy_cycles(), data_.busy_cycles());
   total[Counter::busy_l2_atomic] += atomics_.busy_cycles();
   total[Counter::busy_far_link] += far_link_.busy_cycles();
 }

@@ -20,13 +20,16 @@ class L2Slice : public Unit {
   Cycle last_write_done() const { return last_write_done_; }
 
  private:
+  void receive_fill(const Message& fill);
+  void receive_request(const Message& request);
+  Cycle look_up(const Message& request);
   void count(const Message& request);
   void read(const Message& request, Cycle start, int home);
   void write(const Message& request, Cycle start);
   void pass_home(const Message& request, Cycle start, int home);
   SectoredCache::Line& use_line(Address number, Cycle now);
   void make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now);
-  void write_back(const SectoredCache::Line& line, Cycle now);
+  void write_back(const SectoredCache::Line& line, MessageKind kind, Cycle now);
   void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home);
   void serve(const Message& request, Cycle start);
   void acknowledge(const Message& request, Cycle done);
@@ -42,9 +45,14 @@ class L2Slice : public Unit {
   MissTable<Message> misses_;
   std::vector<uint32_t> sets_;  // of this window's requests
   uint32_t set_ = 0;            // of the request at hand
+  // Ports are booked from the arrival of the message at hand, so that a wait in one leaves no hole in another.
+  Cycle now_ = 0;
+  Port tags_;
+  Port far_tags_;
   Port data_;
   Port atomics_;
   Port far_link_;
+  Cycle writes_held_until_ = 0;
   Cycle last_write_done_ = 0;
 };
 
