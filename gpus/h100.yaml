@@ -72,6 +72,7 @@ fetch:
   constant_latency: 25            # published
   preloaded_code: 64              # probe
   preload_bandwidth: 24           # probe
+  parameter_delay: 28             # corpus: the stall for constants grows with the code
   preload_latency: 235            # corpus: the fetch stall of an empty kernel
 l1:
   size: 256                       # driver
@@ -109,7 +110,7 @@ crossbar:
   remote_shared_latency: 0        # probe
   remote_shared_bandwidth: 21.3   # probe
   translation_reach: 32           # probe
-  translation_latency: 250        # corpus; the probe finds 860 in most regions and none in some
+  translation_latency: 100        # corpus; the probe finds 860 in most regions and none in some
 l2:
   size: 50                        # driver
   partitions: 2                   # probe
@@ -140,7 +141,7 @@ dram:
   row_bytes: 512                  # probe: reads by stride
   scheduler: row_hit_first        # estimate
   queue: 32                       # estimate
-  latency: 126                    # probe: a near miss takes 565
+  latency: 138                    # probe: a near miss takes 565; corpus, 12 more for the slow ones
   activate: 15                    # HBM3
   precharge: 15                   # HBM3
   row_cycle: 45                   # HBM3

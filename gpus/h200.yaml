@@ -19,5 +19,5 @@ dram:
   clock: 3201                     # driver
   bus_width: 6016                 # driver
   channels: 94                    # 64 bits each
-  latency: 107                    # probe
+  latency: 119                    # probe, with the same 12
   activate_overhead: 0.59         # the H100's, at this clock

@@ -117,6 +117,8 @@ struct FetchConfig : ParameterGroup {
                             "KiB", "of a kernel's first code, which its launch streams into the GPC's cache",
                             0,     1 << 16};
   Param<double> preload_bandwidth{this, "preload_bandwidth", "B/cycle", "of that stream", 1};
+  Param<double> parameter_delay{
+      this, "parameter_delay", "cycles/KiB", "that parameters wait behind the code that is preloaded", 0, 1000};
   Param<int> preload_latency{this, "preload_latency", "cycles",
                              "from the launch until the start of that stream is there"};
   Param<int> constant_cache{

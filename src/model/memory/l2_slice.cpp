@@ -3,6 +3,9 @@
 namespace warpglass {
 namespace {
 
+// Of the link between partitions, this many read requests take what one sector of data does.
+constexpr Ticks kRequestsPerSector = 4;
+
 bool is_write(MessageKind kind) { return kind == MessageKind::write; }
 bool is_atomic(MessageKind kind) { return kind == MessageKind::atomic || kind == MessageKind::reduction; }
 
@@ -139,7 +142,8 @@ void L2Slice::request_fill(uint32_t tag, Address number, SectorMask sectors, Cyc
   if (home == partition_) {
     send(machine_.channel_unit(machine_.channel_for(number)), start + machine_.costs.dram_latency, fill);
   } else {
-    send(twin_in(home), start + machine_.costs.far_latency, fill);
+    const Cycle sent = std::max(start, far_link_.take(now_, machine_.costs.far_sector / kRequestsPerSector));
+    send(twin_in(home), sent + machine_.costs.far_latency, fill);
   }
 }
 

@@ -99,11 +99,14 @@ void TimedProgram::number_lines(const Program& program, const FetchConfig& confi
                                                                          kLineBytes / config.preload_bandwidth);
     lines.code.push_back({place + line, preloaded ? arrival : kNever});
   }
+  const auto parameters_arrive = static_cast<Cycle>(
+      config.preload_latency + config.parameter_delay * std::min<double>(code_bytes / 1024.0, config.preloaded_code));
   for (uint32_t bank = 0; bank < banks_.size(); ++bank) {
     banks_[bank].first_line = lines.constants.size();
     const Address first = place + kMostCodeBytes / kLineBytes + bank * kBankLines;
     for (uint32_t line = 0; line < banks_[bank].lines; ++line) {
-      lines.constants.push_back({first + line * kConstantLineBytes / kLineBytes, bank == 0 ? 0 : kNever});
+      lines.constants.push_back(
+          {first + line * kConstantLineBytes / kLineBytes, bank == 0 ? parameters_arrive : kNever});
     }
   }
 }
