@@ -54,8 +54,8 @@ class Machine {
   // Numbers the lines of one slice densely.
   uint64_t index_in_slice(Address line) const {
     const Address own = paired(among_its_home(line));
-    const uint64_t index = (own >> slice_shift_) / slices_per_partition << slice_shift_ | own % (1U << slice_shift_);
-    return index * partitions + home_partition(line);
+    const uint64_t piece = (own >> slice_shift_) / slices_per_partition * partitions + home_partition(line);
+    return piece << slice_shift_ | own % (1U << slice_shift_);
   }
   uint64_t row_of(Address line) const { return line >> row_shift_; }
   int channel_for(Address line) const { return hash.spread(row_of(line), channels); }

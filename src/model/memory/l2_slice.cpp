@@ -36,6 +36,9 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
       cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.address))));
     }
   }
+  for (const Message& message : arrivals) {
+    if (message.kind == MessageKind::data) misses_.prefetch_line(message.tag);
+  }
   const uint32_t* next_set = sets_.data();
   for (const Message& message : arrivals) {
     now_ = message.time;
