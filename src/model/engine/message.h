@@ -12,8 +12,8 @@ inline constexpr SectorMask kWholeLine = 0xf;
 // Code and local memory get line numbers from here on, where no program's addresses lie.
 inline constexpr Address kFirstPrivateLine = Address{1} << 44;
 
-// What a profiler leaves in L2 lies above even those.
-inline constexpr Address kFirstProfilerLine = kFirstPrivateLine << 4;
+// What a profiler leaves in L2 lies past the line of any 64-bit address.
+inline constexpr Address kFirstProfilerLine = Address{1} << 57;
 
 // A reply carries its request's tag.
 enum class MessageKind : uint8_t {
