@@ -1,5 +1,6 @@
 """Captures real programs on a Hopper GPU. Run with `cmake --build --preset release --target gpu_tests`."""
 
+import csv
 import json
 import os
 import subprocess
@@ -43,6 +44,17 @@ def capture(*arguments, **options):
 def saved(key, folder="run"):
     indexes = sorted(Path(folder).glob("*/*/launches.jsonl"))
     return [json.loads(line).get(key) for index in indexes for line in index.read_text().splitlines()[1:]]
+
+
+def assert_is_small_and_simulates():
+    summary = json.loads(Path("run/process-1/summary.json").read_text())
+    assert summary["stored_bytes"] < summary["touched_bytes"] < 10**9
+    warpglass("sim", "run", "--threads", 2, "--json", "results.json", CUDA_VISIBLE_DEVICES="")
+    assert [kernel["name"] for kernel in json.loads(Path("results.json").read_text())["kernels"]] == saved("kernel")
+
+
+def assert_has_the_launches_in(names_file):
+    assert run("c++filt", "-i", *saved("kernel")).stdout.splitlines() == json.loads(Path(names_file).read_text())
 
 
 def description(number):
@@ -104,9 +116,12 @@ def test_no_visible_gpu_is_explained():
     assert "finds no GPU" in capture("--", ROUTES, status=2, CUDA_VISIBLE_DEVICES="").stderr
 
 
-def test_the_demo():
+def test_the_demo_has_the_launches_that_nsight_compute_sees():
     assert "right" in capture("--", DEMO).stdout
     assert saved("check") == ["exact"] * 3
+    warpglass("measure", "--repeats", 1, "-o", "seen.csv", "--", DEMO)
+    assert saved("kernel") == [row["kernel"] for row in csv.DictReader(Path("seen.csv").read_text().splitlines())]
+    assert_is_small_and_simulates()
 
 
 def test_hoppers_rarer_features():
@@ -127,9 +142,16 @@ def test_a_llama_layer_has_the_launches_that_torch_profiler_sees():
         captured = capture("--", *command)
         assert captured.stdout == profiled.communicate()[0].decode()
     assert set(saved("tag")) == {"layers.1"}
-    assert run("c++filt", "-i", *saved("kernel")).stdout.splitlines() == json.loads(Path("names.json").read_text())
-    summary = json.loads(Path("run/process-1/summary.json").read_text())
-    assert summary["stored_bytes"] < summary["touched_bytes"] < 10**9
+    assert_has_the_launches_in("names.json")
+    assert_is_small_and_simulates()
+
+
+@pytest.mark.parametrize("script", [PROGRAMS / "triton_twins.py", FIVE_ELEMENTS], ids=["triton", "graph"])
+def test_a_script_has_the_launches_that_torch_profiler_sees(script):
+    capture("--", sys.executable, script)
+    run(sys.executable, PROGRAMS / "kernel_names.py", "names.json", script)
+    assert_has_the_launches_in("names.json")
+    assert_is_small_and_simulates()
 
 
 def test_layers_of_an_unchanged_program_in_forward_backward_and_replay():
