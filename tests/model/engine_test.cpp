@@ -21,10 +21,11 @@ TestKernel busy_kernel() {
           {.grid = {48}, .block = {256}, .cluster = Dim3{2}, .registers = 128}};
 }
 
-KernelTiming run_busy_kernel(int threads, uint32_t span) {
+KernelTiming run_busy_kernel(int threads, uint32_t span, Settings settings = {}) {
   static const std::unique_ptr<TraceFile> trace = trace_of(busy_kernel());
-  const GpuConfig gpu = test_gpu({"chip.sms=12", "l2.partitions=2", "l2.size=0.25", "fetch.perfect=false",
-                                  "chip.tensor_clock_drop=0.1", "crossbar.translation_latency=500"});
+  settings.insert(settings.begin(), {"chip.sms=12", "l2.partitions=2", "l2.size=0.25", "fetch.perfect=false",
+                                     "chip.tensor_clock_drop=0.1", "crossbar.translation_latency=500"});
+  const GpuConfig gpu = test_gpu(settings);
   return Simulator(gpu, threads).run(*trace, {.sample_interval_ns = 1000, .span = span});
 }
 
@@ -48,6 +49,17 @@ TEST(Engine, GivesOneResultOnAnyNumberOfThreads) {
   EXPECT_GT(alone.counters[Counter::dram_write_sectors], 0);
   expect_same(alone, run_busy_kernel(2, 0));
   expect_same(alone, run_busy_kernel(7, 0));
+}
+
+// More threads wake a unit earlier than it needs. A change of the clock in between must not make it act.
+TEST(Engine, GivesOneResultWhileTheClockMovesAndDramIdles) {
+  const Settings settings = {"chip.tensor_clock_drop=0.45",
+                             "chip.tensor_load_clock_drop=0.45",
+                             "dram.channels=64",
+                             "dram.bus_width=8192",
+                             "dram.turnaround=30",
+                             "l2.dirty_limit=1"};
+  expect_same(run_busy_kernel(1, 0, settings), run_busy_kernel(2, 0, settings));
 }
 
 TEST(Engine, LooksAheadWithoutChangingACycle) { expect_same(run_busy_kernel(1, 0), run_busy_kernel(1, 1)); }

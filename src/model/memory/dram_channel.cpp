@@ -38,9 +38,9 @@ void DramChannel::accept(const Message& message) {
   (message.kind == MessageKind::read ? reads_ : writes_)
       .push({row, message.time, message.tag, message.source, bank, message.sectors});
   last_arrival_ = message.time;
-  if (message.kind == MessageKind::read) return;
   has_urgent_writes_ |= message.kind == MessageKind::urgent_write_back;
-  if (writes_.size() > writes_that_may_wait() + write_batch_) hold_stores(message);
+  if (message.kind != MessageKind::read && writes_.size() > writes_that_may_wait() + write_batch_) hold_stores(message);
+  writes_are_next_ = writes_go_next();
 }
 
 // Tells the sender when the excess will be gone.
@@ -64,20 +64,19 @@ bool DramChannel::writes_go_next() const {
 }
 
 Cycle DramChannel::next_decision() const {
-  if (reads_.empty() && !writes_go_next()) return kNever;
+  if (reads_.empty() && !writes_are_next_) return kNever;
   return std::max<Cycle>(bus_free_ / kTicksPerCycle, last_arrival_);
 }
 
 void DramChannel::turn_bus() {
-  const bool to_writes = writes_go_next();
   // They may have waited long, but go only now.
-  if (to_writes) bus_free_ = std::max(bus_free_, to_ticks(last_arrival_));
-  if (to_writes == writing_) return;
+  if (writes_are_next_) bus_free_ = std::max(bus_free_, to_ticks(last_arrival_));
+  if (writes_are_next_ == writing_) return;
   if (writing_) {
     reads_owed_ = std::max<uint32_t>(kLeastReadBatches * write_batch_,
                                      std::min(served_this_turn_, write_batch_) * reads_per_write_);
   }
-  writing_ = to_writes;
+  writing_ = writes_are_next_;
   served_this_turn_ = 0;
   idle_this_turn_ = 0;
   bus_free_ += costs_.turnaround;
@@ -135,6 +134,7 @@ void DramChannel::serve_one() {
   bus_busy_ += costs_.dram_sector * sectors;
   ++served_this_turn_;
   counters[writing_ ? Counter::dram_write_sectors : Counter::dram_read_sectors] += sectors;
+  writes_are_next_ = writes_go_next();
   if (!writing_) {
     const Cycle done = std::max(to_cycle(bus_free_), last_arrival_);
     send(request.slice, done + costs_.dram_latency, {.tag = request.tag, .kind = MessageKind::data});

@@ -58,6 +58,8 @@ class DramChannel : public Unit, private DramChoices {
   Queue<Request> reads_;
   Queue<Request> writes_;
   bool writing_ = false;
+  // Settled at each event: costs move with the clock, and a needless wake-up must change nothing.
+  bool writes_are_next_ = false;
   bool has_urgent_writes_ = false;
   uint32_t served_this_turn_ = 0;
   uint32_t reads_owed_ = 0;  // for the last batch of writes

@@ -1,4 +1,4 @@
-"""python kernel_names.py FILE SCRIPT runs the script, and writes the names of its kernels as torch.profiler sees them."""
+"""kernel_names.py FILE SCRIPT runs the script, and writes the names of its kernels as torch.profiler sees them."""
 
 import json
 import runpy
