@@ -114,7 +114,8 @@ class Runner {
       warn_about(trace->info());
       if (options_.reuse && reuse_earlier(position, *trace)) return;
       if (options_.cold) simulator.flush_l2();
-      if (options_.cold || position == 0) simulator.leave_profiler_residue();
+      // Nsight Compute runs each launch alone; launches that share a warm L2 are a program's, and find none of it.
+      if (options_.cold || chosen_.size() == 1) simulator.leave_profiler_residue();
       if (!options_.cold) {
         for (const AddressRange& copy : result.header.host_copies) simulator.preload_l2(copy);
       }

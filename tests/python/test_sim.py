@@ -236,6 +236,14 @@ def test_dram_writes_include_what_the_profiler_leaves_in_l2(sim):
     assert with_it["cycles"] == without["cycles"]
 
 
+def test_a_warm_run_of_several_launches_has_nothing_of_the_profiler(sim, three_launches):
+    def left_by_profiler(*options):
+        kernels = sim(three_launches, "--set", "l2.size=0.25", *options)["kernels"]
+        return sum(kernel["counters"]["dram.profiler_write_sectors"] for kernel in kernels)
+
+    assert left_by_profiler() == 0 < left_by_profiler("--cold")
+
+
 def test_every_counter_in_the_results_is_explained(warpglass, sim):
     explained = [line.split()[0] for line in warpglass("config", "--counters").stdout.splitlines()]
     assert explained == list(sim("saxpy_small")["kernels"][0]["counters"])
