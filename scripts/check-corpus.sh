@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 reference=${WARPGLASS_REFERENCE:-../shared}
-most_mean_error=0.05
+most_mean_error=0.04
 quick=(cuda_saxpy 'cuda_chase_*' cuda_spinlock cuda_ffma cuda_histogram cuda_bulk_copy cuda_async_pingpong torch_cumsum
   torch_softmax torch_layer_norm cublas_bf16_512 cublas_split_k cutlass_pingpong 'attention_flash_decode' triton_attention llama_layer)
 

@@ -47,6 +47,11 @@ TEST(RegisterFile, TwoSourcesInOneBankCostOneBubble) { EXPECT_EQ(period("FFMA R0
 
 TEST(RegisterFile, ARepeatedSourceIsReadOnce) { EXPECT_EQ(period("FFMA R0, R2, R2, R3"), 1); }
 
+TEST(RegisterFile, ASourceThatIsAlsoHalfOfAPairIsReadOnce) {
+  const auto beside_adds = [](const std::string& line) { return period(line + "\n" + repeated("FADD R4, R6, R7", 7)); };
+  EXPECT_EQ(beside_adds("IMAD.WIDE R0, R3, 0x4, R2"), beside_adds("IMAD.WIDE R0, R5, 0x4, R2") - 1);
+}
+
 TEST(RegisterFile, AWideMultiplyKeepsBothBanksTwoTurnsLonger) {
   EXPECT_EQ(period("IMAD.HI R0, R2, R3, RZ\n" + repeated("FADD R4, R6, R7", 7)), 8 + 2);
 }

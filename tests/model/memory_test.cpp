@@ -29,6 +29,18 @@ TestKernel streaming(const std::string& line, int count, uint32_t blocks) {
           {.grid = {blocks}, .block = {1024}, .registers = 32}};
 }
 
+// `inputs` lines are read for each that is written, all of them distinct.
+uint64_t sectors_written_by_a_sum(int inputs, const std::string& share, int backlog) {
+  TestKernel add = streaming(repeated("LDG.E R0, [R2]", inputs) + "STG.E [R0], R2", 96, 4);
+  add.events = [](const Execution& at) {
+    at.trace.add_strided_access(Space::global, kAllLanes,
+                                kData + ((at.turn * 4 + at.block) * 32 + at.warp) * kLineBytes, 4);
+  };
+  return simulate(add, {"l2.dirty_limit=1", "l1.reads_in_flight=96", "dram.write_share=" + share, "dram.write_batch=8",
+                        "dram.write_backlog=" + std::to_string(backlog)})
+      .counters[Counter::dram_write_sectors];
+}
+
 }  // namespace
 
 TEST(SharedMemory, ALoadWithoutConflictsTakesItsLatency) {
@@ -193,20 +205,14 @@ TEST(Dram, StreamingRunsAtTheBusWidth) {
 }
 
 TEST(Dram, WritesFallBehindAStreamOfReadsUpToTheBacklog) {
-  const auto written = [](int backlog) {
-    TestKernel apart = streaming("LDG.E R0, [R2]\nLDG.E R1, [R2]\nSTG.E [R0], R2", 96, 4);
-    apart.events = [](const Execution& at) {
-      at.trace.add_strided_access(Space::global, kAllLanes,
-                                  kData + ((at.turn * 4 + at.block) * 32 + at.warp) * kLineBytes, 4);
-    };
-    return simulate(apart, {"l2.dirty_limit=1", "dram.write_share=0.1", "dram.write_batch=8",
-                            "dram.write_backlog=" + std::to_string(backlog)})
-        .counters[Counter::dram_write_sectors];
-  };
   // Two channels keep 500 more lines each, less what the idle bus takes at the end.
-  const uint64_t kept = written(100) - written(600);
+  const uint64_t kept = sectors_written_by_a_sum(2, "0.1", 100) - sectors_written_by_a_sum(2, "0.1", 600);
   EXPECT_LE(kept, 2 * 500 * 4);
   EXPECT_GT(kept, 2 * 400 * 4);
+}
+
+TEST(Dram, WritesKeepUpIfTheirShareIsLargeEnough) {
+  EXPECT_GT(sectors_written_by_a_sum(1, "0.6", 600), sectors_written_by_a_sum(1, "0.34", 600) + 1000);
 }
 
 TEST(Dram, ARequestWaitsOutItsBanksRefresh) {

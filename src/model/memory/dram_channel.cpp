@@ -3,8 +3,8 @@
 namespace warpglass {
 namespace {
 
-// However few writes a turn has, the reads after it get this many batches, so that the bus does not turn for each.
-constexpr uint32_t kLeastReadBatches = 2;
+// After a turn of few writes the reads still get up to this many batches, so that the bus does not turn for each.
+constexpr double kLeastReadBatches = 2;
 // An idle bus turns for writes once it has had time for them, and for this many turns.
 constexpr uint32_t kIdleTurnarounds = 8;
 
@@ -73,8 +73,8 @@ void DramChannel::turn_bus() {
   if (writes_are_next_) bus_free_ = std::max(bus_free_, to_ticks(last_arrival_));
   if (writes_are_next_ == writing_) return;
   if (writing_) {
-    reads_owed_ = std::max<uint32_t>(kLeastReadBatches * write_batch_,
-                                     std::min(served_this_turn_, write_batch_) * reads_per_write_);
+    const double least = std::min(kLeastReadBatches, reads_per_write_) * write_batch_;
+    reads_owed_ = std::max({1.0, least, std::min(served_this_turn_, write_batch_) * reads_per_write_});
   }
   writing_ = writes_are_next_;
   served_this_turn_ = 0;

@@ -1,5 +1,7 @@
 #include "model/sm/register_use.h"
 
+#include <bitset>
+
 #include "model/sm/instruction_costs.h"
 
 namespace warpglass {
@@ -66,16 +68,16 @@ void OperandCache::count_reads(const Instruction& instruction, TimedInstruction&
         i == 0 || (i == 1 && instruction.mnemonic == "LOP3" && instruction.operands[0].is_predicate());
     if (!is_result && !operand.is_predicate()) sources[count++] = &operand;
   }
+  std::bitset<kZeroRegister + 1> was_read;
   for (int slot = 0; slot < count; ++slot) {
     if (!is_real_register(*sources[slot])) continue;
     // A second source that is the last may sit in either of the two later slots.
     const bool keep = (instruction.control.reuse >> slot & (slot == 1 && count == 2 ? 3 : 1)) != 0;
     const bool wide = timed.pipe == Pipe::fp64 || (slot == 2 && instruction.has("WIDE"));
-    const bool is_repeated = std::any_of(sources.begin(), sources.begin() + slot, [&](const Operand* earlier) {
-      return is_real_register(*earlier) && earlier->index == sources[slot]->index;
-    });
     for (int index = sources[slot]->index; index <= sources[slot]->index + (wide ? 1 : 0); ++index) {
       uint8_t& kept = kept_[index & 1][slot];
+      const bool is_repeated = was_read[index];
+      was_read[index] = true;
       timed.bank_reads[0][index & 1] += is_repeated ? 0 : 1;
       timed.bank_reads[1][index & 1] += is_repeated || kept == index ? 0 : 1;
       kept = keep ? index : kZeroRegister;
