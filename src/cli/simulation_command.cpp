@@ -1,6 +1,6 @@
 #include "cli/simulation_command.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/json_report.h"
 #include "report/text_report.h"

@@ -1,6 +1,6 @@
 #include "isa/instruction.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

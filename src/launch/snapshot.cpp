@@ -1,6 +1,7 @@
 #include "launch/snapshot.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/json.h"
 #include "base/limits.h"

@@ -1,5 +1,5 @@
 // warpglass-fuzz --target=NAME FOLDER [libFuzzer's options]. An empty folder is given the target's seeds first.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "edge_numbers.h"
 #include "fuzz_target.h"

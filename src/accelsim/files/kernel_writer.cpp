@@ -1,6 +1,6 @@
 #include "accelsim/files/kernel_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

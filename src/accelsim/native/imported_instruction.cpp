@@ -1,6 +1,7 @@
 #include "accelsim/native/imported_instruction.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "trace/payload.h"

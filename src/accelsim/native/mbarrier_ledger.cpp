@@ -1,6 +1,7 @@
 #include "accelsim/native/mbarrier_ledger.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <utility>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "accelsim/options/configuration.h"
 #include "base/error.h"

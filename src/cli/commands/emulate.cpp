@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "accelsim/convert.h"
 #include "accelsim/native/export.h"

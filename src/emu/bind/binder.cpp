@@ -1,6 +1,6 @@
 #include "emu/bind/binder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cfenv>

@@ -1,6 +1,7 @@
 #include "profiler/command/csv_export.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

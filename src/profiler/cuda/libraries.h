@@ -3,7 +3,7 @@
 #include <cuda.h>
 #include <cupti_result.h>
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "profiler/support/messages.h"
 

@@ -1,6 +1,7 @@
 #include "profiler/cuda/metric_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

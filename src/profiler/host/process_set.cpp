@@ -1,6 +1,6 @@
 #include "profiler/host/process_set.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

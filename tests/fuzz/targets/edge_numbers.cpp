@@ -1,6 +1,6 @@
 #include "edge_numbers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "fuzz_target.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 
