@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(libraries warpglass_policies)
-foreach(module IN ITEMS base isa launch gpu trace emu model report run accelsim capture)
+foreach(module IN ITEMS base isa workload launch gpu trace emu model report run accelsim capture)
   list(APPEND libraries warpglass_${module})
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/src/${module} DESTINATION include/warpglass FILES_MATCHING REGEX "[.](h|def)$")
 endforeach()

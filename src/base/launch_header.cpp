@@ -3,15 +3,32 @@
 #include "base/json.h"
 
 namespace warpglass {
+namespace {
+
+std::vector<AddressRange> read_ranges(const JsonFields& fields, const char* key) {
+  std::vector<AddressRange> ranges;
+  for (const Json& item : fields.list(key)) {
+    const JsonFields range(item, fields.source());
+    ranges.push_back({range.address("address"), range.count("bytes", uint64_t{1} << 48)});
+  }
+  return ranges;
+}
+
+void write_ranges(Json& json, const char* key, const std::vector<AddressRange>& ranges) {
+  for (const AddressRange& range : ranges)
+    json[key].push_back({{"address", fmt::format("{:#x}", range.address)}, {"bytes", range.bytes}});
+}
+
+}  // namespace
 
 LaunchHeader read_launch_header(const JsonFields& fields) {
   LaunchHeader header = {fields.text("kernel"), fields.text("arch"), fields.shape()};
   if (fields.has("tag")) header.tag = fields.text("tag");
   if (fields.has("stream")) header.stream = fields.count("stream", UINT64_MAX);
-  for (const Json& item : fields.list("host_copies")) {
-    const JsonFields copy(item, fields.source());
-    header.host_copies.push_back({copy.address("address"), copy.count("bytes", uint64_t{1} << 48)});
-  }
+  if (fields.has("operator")) header.torch_operator = fields.text("operator");
+  if (fields.has("sms")) header.sms = fields.count("sms");
+  header.host_copies = read_ranges(fields, "host_copies");
+  header.host_memory = read_ranges(fields, "host_memory");
   for (const Json& item : fields.list("source_lines")) {
     const JsonFields line(item, fields.source());
     header.source_lines.push_back(
@@ -25,9 +42,10 @@ Json to_json(const LaunchHeader& header) {
   json.update(to_json(header.shape));
   if (!header.tag.empty()) json["tag"] = header.tag;
   if (header.stream != 0) json["stream"] = header.stream;
-  for (const AddressRange& copy : header.host_copies) {
-    json["host_copies"].push_back({{"address", fmt::format("{:#x}", copy.address)}, {"bytes", copy.bytes}});
-  }
+  if (!header.torch_operator.empty()) json["operator"] = header.torch_operator;
+  if (header.sms != 0) json["sms"] = header.sms;
+  write_ranges(json, "host_copies", header.host_copies);
+  write_ranges(json, "host_memory", header.host_memory);
   for (const SourceLine& line : header.source_lines) {
     json["source_lines"].push_back({{"offset", line.offset}, {"file", line.file}, {"line", line.line}});
   }

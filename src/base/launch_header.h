@@ -33,6 +33,9 @@ struct LaunchHeader {
   uint64_t stream = 0;
   std::vector<AddressRange> host_copies;  // copied from the host since the launch before; they warm L2
   std::vector<SourceLine> source_lines;
+  std::string torch_operator;             // with its input shapes, as in "aten::mm([64, 1024], [1024, 1024])"
+  std::vector<AddressRange> host_memory;  // sorted: what it touches of the host's memory, over PCIe
+  uint32_t sms = 0;                       // the share of its green context; 0 for the whole GPU
 };
 
 LaunchHeader read_launch_header(const JsonFields& fields);

@@ -1,1 +1,1 @@
-warpglass_module(launch USES warpglass_base)
+warpglass_module(launch USES warpglass_workload)

@@ -6,6 +6,7 @@
 #include "launch/append_file.h"
 #include "launch/page_store.h"
 #include "launch/snapshot.h"
+#include "workload/workload.h"
 
 namespace warpglass {
 
@@ -48,6 +49,10 @@ class CaptureReader {
   GpuResult gpu_result(size_t index, const Snapshot& snapshot) const;
   // Differs between launches whose snapshots do.
   std::string fingerprint(size_t index) const;
+
+  // False for format 1, which holds only launches: its workload has them on one stream, and names no GPU.
+  bool records_order() const { return false; }
+  Workload workload() const { return launches_on_one_stream(size()); }
 
  private:
   struct Entry {

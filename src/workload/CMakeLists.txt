@@ -1,0 +1,1 @@
+warpglass_module(workload USES warpglass_base)
