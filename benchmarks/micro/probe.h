@@ -46,6 +46,8 @@ struct Shape {
   int blocks = 1, threads = 32;
   size_t shared = 0;
   int cluster = 0, carveout_percent = -1;
+  bool is_dependent = false;  // a programmatic dependent launch
+  cudaStream_t stream = cudaStreamPerThread;
 };
 // With this much shared memory, an SM holds one block.
 constexpr size_t kWholeSm = 200 * KiB;
@@ -54,10 +56,16 @@ template <class... Parameters, class... Arguments>
 void enqueue(void (*kernel)(Parameters...), Shape shape, Arguments... arguments) {
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shape.shared)));
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, shape.carveout_percent));
-  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
-  cluster.val.clusterDim = {unsigned(shape.cluster), 1, 1};
-  const cudaLaunchConfig_t config{dim3(shape.blocks), dim3(shape.threads),    shape.shared, cudaStreamPerThread,
-                                  &cluster,           shape.cluster ? 1u : 0u};
+  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchConfig_t config{dim3(shape.blocks), dim3(shape.threads), shape.shared, shape.stream, attributes, 0};
+  if (shape.cluster) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeClusterDimension;
+    attributes[config.numAttrs++].val.clusterDim = {unsigned(shape.cluster), 1, 1};
+  }
+  if (shape.is_dependent) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
+  }
   check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
