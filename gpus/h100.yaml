@@ -23,6 +23,30 @@ launch:
   sm_block_interval: 26           # probe: 24 to 31
   link_latency: 90                # probe: 295 from an exit to its successor, with sm.exit_latency
   warp_interval: 2.5              # probe: 2 to 3
+  fetch_interval: 1000            # probe: 850 to 1,130, by host
+  event_interval: 300             # probe: 200 to 600
+  dependent_gap: 530              # probe
+  dependent_release: 700          # probe
+graph:
+  gap: 590                        # probe: 880 beyond an empty kernel, less the start and end that the model has
+  branch_gap: 170                 # probe
+  start_gap: 2000                 # probe
+  interval: 165                   # probe
+  fan_out: 4                      # probe
+  dependent_gap: 230              # probe
+  dependent_release: 400          # probe
+copy:
+  handover: 5000                  # probe
+  setup: 1250                     # probe
+  lines_in_flight: 512            # estimate
+  inline_memset: 4096             # probe
+  inline_copy: 64                 # probe
+  inline_time: 730                # probe
+  inline_handover: 900            # probe
+pcie:
+  bandwidth: 55                   # probe
+  pageable_bandwidth: 9           # probe
+  latency: 1200                   # probe
 sm:
   warps: 64                       # driver
   blocks: 32                      # driver

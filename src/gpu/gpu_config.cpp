@@ -11,8 +11,8 @@ namespace warpglass {
 
 std::vector<Parameter*> GpuConfig::parameters() {
   std::vector<Parameter*> all;
-  for (ParameterGroup* group : std::initializer_list<ParameterGroup*>{&chip, &launch, &sm, &pipe, &tensor, &fetch, &l1,
-                                                                      &tma, &crossbar, &l2, &dram}) {
+  for (ParameterGroup* group : std::initializer_list<ParameterGroup*>{
+           &chip, &launch, &sm, &pipe, &tensor, &fetch, &l1, &tma, &crossbar, &l2, &dram, &graph, &copy, &pcie}) {
     group->append_to(all);
   }
   return all;

@@ -38,6 +38,44 @@ struct LaunchConfig : ParameterGroup {
   Param<int> sm_block_interval{this, "sm_block_interval", "cycles", "between two blocks starting on one SM"};
   Param<int> link_latency{this, "link_latency", "cycles", "between the block scheduler and an SM, each way", 1, 10000};
   Param<double> warp_interval{this, "warp_interval", "cycles", "between two warps starting on one SM"};
+  Param<double> fetch_interval{this, "fetch_interval", "ns",
+                               "of the gap, in which the front end reads the launch and serves no other stream"};
+  Param<double> event_interval{this, "event_interval", "ns", "that the front end spends on a wait for another stream"};
+  Param<double> dependent_gap{this, "dependent_gap", "ns",
+                              "from a kernel's trigger to the start of its programmatic dependent in a stream"};
+  Param<double> dependent_release{this, "dependent_release", "ns",
+                                  "from that kernel's end until the dependent's wait is over"};
+};
+
+struct GraphConfig : ParameterGroup {
+  GraphConfig() : ParameterGroup("graph") {}
+  Param<double> gap{this, "gap", "ns", "from the end of one kernel to the start of the next in a straight-line graph"};
+  Param<double> branch_gap{this, "branch_gap", "ns", "added to each gap of a graph that has branches"};
+  Param<double> start_gap{this, "start_gap", "ns",
+                          "from the end of earlier work to the start of a graph's first kernel"};
+  Param<double> interval{this, "interval", "ns", "between the starts of two kernels that are ready together"};
+  Param<int> fan_out{this, "fan_out", "nodes", "successors that a node starts by itself; more take a second gap", 1};
+  Param<double> dependent_gap{this, "dependent_gap", "ns", "as launch.dependent_gap, in a graph"};
+  Param<double> dependent_release{this, "dependent_release", "ns", "as launch.dependent_release, in a graph"};
+};
+
+struct CopyConfig : ParameterGroup {
+  CopyConfig() : ParameterGroup("copy") {}
+  Param<double> handover{this, "handover", "ns", "of an edge between a copy engine and any other engine"};
+  Param<double> setup{this, "setup", "ns", "that a copy engine spends on a copy before its first line"};
+  Param<int> lines_in_flight{this, "lines_in_flight", "lines", "unanswered L2 requests of a copy engine", 1, 1 << 16};
+  Param<int> inline_memset{this, "inline_memset", "bytes", "largest memset that the front end does itself", 0, 1 << 30};
+  Param<int> inline_copy{this, "inline_copy", "bytes", "the same for a copy from the host", 0, 1 << 30};
+  Param<double> inline_time{this, "inline_time", "ns", "that such a memset takes; a copy adds pcie.latency"};
+  Param<double> inline_handover{this, "inline_handover", "ns", "added to the gap of the kernel that follows either"};
+};
+
+struct PcieConfig : ParameterGroup {
+  PcieConfig() : ParameterGroup("pcie") {}
+  Param<double> bandwidth{this, "bandwidth", "GB/s", "of data between pinned memory and the GPU, each way", 0.1};
+  Param<double> pageable_bandwidth{this, "pageable_bandwidth", "GB/s",
+                                   "of a copy that the host stages, to or from pageable memory", 0.1};
+  Param<double> latency{this, "latency", "ns", "of a read of the host's memory, from the crossbar and back", 0, 1e5};
 };
 
 struct SmConfig : ParameterGroup {
@@ -260,6 +298,9 @@ struct GpuConfig {
   CrossbarConfig crossbar;
   L2Config l2;
   DramConfig dram;
+  GraphConfig graph;
+  CopyConfig copy;
+  PcieConfig pcie;
 
   std::vector<Parameter*> parameters();
   std::vector<const Parameter*> parameters() const;

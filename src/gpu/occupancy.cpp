@@ -57,6 +57,16 @@ std::vector<SmPlace> place_sms(const GpuConfig& gpu) {
   return places;
 }
 
+GpuConfig share_of(const GpuConfig& gpu, uint32_t sms) {
+  GpuConfig share = gpu;
+  if (sms == 0 || sms >= static_cast<uint32_t>(gpu.chip.sms)) return share;
+  share.chip.sms.set(std::to_string(sms));
+  share.chip.gpcs.set(std::to_string(divide_up<uint32_t>(sms * gpu.chip.gpcs, gpu.chip.sms)));
+  share.chip.gpc_sms.set("[]");
+  share.chip.unclustered_sms.set("0");
+  return share;
+}
+
 Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape) {
   const uint32_t warps = shape.warps_per_block();
   const uint32_t warp_registers = round_up(std::max(shape.registers, 1U), kRegisterGranule) * kWarpLanes;
@@ -94,6 +104,8 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape) {
       count_resident_clusters(gpu, shape.blocks_per_cluster(), tightest.blocks)};
   occupancy.blocks_by_threads = std::min(limits[0].blocks, limits[1].blocks);
   occupancy.blocks_by_slots = std::min(limits[3].blocks, shared == 0 ? UINT32_MAX : occupancy.carveout_bytes / shared);
+  occupancy.block_registers = warps * warp_registers;
+  occupancy.block_shared_bytes = shared;
   if (occupancy.resident_clusters == 0) {
     throw InputError(
         "the kernel does not fit this GPU: no GPC has the {} SMs that one cluster needs (chip.sms, chip.gpcs)",

@@ -28,7 +28,13 @@ struct Occupancy {
   // The two halves of blocks_per_sm: what warps and registers allow, and what the carve-out and block slots do.
   uint32_t blocks_by_threads = 0;
   uint32_t blocks_by_slots = 0;
+  // What one block takes of an SM.
+  uint32_t block_registers = 0;
+  uint32_t block_shared_bytes = 0;
 };
+
+// The GPU as a green context of this many SMs sees it. 0, or more than there are, gives the whole.
+GpuConfig share_of(const GpuConfig& gpu, uint32_t sms);
 
 // Throws InputError, with the reason, for a launch that cannot run on this GPU.
 Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape);

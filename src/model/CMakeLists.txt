@@ -1,4 +1,4 @@
-warpglass_module(model USES warpglass_trace warpglass_gpu EXCLUDE "/policies/")
+warpglass_module(model USES warpglass_trace warpglass_gpu warpglass_workload EXCLUDE "/policies/")
 
 # A policy registers itself, and nothing names it, so a linker would drop it from an archive.
 file(GLOB policies CONFIGURE_DEPENDS policies/*.cpp)

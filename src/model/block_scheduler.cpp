@@ -1,37 +1,54 @@
 #include "model/block_scheduler.h"
 
+#include <utility>
+
+#include "model/frontend/frontend.h"
+#include "workload/stream_order.h"
+
 namespace warpglass {
 namespace {
 
-// An SM has this much room, and a block takes the share that its occupancy implies.
-constexpr uint32_t kWholeSm = 1 << 20;
-
-uint32_t thread_share(const LaunchPlan& launch) { return kWholeSm / launch.occupancy.blocks_by_threads; }
-uint32_t slot_share(const LaunchPlan& launch) { return kWholeSm / launch.occupancy.blocks_by_slots; }
+bool may_use(const LaunchPlan& launch, uint32_t sm, uint32_t sms) {
+  return launch.sms == 0 || (sm + sms - launch.first_sm) % sms < launch.sms;
+}
 
 }  // namespace
 
 BlockScheduler::BlockScheduler(const Machine& machine, std::span<const LaunchPlan> launches)
     : Unit(machine.block_scheduler()),
       machine_(machine),
-      launches_(launches),
       slots_per_sm_(machine.gpu.sm.blocks),
-      progress_(launches.size()),
-      sms_(machine.sms, {kWholeSm, kWholeSm, UINT64_MAX}),
+      frontend_(std::make_unique<Frontend>(machine, *this)),
+      sms_(machine.sms),
       assignments_(machine.sms * slots_per_sm_),
       blocks_running_(assignments_.size()) {
+  StreamOrder order;
+  for (const LaunchPlan& launch : launches)
+    frontend_->submit({.plan = &launch, .path = {.latency = 0}}, order.add(launch.trace.info().header.stream), 0);
+}
+
+BlockScheduler::~BlockScheduler() = default;
+
+void BlockScheduler::enqueue(NodeId node, const LaunchPlan& plan, bool awaits_prerequisites, Cycle now) {
+  launches_[node] = {
+      .plan = &plan, .awaits_prerequisites = awaits_prerequisites, .blocks_by_sm = std::vector<uint8_t>(sms_.size())};
+  progress_.resize(std::max<size_t>(progress_.size(), node + 1));
+  queue_.push(node);
+  if (queue_.size() != 1) return;
+  retry_at_ = now;
   begin_launch();
 }
 
 void BlockScheduler::begin_launch() {
   groups_.clear();
   next_group_ = 0;
-  if (current_ == launches_.size()) return;
-  const uint32_t cluster_blocks = launches_[current_].shape().blocks_per_cluster();
+  const LaunchPlan& launch = *launches_.at(queue_.front()).plan;
+  const uint32_t cluster_blocks = launch.shape().blocks_per_cluster();
   // The hardware's order: the SMs outside the large clusters, then GPC by GPC, the one that they belong to last.
   std::map<int, std::vector<UnitId>> by_turn;
   for (int sm = 0; sm < machine_.sms; ++sm) {
     const SmPlace& place = machine_.sm_places[sm];
+    if (!may_use(launch, sm, machine_.sms)) continue;
     by_turn[place.is_unclustered ? -place.cluster_group : place.gpc == 0 ? machine_.gpcs : place.gpc].push_back(sm);
   }
   for (const auto& [turn, group] : by_turn) {
@@ -43,48 +60,69 @@ void BlockScheduler::begin_launch() {
 }
 
 Cycle BlockScheduler::run(std::span<const Message> arrivals, Cycle end) {
-  for (Message message : arrivals) {
+  for (const Message& message : arrivals) {
     advance_to(message.time);
-    if (message.kind == MessageKind::warps_done) {
-      sms_[message.source].thread_room += thread_share(launches_[message.tag]);
-      retry_at_ = message.time;
-    } else {
-      message.time = completions_.take(message.time, ticks_in(machine_.gpu.launch.block_interval));
-      finishing_.push(message);
-    }
+    receive(message);
   }
   advance_to(end);
   return next_action();
 }
 
+void BlockScheduler::receive(Message message) {
+  if (message.kind == MessageKind::copy_done) return frontend_->copy_ended(message.node, message.address, message.time);
+  Launch& launch = launches_.at(message.node);
+  switch (message.kind) {
+    case MessageKind::warps_done:
+      sms_[message.source].warps -= launch.plan->shape().warps_per_block();
+      sms_[message.source].registers -= launch.plan->occupancy.block_registers;
+      --launch.blocks_by_sm[message.source];
+      retry_at_ = message.time;
+      return;
+    case MessageKind::block_triggered:
+      return count_trigger(message.node, message.time);
+    case MessageKind::writes_landed:
+      launch.blocks_awaiting_writes -= message.tag;
+      launch.last_write = std::max(launch.last_write, message.address);
+      return end_if_done(message.node, message.time);
+    default:
+      message.time = completions_.take(message.time, ticks_in(machine_.gpu.launch.block_interval));
+      finishing_.push(message);
+  }
+}
+
 Cycle BlockScheduler::next_action() const {
-  return std::min(current_ == launches_.size() ? kNever : retry_at_, finishing_.empty() ? kNever : finishing_[0].time);
+  return std::min(
+      {queue_.empty() ? kNever : retry_at_, finishing_.empty() ? kNever : finishing_[0].time, frontend_->next_event()});
 }
 
 void BlockScheduler::advance_to(Cycle end) {
   for (Cycle now = next_action(); now < end; now = next_action()) {
     if (!finishing_.empty() && finishing_[0].time == now) {
       finish_block(finishing_.pop());
+    } else if (frontend_->next_event() == now) {
+      frontend_->handle_event();
     } else {
       place(now);
     }
   }
 }
 
-bool BlockScheduler::stream_is_busy() const {
-  const auto stream_of = [&](size_t launch) { return launches_[launch].trace.info().header.stream; };
-  for (size_t earlier = 0; earlier < current_; ++earlier) {
-    if (stream_of(earlier) == stream_of(current_) && progress_[earlier].finished < progress_[earlier].placed)
-      return true;
-  }
-  return false;
+// The split between L1 and shared memory changes only in an empty SM. A block joins others only under a carve-out that
+// is at least its own.
+bool BlockScheduler::has_room(const Launch& launch, UnitId id) const {
+  const SmState& sm = sms_[id];
+  const SmConfig& config = machine_.gpu.sm;
+  const Occupancy& needs = launch.plan->occupancy;
+  return sm.blocks == 0 ||
+         (sm.blocks < slots_per_sm_ && launch.blocks_by_sm[id] < needs.blocks_by_threads &&
+          std::cmp_less_equal(sm.warps + launch.plan->shape().warps_per_block(), *config.warps) &&
+          std::cmp_less_equal(sm.registers + needs.block_registers, *config.registers) &&
+          needs.carveout_bytes <= sm.carveout_bytes && sm.shared_bytes + needs.block_shared_bytes <= sm.carveout_bytes);
 }
 
 // Among the groups that have room, the first in turn whose SMs are emptiest.
-bool BlockScheduler::choose_sms(const LaunchPlan& launch) {
-  const uint32_t count = launch.shape().blocks_per_cluster();
-  const uint32_t threads = thread_share(launch);
-  const uint32_t slot = slot_share(launch);
+bool BlockScheduler::choose_sms(const Launch& launch) {
+  const uint32_t count = launch.plan->shape().blocks_per_cluster();
   uint64_t best = UINT64_MAX;
   const size_t first_group = next_group_;
   for (size_t step = 0; step < groups_.size(); ++step) {
@@ -92,14 +130,13 @@ bool BlockScheduler::choose_sms(const LaunchPlan& launch) {
     // Fullness, then the last turn, then the SM.
     ranking_.clear();
     for (const UnitId id : groups_[index]) {
-      const SmState& sm = sms_[id];
-      if (sm.thread_room >= threads && sm.slot_room >= slot)
-        ranking_.push_back(uint64_t{kWholeSm - sm.thread_room} << 42 | sm.last_turn % (1 << 29) << 13 | id);
+      if (has_room(launch, id))
+        ranking_.push_back(uint64_t{sms_[id].warps} << 56 | sms_[id].last_turn % (uint64_t{1} << 43) << 13 | id);
     }
     if (ranking_.size() < count) continue;
     std::partial_sort(ranking_.begin(), ranking_.begin() + count, ranking_.end());
-    if (ranking_[count - 1] >> 42 >= best) continue;
-    best = ranking_[count - 1] >> 42;
+    if (ranking_[count - 1] >> 56 >= best) continue;
+    best = ranking_[count - 1] >> 56;
     for (uint32_t rank = 0; rank < count; ++rank) chosen_[rank] = ranking_[rank] % (1 << 13);
     next_group_ = index + 1;
   }
@@ -107,55 +144,98 @@ bool BlockScheduler::choose_sms(const LaunchPlan& launch) {
 }
 
 void BlockScheduler::place(Cycle now) {
-  const LaunchPlan& launch = launches_[current_];
-  const LaunchConfig& config = machine_.gpu.launch;
-  Progress& progress = progress_[current_];
-  const uint32_t count = launch.shape().blocks_per_cluster();
-  if ((progress.placed == 0 && stream_is_busy()) || !choose_sms(launch)) {
+  const NodeId node = queue_.front();
+  Launch& launch = launches_.at(node);
+  if (!choose_sms(launch)) {
     retry_at_ = kNever;
     return;
   }
-  if (progress.placed == 0) progress.start = now;
-  BlockAssignment assignment = {&launch, progress.placed++};
+  const LaunchPlan& plan = *launch.plan;
+  const LaunchConfig& config = machine_.gpu.launch;
+  const uint32_t count = plan.shape().blocks_per_cluster();
+  Progress& progress = progress_[node];
+  if (progress.placed == 0) frontend_->started(node, progress.start = now);
+  BlockAssignment assignment = {.launch = &plan,
+                                .cluster = progress.placed++,
+                                .node = node,
+                                .launch_start = progress.start,
+                                .awaits_prerequisites = launch.awaits_prerequisites};
   Cycle start = now;
   for (uint32_t rank = 0; rank < count; ++rank) {
     SmState& sm = sms_[chosen_[rank]];
     assignment.seats[rank] = {chosen_[rank], static_cast<uint16_t>(std::countr_zero(sm.free_slots))};
     sm.free_slots &= sm.free_slots - 1;
-    sm.thread_room -= thread_share(launch);
-    sm.slot_room -= slot_share(launch);
+    if (sm.blocks++ == 0) sm.carveout_bytes = plan.occupancy.carveout_bytes;
+    sm.warps += plan.shape().warps_per_block();
+    sm.registers += plan.occupancy.block_registers;
+    sm.shared_bytes += plan.occupancy.block_shared_bytes;
     sm.last_turn = ++turns_;
+    ++launch.blocks_by_sm[chosen_[rank]];
     start = std::max(start, sm.next_start);
   }
   blocks_running_[index_of(assignment.seats[0])] = count;
+  charge(node);
   for (; assignment.rank < count; ++assignment.rank) {
     const BlockSeat seat = assignment.seats[assignment.rank];
+    assignment.carveout_bytes = sms_[seat.sm].carveout_bytes;
     assignments_[index_of(seat)] = assignment;
     sms_[seat.sm].next_start = start + config.sm_block_interval;
     send(seat.sm, start + config.link_latency, {.tag = seat.slot, .kind = MessageKind::start_block});
   }
-  if (progress.placed < launch.shape().clusters()) return;
-  ++current_;
-  begin_launch();
+  if (progress.placed < plan.shape().clusters()) return;
+  queue_.pop();
+  if (!queue_.empty()) begin_launch();
+}
+
+void BlockScheduler::release(NodeId node, Cycle now) {
+  const auto launch = launches_.find(node);
+  if (launch == launches_.end()) return;
+  launch->second.awaits_prerequisites = false;
+  charge(node);
+  for (UnitId id = 0; id < sms_.size(); ++id) {
+    // It must not overtake the start of a block.
+    const Cycle arrival = std::max(now, sms_[id].next_start) + machine_.gpu.launch.link_latency;
+    for_each_bit(~sms_[id].free_slots, [&](uint16_t slot) {
+      if (assignments_[index_of({id, slot})].node == node)
+        send(id, arrival, {.tag = slot, .kind = MessageKind::release_block});
+    });
+  }
 }
 
 void BlockScheduler::finish_block(const Message& done) {
+  launches_.at(done.node).blocks_awaiting_writes += (done.amount & kWritesInFlight) != 0 ? 1 : 0;
+  if ((done.amount & kHadTriggered) == 0) count_trigger(done.node, done.time);
   const BlockAssignment& assignment = assignments_[index_of({done.source, static_cast<uint16_t>(done.tag)})];
   if (--blocks_running_[index_of(assignment.seats[0])] != 0) return;
   for (const BlockSeat seat : std::span(assignment.seats).first(assignment.launch->shape().blocks_per_cluster())) {
-    sms_[seat.sm].slot_room += slot_share(*assignment.launch);
-    sms_[seat.sm].free_slots |= uint64_t{1} << seat.slot;
+    SmState& sm = sms_[seat.sm];
+    --sm.blocks;
+    sm.shared_bytes -= assignment.launch->occupancy.block_shared_bytes;
+    sm.free_slots |= uint64_t{1} << seat.slot;
   }
-  Progress& progress = progress_[assignment.launch - launches_.data()];
-  ++progress.finished;
-  progress.end = done.time;
-  retry_at_ = done.time;
+  ++progress_[done.node].finished;
+  retry_at_ = progress_[done.node].end = done.time;
+  end_if_done(done.node, done.time);
 }
 
-bool BlockScheduler::all_finished() const {
-  return current_ == launches_.size() && std::all_of(progress_.begin(), progress_.end(), [](const Progress& progress) {
-           return progress.finished == progress.placed;
-         });
+void BlockScheduler::count_trigger(NodeId node, Cycle now) {
+  Launch& launch = launches_.at(node);
+  if (++launch.triggered_blocks == launch.plan->shape().grid.count()) frontend_->triggered(node, now);
 }
+
+void BlockScheduler::end_if_done(NodeId node, Cycle now) {
+  const Launch& launch = launches_.at(node);
+  if (progress_[node].finished < launch.plan->shape().clusters() || launch.blocks_awaiting_writes != 0) return;
+  const Cycle end = std::max(progress_[node].end, launch.last_write);
+  launches_.erase(node);
+  frontend_->ended(node, end, now);
+}
+
+const BlockScheduler::Progress& BlockScheduler::progress(size_t launch) const {
+  static const Progress none;
+  return launch < progress_.size() ? progress_[launch] : none;
+}
+
+bool BlockScheduler::all_finished() const { return frontend_->is_idle(); }
 
 }  // namespace warpglass

@@ -1,5 +1,6 @@
 #include "model/chip.h"
 
+#include "model/frontend/host_link.h"
 #include "model/sm/sm.h"
 
 namespace warpglass {
@@ -16,7 +17,7 @@ void spread(const std::vector<std::unique_ptr<Kind>>& units, std::vector<std::pa
 }  // namespace
 
 Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const FetchLines& lines, WarmState& warm)
-    : scheduler_(machine, launches), store_board_(machine) {
+    : scheduler_(machine, launches), store_board_(machine), host_link_(std::make_unique<HostLink>(machine)) {
   for (int sm = 0; sm < machine.sms; ++sm)
     sms_.push_back(std::make_unique<Sm>(machine, sm, launches, lines, scheduler_.assignments_of(sm)));
   for (int gpc = 0; gpc < machine.gpcs; ++gpc)
@@ -26,7 +27,7 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
   for (int channel = 0; channel < machine.channels; ++channel)
     channels_.push_back(std::make_unique<DramChannel>(machine, channel));
 
-  std::vector<std::pair<double, Unit*>> placed = {{0, &scheduler_}, {1, &store_board_}};
+  std::vector<std::pair<double, Unit*>> placed = {{0, &scheduler_}, {1, &store_board_}, {1, host_link_.get()}};
   spread(gpcs_, placed);
   spread(sms_, placed);
   spread(slices_, placed);
@@ -38,6 +39,10 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
 Chip::~Chip() = default;
 
 void Chip::set_observer(int sm, Observer& observer) const { sms_[sm]->set_observer(observer); }
+
+void Chip::renumber(const FetchLines& lines) const {
+  for (const std::unique_ptr<Sm>& sm : sms_) sm->renumber(lines);
+}
 
 Counters Chip::counters(Cycle now) const {
   Counters total;
@@ -83,6 +88,38 @@ Cycle Chip::last_write_done() const {
   Cycle last = 0;
   for (const std::unique_ptr<L2Slice>& slice : slices_) last = std::max(last, slice->last_write_done());
   return last;
+}
+
+Counters Chip::counters_of(NodeId node, Cycle now) const {
+  Counters total;
+  for (const Unit* unit : units_) unit->add_counters_of(node, now, total);
+  return total;
+}
+
+uint64_t Chip::busiest_sm_cycles_of(NodeId node, Cycle now) const {
+  uint64_t most = 0;
+  for (const std::unique_ptr<Sm>& sm : sms_) {
+    Counters own;
+    sm->add_counters_of(node, now, own);
+    most = std::max(most, own[Counter::sm_active]);
+  }
+  return most;
+}
+
+uint64_t Chip::queued_write_sectors_of(NodeId node) const {
+  uint64_t total = 0;
+  for (const std::unique_ptr<DramChannel>& channel : channels_) total += channel->queued_write_sectors(node);
+  return total;
+}
+
+void Chip::close_account(NodeId node, NodeId oldest_open) const {
+  for (Unit* unit : units_) unit->close_account(node, oldest_open);
+}
+
+NodeId Chip::failed_node() const {
+  NodeId failed = kNoNode;
+  for (const std::unique_ptr<Sm>& sm : sms_) failed = std::min(failed, sm->failed_node());
+  return failed;
 }
 
 std::string Chip::describe_deadlock() const {

@@ -11,25 +11,30 @@
 
 namespace warpglass {
 
+class HostLink;
 class Observer;
 class Sm;
 
-// What one launch leaves to the next.
+// What outlasts a restart of the device.
 struct WarmState {
   std::vector<SectoredCache> l2;           // by slice
   std::vector<Translations> translations;  // by GPC
 };
 
-// All the units of a GPU, made for one run.
+// All the units of a GPU.
 class Chip {
  public:
+  // Launches may be given here, or to the scheduler's front end as it runs.
   Chip(const Machine& machine, std::span<const LaunchPlan> launches, const FetchLines& lines, WarmState& warm);
   ~Chip();
 
   std::vector<Unit*> units() const { return units_; }
   const BlockScheduler& scheduler() const { return scheduler_; }
+  HostLink& host_link() const { return *host_link_; }
 
   void set_observer(int sm, Observer& observer) const;
+  // After `lines` has grown.
+  void renumber(const FetchLines& lines) const;
 
   Counters counters(Cycle now) const;
   ChipCounters counters_by_unit(Cycle now) const;
@@ -38,12 +43,21 @@ class Chip {
   uint64_t tensor_cycles() const;
   Cycle last_write_done() const;
 
+  // One node's share of the counts.
+  Counters counters_of(NodeId node, Cycle now) const;
+  uint64_t busiest_sm_cycles_of(NodeId node, Cycle now) const;
+  uint64_t queued_write_sectors_of(NodeId node) const;
+  void close_account(NodeId node, NodeId oldest_open) const;
+
+  // The launch whose work threw, or kNoNode.
+  NodeId failed_node() const;
   // Who waits for what, when nothing can move.
   std::string describe_deadlock() const;
 
  private:
   BlockScheduler scheduler_;
   StoreBoard store_board_;
+  std::unique_ptr<HostLink> host_link_;
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<std::unique_ptr<Gpc>> gpcs_;
   std::vector<std::unique_ptr<L2Slice>> slices_;

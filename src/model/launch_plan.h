@@ -12,11 +12,17 @@ namespace warpglass {
 inline constexpr int kMostBlocksPerSm = 64;
 inline constexpr int kMostBlocksPerCluster = 16;
 
+class Observer;
+
 // A launch, prepared for the model.
 struct LaunchPlan {
   const TraceFile& trace;
   Occupancy occupancy;
   TimedProgram program;
+  // A green context's SMs: this many from the first, wrapping around. 0 for all.
+  uint32_t sms = 0;
+  uint32_t first_sm = 0;
+  std::vector<Observer*> observers = {};  // by SM, or none
 
   const LaunchShape& shape() const { return trace.info().header.shape; }
 };
@@ -33,6 +39,10 @@ struct BlockAssignment {
   uint64_t cluster = 0;
   uint32_t rank = 0;
   std::array<BlockSeat, kMostBlocksPerCluster> seats;  // by rank
+  NodeId node = 0;
+  Cycle launch_start = 0;
+  uint32_t carveout_bytes = 0;        // of the SM, which an earlier launch may have set
+  bool awaits_prerequisites = false;  // release_block will follow
 };
 
 }  // namespace warpglass

@@ -29,6 +29,7 @@ class Machine {
 
   void set_sm_clock(double mhz);
   double sm_mhz() const { return sm_mhz_; }
+  Cycle cycles_in(double nanoseconds) const { return std::llround(nanoseconds * sm_mhz_ / 1000); }
 
   // The shortest time that any message takes.
   Cycle span() const { return span_; }
@@ -39,6 +40,7 @@ class Machine {
   UnitId channel_unit(int channel) const { return sms + gpcs + slices + channel; }
   UnitId block_scheduler() const { return channel_unit(channels); }
   UnitId store_board() const { return block_scheduler() + 1; }
+  UnitId host_link() const { return store_board() + 1; }
   bool is_slice(UnitId unit) const { return unit >= slice_unit(0) && unit < channel_unit(0); }
 
   int partition_of_gpc(int gpc) const { return gpc * partitions / gpcs; }
@@ -57,6 +59,7 @@ class Machine {
     const uint64_t piece = (own >> slice_shift_) / slices_per_partition * partitions + home_partition(line);
     return piece << slice_shift_ | own % (1U << slice_shift_);
   }
+  int home_slice(Address line) const { return slice_for(line, home_partition(line)); }
   uint64_t row_of(Address line) const { return line >> row_shift_; }
   int channel_for(Address line) const { return hash.spread(row_of(line), channels); }
 

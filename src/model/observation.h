@@ -47,8 +47,8 @@ struct Span {
   uint8_t block_slot = 0;  // in its SM
   uint8_t warp = 0;        // in its block
   uint16_t sm = 0;
-  uint32_t start = 0;  // cycles
-  uint32_t end = 0;
+  uint64_t start = 0;  // cycles since the launch began
+  uint64_t end = 0;
   uint32_t amount = 0;  // a block's or warp's block; a copy's bytes; the offset of a wait or WGMMA; spans left out
 };
 

@@ -21,7 +21,7 @@ struct SimulationOptions {
   std::function<bool(uint64_t cycle, const ChipCounters&)> watch;
   uint64_t watch_cycles = 1000;
   size_t most_samples = 0;                // if not 0, an even number at which the interval doubles
-  std::optional<ObserveOptions> observe;  // of a launch that runs alone
+  std::optional<ObserveOptions> observe;  // of each launch; Simulator allows it only for one that runs alone
 };
 
 // What happened in one interval.
@@ -33,13 +33,13 @@ struct CounterSample {
 };
 
 struct KernelTiming {
-  uint64_t start_cycle = 0;  // after the first of the launches that ran together
+  uint64_t start_cycle = 0;  // after the start of the run
   uint64_t cycles = 0;       // without the profiler's fixed cost
   double nanoseconds = 0;
   uint64_t warp_instructions = 0;
   uint64_t thread_instructions = 0;  // lanes that passed their guard
   Occupancy occupancy;
-  // Launches that run together share the hardware: the last of them has these for all, and the others have none.
+  // The launch's own. Only Simulator::run_together gives them all to its last launch, and none to the others.
   Counters counters;
   uint64_t busiest_sm_cycles = 0;
   std::vector<CounterSample> samples;
@@ -47,7 +47,8 @@ struct KernelTiming {
   std::shared_ptr<const Observation> observation;
 };
 
-// One GPU. It starts with cold caches, and L2 stays as each run leaves it.
+// Times launches by themselves, each run from time 0 on idle units. It starts with cold caches, and L2 stays as each
+// run leaves it. For whole programs, see run/run.h.
 class Simulator {
  public:
   // Throws InputError for an unknown policy.

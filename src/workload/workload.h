@@ -67,6 +67,7 @@ struct Node {
   std::vector<Transfer> transfers;
   std::string tag;
   std::string torch_operator;
+  uint64_t context = 0;  // the green context that it ran in; 0 for the whole GPU
 
   uint64_t bytes() const;
   bool operator==(const Node&) const = default;
@@ -95,5 +96,7 @@ std::string_view name_of(LaunchMode mode);
 std::string_view name_of(NodeKind kind);
 std::string_view name_of(EdgeKind kind);
 std::string_view name_of(MemoryKind kind);
+// Throws InputError for any other word.
+LaunchMode launch_mode_named(std::string_view name);
 
 }  // namespace warpglass

@@ -31,12 +31,16 @@ Engine::Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads)
 }
 
 bool Engine::run_until(Cycle limit) {
-  while (true) {
-    window_ = *std::min_element(due_.begin(), due_.end());
-    if (window_ == UINT32_MAX) return false;
-    if (window_ >= limit / span_) return true;
+  for (const Window end = limit / span_; window_ < end;) {
     run_window();
+    window_ = *std::min_element(due_.begin(), due_.end());
   }
+  return window_ != kNever;
+}
+
+void Engine::wake(UnitId id, Cycle time) {
+  due_[id] = std::min(due_[id], time / span_);
+  window_ = std::min(window_, due_[id]);
 }
 
 void Engine::run_window() {
@@ -60,10 +64,10 @@ void Engine::run_window() {
   filling_ ^= 1;
 }
 
-void Engine::collect_batches(UnitId id) {
+void Engine::collect_batches(UnitId id, const Outlet& clock) {
   for_each_bit(senders_[id], [&](int thread) {
     MessageBatch& batch = outlets_[filling_ ^ 1][thread].batches_[id];
-    for (const Message& message : batch.messages()) inboxes_[id].file(message, message.time / span_, window_);
+    for (const Message& message : batch.messages()) inboxes_[id].file(message, clock.window_of(message.time), window_);
     batch.clear();
   });
   senders_[id] = 0;
@@ -71,12 +75,12 @@ void Engine::collect_batches(UnitId id) {
 
 void Engine::run_unit(Unit& unit, int thread) {
   const UnitId id = unit.id();
-  if (senders_[id] != 0) collect_batches(id);
   Outlet& outlet = outlets_[filling_][thread];
   outlet.window_ = window_;
+  if (senders_[id] != 0) collect_batches(id, outlet);
   unit.connect(outlet);
   const Cycle next = unit.run(inboxes_[id].take(window_, span_), (window_ + 1) * span_);
-  due_[id] = std::min(next == kNever ? UINT32_MAX : next / span_, inboxes_[id].next_window(window_));
+  due_[id] = std::min(next == kNever ? kNever : next / span_, inboxes_[id].next_window(window_));
 }
 
 }  // namespace warpglass

@@ -18,18 +18,22 @@ class Engine {
 
   // Runs every window that ends by `limit`. Returns false once nothing is left to happen.
   bool run_until(Cycle limit);
+  // The start of the next window in which a unit runs, or kNever.
+  Cycle next_time() const { return window_ == kNever ? kNever : window_ * span_; }
+  // For a unit that was given work from outside. `time` is not before the last limit.
+  void wake(UnitId id, Cycle time);
 
  private:
   void run_window();
   void run_unit(Unit& unit, int thread);
-  void collect_batches(UnitId id);
+  void collect_batches(UnitId id, const Outlet& clock);
 
   std::vector<Unit*> units_;
   Cycle span_;
   ThreadPool& threads_;
-  uint32_t window_ = 0;
+  Window window_ = 0;  // the next to run
   std::vector<Inbox> inboxes_;
-  std::vector<uint32_t> due_;  // by unit, the next window in which it must run
+  std::vector<Window> due_;  // by unit, the next window in which it must run
   std::vector<Unit*> active_;
   // Two sets take turns: one fills while the other is collected.
   std::array<std::vector<Outlet>, 2> outlets_;

@@ -30,7 +30,7 @@ void MessageBatch::grow() {
   items_ = std::move(larger);
 }
 
-std::span<const Message> Inbox::take(uint32_t window, Cycle span) {
+std::span<const Message> Inbox::take(Window window, Cycle span) {
   MessageBatch& batch = ring_[window & mask_];
   const std::span<const Message> slot = batch.messages();
   if (slot.empty()) return {};
@@ -56,14 +56,14 @@ std::span<const Message> Inbox::take(uint32_t window, Cycle span) {
   return sorted;
 }
 
-uint32_t Inbox::next_window(uint32_t after) const {
-  if (waiting_ == 0) return UINT32_MAX;
-  uint32_t window = after + 1;
+Window Inbox::next_window(Window after) const {
+  if (waiting_ == 0) return kNever;
+  Window window = after + 1;
   while (ring_[window & mask_].empty()) ++window;
   return window;
 }
 
-void Inbox::prepare(uint32_t window, uint32_t current) {
+void Inbox::prepare(Window window, Window current) {
   if (window - current > mask_) {
     std::vector<MessageBatch> larger(std::bit_ceil(size_t{window - current} + 1));
     for (size_t old = current; old < current + ring_.size(); ++old)

@@ -8,6 +8,9 @@
 
 namespace warpglass {
 
+// The number of a stretch of time as long as the engine's span.
+using Window = uint64_t;
+
 // A growing array whose append is small enough to inline, so that a message is built where it will stay. Built on the
 // stack and copied, it would wait for every earlier store that missed the host's cache.
 class MessageBatch {
@@ -25,6 +28,7 @@ class MessageBatch {
     place->amount = message.amount;
     place->kind = message.kind;
     place->sectors = message.sectors;
+    place->node = message.node;
   }
 
   std::span<const Message> messages() const { return {items_.get(), size_}; }
@@ -44,7 +48,7 @@ class MessageBatch {
 class alignas(64) Inbox {
  public:
   // `window` is the message's; `current` is the earliest that has not been taken.
-  [[gnu::always_inline]] void file(const Message& message, uint32_t window, uint32_t current) {
+  [[gnu::always_inline]] void file(const Message& message, Window window, Window current) {
     if (window - current > mask_ || !ring_[window & mask_].has_storage()) [[unlikely]]
       prepare(window, current);
     ring_[window & mask_].append(message);
@@ -53,13 +57,13 @@ class alignas(64) Inbox {
 
   // The window's messages by time, then sender, then order of sending: an order that no thread count or span changes.
   // They are valid until this thread calls again.
-  std::span<const Message> take(uint32_t window, Cycle span);
+  std::span<const Message> take(Window window, Cycle span);
 
-  // The first window after the given one with a message, or UINT32_MAX.
-  uint32_t next_window(uint32_t after) const;
+  // The first window after the given one with a message, or kNever.
+  Window next_window(Window after) const;
 
  private:
-  void prepare(uint32_t window, uint32_t current);
+  void prepare(Window window, Window current);
 
   std::vector<MessageBatch> ring_ = std::vector<MessageBatch>(8);
   uint32_t mask_ = 7;

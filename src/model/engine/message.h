@@ -6,14 +6,21 @@
 namespace warpglass {
 
 using UnitId = uint16_t;
+// A launch, copy or memset, numbered in the order that the device got them.
+using NodeId = uint32_t;
+inline constexpr NodeId kNoNode = UINT32_MAX;
 using SectorMask = uint8_t;
 inline constexpr SectorMask kWholeLine = 0xf;
 
 // Code and local memory get line numbers from here on, where no program's addresses lie.
 inline constexpr Address kFirstPrivateLine = Address{1} << 44;
 
-// What a profiler leaves in L2 lies past the line of any 64-bit address.
-inline constexpr Address kFirstProfilerLine = Address{1} << 57;
+// Lines from here on lie past any 64-bit address. No memory backs them, so their write-backs take no time.
+inline constexpr Address kFirstUnbackedLine = Address{1} << 57;
+inline constexpr Address kFirstProfilerLine = kFirstUnbackedLine;
+
+// Set in the number of a line of the host's memory, between an SM and the link to the host.
+inline constexpr Address kHostLineBit = Address{1} << 58;
 
 // A reply carries its request's tag.
 enum class MessageKind : uint8_t {
@@ -33,11 +40,11 @@ enum class MessageKind : uint8_t {
   bulk_data,
   fetched,
   write_done,
-  writes_backed_up,  // from a DRAM channel to a slice; the tag is the cycle by which it will have caught up
+  writes_backed_up,  // from a DRAM channel to a slice; the address is the cycle by which it will have caught up
   // Between the block scheduler and an SM; the tag is the block's slot.
   start_block,
-  block_done,
-  warps_done,  // as many as one block of the launch in the tag has
+  block_done,  // `amount` holds BlockEnd flags
+  warps_done,  // as many as one block of its launch has
   // Between the SMs of a cluster: see ClusterLink.
   remote_request,
   remote_reply,
@@ -48,7 +55,17 @@ enum class MessageKind : uint8_t {
   store_seen,
   await_stores,
   stores_arrived,
+  // More between the block scheduler and an SM.
+  writes_landed,    // for as many ended blocks as the tag says; the address is when
+  block_triggered,  // it lets its launch's dependents start
+  release_block,    // the launches that its own depends on have ended; the tag is the block's slot
+  // From the front end.
+  start_copy,
+  copy_done,     // back to it; the address is when the copy began
+  drain_writes,  // to a DRAM channel: nothing is running
 };
+
+enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };
 
 struct Message {
   Address address = 0;  // toward and from memory, a line number
@@ -59,6 +76,7 @@ struct Message {
   uint16_t amount = 0;
   MessageKind kind = MessageKind::read;
   SectorMask sectors = 0;
+  NodeId node = 0;  // whose work it is
 };
 
 // Portable builds have no population-count instruction, and this is on the path of every line.

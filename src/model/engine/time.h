@@ -6,9 +6,9 @@
 
 namespace warpglass {
 
-// SM cycles since the launch began.
-using Cycle = uint32_t;
-inline constexpr Cycle kNever = UINT32_MAX;
+// SM cycles since the device began.
+using Cycle = uint64_t;
+inline constexpr Cycle kNever = UINT64_MAX;
 
 // 1/1024 of a cycle, for units on other clocks and for rates that are not whole.
 using Ticks = uint64_t;

@@ -33,26 +33,33 @@ Cycle DramChannel::run(std::span<const Message> arrivals, Cycle end) {
 }
 
 void DramChannel::accept(const Message& message) {
-  const uint64_t row = machine_.row_of(message.address);
-  const auto bank = static_cast<uint8_t>((row * 0x9e3779b97f4a7c15 >> 32) * banks_.size() >> 32);
-  (message.kind == MessageKind::read ? reads_ : writes_)
-      .push({row, message.time, message.tag, message.source, bank, message.sectors});
   last_arrival_ = message.time;
-  has_urgent_writes_ |= message.kind == MessageKind::urgent_write_back;
-  if (message.kind != MessageKind::read && writes_.size() > writes_that_may_wait() + write_batch_) hold_stores(message);
+  is_draining_ = message.kind == MessageKind::drain_writes || (is_draining_ && message.kind != MessageKind::read);
+  if (message.kind != MessageKind::drain_writes) enqueue(message);
   writes_are_next_ = writes_go_next();
 }
 
+void DramChannel::enqueue(const Message& message) {
+  const uint64_t row = machine_.row_of(message.address);
+  const auto bank = static_cast<uint8_t>((row * 0x9e3779b97f4a7c15 >> 32) * banks_.size() >> 32);
+  (message.kind == MessageKind::read ? reads_ : writes_)
+      .push({row, message.time, message.tag, message.node, message.source, bank, message.sectors});
+  has_urgent_writes_ |= message.kind == MessageKind::urgent_write_back;
+  if (message.kind != MessageKind::read && writes_.size() > writes_that_may_wait() + write_batch_) hold_stores(message);
+}
+
 // Tells the sender when the excess will be gone.
-void DramChannel::hold_stores(const Message& write) const {
+void DramChannel::hold_stores(const Message& write) {
+  charge(write.node);
   const uint32_t excess = writes_.size() - writes_that_may_wait() - write_batch_;
   const Cycle caught_up = write.time + to_cycle(costs_.dram_sector * sector_count(write.sectors) * excess);
-  send(write.source, write.time + costs_.dram_latency, {.tag = caught_up, .kind = MessageKind::writes_backed_up});
+  send(write.source, write.time + costs_.dram_latency, {.address = caught_up, .kind = MessageKind::writes_backed_up});
 }
 
 // Writes earn a batch by waiting for their share of reads or for an idle bus, and take one if they are too far behind.
 bool DramChannel::writes_go_next() const {
   if (writes_.empty()) return false;
+  if (is_draining_ && reads_.empty()) return true;
   const bool are_behind = writes_.size() > writes_that_may_wait();
   const bool had_a_batch = served_this_turn_ >= write_batch_;
   if (writing_) return !had_a_batch || are_behind;
@@ -117,6 +124,7 @@ void DramChannel::serve_one() {
   turn_bus();
   Queue<Request>& queue = writing_ ? writes_ : reads_;
   const Request request = queue.remove(queue.size() == 1 ? 0 : machine_.dram_scheduler.pick(*this));
+  charge(request.node);
   if (writes_.size() < write_batch_) has_urgent_writes_ = false;
   idle_this_turn_ += std::max(bus_free_, to_ticks(request.arrival)) - bus_free_;
   Ticks start = data_time(request);
@@ -139,6 +147,13 @@ void DramChannel::serve_one() {
     const Cycle done = std::max(to_cycle(bus_free_), last_arrival_);
     send(request.slice, done + costs_.dram_latency, {.tag = request.tag, .kind = MessageKind::data});
   }
+}
+
+uint64_t DramChannel::queued_write_sectors(NodeId node) const {
+  uint64_t sectors = 0;
+  for (uint32_t position = 0; position < writes_.size(); ++position)
+    sectors += writes_[position].node == node ? sector_count(writes_[position].sectors) : 0;
+  return sectors;
 }
 
 void DramChannel::add_counters(Cycle now, Counters& total) const {

@@ -15,11 +15,14 @@ class DramChannel : public Unit, private DramChoices {
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
 
+  uint64_t queued_write_sectors(NodeId node) const;
+
  private:
   struct Request {
     uint64_t row;
     Cycle arrival;
     uint32_t tag;
+    NodeId node;
     UnitId slice;
     uint8_t bank;
     SectorMask sectors;
@@ -38,7 +41,8 @@ class DramChannel : public Unit, private DramChoices {
 
   const Queue<Request>& current() const { return writing_ ? writes_ : reads_; }
   void accept(const Message& message);
-  void hold_stores(const Message& write) const;
+  void enqueue(const Message& message);
+  void hold_stores(const Message& write);
   uint32_t writes_that_may_wait() const { return has_urgent_writes_ ? write_batch_ : write_backlog_; }
   bool writes_go_next() const;
   Cycle next_decision() const;
@@ -61,6 +65,7 @@ class DramChannel : public Unit, private DramChoices {
   // Settled at each event: costs move with the clock, and a needless wake-up must change nothing.
   bool writes_are_next_ = false;
   bool has_urgent_writes_ = false;
+  bool is_draining_ = false;  // nothing has run since the last read
   uint32_t served_this_turn_ = 0;
   uint32_t reads_owed_ = 0;  // for the last batch of writes
   Ticks idle_this_turn_ = 0;

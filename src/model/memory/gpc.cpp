@@ -55,6 +55,7 @@ void Gpc::prefetch_merged(const Message& message) const {
 
 void Gpc::handle(const Message& message) {
   const UncoreCosts& costs = machine_.costs;
+  charge(message.node);
   switch (message.kind) {
     case MessageKind::read:
     case MessageKind::atomic:
@@ -82,6 +83,10 @@ void Gpc::handle(const Message& message) {
 
 [[gnu::always_inline]] inline int Gpc::to_l2(Message request, Ticks port_time) {
   Cycle start = out_.take(request.time, port_time);
+  if (request.address >= kHostLineBit) [[unlikely]] {
+    send(machine_.host_link(), start + l2_latency_, request);
+    return 0;
+  }
   if (request.address < kFirstPrivateLine) start = translate(request.address, start);
   const int slice = machine_.slice_for(request.address, partition_);
   send(machine_.slice_unit(slice), start + l2_latency_, request);
@@ -93,13 +98,14 @@ void Gpc::handle(const Message& message) {
 bool Gpc::can_join(const Reader& first, const Message& request) const {
   if (first.line != request.address || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
     return false;
-  const Cycle age = request.time - first.asked_at;
+  const Cycle age = static_cast<uint32_t>(request.time) - first.asked_at;
   const Cycle in_slice = machine_.costs.l2_latency;
   return age < in_slice || age > in_slice + 2 * l2_latency_ + slice_queues_[first.slice];
 }
 
 void Gpc::read(const Message& request, MessageKind reply) {
-  const uint32_t id = readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1});
+  const uint32_t id =
+      readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1, 0, request.node});
   Message onward = request;
   if (request.kind != MessageKind::atomic) onward.kind = MessageKind::read;
   if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
@@ -121,10 +127,11 @@ void Gpc::read(const Message& request, MessageKind reply) {
 
 void Gpc::answer(const Message& data) {
   if (OpenRead& slot = coalescer_slot(data.address); slot.reader == data.tag) slot.reader = kNoItem;
-  slice_queues_[readers_[data.tag].slice] = data.amount;
+  if (data.address < kHostLineBit) slice_queues_[readers_[data.tag].slice] = data.amount;
   const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * sector_count(data.sectors));
   for (uint32_t id = data.tag; id != kNoItem;) {
     const Reader reader = readers_.remove(id);
+    charge(reader.node);
     send(reader.sm, start + sm_latency_,
          {.address = data.address, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
     id = reader.next;

@@ -29,7 +29,8 @@ class Gpc : public Unit {
     SectorMask sectors;
     uint8_t chain_length;
     uint16_t slice = 0;
-    Cycle asked_at = 0;
+    NodeId node = 0;
+    uint32_t asked_at = 0;  // the low bits of the time
   };
 
   struct OpenRead {

@@ -20,6 +20,7 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
     : Unit(machine.slice_unit(index)),
       machine_(machine),
       partition_(machine.partition_of_slice(index)),
+      host_link_(machine.host_link()),
       link_latency_(machine.gpu.crossbar.l2_latency),
       fill_sectors_(machine.gpu.l2.fill_bytes / kSectorBytes),
       most_dirty_(std::max(1L, std::lround(machine.gpu.l2.dirty_limit * machine.gpu.l2.ways))),
@@ -42,10 +43,11 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
   const uint32_t* next_set = sets_.data();
   for (const Message& message : arrivals) {
     now_ = message.time;
+    charge(message.node);
     if (message.kind == MessageKind::data) {
       receive_fill(message);
     } else if (message.kind == MessageKind::writes_backed_up) {
-      writes_held_until_ = std::max(writes_held_until_, message.tag);
+      writes_held_until_ = std::max(writes_held_until_, message.address);
     } else {
       set_ = *next_set++;
       receive_request(message);
@@ -56,7 +58,10 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
 
 void L2Slice::receive_fill(const Message& fill) {
   tags_.take(now_, machine_.costs.slice_access);
-  misses_.close(fill.tag, [&](const Message& request) { serve(request, now_); });
+  misses_.close(fill.tag, [&](const Message& request) {
+    charge(request.node);
+    serve(request, now_);
+  });
 }
 
 void L2Slice::receive_request(const Message& request) {
@@ -92,8 +97,10 @@ void L2Slice::count(const Message& request) {
   }
 }
 
-SectoredCache::Line& L2Slice::use_line(Address number, Cycle now) {
-  const SectoredCache::Lookup lookup = cache_.access(set_, number);
+SectoredCache::Line& L2Slice::use_line(const Message& request, Cycle now) {
+  const SectoredCache::Lookup lookup = cache_.access(set_, request.address);
+  // What a copy engine brings in leaves first, so a large copy does not empty L2.
+  if (request.origin == host_link_ && lookup.line.present == 0) cache_.demote(set_, lookup.line);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, now);
   if (perfect_) lookup.line.present = kWholeLine;
   return lookup.line;
@@ -111,7 +118,7 @@ void L2Slice::make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle no
 
 void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycle now) {
   if (perfect_) return;
-  if (line.number >= kFirstProfilerLine) {
+  if (line.number >= kFirstUnbackedLine) {
     counters[Counter::profiler_write_sectors] += sector_count(line.dirty);
     return;
   }
@@ -124,7 +131,7 @@ void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycl
 }
 
 void L2Slice::read(const Message& request, Cycle start, int home) {
-  SectoredCache::Line& line = use_line(request.address, start);
+  SectoredCache::Line& line = use_line(request, start);
   if (is_atomic(request.kind)) make_dirty(line, request.sectors, start);
   if (request.kind == MessageKind::read && !machine_.is_slice(request.source)) {
     counters[Counter::l2_read_hits] += sector_count(request.sectors & line.present);
@@ -151,7 +158,7 @@ void L2Slice::request_fill(uint32_t tag, Address number, SectorMask sectors, Cyc
 }
 
 void L2Slice::write(const Message& request, Cycle start) {
-  SectoredCache::Line& line = use_line(request.address, start);
+  SectoredCache::Line& line = use_line(request, start);
   if (!machine_.is_slice(request.source))
     counters[Counter::l2_write_hits] += sector_count(request.sectors & line.present);
   // No byte masks are kept: a second partial write is taken to finish its sector.
@@ -163,7 +170,7 @@ void L2Slice::write(const Message& request, Cycle start) {
 void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   Message onward = request;
   if (request.kind == MessageKind::write) {
-    SectorMask& present = use_line(request.address, start).present;
+    SectorMask& present = use_line(request, start).present;
     counters[Counter::l2_write_hits] += sector_count(request.sectors & present);
     present |= request.sectors & ~request.amount;
   }
@@ -207,9 +214,20 @@ void L2Slice::acknowledge(const Message& request, Cycle done) {
   send(request.origin, arrival, {.tag = request.tag, .kind = MessageKind::write_done});
 }
 
+// A slice is as busy as the busier of its two ports, which may be another for each launch.
+Ticks L2Slice::busy() const {
+  return busy_before_ + std::max(tags_.busy() - tags_before_, data_.busy() - data_before_);
+}
+
+void L2Slice::account_changed() {
+  busy_before_ = busy();
+  tags_before_ = tags_.busy();
+  data_before_ = data_.busy();
+}
+
 void L2Slice::add_counters(Cycle now, Counters& total) const {
   Unit::add_counters(now, total);
-  total[Counter::busy_l2] += std::max(tags_.busy_cycles(), data_.busy_cycles());
+  total[Counter::busy_l2] += busy() / kTicksPerCycle;
   total[Counter::busy_l2_atomic] += atomics_.busy_cycles();
   total[Counter::busy_far_link] += far_link_.busy_cycles();
 }

@@ -10,7 +10,7 @@ namespace warpglass {
 // atomics on. For its own lines it is write-back toward DRAM.
 class L2Slice : public Unit {
  public:
-  // The cache outlives the slice, and so stays warm for the next launch.
+  // The cache outlives the slice, and so stays warm when the device restarts.
   L2Slice(const Machine& machine, int index, SectoredCache& cache);
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
@@ -20,6 +20,8 @@ class L2Slice : public Unit {
   Cycle last_write_done() const { return last_write_done_; }
 
  private:
+  void account_changed() override;
+  Ticks busy() const;
   void receive_fill(const Message& fill);
   void receive_request(const Message& request);
   Cycle look_up(const Message& request);
@@ -27,7 +29,7 @@ class L2Slice : public Unit {
   void read(const Message& request, Cycle start, int home);
   void write(const Message& request, Cycle start);
   void pass_home(const Message& request, Cycle start, int home);
-  SectoredCache::Line& use_line(Address number, Cycle now);
+  SectoredCache::Line& use_line(const Message& request, Cycle now);
   void make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now);
   void write_back(const SectoredCache::Line& line, MessageKind kind, Cycle now);
   void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home);
@@ -37,6 +39,7 @@ class L2Slice : public Unit {
 
   const Machine& machine_;
   const int partition_;
+  const UnitId host_link_;
   const Cycle link_latency_;
   const int fill_sectors_;
   const uint32_t most_dirty_;
@@ -52,6 +55,8 @@ class L2Slice : public Unit {
   Port data_;
   Port atomics_;
   Port far_link_;
+  Ticks busy_before_ = 0;  // the last change of account, at which the ports had been busy for these
+  Ticks tags_before_ = 0, data_before_ = 0;
   Cycle writes_held_until_ = 0;
   Cycle last_write_done_ = 0;
 };

@@ -79,6 +79,11 @@ SectoredCache::Lookup SectoredCache::access(uint32_t set, Address number) {
   return {line, std::exchange(line, {number, kNoItem})};
 }
 
+void SectoredCache::demote(uint32_t set, const Line& line) {
+  uint32_t* const words = words_of(set);
+  words[kHeaderWords + padded_ways_ + (&line - lines_of(words))] = 0;
+}
+
 void SectoredCache::clear() { ++generation_; }
 
 }  // namespace warpglass

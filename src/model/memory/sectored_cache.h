@@ -41,6 +41,8 @@ class SectoredCache {
   Lookup access(uint32_t set, Address number);
   // The lowest-ranked dirty line, if the set has more than `most` of them.
   Line* excess_dirty(uint32_t set, uint32_t most);
+  // Makes the line the next to leave its set.
+  void demote(uint32_t set, const Line& line);
   // Drops every line.
   void clear();
 

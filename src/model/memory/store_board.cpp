@@ -21,7 +21,8 @@ Cycle StoreBoard::run(std::span<const Message> arrivals, Cycle /*end*/) {
   const Cycle one_way = distance(machine_);
   const Cycle turn = 2 * one_way + machine_.gpu.l1.hit_latency;
   for (const Message& message : arrivals) {
-    Word& word = words_[message.address];
+    charge(message.node);
+    Word& word = words_[{message.node, message.address}];
     if (message.kind == MessageKind::store_seen) {
       ++word.stores;
     } else {
@@ -36,11 +37,16 @@ Cycle StoreBoard::run(std::span<const Message> arrivals, Cycle /*end*/) {
   return kNever;
 }
 
+void StoreBoard::close_account(NodeId node, NodeId oldest_open) {
+  Unit::close_account(node, oldest_open);
+  std::erase_if(words_, [&](const auto& word) { return word.first.first == node || word.first.first < oldest_open; });
+}
+
 std::string StoreBoard::describe_waits() const {
   std::string text;
-  for (const auto& [address, word] : words_) {
+  for (const auto& [key, word] : words_) {
     if (word.polls.empty() || text.size() > 1000) continue;
-    text += fmt::format("\n  the word at {:#x} is polled for store {}, and has had {}", address,
+    text += fmt::format("\n  the word at {:#x} is polled for store {}, and has had {}", key.second,
                         word.polls.begin()->first, word.stores);
   }
   return text;

@@ -22,6 +22,7 @@ class StoreBoard : public Unit {
   static Message poll(const StoreWait& wait, uint32_t tag);
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
+  void close_account(NodeId node, NodeId oldest_open) override;
 
   // One line for each word that is still awaited.
   std::string describe_waits() const;
@@ -33,7 +34,7 @@ class StoreBoard : public Unit {
   };
 
   const Machine& machine_;
-  std::map<Address, Word> words_;
+  std::map<std::pair<NodeId, Address>, Word> words_;  // each launch counts from its own start
 };
 
 }  // namespace warpglass

@@ -21,7 +21,9 @@ inline void send_to_block(const SmContext& context, const Block& from, uint32_t 
 // The slot of the block that such a message is for, or -1 if it has gone.
 inline int addressee_of(const SmContext& context, const Message& message) {
   const BlockAssignment* const assignment = context.blocks[message.origin].assignment;
-  return assignment != nullptr && assignment->cluster == message.address >> 32 ? message.origin : -1;
+  const bool is_there =
+      assignment != nullptr && assignment->node == message.node && assignment->cluster == message.address >> 32;
+  return is_there ? message.origin : -1;
 }
 
 }  // namespace warpglass

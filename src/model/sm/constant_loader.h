@@ -11,6 +11,7 @@ class ConstantLoader {
 
   void load(WarpId id, const TimedInstruction& instruction, Payload payload);
   void fetched(uint32_t line);
+  FetchCache& cache() { return cache_; }
 
  private:
   struct WaitingLoad {

@@ -4,17 +4,24 @@ namespace warpglass {
 
 FetchCache::FetchCache(SmContext& context, FetchCacheId id, std::span<const FetchLine> lines, uint32_t capacity,
                        uint32_t prefetch_lines)
-    : context_(context),
-      id_(id),
-      lines_(lines),
-      capacity_(capacity),
-      prefetch_lines_(prefetch_lines),
-      states_(lines.size(), context.gpu.fetch.perfect ? State::used : State::absent) {}
+    : context_(context), id_(id), capacity_(capacity), prefetch_lines_(prefetch_lines) {
+  renumber(lines);
+}
+
+void FetchCache::renumber(std::span<const FetchLine> lines) {
+  lines_ = lines;
+  states_.resize(lines.size(), context_.gpu.fetch.perfect ? State::used : State::absent);
+}
+
+void FetchCache::invalidate() {
+  while (!by_age_.empty()) states_[by_age_.pop()] = State::absent;
+}
 
 bool FetchCache::use(uint32_t line) {
   const uint32_t end = std::min<size_t>(line + 1 + prefetch_lines_, states_.size());
   for (uint32_t wanted = line; wanted < end; ++wanted) {
     if (states_[wanted] == State::absent) request(wanted);
+    if (lines_[wanted].is_last) break;
   }
   if (states_[line] == State::requested) return false;
   states_[line] = State::used;
@@ -25,8 +32,9 @@ void FetchCache::request(uint32_t line) {
   states_[line] = State::requested;
   // What the launch preloads is sure to be in the GPC's cache, so there is nothing to ask.
   if (const Cycle preloaded_at = lines_[line].preloaded_at; preloaded_at != kNever) {
-    return context_.set_timer(std::max(context_.now, preloaded_at) + context_.gpu.fetch.gpc_latency, TimerKind::fetched,
-                              static_cast<uint8_t>(id_), line);
+    const Cycle asked = std::max(context_.now, context_.tenant->launch_start + preloaded_at);
+    return context_.set_timer(asked + context_.gpu.fetch.gpc_latency, TimerKind::fetched, static_cast<uint8_t>(id_),
+                              line);
   }
   const MessageKind kind = id_ == FetchCacheId::code ? MessageKind::fetch_code : MessageKind::fetch_constant;
   context_.unit.send(

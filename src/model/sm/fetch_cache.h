@@ -18,6 +18,9 @@ class FetchCache {
   bool has(uint32_t line) { return states_[line] == State::used || use(line); }
 
   void fill(uint32_t line);
+  void invalidate();
+  // The table of lines has grown, and may have moved.
+  void renumber(std::span<const FetchLine> lines);
 
  private:
   enum class State : uint8_t { absent, requested, present, used };

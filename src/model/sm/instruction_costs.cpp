@@ -153,6 +153,8 @@ TimedInstruction cost_of(const Instruction& instruction, const GpuConfig& gpu) {
     case OpClass::unknown:
       return doing(Action::unknown);
     case OpClass::nop:
+      if (instruction.mnemonic == "PREEXIT") return doing(Action::trigger_dependents);
+      if (instruction.mnemonic == "ACQBULK") return doing(Action::await_prerequisites);
       return {.stall = static_cast<uint8_t>(instruction.mnemonic == "ERRBAR" ? *gpu.sm.error_barrier_latency : 1)};
     case OpClass::fma:
       return in_pipe(Pipe::fp32, pipe.fp32_interval, pipe.arithmetic_latency);

@@ -17,6 +17,15 @@ uint32_t lane_count(LaneMask lanes) { return lanes == kAllLanes ? kWarpLanes : s
 }  // namespace
 
 Cycle Sm::run(std::span<const Message> arrivals, Cycle end) {
+  try {
+    return run_cycles(arrivals, end);
+  } catch (...) {
+    failed_node_ = charged_node();
+    throw;
+  }
+}
+
+inline Cycle Sm::run_cycles(std::span<const Message> arrivals, Cycle end) {
   const Message* arrival = arrivals.data();
   const Message* const no_more = arrival + arrivals.size();
   auto& timers = context_.timers;
@@ -106,7 +115,8 @@ inline Cycle Sm::issue_from(int index) {
   const auto pipe = static_cast<int>(instruction.pipe);
   const WarpReader::Step step = warp.reader.take(instruction.step_words);
   const LaneMask active = warp.reader.active();
-  InstructionCounts& counts = instructions_[warp.launch];
+  charge(warp.launch);
+  InstructionCounts& counts = context_.tenant->instructions;
   ++counts.warp;
   counts.thread += lane_count(step.executing);
   if (step.executing != active) guarded_off_lanes_ += lane_count(active & ~step.executing);
@@ -194,6 +204,11 @@ void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Ste
       return step.executing != 0 ? tma_.commit(id, instruction) : void();
     case Action::mbarrier:
       return mbarriers_.execute(id, instruction, step.payload);
+    case Action::trigger_dependents:
+    case Action::await_prerequisites:
+      warps_.sources_read(id, instruction, now);
+      warps_.result_at(id, instruction, now);
+      return step.executing != 0 ? meet_other_launches(id, instruction.action) : void();
     case Action::unknown: {
       if (instruction.by_registers)
         return warps_.result_at(id, instruction, now + context_.gpu.pipe.arithmetic_latency);

@@ -14,6 +14,19 @@ constexpr uint32_t kNeedsNoLine = 1U << 30;
 
 bool expects_data(MessageKind kind) { return kind == MessageKind::read || kind == MessageKind::atomic; }
 
+uint32_t cache_bytes(const SmContext& context, uint32_t carveout_bytes) {
+  return context.gpu.l1.size * 1024 - carveout_bytes;
+}
+
+SectoredCache tags_beside(const SmContext& context, uint32_t carveout_bytes) {
+  return {cache_bytes(context, carveout_bytes), static_cast<uint32_t>(context.gpu.l1.ways),
+          context.machine.l1_replacement};
+}
+
+int lines_for_misses(const SmContext& context, uint32_t carveout_bytes) {
+  return cache_bytes(context, carveout_bytes) / kLineBytes * 7 / 8;
+}
+
 }  // namespace
 
 L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, SubCorePipes& pipes,
@@ -23,10 +36,17 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       results_(results),
       pipes_(pipes),
       fill_latency_(context.gpu.l1.hit_latency),
-      tags_(context.gpu.l1.size * 1024 - carveout_bytes, context.gpu.l1.ways, context.machine.l1_replacement),
+      carveout_bytes_(carveout_bytes),
+      tags_(tags_beside(context, carveout_bytes)),
       read_credits_(context.gpu.l1.reads_in_flight),
-      free_lines_((context.gpu.l1.size * 1024 - carveout_bytes) / kLineBytes * 7 / 8),
+      free_lines_(lines_for_misses(context, carveout_bytes)),
       write_credits_(context.gpu.l1.writes_in_flight) {}
+
+void L1Cache::set_carveout(uint32_t bytes) {
+  if (std::exchange(carveout_bytes_, bytes) == bytes) return;
+  tags_ = tags_beside(context_, bytes);
+  free_lines_ = lines_for_misses(context_, bytes);
+}
 
 L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time) {
   SectoredCache::Line& line = tags_.access(tags_.set_for(access.line), access.line).line;
@@ -85,8 +105,9 @@ inline bool L1Cache::can_send(const Message& message) const {
   warps_.end_work(message.tag);
 }
 
-[[gnu::always_inline]] inline void L1Cache::request(const Message& message) {
+[[gnu::always_inline]] inline void L1Cache::request(Message message) {
   if (waiting_.empty() && can_send(message)) return send(message);
+  message.node = context_.unit.charged_node();
   waiting_.push(message);
   send_waiting();
 }
@@ -97,7 +118,10 @@ void L1Cache::timer_ran_out() {
 }
 
 void L1Cache::send_waiting() {
-  while (!waiting_.empty() && can_send(waiting_.front())) send(waiting_.pop());
+  while (!waiting_.empty() && can_send(waiting_.front())) {
+    const ChargeScope charge(context_.unit, waiting_.front().node);
+    send(waiting_.pop());
+  }
   if (!waiting_.empty() && !timer_set_ && context_.out_port.free_at() > context_.now + kPortBacklog) {
     timer_set_ = true;
     context_.set_timer(context_.out_port.free_at() - kPortBacklog / 2, TimerKind::l1_send);

@@ -28,6 +28,8 @@ class L1Cache {
   // Returns the sectors that hit.
   uint32_t keep_written(Address line, SectorMask sectors);
   void invalidate() { tags_.clear(); }
+  // It can change only while no warp is resident.
+  void set_carveout(uint32_t bytes);
 
   // Holds the warp for a visit to all of L2, and until its writes have landed.
   void fence(WarpId id);
@@ -47,7 +49,7 @@ class L1Cache {
   bool is_backed_up() const { return backed_up_; }
 
  private:
-  void request(const Message& message);
+  void request(Message message);
   bool can_send(const Message& message) const;
   void send(const Message& message);
 
@@ -56,6 +58,7 @@ class L1Cache {
   OrderedResults& results_;
   SubCorePipes& pipes_;
   const Cycle fill_latency_;
+  uint32_t carveout_bytes_;
   SectoredCache tags_;
   MissTable<uint32_t> misses_;
   Queue<Message> waiting_;

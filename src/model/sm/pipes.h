@@ -10,7 +10,7 @@ namespace warpglass {
 // When each pipe of a sub-core takes its next instruction.
 struct Pipes {
   std::array<Cycle, kPipes> open_at = {};
-  std::array<uint32_t, kPipes> busy = {};
+  std::array<uint64_t, kPipes> busy = {};
 
   Cycle& operator[](Pipe pipe) { return open_at[static_cast<int>(pipe)]; }
 };

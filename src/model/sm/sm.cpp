@@ -3,17 +3,8 @@
 #include <utility>
 
 namespace warpglass {
-namespace {
 
-uint32_t largest_carveout(std::span<const LaunchPlan> launches) {
-  uint32_t bytes = 0;
-  for (const LaunchPlan& launch : launches) bytes = std::max(bytes, launch.occupancy.carveout_bytes);
-  return bytes;
-}
-
-}  // namespace
-
-Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> launches, const FetchLines& lines,
+Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches*/, const FetchLines& lines,
        std::span<const BlockAssignment> assignments)
     : Unit(id),
       context_(*this, machine),
@@ -22,27 +13,34 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> launches, 
       warps_(context_, lines),
       mbarriers_(context_, warps_),
       barriers_(context_, warps_),
-      load_store_(context_, warps_, mbarriers_, pipes_, largest_carveout(launches)),
+      load_store_(context_, warps_, mbarriers_, pipes_, (*machine.gpu.l1.carveouts).back() * 1024),
       constants_(context_, warps_, lines),
       wgmma_(context_, warps_, pipes_),
       tma_(context_, warps_, mbarriers_),
-      launches_(launches),
-      assignments_(assignments),
-      instructions_(launches.size()),
-      unreported_warps_(launches.size()) {}
+      assignments_(assignments) {}
+
+void Sm::renumber(const FetchLines& lines) {
+  warps_.code_cache().renumber(lines.code);
+  warps_.operand_cache().renumber(lines.constants);
+  constants_.cache().renumber(lines.constants);
+}
 
 void Sm::receive(const Message& message) {
+  charge(message.node);
   switch (message.kind) {
     case MessageKind::data:
       return load_store_.l1.receive_data(message);
     case MessageKind::bulk_data:
       return tma_.receive_data(message);
     case MessageKind::write_done:
+      write_landed();
       return message.tag == TmaEngine::kTagBit ? tma_.write_done() : load_store_.l1.write_done(message);
     case MessageKind::fetched:
       return fetched(message.amount, message.tag);
     case MessageKind::start_block:
       return start_block(message.tag);
+    case MessageKind::release_block:
+      return release_block(message);
     case MessageKind::remote_request:
       return load_store_.remote.serve(message);
     case MessageKind::remote_reply:
@@ -83,6 +81,10 @@ void Sm::fetched(uint8_t cache, uint32_t line) {
 void Sm::start_block(uint8_t slot) {
   Block& block = context_.blocks[slot];
   block.assignment = &assignments_[slot];
+  load_store_.l1.set_carveout(block.assignment->carveout_bytes);
+  if (!context_.tenant->has_started) begin_tenancy(*block.assignment);
+  block.has_triggered = false;
+  block.awaits_prerequisites = block.assignment->awaits_prerequisites;
   block.reader.open(block.launch().trace, block.index());
   const uint32_t count = block.launch().shape().warps_per_block();
   block.live_warps = UINT32_MAX >> (32 - count);
@@ -91,8 +93,7 @@ void Sm::start_block(uint8_t slot) {
   if (context_.observer != nullptr) context_.observer->block_started(slot, block.index(), context_.now);
   mbarriers_.start_block(slot);
   barriers_.start_block(slot);
-  count_residency(context_.now);
-  resident_warps_ += count;
+  change_residency(static_cast<int>(count));
 
   const auto emptier = [](const SubCore& a, const SubCore& b) { return a.warp_count < b.warp_count; };
   const int first_sub_core = std::min_element(sub_cores_.begin(), sub_cores_.end(), emptier) - sub_cores_.begin();
@@ -101,7 +102,6 @@ void Sm::start_block(uint8_t slot) {
   for (uint32_t number = 0; number < count; ++number) {
     const WarpId id = block.warps[number];
     warps_.start(id, slot, number, warp_starter_.take(context_.now, ticks_in(context_.gpu.launch.warp_interval)));
-    warps_[id].launch = &block.launch() - launches_.data();
     if (const TimedInstruction* const next = warps_[id].next)
       sub_cores_[id / kSlotsPerSubCore].slots_by_pipe[static_cast<int>(next->pipe)] |= 1 << id % kSlotsPerSubCore;
   }
@@ -120,6 +120,7 @@ WarpId Sm::seat_warp(int preferred_sub_core) {
 void Sm::collect_ended_warps() {
   while (warps_.exited != 0) {
     for_each_bit(std::exchange(warps_.exited, 0), [&](int id) {
+      charge(warps_[id].launch);
       Block& block = warps_.block_of(id);
       block.live_warps &= ~(1U << warps_[id].number);
       block.spare_registers += warps_[id].registers;
@@ -140,22 +141,25 @@ void Sm::vacate(WarpId id) {
   const auto own = std::find(ages.begin(), ages.end(), id % kSlotsPerSubCore);
   std::copy(own + 1, ages.end(), own);
 
-  const uint32_t launch = warp.launch;
-  count_residency(context_.now);
-  --resident_warps_;
+  charge(warp.launch);
+  Tenant& tenant = *context_.tenant;
+  change_residency(-1);
   if (context_.observer != nullptr) context_.observer->warp_left(warp, context_.now);
   block.ends_at = std::max({block.ends_at, warp.ready_at, context_.now});
   const Cycle delay = context_.gpu.sm.exit_latency + context_.gpu.launch.link_latency;
   const UnitId scheduler = context_.machine.block_scheduler();
   // Warp slots and registers come free warp by warp, shared memory only with the whole block.
-  if (++unreported_warps_[launch] == block.launch().shape().warps_per_block()) {
-    unreported_warps_[launch] = 0;
-    send(scheduler, std::max(warp.ready_at, context_.now) + delay, {.tag = launch, .kind = MessageKind::warps_done});
+  if (++tenant.unreported_warps == block.launch().shape().warps_per_block()) {
+    tenant.unreported_warps = 0;
+    send(scheduler, std::max(warp.ready_at, context_.now) + delay, {.kind = MessageKind::warps_done});
   }
   if (--block.seated_warps != 0) return;
   if (context_.observer != nullptr) context_.observer->block_ended(warp.block, block.ends_at);
   block.assignment = nullptr;
-  send(scheduler, block.ends_at + delay, {.tag = warp.block, .kind = MessageKind::block_done});
+  tenant.blocks_awaiting_writes += tenant.writes_in_flight != 0 ? 1 : 0;
+  const uint16_t flags =
+      (tenant.writes_in_flight != 0 ? kWritesInFlight : 0) | (block.has_triggered ? kHadTriggered : 0);
+  send(scheduler, block.ends_at + delay, {.tag = warp.block, .amount = flags, .kind = MessageKind::block_done});
 }
 
 // Warps that asked for more registers get them once others of their block have given enough up.
@@ -170,20 +174,14 @@ void Sm::grant_registers(Block& block) {
   });
 }
 
-void Sm::count_residency(Cycle time) {
-  const Cycle elapsed = time - std::exchange(residency_counted_to_, time);
-  counters[Counter::sm_active] += resident_warps_ != 0 ? elapsed : 0;
-  counters[Counter::warps_active] += uint64_t{resident_warps_} * elapsed;
-}
-
 void Sm::add_counters(Cycle now, Counters& total) const {
   Unit::add_counters(now, total);
-  total[Counter::sm_active] += resident_warps_ != 0 ? now - residency_counted_to_ : 0;
-  total[Counter::warps_active] += uint64_t{resident_warps_} * (now - residency_counted_to_);
+  total[Counter::sm_active] += residency_.active_cycles(now);
+  total[Counter::warps_active] += residency_.warp_cycles(now);
   total[Counter::thread_instructions] += guarded_off_lanes_;
-  for (const InstructionCounts& counts : instructions_) {
-    total[Counter::instructions] += counts.warp;
-    total[Counter::thread_instructions] += counts.thread;
+  for (const auto& [node, tenant] : tenants_) {
+    total[Counter::instructions] += tenant.instructions.warp;
+    total[Counter::thread_instructions] += tenant.instructions.thread;
   }
 
   constexpr std::pair<Pipe, Counter> kBusyCounters[] = {

@@ -9,23 +9,28 @@
 namespace warpglass {
 
 // A streaming multiprocessor: four sub-cores that each issue one instruction a cycle, and the units that they share.
-// sm.cpp has its events and blocks, issue.cpp the sub-cores.
+// sm.cpp has its events and blocks, issue.cpp the sub-cores, tenants.cpp what it keeps for each launch.
 class Sm : public Unit {
  public:
-  struct InstructionCounts {
-    uint64_t warp = 0;
-    uint64_t thread = 0;
-  };
+  using InstructionCounts = warpglass::InstructionCounts;
 
+  // Launches come with their blocks' assignments, so `launches` may be empty.
   Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> launches, const FetchLines& lines,
      std::span<const BlockAssignment> assignments);
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
+  void add_counters_of(NodeId node, Cycle now, Counters& total) const override;
+  void close_account(NodeId node, NodeId oldest_open) override;
 
-  void set_observer(Observer& observer) { context_.observer = &observer; }
+  // For the launches that bring none of their own.
+  void set_observer(Observer& observer) { observer_ = &observer; }
+  // After `lines` has grown.
+  void renumber(const FetchLines& lines);
 
-  const InstructionCounts& instructions_of(size_t launch) const { return instructions_[launch]; }
+  const InstructionCounts& instructions_of(size_t launch) const;
+  // The launch whose work threw, or kNoNode.
+  NodeId failed_node() const { return failed_node_; }
 
   // Appends one line for each resident warp.
   void describe_waits(std::vector<std::string>& lines) const;
@@ -50,9 +55,16 @@ class Sm : public Unit {
   WarpId seat_warp(int preferred_sub_core);
   void collect_ended_warps();
   void vacate(WarpId id);
-  void count_residency(Cycle time);
   void grant_registers(Block& block);
 
+  void account_changed() override;
+  void begin_tenancy(const BlockAssignment& assignment);
+  void change_residency(int warps);
+  void write_landed();
+  void meet_other_launches(WarpId id, Action action);
+  void release_block(const Message& release);
+
+  Cycle run_cycles(std::span<const Message> arrivals, Cycle end);
   void prefetch_for(std::span<const Message> arrivals, Cycle end) const;
   Cycle issue_from(int index);
   void issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp);
@@ -75,15 +87,14 @@ class Sm : public Unit {
   WgmmaUnit wgmma_;
   TmaEngine tma_;
 
-  std::span<const LaunchPlan> launches_;
   std::span<const BlockAssignment> assignments_;
-  std::vector<InstructionCounts> instructions_;
-  std::vector<uint32_t> unreported_warps_;  // by launch, those that have ended
+  std::map<NodeId, Tenant> tenants_;
+  Observer* observer_ = nullptr;
+  NodeId failed_node_ = kNoNode;
   Port warp_starter_;
   WarpMask claiming_registers_ = 0;
   std::array<uint16_t, kWarpSlots> claimed_registers_ = {};
-  uint32_t resident_warps_ = 0;
-  Cycle residency_counted_to_ = 0;
+  WarpResidency residency_;
 };
 
 }  // namespace warpglass

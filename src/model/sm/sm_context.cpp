@@ -2,6 +2,12 @@
 
 namespace warpglass {
 
+bool Tenant::is_in_host_memory(Address line) const {
+  const auto range = std::partition_point(host_memory.begin(), host_memory.end(),
+                                          [&](const AddressRange& each) { return each.end() <= line * kLineBytes; });
+  return range != host_memory.end() && range->address < (line + 1) * kLineBytes;
+}
+
 SmContext::SmContext(Unit& sm, const Machine& model)
     : unit(sm),
       machine(model),

@@ -36,12 +36,56 @@ struct Block {
   uint32_t seated_warps = 0;
   uint32_t spare_registers = 0;
   Cycle ends_at = 0;
+  bool has_triggered = false;
+  bool awaits_prerequisites = false;
+  uint32_t waiting_warps = 0;  // for those, by their number
 
   const LaunchPlan& launch() const { return *assignment->launch; }
   uint64_t index() const { return launch().shape().block_index(assignment->cluster, assignment->rank); }
 };
 
-class Observer;
+struct InstructionCounts {
+  uint64_t warp = 0;
+  uint64_t thread = 0;
+};
+
+// Resident warps, summed over time.
+class WarpResidency {
+ public:
+  void change(Cycle now, int warps) {
+    active_cycles_ = active_cycles(now);
+    warp_cycles_ = warp_cycles(now);
+    since_ = now;
+    warps_ += warps;
+  }
+
+  uint32_t warps() const { return warps_; }
+  uint64_t active_cycles(Cycle now) const { return active_cycles_ + (warps_ != 0 ? elapsed(now) : 0); }
+  uint64_t warp_cycles(Cycle now) const { return warp_cycles_ + warps_ * elapsed(now); }
+
+ private:
+  Cycle elapsed(Cycle now) const { return now - std::min(now, since_); }
+
+  uint32_t warps_ = 0;
+  Cycle since_ = 0;
+  uint64_t active_cycles_ = 0;
+  uint64_t warp_cycles_ = 0;
+};
+
+// What an SM keeps for one launch.
+struct Tenant {
+  InstructionCounts instructions;
+  uint32_t writes_in_flight = 0;
+  uint32_t blocks_awaiting_writes = 0;  // they ended while some were in flight
+  uint32_t unreported_warps = 0;        // that have ended
+  bool has_started = false;
+  Cycle launch_start = 0;
+  std::span<const AddressRange> host_memory;
+  Observer* observer = nullptr;
+  WarpResidency residency;
+
+  bool is_in_host_memory(Address line) const;
+};
 
 // What the parts of one SM share.
 struct SmContext {
@@ -57,6 +101,9 @@ struct SmContext {
     const Cycle start =
         out_port.take(std::max(earliest, now), std::max(request_time, write_sector_time * flits_of(request)));
     request.origin = unit.id();
+    tenant->writes_in_flight += request.kind == MessageKind::write || request.kind == MessageKind::reduction ? 1 : 0;
+    if (!tenant->host_memory.empty() && tenant->is_in_host_memory(request.address)) [[unlikely]]
+      request.address |= kHostLineBit;
     unit.send(gpc, start + link_latency, request);
     return start;
   }
@@ -72,7 +119,9 @@ struct SmContext {
   }
 
   Cycle now = 0;
+  // Both are those of the launch that the SM charges.
   Observer* observer = nullptr;
+  Tenant* tenant = nullptr;
   Unit& unit;
   const Machine& machine;
   const GpuConfig& gpu;

@@ -1,5 +1,7 @@
 #include "model/sm/timed_program.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "model/sm/instruction_costs.h"
 #include "model/sm/register_use.h"
@@ -19,12 +21,11 @@ const Operand* constant_operand(const Instruction& instruction) {
   return nullptr;
 }
 
-// The same code lies at the same place, so a second launch finds it in L2.
-Address place_of(const Program& program) {
+uint64_t hash_of(const Program& program) {
   uint64_t hash = 0;
   for (const Instruction& instruction : program.instructions)
     hash = (hash ^ instruction.encoding[0] ^ instruction.text.size()) * 0x100000001b3 + 1;
-  return kFirstPrivateLine + (hash >> 44 << 22);
+  return hash;
 }
 
 void apply_control_bits(const ControlBits& control, TimedInstruction& timed) {
@@ -91,18 +92,27 @@ void TimedProgram::number_lines(const Program& program, const FetchConfig& confi
           std::max<uint32_t>(bank_lines, indexed ? kBankLines : (constant->value & 0xffff) / kConstantLineBytes + 1);
     }
   }
-  const Address place = place_of(program);
-  first_code_line_ = lines.code.size();
+  uint32_t constant_lines = 0;
+  for (const Bank& bank : banks_) constant_lines += bank.lines;
+  const uint64_t hash = hash_of(program);
+  const auto [known, is_new] =
+      lines.programs.try_emplace({hash, code_bytes, constant_lines}, lines.code.size(), lines.constants.size());
+  first_code_line_ = known->second.first;
+  uint32_t next_constant_line = known->second.second;
+  for (Bank& bank : banks_) bank.first_line = std::exchange(next_constant_line, next_constant_line + bank.lines);
+  if (!is_new) return;
+
+  // The same code lies at the same place, so a second launch finds it in L2.
+  const Address place = kFirstPrivateLine + (hash >> 44 << 22);
   for (uint32_t line = 0; line < divide_up(code_bytes, kLineBytes); ++line) {
     const bool preloaded = line * kLineBytes < config.preloaded_code * 1024U;
     const auto arrival = static_cast<Cycle>(config.preload_latency + (line - std::min(line, kPreloadLead)) *
                                                                          kLineBytes / config.preload_bandwidth);
-    lines.code.push_back({place + line, preloaded ? arrival : kNever});
+    lines.code.push_back({place + line, preloaded ? arrival : kNever, (line + 1) * kLineBytes >= code_bytes});
   }
   const auto parameters_arrive = static_cast<Cycle>(
       config.preload_latency + config.parameter_delay * std::min<double>(code_bytes / 1024.0, config.preloaded_code));
   for (uint32_t bank = 0; bank < banks_.size(); ++bank) {
-    banks_[bank].first_line = lines.constants.size();
     const Address first = place + kMostCodeBytes / kLineBytes + bank * kBankLines;
     for (uint32_t line = 0; line < banks_[bank].lines; ++line) {
       lines.constants.push_back(

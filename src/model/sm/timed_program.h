@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "gpu/gpu_config.h"
@@ -61,6 +62,8 @@ enum class Action : uint8_t {
   prefetch_tensor_map,
   sleep,
   set_registers,
+  trigger_dependents,
+  await_prerequisites,
 };
 
 // Groups of WGMMAs are counted like a seventh scoreboard.
@@ -111,18 +114,21 @@ struct alignas(64) TimedInstruction {
 
 struct FetchLine {
   Address memory_line = 0;
-  Cycle preloaded_at = kNever;  // when the launch has put it in the GPCs' caches
+  Cycle preloaded_at = kNever;  // how long after its start the launch has put it in the GPCs' caches
+  bool is_last = false;         // of its program's code
 };
 
-// Lines of code and constants are numbered across the launches that run together.
+// Lines of code and constants are numbered across a device's launches, and those of one program share their numbers.
 struct FetchLines {
   std::vector<FetchLine> code;
   std::vector<FetchLine> constants;  // two in each memory line
+  // By a program's hash and its numbers of lines: its first line of each.
+  std::map<std::array<uint64_t, 3>, std::pair<uint32_t, uint32_t>> programs = {};
 };
 
 class TimedProgram {
  public:
-  // Appends its lines to `lines`.
+  // Appends its lines to `lines`, unless they are there.
   TimedProgram(const Program& program, const GpuConfig& gpu, FetchLines& lines);
 
   const TimedInstruction* instructions() const { return instructions_.data(); }

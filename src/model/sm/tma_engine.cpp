@@ -75,9 +75,15 @@ void TmaEngine::send_requests() {
       return context_.set_timer(due, TimerKind::tma_ready);
     }
 
+    const ChargeScope charge(context_.unit, warps_[commands_[id].warp].launch);
     if (commands_[id].row_groups != 0) send_line(id);
     if (commands_[id].row_groups == 0) finish_sending(order_.pop());
   }
+}
+
+void TmaEngine::forget_maps() {
+  known_maps_.clear();
+  prefetches_ = {};
 }
 
 // A trace does not say which map a prefetch named, so each is taken to be for the next new one.

@@ -17,6 +17,8 @@ class TmaEngine {
   // Closes a group of stores: the instruction's scoreboard falls when they have left the SM.
   void commit(WarpId id, const TimedInstruction& instruction);
 
+  // Each launch fetches its tensor maps anew.
+  void forget_maps();
   void prefetch_map() { prefetches_.push(context_.now); }
 
   void send_requests();

@@ -21,7 +21,7 @@ struct PendingResult {
   WarpId warp = 0;
 };
 
-// Most instructions touch only the first two of its three host cache lines.
+// Most instructions touch only the first two of its four host cache lines.
 struct alignas(64) Warp {
   WarpReader reader;
   const TimedInstruction* next = nullptr;  // null while it issues, and at the end
@@ -29,10 +29,9 @@ struct alignas(64) Warp {
 
   Cycle ready_at = 0;  // or, while it is blocked, since when
   uint32_t code_line = kNoLine;
-  std::array<Cycle, 8> scoreboard_ready = {};  // when the raises with a known end are all over
+  NodeId launch = 0;
   std::array<Counter, 8> scoreboard_stall = {};
-  Cycle last_access_done = 0;  // when its shared-memory accesses have passed the data array
-  uint32_t launch = 0;
+  Cycle last_access_done = 0;   // when its shared-memory accesses have passed the data array
   uint8_t unresolved_mask = 0;  // scoreboards that also have raises without a known end
   uint8_t counted_mask = 0;
   WarpState state = WarpState::vacant;
@@ -40,9 +39,10 @@ struct alignas(64) Warp {
   uint8_t block = 0;
   uint8_t number = 0;  // in its block
   bool has_ended = false;
-
-  alignas(64) std::array<uint16_t, 8> unresolved = {};
   uint32_t unfinished = 0;  // operations that must end before its slot is free
+  std::array<uint16_t, 8> unresolved = {};
+
+  alignas(64) std::array<Cycle, 8> scoreboard_ready = {};  // when the raises with a known end are all over
   uint32_t registers = 0;
   Cycle stores_left_at = 0;
 };

@@ -14,6 +14,7 @@ void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
   const TimedProgram& program = block.launch().program;
   Warp& warp =
       warps_[id] = {.reader = WarpReader(block.reader, number), .code = program.instructions(), .ready_at = time};
+  warp.launch = block.assignment->node;
   warp.block = block_slot;
   warp.number = number;
   warp.counted_mask = program.counted_scoreboards();
@@ -111,6 +112,7 @@ void WarpSet::resolve(PendingResult result, uint8_t scoreboard, Cycle time) {
 
 void WarpSet::end_work(WarpId id) {
   if (--warps_[id].unfinished != 0 || warps_[id].state != WarpState::draining) return;
+  const ChargeScope charge(context_.unit, warps_[id].launch);
   delay(warps_[id], std::max({context_.now, warps_[id].last_access_done, warps_[id].stores_left_at}),
         Counter::stall_drain);
   warps_[id].state = WarpState::vacant;
@@ -126,12 +128,14 @@ void WarpSet::retire(WarpId id) {
 }
 
 void WarpSet::resume(WarpId id, Cycle time) {
+  const ChargeScope charge(context_.unit, warps_[id].launch);
   delay(warps_[id], time, warps_[id].stall);
   schedule(id);
 }
 
 void WarpSet::release(WarpId id, Cycle time) {
   Warp& warp = warps_[id];
+  const ChargeScope charge(context_.unit, warp.launch);
   delay(warp, time, warp.stall);
   if (warp.has_ended) return retire(id);
   if (warp.next != nullptr) return schedule(id);

@@ -85,6 +85,8 @@ class WarpSet {
   void retire(WarpId id);
 
   void fetched(FetchCacheId cache, uint32_t line);
+  FetchCache& code_cache() { return code_; }
+  FetchCache& operand_cache() { return operands_; }
 
   WakeWheel wheel;
   // For the SM to collect: warps that have just left their barriers for good, and ones whose slots are free.

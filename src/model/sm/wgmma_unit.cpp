@@ -40,6 +40,7 @@ void WgmmaUnit::gather(uint8_t block, uint32_t group) {
 }
 
 void WgmmaUnit::start_next() {
+  const ChargeScope charge(context_.unit, warps_[operations_.front().warps[0]].launch);
   const TimedInstruction& instruction = *operations_.front().instruction;
   started_ = context_.now;
   fills_at_start_ = context_.fill_ticks;
@@ -48,6 +49,7 @@ void WgmmaUnit::start_next() {
 }
 
 void WgmmaUnit::finish_running() {
+  context_.unit.charge(warps_[operations_.front().warps[0]].launch);
   const TimedInstruction& instruction = *operations_.front().instruction;
   // Fills cannot starve it: they get at most as many cycles as it needs itself.
   const Cycle lost = std::min<Cycle>(to_cycle(context_.fill_ticks - fills_at_start_), instruction.amount);

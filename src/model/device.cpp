@@ -1,0 +1,230 @@
+#include "model/device.h"
+
+#include <utility>
+
+#include "model/engine/sm_clock.h"
+#include "model/frontend/copy_kernel.h"
+#include "model/frontend/frontend.h"
+#include "model/frontend/host_link.h"
+#include "model/memory/warming.h"
+#include "model/sampler.h"
+#include "model/sm/observer.h"
+
+namespace warpglass {
+namespace {
+
+Cycle checked_span(const Machine& machine, Cycle wanted) {
+  if (wanted != 0 && machine.span() % wanted != 0)
+    throw InputError("the span must divide {}, the shortest link's latency", machine.span());
+  return wanted != 0 ? wanted : machine.span();
+}
+
+}  // namespace
+
+struct Device::OpenNode {
+  std::unique_ptr<TraceFile> copy_kernel;
+  std::optional<LaunchPlan> plan;
+  std::deque<Observer> observers;
+  std::optional<Sampler> sampler;
+  bool counts_all = false;
+};
+
+// All that a restart drops.
+struct Device::Running {
+  explicit Running(Device& device)
+      : clock(device.machine_),
+        chip(device.machine_, {}, lines, device.warm_),
+        engine(chip.units(), checked_span(device.machine_, device.options_.span), device.threads_),
+        frontend(chip.scheduler().frontend()) {}
+
+  Cycle counted_from(NodeId node) const { return nodes.at(node).counts_all ? 0 : frontend.times(node).start; }
+  Counters counters_of(NodeId node) const {
+    return nodes.at(node).counts_all ? chip.counters(now) : chip.counters_of(node, now);
+  }
+
+  SmClock clock;
+  FetchLines lines;
+  std::map<NodeId, OpenNode> nodes;
+  Chip chip;
+  Engine engine;
+  Frontend& frontend;
+  Cycle now = 0;
+  NodeId next_node = 0;
+  bool was_stopped = false;
+  std::map<uint64_t, uint32_t> first_sm_by_context;
+  uint32_t sms_given_to_contexts = 0;
+};
+
+Device::Device(const GpuConfig& gpu, int threads, SimulationOptions options)
+    : machine_(gpu), threads_(std::min(threads, Engine::kMostThreads)), warm_(cold_state(machine_)) {
+  restart(std::move(options));
+}
+
+Device::~Device() = default;
+
+void Device::restart(SimulationOptions options) {
+  checked_span(machine_, options.span);
+  const bool is_fresh = running_ && running_->next_node == 0 && running_->now == 0 && options.span == options_.span;
+  options_ = std::move(options);
+  if (is_fresh) return;
+  // Lines of L2 may wait for fills that will never come.
+  if (running_ && (running_->engine.next_time() != kNever || !running_->frontend.is_idle())) flush();
+  running_.reset();
+  running_ = std::make_unique<Running>(*this);
+}
+
+NodeId Device::submit(const DeviceNode& node, std::span<const Edge> after) {
+  Running& run = *running_;
+  const NodeId id = run.next_node;
+  OpenNode& open = run.nodes[id];
+  Frontend::Work work = {node.trace != nullptr    ? Executor::sms
+                         : node.transfers.empty() ? Executor::none
+                                                  : executor_of(node.transfers, machine_.gpu),
+                         nullptr, node.nanoseconds, node.path};
+  try {
+    if (work.executor == Executor::sms) {
+      if (node.trace == nullptr) open.copy_kernel = trace_of_copy_kernel(node.transfers);
+      plan_launch(open, node, node.trace != nullptr ? *node.trace : *open.copy_kernel);
+      work.plan = &*open.plan;
+    } else if (work.executor == Executor::front_end) {
+      work.nanoseconds = inline_nanoseconds(node.transfers, machine_.gpu);
+    } else if (work.executor != Executor::none) {
+      run.chip.host_link().prepare(id, work.executor, node.transfers);
+    }
+  } catch (...) {
+    run.nodes.erase(id);
+    throw;
+  }
+  ++run.next_node;
+  run.frontend.submit(work, after, run.now);
+  run.engine.wake(machine_.block_scheduler(), run.now);
+  return id;
+}
+
+void Device::plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace) {
+  Running& run = *running_;
+  const TraceInfo& info = trace.info();
+  const uint32_t share = std::cmp_less(info.header.sms, machine_.sms) ? info.header.sms : 0;
+  const Occupancy occupancy = compute_occupancy(share_of(machine_.gpu, share), info.header.shape);
+  const size_t known_programs = run.lines.programs.size();
+  LaunchPlan& plan =
+      open.plan.emplace(LaunchPlan{trace, occupancy, TimedProgram(info.program, machine_.gpu, run.lines)});
+  if (run.lines.programs.size() != known_programs) run.chip.renumber(run.lines);
+  if (share != 0) {
+    // From the last SM down, since the first ones join no large cluster.
+    if (!run.first_sm_by_context.contains(node.context)) {
+      run.sms_given_to_contexts = (run.sms_given_to_contexts + share) % machine_.sms;
+      run.first_sm_by_context[node.context] = (machine_.sms - run.sms_given_to_contexts) % machine_.sms;
+    }
+    plan.sms = share;
+    plan.first_sm = run.first_sm_by_context[node.context];
+  }
+  open.counts_all = node.counts_all;
+  if (node.trace == nullptr) return;
+  if (options_.sample_interval_ns > 0) open.sampler.emplace(options_);
+  for (int sm = 0; options_.observe && sm < machine_.sms; ++sm)
+    plan.observers.push_back(&open.observers.emplace_back(plan, sm, machine_.sms, *options_.observe));
+}
+
+// Every step ends at a multiple of the longest span, whatever span the engine uses.
+bool Device::run_until(Cycle time) {
+  Running& run = *running_;
+  const Cycle span = machine_.span();
+  const bool visits_every_span = options_.sample_interval_ns > 0 || options_.watch;
+  const auto count_news = [&] { return run.frontend.newly_started.size() + run.frontend.newly_ended.size(); };
+  const size_t known_news = count_news();
+  while (run.now < time && !run.was_stopped) {
+    const Cycle next = run.engine.next_time();
+    if (next == kNever) {
+      if (!run.frontend.is_idle()) throw KernelError("{}", run.chip.describe_deadlock());
+      return false;
+    }
+    run.now =
+        std::min(round_up((visits_every_span ? run.now : next) + 1, span), round_up(run.now + 1, run.clock.step()));
+    if (run.engine.run_until(run.now)) after_step();
+    if (count_news() != known_news) break;
+  }
+  return !run.was_stopped;
+}
+
+void Device::after_step() {
+  Running& run = *running_;
+  for (auto& [id, open] : run.nodes) {
+    if (!open.sampler || run.counted_from(id) == kNever) continue;
+    const Cycle origin = run.counted_from(id);
+    if (open.sampler->is_due(nanoseconds_at(run.now) - nanoseconds_at(origin)))
+      open.sampler->add(run.now - origin, run.counters_of(id));
+  }
+  if (options_.watch && run.now / options_.watch_cycles != (run.now - machine_.span()) / options_.watch_cycles)
+    run.was_stopped = !options_.watch(run.now, counters_by_unit(run.now));
+  if (run.now % run.clock.step() == 0) run.clock.follow_load(run.now, run.chip.tensor_cycles());
+}
+
+void Device::run_to_end() {
+  while (run_until(kNever)) {
+  }
+}
+
+Device::News Device::take_news() {
+  return {std::exchange(running_->frontend.newly_started, {}), std::exchange(running_->frontend.newly_ended, {})};
+}
+
+NodeId Device::failed_node() const {
+  const Running& run = *running_;
+  if (const NodeId thrower = run.chip.failed_node(); thrower != kNoNode) return thrower;
+  // In a deadlock, launches that started later may only be waiting for the first.
+  const auto turn_of = [&](const auto& node) {
+    const Frontend::Times& times = run.frontend.times(node.first);
+    return std::pair(times.end != kNever, times.start);
+  };
+  return std::min_element(run.nodes.begin(), run.nodes.end(),
+                          [&](const auto& a, const auto& b) { return turn_of(a) < turn_of(b); })
+      ->first;
+}
+
+Cycle Device::now() const { return running_->now; }
+double Device::nanoseconds_at(Cycle cycle) const { return running_->clock.nanoseconds_at(cycle); }
+bool Device::was_stopped() const { return running_->was_stopped; }
+bool Device::is_idle() const { return running_->frontend.is_idle(); }
+ChipCounters Device::counters_by_unit(Cycle time) const { return running_->chip.counters_by_unit(time); }
+
+double Device::progress_of(NodeId node) const {
+  const std::optional<LaunchPlan>& plan = running_->nodes.at(node).plan;
+  if (!plan) return 0;
+  return running_->chip.warp_and_thread_instructions(node).first / (plan->trace.info().warp_instructions + 1.0);
+}
+
+KernelTiming Device::close(NodeId node) {
+  Running& run = *running_;
+  OpenNode& open = run.nodes.at(node);
+  const Frontend::Times& times = run.frontend.times(node);
+  const Cycle start = std::min(times.start, run.now);
+  const Cycle end = std::min(times.end, run.now);
+  KernelTiming timing = {start, end - start, nanoseconds_at(end) - nanoseconds_at(start)};
+  std::tie(timing.warp_instructions, timing.thread_instructions) = run.chip.warp_and_thread_instructions(node);
+  if (open.plan) timing.occupancy = open.plan->occupancy;
+  timing.counters = run.counters_of(node);
+  timing.counters[Counter::queued_write_sectors] = run.chip.queued_write_sectors_of(node);
+  timing.busiest_sm_cycles =
+      open.counts_all ? run.chip.busiest_sm_cycles(run.now) : run.chip.busiest_sm_cycles_of(node, run.now);
+  if (open.sampler) {
+    open.sampler->add(end - std::min(end, run.counted_from(node)), timing.counters);
+    timing.samples = std::move(open.sampler->samples);
+    timing.sample_interval_ns = open.sampler->interval_ns;
+  }
+  if (!open.observers.empty()) {
+    Observation observation = Observer::gather(open.observers);
+    for (Span& span : observation.spans) span.start -= start, span.end -= start;
+    timing.observation = std::make_shared<Observation>(std::move(observation));
+  }
+  run.nodes.erase(node);
+  run.chip.close_account(node, run.nodes.empty() ? run.next_node : run.nodes.begin()->first);
+  return timing;
+}
+
+void Device::warm(const TraceFile& trace) { warpglass::warm(warm_, machine_, trace); }
+void Device::warm(AddressRange range) { warpglass::warm(warm_, machine_, range); }
+void Device::flush() { warpglass::flush(warm_); }
+void Device::plant_dirty_lines(double mebibytes) { warpglass::plant_dirty_lines(warm_, machine_, mebibytes); }
+
+}  // namespace warpglass

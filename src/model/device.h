@@ -1,0 +1,86 @@
+// A GPU that outlives a launch. Caches, DRAM's queues and the clock carry over from node to node.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/thread_pool.h"
+#include "model/chip.h"
+#include "model/frontend/launch_path.h"
+#include "model/simulator.h"
+
+namespace warpglass {
+
+// A launch if it has a trace, a copy or memset if it has transfers, and else a stand-in that only takes time.
+struct DeviceNode {
+  const TraceFile* trace = nullptr;  // it must last until the node is closed
+  std::vector<Transfer> transfers;
+  double nanoseconds = 0;  // of a stand-in
+  LaunchPath path;
+  uint64_t context = 0;  // launches of one green context use the same SMs
+  // Its counts and samples are those of the whole device, from the device's start.
+  bool counts_all = false;
+};
+
+// Time passes only in run_until(). Results depend on when nodes are submitted and closed, and on no host thread.
+class Device {
+ public:
+  // What has happened since the last call of take_news().
+  struct News {
+    std::vector<NodeId> started, ended;
+  };
+
+  // Starts with cold caches. Throws InputError for an unknown policy.
+  explicit Device(const GpuConfig& gpu, int threads = 1, SimulationOptions options = {});
+  ~Device();
+
+  // Drops all nodes and returns to time 0, with L2 and the translations as they are.
+  void restart(SimulationOptions options);
+
+  // Edges name earlier nodes by what this returned. A node is in time if it comes before any of those has ended.
+  // Throws InputError for a launch that does not fit.
+  NodeId submit(const DeviceNode& node, std::span<const Edge> after = {});
+
+  // Runs until the time, the first news, or a stop by the watcher. False if nothing is left to happen, or it stopped.
+  // Throws KernelError for a deadlock or an unknown instruction, and InputError for a damaged trace; restart it then.
+  bool run_until(Cycle time);
+  // The same through all news to the very end, when the last node's stray requests have been served too.
+  void run_to_end();
+  News take_news();
+  // Whose fault the last exception was.
+  NodeId failed_node() const;
+
+  Cycle now() const;
+  double nanoseconds_at(Cycle cycle) const;
+  bool was_stopped() const;
+  // Whether every node has ended.
+  bool is_idle() const;
+  // Of an open launch, the share of its instructions that has been issued.
+  double progress_of(NodeId node) const;
+  ChipCounters counters_by_unit(Cycle time) const;
+
+  // The node's result, after which the device forgets it. One that has not ended is cut off now.
+  KernelTiming close(NodeId node);
+
+  // These take no time.
+  void warm(const TraceFile& trace);
+  void warm(AddressRange range);
+  void flush();
+  // Adds lines whose write-backs are counted in dram.profiler_write_sectors, and take no time.
+  void plant_dirty_lines(double mebibytes);
+
+ private:
+  struct OpenNode;
+  struct Running;
+
+  void plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace);
+  void after_step();
+
+  Machine machine_;
+  ThreadPool threads_;
+  WarmState warm_;
+  SimulationOptions options_;
+  std::unique_ptr<Running> running_;
+};
+
+}  // namespace warpglass

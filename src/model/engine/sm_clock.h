@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "model/machine.h"
+
+namespace warpglass {
+
+// The SM clock, in whose cycles the model counts time. It drops while the tensor cores work; L2, DRAM and PCIe keep
+// their own clocks, so their costs in cycles change with it.
+class SmClock {
+ public:
+  // Starts at the full rate.
+  explicit SmClock(Machine& machine);
+
+  // It changes only at multiples of this.
+  Cycle step() const { return step_; }
+  // Call at each such time, with the chip's tensor cycles so far.
+  void follow_load(Cycle now, uint64_t tensor_cycles);
+
+  double nanoseconds_at(Cycle cycle) const;
+
+ private:
+  struct Change {
+    Cycle cycle;
+    double nanoseconds;
+    double mhz;
+  };
+
+  Machine& machine_;
+  const Cycle step_;
+  std::vector<Change> changes_;
+  uint64_t tensor_cycles_ = 0;
+  Cycle tensor_used_at_ = 0;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <queue>
+
+#include "model/block_scheduler.h"
+#include "model/frontend/launch_path.h"
+
+namespace warpglass {
+
+// Holds nodes until those that they wait for have ended, and then passes each to the engine that runs it.
+class Frontend {
+ public:
+  struct Work {
+    Executor executor = Executor::sms;
+    const LaunchPlan* plan = nullptr;  // for the SMs
+    double nanoseconds = 0;            // for the front end itself, or for a stand-in
+    LaunchPath path;
+  };
+
+  struct Times {
+    Cycle start = kNever;
+    Cycle end = kNever;
+  };
+
+  Frontend(const Machine& machine, BlockScheduler& scheduler) : machine_(machine), scheduler_(scheduler) {}
+
+  // Edges name nodes by what this returned for them.
+  NodeId submit(const Work& work, std::span<const Edge> after, Cycle now);
+
+  Cycle next_event() const { return events_.empty() ? kNever : events_.top().time; }
+  void handle_event();
+
+  // News from the engines. A launch's end may lie a little before the time that it becomes known.
+  void started(NodeId node, Cycle now);
+  void triggered(NodeId node, Cycle now);
+  void ended(NodeId node, Cycle end, Cycle now);
+  void copy_ended(NodeId node, Cycle start, Cycle now);
+
+  const Times& times(NodeId node) const { return nodes_[node].times; }
+  bool is_idle() const { return unfinished_ == 0; }
+
+  // The nodes that have started or ended, in that order, for whoever drives the device to take.
+  std::vector<NodeId> newly_started, newly_ended;
+
+ private:
+  enum class EventKind : uint8_t { end, release, start };
+
+  struct Event {
+    Cycle time;
+    EventKind kind;
+    NodeId node;
+
+    auto operator<=>(const Event&) const = default;
+  };
+
+  struct Successor {
+    NodeId node;
+    EdgeKind kind;
+  };
+
+  struct State {
+    Work work;
+    Times times;
+    Cycle triggered_at = kNever;
+    // A programmatic dependent that ends early counts as complete only with its prerequisites.
+    Cycle completed_at = kNever;
+    uint32_t unmet_edges = 0;
+    uint32_t open_prerequisites = 0;
+    uint32_t events = 0;  // edges from other streams
+    bool is_dependent = false;
+    bool is_released = false;
+    Cycle ready_at = 0;
+    Cycle earliest_start = 0;
+    Cycle prerequisites_end = 0;
+    std::vector<Successor> successors;
+  };
+
+  void meet_edge(NodeId from, Successor to, Cycle time, Cycle now);
+  void dispatch(NodeId node, Cycle now);
+  void start(NodeId node, Cycle now);
+  void end_prerequisite(NodeId node, Cycle time, Cycle now);
+  void complete(NodeId node, Cycle now);
+
+  const Machine& machine_;
+  BlockScheduler& scheduler_;
+  std::deque<State> nodes_;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  Port commands_;
+  size_t unfinished_ = 0;
+  size_t running_ = 0;
+};
+
+}  // namespace warpglass
