@@ -5,11 +5,14 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "launch/capture_nodes.h"
 
 namespace warpglass {
 namespace {
 
-constexpr uint64_t kCaptureFormat = 1;
+constexpr uint64_t kLaunchesFormat = 1;
+constexpr uint64_t kWorkloadFormat = 2;
+constexpr uint64_t kMostSms = 4096;
 constexpr const char* kCapturePagesName = "pages.zst";
 
 const Path& created(const Path& folder) {
@@ -51,15 +54,40 @@ void read_frames(const JsonFields& fields, std::vector<StoreFrame>& frames) {
   }
 }
 
+// Reads the index's first line. Format 1 gives nothing.
+std::optional<CapturedGpu> read_gpu(const JsonFields& fields) {
+  const uint64_t format = fields.count("capture");
+  if (format == kLaunchesFormat) return std::nullopt;
+  if (format != kWorkloadFormat)
+    throw InputError("{}: this version cannot read capture format {}", fields.source(), format);
+  return CapturedGpu{fields.text("gpu"), static_cast<uint32_t>(fields.count("sms", kMostSms))};
+}
+
 }  // namespace
 
 CaptureWriter::CaptureWriter(const Path& folder, const std::string& gpu_name)
     : pages_(created(folder) / kCapturePagesName), index_(folder / kCaptureIndexName) {
-  index_.append(json_line({{"capture", kCaptureFormat}, {"gpu", gpu_name}}));
+  index_.append(json_line({{"capture", kLaunchesFormat}, {"gpu", gpu_name}}));
+}
+
+CaptureWriter::CaptureWriter(const Path& folder, const CapturedGpu& gpu)
+    : pages_(created(folder) / kCapturePagesName), index_(folder / kCaptureIndexName), records_order_(true) {
+  index_.append(json_line({{"capture", kWorkloadFormat}, {"gpu", gpu.name}, {"sms", gpu.sms}}));
+}
+
+std::optional<uint64_t> CaptureWriter::add(const Node& node, uint64_t room) {
+  if (!records_order_ || node.kind == NodeKind::launch || node.transfers.empty())
+    throw InputError("only a copy or memset with a transfer can be added as a node, and only to capture format 2");
+  const std::string line = json_line(node_to_json(node));
+  if (std::exchange(closed_, true) || line.size() > room) return std::nullopt;
+  index_.append(line);
+  closed_ = false;
+  ++nodes_;
+  return line.size();
 }
 
 std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapshot& snapshot, const GpuResult& result,
-                                           uint64_t room, int threads) {
+                                           uint64_t room, int threads, const Node* place) {
   // Until the launch is whole, the packer knows of pages that the file lacks.
   if (std::exchange(closed_, true)) return std::nullopt;
   Extents description, code, before, after;
@@ -73,6 +101,11 @@ std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapsh
   if (!snapshot.header.tag.empty()) json["tag"] = snapshot.header.tag;
   json["check"] = note.check;
   if (!note.detail.empty()) json["detail"] = note.detail;
+  if (records_order_) {
+    Node next = {.stream = snapshot.header.stream};
+    if (nodes_ > 0) next.after = {{nodes_ - 1, EdgeKind::stream}};
+    json.update(node_to_json(place != nullptr ? *place : next));
+  }
   uint64_t bytes = 0;
   for (const StoreFrame& frame : packed.sizes) {
     json["frames"].push_back({frame.packed_bytes, frame.bytes});
@@ -89,6 +122,7 @@ std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapsh
   for (const std::string& frame : packed.frames) pages_.append(frame);
   index_.append(line);
   closed_ = false;
+  ++nodes_;
   return bytes;
 }
 
@@ -111,9 +145,13 @@ CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
     const Json json = parse_json(line, source);
     const JsonFields fields(json, source);
     if (!std::exchange(has_format, true)) {
-      if (fields.count("capture") != kCaptureFormat)
-        throw InputError("{}: this version cannot read capture format {}", source, fields.count("capture"));
+      workload_.gpu = read_gpu(fields);
       continue;
+    }
+    if (records_order()) {
+      Node& node = workload_.nodes.emplace_back(read_node(fields, workload_.nodes));
+      if (node.kind != NodeKind::launch) continue;
+      node.launch = entries_.size();
     }
     read_frames(fields, frames);
     entries_.push_back(

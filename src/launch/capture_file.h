@@ -1,4 +1,4 @@
-// The launches that one process made on one GPU, sharing their code and pages. docs/capture.md gives the format.
+// What one process gave one GPU to do. Its launches share their code and pages. docs/capture.md gives the format.
 #pragma once
 
 #include <memory>
@@ -11,6 +11,9 @@
 namespace warpglass {
 
 inline constexpr const char* kCaptureIndexName = "launches.jsonl";
+inline constexpr const char* kCaptureSummaryName = "summary.json";  // in the folder of a process
+// Starts the sentence by which a summary says why a graph ran uncaptured.
+inline constexpr std::string_view kUncapturedGraphProblem = "a graph's kernels are neither counted nor captured: ";
 
 struct CaptureNote {
   uint64_t number = 0;  // among all launches of the process, from 1
@@ -18,30 +21,42 @@ struct CaptureNote {
   std::string detail;
 };
 
-// Each launch is on disk, and readable, when add() returns.
+// Each node is on disk, and readable, when add() returns.
 class CaptureWriter {
  public:
+  // Writes format 1, which holds only launches.
   CaptureWriter(const Path& folder, const std::string& gpu_name);
+  // Writes format 2.
+  CaptureWriter(const Path& folder, const CapturedGpu& gpu);
 
   // Returns the bytes written, or nothing if they would pass `room`. After that, or an error, it takes no more.
+  // `place` has the launch's stream, replay and edges. Without it, the launch follows the node before.
   std::optional<uint64_t> add(const CaptureNote& note, const Snapshot& snapshot, const GpuResult& result,
-                              uint64_t room = UINT64_MAX, int threads = 1);
+                              uint64_t room = UINT64_MAX, int threads = 1, const Node* place = nullptr);
+  // Likewise for a copy or memset, in format 2.
+  std::optional<uint64_t> add(const Node& node, uint64_t room = UINT64_MAX);
 
  private:
   AppendFile pages_;
   AppendFile index_;
   PagePacker packer_;
   bool closed_ = false;
+  bool records_order_ = false;
+  size_t nodes_ = 0;
 };
 
 bool is_capture(const Path& folder);
+
+// What a process did that its captures do not hold, from its summary; nothing if it has none.
+// Each key is a plural phrase to print after its count.
+Omissions read_omissions(const Path& process_folder);
 
 // Safe to use from several threads. Errors are InputErrors.
 class CaptureReader {
  public:
   explicit CaptureReader(const Path& folder);
 
-  size_t size() const { return entries_.size(); }
+  size_t size() const { return entries_.size(); }  // launches
   const CaptureNote& note(size_t index) const { return entries_[index].note; }
   std::string label(size_t index) const;  // FOLDER#NUMBER
 
@@ -51,8 +66,9 @@ class CaptureReader {
   std::string fingerprint(size_t index) const;
 
   // False for format 1, which holds only launches: its workload has them on one stream, and names no GPU.
-  bool records_order() const { return false; }
-  Workload workload() const { return launches_on_one_stream(size()); }
+  bool records_order() const { return workload_.gpu.has_value(); }
+  // Its omissions are empty, since they belong to the process: see read_omissions().
+  Workload workload() const { return records_order() ? workload_ : launches_on_one_stream(size()); }
 
  private:
   struct Entry {
@@ -63,6 +79,7 @@ class CaptureReader {
   Path folder_;
   std::vector<Entry> entries_;
   std::unique_ptr<PageReader> pages_;
+  Workload workload_;
 };
 
 }  // namespace warpglass

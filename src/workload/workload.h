@@ -67,6 +67,7 @@ struct Node {
   std::vector<Transfer> transfers;
   std::string tag;
   std::string torch_operator;
+  uint64_t context = 0;  // the green context that it ran in; 0 for the whole GPU
 
   uint64_t bytes() const;
   bool operator==(const Node&) const = default;
