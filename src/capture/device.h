@@ -11,6 +11,8 @@ namespace warpglass {
 
 struct Allocation : AddressRange {
   bool on_device = true;  // neither host nor managed memory
+  bool on_host = false;   // pinned or mapped, and so reached over PCIe
+  bool on_peer = false;   // another GPU's
 };
 
 struct DeviceInfo {

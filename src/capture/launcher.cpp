@@ -43,13 +43,14 @@ int run_and_wait(const std::vector<std::string>& command) {
   return status;
 }
 
-// Makes torch_hook importable. With layers to find, Python also starts with the module that hooks them.
-void offer_torch_hook(bool hooks_layers) {
+// Makes torch_hook importable. With layers to find or operators to name, Python also runs its start-up module.
+void offer_torch_hook(const CaptureSettings& settings) {
+  const bool hooks_layers = !settings.layers.empty();
   const Path above = executable_folder().parent_path();
   for (const Path& folder : {above.parent_path() / "python", above, above.parent_path()}) {
     if (!std::filesystem::exists(folder / "torch_hook/__init__.py")) continue;
     prepend_to_search_path("PYTHONPATH", folder);
-    if (hooks_layers) prepend_to_search_path("PYTHONPATH", folder / "torch_hook/startup");
+    if (hooks_layers || settings.names_operators) prepend_to_search_path("PYTHONPATH", folder / "torch_hook/startup");
     return;
   }
   if (hooks_layers) throw InputError("--layer needs the package torch_hook, which is not beside this program");
@@ -72,7 +73,7 @@ std::optional<std::string> run_with_library(const std::vector<std::string>& comm
   setenv("NVTX_INJECTION64_PATH", library.c_str(), 1);
   setenv(kSettingsVariable, encode_settings(settings).c_str(), 1);
   if (settings.stops) setenv("PYTHONUNBUFFERED", "1", 0);  // or its output would end early too
-  offer_torch_hook(!settings.layers.empty());
+  offer_torch_hook(settings);
 
   const int status = run_and_wait(command);
   if (status < 0) throw InputError("cannot run '{}': {}", printable(command[0]), std::strerror(-status));

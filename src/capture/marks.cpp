@@ -1,15 +1,24 @@
 #include "capture/marks.h"
 
 namespace warpglass {
+namespace {
 
-std::string Scope::tag() const {
-  for (const Mark::Kind kind : {Mark::Kind::layer, Mark::Kind::nvtx}) {
+std::string innermost(const std::vector<Mark>& marks, std::initializer_list<Mark::Kind> kinds) {
+  for (const Mark::Kind kind : kinds) {
     for (auto mark = marks.rbegin(); mark != marks.rend(); ++mark) {
       if (mark->kind == kind) return mark->name;
     }
   }
   return "";
 }
+
+}  // namespace
+
+std::string Scope::tag() const {
+  return innermost(marks, {Mark::Kind::layer, Mark::Kind::nvtx, Mark::Kind::torch_module});
+}
+
+std::string Scope::torch_operator() const { return innermost(marks, {Mark::Kind::torch_operator}); }
 
 uint64_t Marks::open(Mark mark) {
   const std::lock_guard lock(mutex_);

@@ -11,7 +11,8 @@
 namespace warpglass {
 
 struct Mark {
-  enum class Kind { layer, nvtx, library_nvtx };  // the last is in a named NVTX domain, and names no launch
+  // A library's range is in a named NVTX domain, and names no launch. The last two only name: no filter sees them.
+  enum class Kind { layer, nvtx, library_nvtx, torch_module, torch_operator };
 
   Kind kind = Kind::layer;
   std::string name;
@@ -28,8 +29,9 @@ struct Scope {
   bool switched_on = true;
   bool profiling = false;
 
-  // The innermost layer, or else the innermost NVTX range.
+  // The innermost layer, or else the innermost NVTX range, or else the innermost PyTorch module.
   std::string tag() const;
+  std::string torch_operator() const;
 };
 
 // A mark covers the launches of every thread, since PyTorch runs the backward pass on a thread of its own.

@@ -41,6 +41,22 @@ uint64_t checksum_change(const RecordedLaunch& recorded, const AddressRange& wor
   return change;
 }
 
+// Notes which of the launch's memory is not this GPU's. A region may span neighbouring allocations.
+void note_remote_memory(const std::map<Address, Allocation>& allocations, RecordedLaunch& recorded) {
+  std::vector<AddressRange> on_host;
+  for (const auto& [address, allocation] : allocations) {
+    if (!allocation.on_host && !allocation.on_peer) continue;
+    for (const Region& region : recorded.snapshot.regions) {
+      const Address start = std::max(region.address, address);
+      const Address end = std::min(region.end(), allocation.end());
+      if (start >= end) continue;
+      if (allocation.on_host) on_host.push_back({start, end - start});
+      recorded.touches_peer |= allocation.on_peer;
+    }
+  }
+  recorded.snapshot.header.host_memory = joined(std::move(on_host));
+}
+
 }  // namespace
 
 bool is_match(const std::string& check) { return check != kNotEmulated && check != name_of(Verdict::wrong); }
@@ -86,6 +102,7 @@ RecordedLaunch Recording::gather(const std::vector<AddressRange>& ranges) {
     region.written = after.view() != region.content.view();
     recorded.result.push_back(region.written ? std::move(after) : Buffer());
   }
+  note_remote_memory(memory_.allocations(), recorded);
   return recorded;
 }
 

@@ -21,6 +21,7 @@ struct RecordedLaunch {
   CaptureNote note;
   Snapshot snapshot;
   GpuResult result;
+  bool touches_peer = false;  // some of its memory is another GPU's
 };
 
 // One launch, from just before the GPU runs it to just after. The GPU must be idle at both ends.

@@ -80,35 +80,52 @@ Selection::Selection(const CaptureSettings& settings)
       layer_names_("layer", settings.layers),
       range_names_("NVTX range", settings.nvtx_ranges),
       profiler_range_(settings.profiler_range),
-      last_launch_(std::min(last_of(launches_), tracer_filter_.last_number())) {}
+      last_launch_(std::min(last_of(launches_), tracer_filter_.last_number())),
+      has_tracer_filter_(!trim(settings.tracer_filter).empty()) {}
 
-const char* Selection::consider(const std::string& kernel, const Scope& scope) {
-  ++seen_;
-  const auto [entry, is_new] = kernels_.try_emplace(kernel);
-  if (is_new) entry->second.wanted = !kernel_names_.is_set() || kernel_names_.accepts_kernel(kernel);
-
+const char* Selection::why_outside(const Scope& scope, std::optional<uint64_t>& call) {
   // The calls of the outermost marks that the filters accept.
   std::optional<uint64_t> layer_call;
   std::optional<uint64_t> range_call;
   for (auto mark = scope.marks.rbegin(); mark != scope.marks.rend(); ++mark) {
+    if (mark->kind == Mark::Kind::torch_module || mark->kind == Mark::Kind::torch_operator) continue;
     if (mark->kind == Mark::Kind::layer) {
       if (!layer_names_.is_set() || layer_names_.accepts(mark->name)) layer_call = mark->call;
     } else if (range_names_.is_set() && range_names_.accepts(mark->name)) {
       range_call = mark->call;
     }
   }
-  const uint64_t kernel_call = ++entry->second.launches;
-  const std::optional<uint64_t> marked_call = range_call ? range_call : layer_call;
+  call = range_call ? range_call : layer_call;
 
   if (layer_names_.is_set() && !layer_call) return "outside the chosen layers";
   if (!scope.switched_on && !layer_call) return "outside the hooked layers, with the switch off";
   if (range_names_.is_set() && !range_call) return "outside the chosen NVTX ranges";
   if (profiler_range_ && !scope.profiling) return "outside cudaProfilerStart and cudaProfilerStop";
+  return nullptr;
+}
+
+const char* Selection::consider(const std::string& kernel, const Scope& scope) {
+  ++seen_;
+  const auto [entry, is_new] = kernels_.try_emplace(kernel);
+  if (is_new) entry->second.wanted = !kernel_names_.is_set() || kernel_names_.accepts_kernel(kernel);
+  const uint64_t kernel_call = ++entry->second.launches;
+
+  std::optional<uint64_t> marked_call;
+  if (const char* const reason = why_outside(scope, marked_call)) return reason;
   if (marked_call && *marked_call > last_of(calls_)) past_last_call_ = true;
   if (!any_holds(launches_, seen_)) return "outside the chosen launch numbers";
   if (!entry->second.wanted) return "not among the chosen kernels";
   if (!tracer_filter_.accepts(seen_, kernel)) return "outside DYNAMIC_KERNEL_RANGE";
   if (!any_holds(calls_, marked_call.value_or(kernel_call))) return "outside the chosen calls";
+  return nullptr;
+}
+
+const char* Selection::consider_other_work(const Scope& scope) {
+  std::optional<uint64_t> call;
+  if (const char* const reason = why_outside(scope, call)) return reason;
+  if (!any_holds(launches_, seen_) || !any_holds(launches_, seen_ + 1)) return "not between the chosen launch numbers";
+  if (kernel_names_.is_set() || has_tracer_filter_ || (!calls_.empty() && !call)) return "only kernels were chosen";
+  if (call && !any_holds(calls_, *call)) return "outside the chosen calls";
   return nullptr;
 }
 

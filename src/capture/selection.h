@@ -20,6 +20,8 @@ class Selection {
 
   // Takes the next launch. Returns why it is not wanted, or null.
   const char* consider(const std::string& kernel, const Scope& scope);
+  // Likewise for a copy, a memset or other work that is no kernel. It takes no number.
+  const char* consider_other_work(const Scope& scope);
 
   uint64_t launches_seen() const { return seen_; }
   // No launch after the last one considered can be wanted.
@@ -53,6 +55,9 @@ class Selection {
     uint64_t launches = 0;
   };
 
+  // Applies the filters on where the program is. `call` is set to that of the chosen NVTX range or layer, if any.
+  const char* why_outside(const Scope& scope, std::optional<uint64_t>& call);
+
   std::vector<NumberRange> launches_;
   std::vector<NumberRange> calls_;
   TracerFilter tracer_filter_;
@@ -64,6 +69,7 @@ class Selection {
   std::unordered_map<std::string, KernelState> kernels_;
   uint64_t seen_ = 0;
   bool past_last_call_ = false;
+  bool has_tracer_filter_;
 };
 
 }  // namespace warpglass

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/omitted.h"
 #include "gpu/gpu_file.h"
 
 namespace warpglass {
@@ -11,6 +12,7 @@ namespace {
 
 constexpr size_t kMostSummaryLines = 20;
 constexpr int kHopper = 90;
+constexpr uint32_t kSmsInGpc = 16;
 
 Path claim_process_folder(const Path& capture_folder) {
   create_folder(capture_folder);
@@ -26,7 +28,12 @@ Path claim_process_folder(const Path& capture_folder) {
 // It waits for other GPUs, which may in turn be waiting for this process.
 bool is_collective(const std::string& kernel) {
   const std::string name = plain_kernel_name(kernel);
-  return name.starts_with("ncclDevKernel") || name.starts_with("ncclKernel") || name.starts_with("ncclSymDevKernel");
+  // ncclSym covers ncclSymDevKernel and ncclSymkDevKernel.
+  return name.starts_with("ncclDevKernel") || name.starts_with("ncclKernel") || name.starts_with("ncclSym");
+}
+
+std::string not_hopper(const DeviceInfo& device) {
+  return fmt::format("{} is sm_{}, and only Hopper (sm_90) can be captured", device.name, device.architecture);
 }
 
 }  // namespace
@@ -47,20 +54,20 @@ std::optional<CaptureSession::Choice> CaptureSession::consider(const std::string
   summary_.seen = selection_.launches_seen();
   if (reason == nullptr) reason = why_full();
   if (reason == nullptr && is_collective(kernel)) reason = "NCCL kernels talk to other GPUs";
-  if (reason == nullptr) return Choice{summary_.seen, kernel, scope.tag()};
-  if (++summary_.skipped[reason] == 1 || Clock::now() - last_published_ > std::chrono::seconds(1)) publish();
+  if (reason == nullptr) return Choice{summary_.seen, kernel, scope.tag(), scope.torch_operator()};
+  count(summary_.skipped[reason]);
   return std::nullopt;
 }
 
-const GpuConfig& CaptureSession::gpu_like(const DeviceInfo& device) {
-  if (device.architecture != kHopper) {
-    throw InputError("{} is sm_{}, and only Hopper (sm_90) can be captured", device.name, device.architecture);
-  }
-  std::unique_ptr<GpuConfig>& gpu = gpus_[device.ordinal];
+const GpuConfig& CaptureSession::gpu_like(const DeviceInfo& device, uint32_t share) {
+  std::unique_ptr<GpuConfig>& gpu = gpus_[{device.ordinal, share}];
   if (gpu) return *gpu;
   const char* const preset = device.name.find("H200") != std::string::npos ? "h200" : "h100";
+  const int sms = share != 0 ? static_cast<int>(share) : device.sms;
   std::vector<std::string> changes;
-  if (load_gpu(preset).chip.sms != device.sms) changes = {fmt::format("chip.sms={}", device.sms), "chip.gpc_sms=[]"};
+  if (load_gpu(preset).chip.sms != sms) changes = {fmt::format("chip.sms={}", sms), "chip.gpc_sms=[]"};
+  // Spread over every GPC, a small share would have no room for a cluster.
+  if (share != 0) changes.push_back(fmt::format("chip.gpcs={}", std::max(share / kSmsInGpc, 1U)));
   gpu = std::make_unique<GpuConfig>(load_gpu(preset, changes));
   return *gpu;
 }
@@ -75,10 +82,12 @@ std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choic
   const Clock::time_point began = Clock::now();
   std::optional<Started> started;
   try {
-    const GpuConfig& gpu = gpu_like(device.info());
+    if (device.info().architecture != kHopper) throw InputError("{}", not_hopper(device.info()));
     Snapshot launch = prepare();
+    const GpuConfig& gpu = gpu_like(device.info(), launch.header.sms);
     launch.header.kernel = choice.kernel;
     launch.header.tag = choice.tag;
+    launch.header.torch_operator = choice.torch_operator;
     started = Started{choice, &device, std::make_unique<Recording>(std::move(launch), device, gpu, settings_.limits)};
   } catch (const std::exception& error) {
     give_up(error.what());
@@ -87,38 +96,53 @@ std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choic
   return started;
 }
 
-void CaptureSession::finish(Started started, const std::function<void()>& wait) {
+bool CaptureSession::finish_at(const Node* place, Started started, const std::function<void()>& wait) {
   const Clock::time_point began = Clock::now();
+  bool saved = false;
   try {
     wait();
     RecordedLaunch recorded = started.recording->finish();
     recorded.note.number = started.choice.number;
-    save(started.device->info(), recorded);
+    saved = save(started.device->info(), recorded, place);
   } catch (const std::exception& error) {
     give_up(error.what());
   }
   busy_ += Clock::now() - began;
   publish();
+  return saved;
 }
 
-void CaptureSession::save(const DeviceInfo& device, const RecordedLaunch& recorded) {
-  std::optional<uint64_t> bytes;
+bool CaptureSession::write(const DeviceInfo& device,
+                           const std::function<std::optional<uint64_t>(CaptureWriter&, uint64_t)>& add) {
   try {
     std::unique_ptr<CaptureWriter>& writer = writers_[device.ordinal];
-    if (!writer) writer = std::make_unique<CaptureWriter>(folder_ / fmt::format("gpu-{}", device.ordinal), device.name);
-    bytes = writer->add(recorded.note, recorded.snapshot, recorded.result, settings_.most_bytes - summary_.stored_bytes,
-                        static_cast<int>(settings_.limits.threads));
-    if (!bytes) out_of_room_ = "past the size budget (--max-size)";
+    if (!writer) {
+      writer = std::make_unique<CaptureWriter>(folder_ / fmt::format("gpu-{}", device.ordinal),
+                                               CapturedGpu{device.name, static_cast<uint32_t>(device.sms)});
+    }
+    if (const std::optional<uint64_t> bytes = add(*writer, settings_.most_bytes - summary_.stored_bytes)) {
+      summary_.stored_bytes += *bytes;
+      return true;
+    }
+    out_of_room_ = "past the size budget (--max-size)";
   } catch (const std::exception& error) {
     out_of_room_ = "the capture could not be written";
     ++summary_.failed;
     report_problem(fmt::format("{}; the program carries on uncaptured", error.what()));
   }
-  if (!bytes) {
+  return false;
+}
+
+bool CaptureSession::save(const DeviceInfo& device, const RecordedLaunch& recorded, const Node* place) {
+  const bool written = write(device, [&](CaptureWriter& writer, uint64_t room) {
+    return writer.add(recorded.note, recorded.snapshot, recorded.result, room,
+                      static_cast<int>(settings_.limits.threads), place);
+  });
+  if (!written) {
     ++summary_.skipped[out_of_room_];
-    return;
+    return false;
   }
-  summary_.stored_bytes += *bytes;
+  if (recorded.touches_peer) omit(omitted::kPeerLaunches);
   summary_.touched_bytes += recorded.snapshot.memory_bytes();
   const CaptureNote& note = recorded.note;
   ++summary_.checks[note.check];
@@ -127,6 +151,40 @@ void CaptureSession::save(const DeviceInfo& device, const RecordedLaunch& record
                                           plain_kernel_name(recorded.snapshot.header.kernel), note.check,
                                           note.detail.substr(0, note.detail.find('\n'))));
   }
+  return true;
+}
+
+bool CaptureSession::consider_transfer(NodeKind kind, const Scope& scope) {
+  const char* const reason = selection_.consider_other_work(scope);
+  if (reason != nullptr) skip_transfer(kind, reason);
+  return reason == nullptr;
+}
+
+bool CaptureSession::save_transfer(const DeviceInfo& device, const Node& node) {
+  const auto add = [&](CaptureWriter& writer, uint64_t room) { return writer.add(node, room); };
+  if (device.architecture != kHopper) {
+    skip_transfer(node.kind, not_hopper(device));
+  } else if (why_full() != nullptr || !write(device, add)) {
+    skip_transfer(node.kind, why_full());
+  } else {
+    count(node.kind == NodeKind::copy ? summary_.copies : summary_.memsets);
+    return true;
+  }
+  return false;
+}
+
+void CaptureSession::skip_transfer(NodeKind kind, std::string_view reason) {
+  omit(fmt::format("{} skipped: {}", kind == NodeKind::copy ? "copies" : "memsets", reason));
+}
+
+void CaptureSession::omit(const std::string& what) { count(summary_.omitted[what]); }
+
+void CaptureSession::omit_if_wanted(const std::string& what, const Scope& scope) {
+  if (selection_.consider_other_work(scope) == nullptr && why_full() == nullptr) omit(what);
+}
+
+void CaptureSession::count(uint64_t& counter) {
+  if (++counter == 1 || Clock::now() - last_published_ > std::chrono::seconds(1)) publish();
 }
 
 void CaptureSession::give_up(const std::string& reason) {

@@ -17,6 +17,7 @@ class CaptureSession {
     uint64_t number = 0;
     std::string kernel;
     std::string tag;
+    std::string torch_operator;
   };
 
   struct Started {
@@ -36,8 +37,20 @@ class CaptureSession {
 
   // `prepare` makes the GPU idle and describes the launch. Returns nothing if the launch was skipped.
   std::optional<Started> start(const Choice& choice, Device& device, const std::function<Snapshot()>& prepare);
-  // `wait` returns once the GPU has run the launch.
-  void finish(Started started, const std::function<void()>& wait);
+  // `wait` returns once the GPU has run the launch, which is saved as following the node before it.
+  void finish(Started started, const std::function<void()>& wait) { finish_at(nullptr, std::move(started), wait); }
+  // `place` has the launch's stream, replay and edges. Returns whether it was saved.
+  bool finish_at(const Node* place, Started started, const std::function<void()>& wait);
+
+  // Whether the filters want a copy or memset. If not, it is counted as skipped.
+  bool consider_transfer(NodeKind kind, const Scope& scope);
+  // Returns whether it was saved.
+  bool save_transfer(const DeviceInfo& device, const Node& node);
+
+  // Counts something that the capture cannot hold. `what` is a plural phrase.
+  void omit(const std::string& what);
+  // Likewise, unless the filters would leave it out anyway.
+  void omit_if_wanted(const std::string& what, const Scope& scope);
 
   // Counts a wanted launch that cannot be saved.
   void give_up(const std::string& reason);
@@ -57,15 +70,20 @@ class CaptureSession {
   using Clock = std::chrono::steady_clock;
 
   const char* why_full() const;
-  const GpuConfig& gpu_like(const DeviceInfo& device);
-  void save(const DeviceInfo& device, const RecordedLaunch& recorded);
+  const GpuConfig& gpu_like(const DeviceInfo& device, uint32_t share);
+  // `add` is given the GPU's writer and the bytes left. If it writes nothing, out_of_room_ says why.
+  bool write(const DeviceInfo& device, const std::function<std::optional<uint64_t>(CaptureWriter&, uint64_t)>& add);
+  bool save(const DeviceInfo& device, const RecordedLaunch& recorded, const Node* place);
+  void skip_transfer(NodeKind kind, std::string_view reason);
+  // For frequent events: publishes the first of each kind, and then once a second.
+  void count(uint64_t& counter);
   void publish();
 
   CaptureSettings settings_;
   Selection selection_;
   Path folder_;
   CaptureSummary summary_;
-  std::map<int, std::unique_ptr<GpuConfig>> gpus_;
+  std::map<std::pair<int, uint32_t>, std::unique_ptr<GpuConfig>> gpus_;  // by ordinal and share
   std::map<int, std::unique_ptr<CaptureWriter>> writers_;
   uint64_t graphs_ = 0;
   const char* out_of_room_ = nullptr;

@@ -74,6 +74,7 @@ uint64_t parse_byte_size(std::string_view text, std::string_view source) {
 std::string encode_settings(const CaptureSettings& settings) {
   Json json;
   visit_settings(settings, [&](const char* key, const auto& member) { json[key] = member; });
+  if (settings.names_operators) json["names_operators"] = true;
   if (settings.starts_on) json["starts_on"] = *settings.starts_on;
   return dump_json(json, -1);
 }
@@ -97,6 +98,7 @@ CaptureSettings settings_from_environment() {
   CaptureSettings settings;
   visit_settings(settings, [&](const char* key, auto& member) { json.at(key).get_to(member); });
   if (json.contains("starts_on")) settings.starts_on = json.at("starts_on").get<bool>();
+  settings.names_operators = json.value("names_operators", false);
   return settings;
 }
 

@@ -40,6 +40,7 @@ struct CaptureSettings {
   uint64_t most_bytes = uint64_t{16} << 30;
   bool stops = false;  // end the program once no more launches are wanted
   RecordingLimits limits;
+  bool names_operators = false;  // ask PyTorch for the operator and module of each launch
 };
 
 // Carries settings from the command to the library.

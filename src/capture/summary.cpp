@@ -10,7 +10,6 @@ namespace warpglass {
 namespace {
 
 constexpr uint64_t kSummaryFormat = 1;
-constexpr const char* kSummaryName = "summary.json";
 
 using Counts = std::map<std::string, uint64_t>;
 
@@ -27,6 +26,14 @@ void visit_summary(Summary& summary, const Visit& visit) {
   visit("faults", summary.faults);
   visit("problems", summary.problems);
   visit("hints", summary.hints);
+}
+
+// The summary of a format 1 capture lacks these.
+template <class Summary, class Visit>
+void visit_other_work(Summary& summary, const Visit& visit) {
+  visit("copies", summary.copies);
+  visit("memsets", summary.memsets);
+  visit("omitted", summary.omitted);
 }
 
 void add_to(uint64_t& total, const Json& json) { total += json.get<uint64_t>(); }
@@ -69,8 +76,10 @@ uint64_t CaptureSummary::matched() const {
 
 void write_summary(const Path& process_folder, const CaptureSummary& summary) {
   Json json = {{"summary", kSummaryFormat}};
-  visit_summary(summary, [&](const char* key, const auto& member) { json[key] = member; });
-  write_file(process_folder / kSummaryName, dump_json(json));
+  const auto write = [&](const char* key, const auto& member) { json[key] = member; };
+  visit_summary(summary, write);
+  visit_other_work(summary, write);
+  write_file(process_folder / kCaptureSummaryName, dump_json(json));
 }
 
 Path graph_file(const Path& process_folder, uint64_t number) {
@@ -96,8 +105,10 @@ CaptureSummary read_summaries(const Path& capture_folder) {
   for (const Path& folder : process_folders(capture_folder)) {
     ++total.processes;
     try {
-      const Json json = parse_json(read_text_file(folder / kSummaryName), folder / kSummaryName);
-      visit_summary(total, [&](const char* key, auto& member) { add_to(member, json.at(key)); });
+      const Json json = parse_json(read_text_file(folder / kCaptureSummaryName), folder / kCaptureSummaryName);
+      const auto add = [&](const char* key, auto& member) { add_to(member, json.at(key)); };
+      visit_summary(total, add);
+      if (json.contains("omitted")) visit_other_work(total, add);
     } catch (const std::exception& error) {
       total.problems.push_back(fmt::format("the counts of one process are lost: {}", error.what()));
     }
@@ -113,12 +124,19 @@ std::string describe_capture(const CaptureSummary& summary, const Path& folder) 
     text += fmt::format("{:>10}  saved: {}\n", with_commas(count), check);
   for (const auto& [reason, count] : summary.skipped)
     text += fmt::format("{:>10}  skipped: {}\n", with_commas(count), printable(reason));
+  if (summary.copies + summary.memsets > 0)
+    text +=
+        fmt::format("Copies: {} saved. Memsets: {} saved\n", with_commas(summary.copies), with_commas(summary.memsets));
+  if (!summary.omitted.empty()) text += "Also seen, and not in the capture:\n";
+  for (const auto& [what, count] : summary.omitted)
+    text += fmt::format("{:>10}  {}\n", with_commas(count), printable(what));
   for (const auto* const lines : {&summary.faults, &summary.problems, &summary.hints}) {
     for (const std::string& line : *lines) text += printable(line) + "\n";
   }
   if (summary.unfinished_processes > 0)
     text += "A process ended abruptly: its saved launches are whole, but it may have made more than are counted.\n";
-  if (summary.saved() == 0) return text + fmt::format("Nothing was captured: {}.\n", why_empty(summary));
+  const char* const missing = summary.copies + summary.memsets > 0 ? "No launch" : "Nothing";
+  if (summary.is_empty()) return text + fmt::format("{} was captured: {}.\n", missing, why_empty(summary));
   return text + fmt::format("Wrote {} to {} for {} of memory touched, in {:.1f} s\n",
                             size_in_words(summary.stored_bytes), printable(folder.string()),
                             size_in_words(summary.touched_bytes), summary.milliseconds / 1e3);

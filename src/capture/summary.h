@@ -24,9 +24,15 @@ struct CaptureSummary {
   std::vector<std::string> faults;    // the first saved launches that do not match the GPU
   std::vector<std::string> problems;  // what kept capturing from working
   std::vector<std::string> hints;     // such as names in filters that matched nothing
+  uint64_t copies = 0;                // saved
+  uint64_t memsets = 0;
+  // All else that was seen and is not saved, by the phrase that follows its count.
+  std::map<std::string, uint64_t> omitted;
 
-  uint64_t saved() const;
+  uint64_t saved() const;  // launches
   uint64_t matched() const;
+  // Copies and memsets are a capture by themselves, but not as the remains of one whose launches all failed.
+  bool is_empty() const { return saved() == 0 && (copies + memsets == 0 || failed > 0); }
 };
 
 void write_summary(const Path& process_folder, const CaptureSummary& summary);

@@ -1,4 +1,4 @@
-# Stand-ins for NVIDIA's libraries, and programs that use them, for tests/python/test_capture.py.
+# Stand-ins for NVIDIA's libraries, and programs that use them, for the Python tests of capturing.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fakes)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fakes)
 set(CMAKE_CXX_VISIBILITY_PRESET default)
@@ -15,7 +15,7 @@ endif()
 get_target_property(includes capture_library INCLUDE_DIRECTORIES)
 include_directories(SYSTEM ${includes})
 
-add_library(fake_driver SHARED fake_driver.cpp fake_graphs.cpp unsupported_calls.cpp)
+add_library(fake_driver SHARED fake_driver.cpp fake_graphs.cpp fake_streams.cpp unsupported_calls.cpp)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF)
 add_library(fake_cupti SHARED fake_cupti.cpp)
 set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
@@ -23,3 +23,8 @@ target_link_libraries(fake_driver PRIVATE fake_cupti ${CMAKE_DL_LIBS})
 add_executable(scripted_program scripted_program.cpp)
 target_link_libraries(scripted_program PRIVATE fake_driver ${CMAKE_DL_LIBS})
 add_dependencies(tests scripted_program)
+
+set(library_folder ${PROJECT_SOURCE_DIR}/src/inject/capture)
+add_library(label_probe MODULE label_probe.cpp ${library_folder}/nvtx.cpp ${library_folder}/program_place.cpp)
+target_link_libraries(label_probe PRIVATE warpglass_capture ${CMAKE_DL_LIBS})
+add_dependencies(tests label_probe)

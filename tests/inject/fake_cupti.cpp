@@ -31,10 +31,14 @@ CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_Callback
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, uint32_t id, const char** name) {
 #define NAMED(function) \
   { CUPTI_DRIVER_TRACE_CBID_##function, #function }
-  static const std::map<uint32_t, const char*> names = {NAMED(cuLaunchKernel),     NAMED(cuModuleLoadData),
-                                                        NAMED(cuMemcpyAsync),      NAMED(cuStreamBeginCapture_v2),
-                                                        NAMED(cuStreamEndCapture), NAMED(cuGraphInstantiateWithFlags),
-                                                        NAMED(cuGraphLaunch),      NAMED(cuGraphNodeSetEnabled)};
+  static const std::map<uint32_t, const char*> names = {NAMED(cuLaunchKernel),      NAMED(cuModuleLoadData),
+                                                        NAMED(cuMemcpyAsync),       NAMED(cuStreamBeginCapture_v2),
+                                                        NAMED(cuStreamEndCapture),  NAMED(cuGraphInstantiateWithFlags),
+                                                        NAMED(cuGraphLaunch),       NAMED(cuGraphNodeSetEnabled),
+                                                        NAMED(cuLaunchKernelEx),    NAMED(cuMemsetD32Async),
+                                                        NAMED(cuMemcpy2DAsync_v2),  NAMED(cuEventRecord),
+                                                        NAMED(cuEventQuery),        NAMED(cuStreamWaitEvent),
+                                                        NAMED(cuStreamSynchronize), NAMED(cuLaunchHostFunc)};
   if (!names.contains(id)) return CUPTI_ERROR_INVALID_PARAMETER;
   *name = names.at(id);
   return CUPTI_SUCCESS;

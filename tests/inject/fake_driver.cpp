@@ -1,4 +1,5 @@
-// A driver with one allocation in host memory, which runs one kernel: `halve` of tests/data/cubins/module.cu.
+// A driver with one device and one pinned allocation, both in host memory,
+// which runs one kernel: `halve` of tests/data/cubins/module.cu.
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -12,6 +13,8 @@ namespace {
 
 alignas(4096) char memory[1 << 16];
 const CUdeviceptr memory_start = reinterpret_cast<CUdeviceptr>(memory);
+alignas(4096) char pinned[4096];
+const CUdeviceptr pinned_start = reinterpret_cast<CUdeviceptr>(pinned);
 auto* const the_module = reinterpret_cast<CUmodule>(2);
 
 }  // namespace
@@ -42,12 +45,32 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned, unsigned, unsigned block_x, unsigned, unsigned,
-                        unsigned, CUstream, void** arguments, void**) {
-  const cuLaunchKernel_params parameters = {function, grid_x, 1, 1, block_x, 1, 1, 0, nullptr, arguments};
+                        unsigned, CUstream stream, void** arguments, void**) {
+  const cuLaunchKernel_params parameters = {function, grid_x, 1, 1, block_x, 1, 1, 0, stream, arguments};
   return traced(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, [&] {
     float* const data = *static_cast<float**>(arguments[0]);
     if (!record_halve(data)) run_halve(data);
   });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void**) {
+  const cuLaunchKernelEx_params parameters = {config, function, arguments};
+  return traced(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, &parameters, [&] {
+    float* const data = *static_cast<float**>(arguments[0]);
+    if (!record_halve(data, config->attrs->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION))
+      run_halve(data);
+  });
+}
+
+// These two leave the memory as it is.
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
+  const cuMemsetD32Async_params parameters = {to, value, count, stream};
+  return traced(CUPTI_DRIVER_TRACE_CBID_cuMemsetD32Async, &parameters, [&] { record_memset(to); });
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* box, CUstream stream) {
+  const cuMemcpy2DAsync_v2_params parameters = {box, stream};
+  return traced(CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DAsync_v2, &parameters, [] {});
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
@@ -57,6 +80,7 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream 
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t) { return answer(address, memory_start); }
+CUresult cuMemAllocHost(void** address, size_t) { return answer(address, pinned); }
 
 CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* bytes, CUdeviceptr address) {
   *bytes = sizeof memory;
@@ -64,6 +88,11 @@ CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* bytes, CUdeviceptr add
 }
 
 CUresult cuPointerGetAttributes(unsigned, CUpointer_attribute*, void** values, CUdeviceptr address) {
+  if (address - pinned_start < sizeof pinned) {
+    *static_cast<CUdeviceptr*>(values[2]) = pinned_start;
+    *static_cast<size_t*>(values[3]) = sizeof pinned;
+    return answer(static_cast<unsigned*>(values[0]), CU_MEMORYTYPE_HOST);
+  }
   return answer(static_cast<unsigned*>(values[0]), address - memory_start < sizeof memory ? CU_MEMORYTYPE_DEVICE : 0);
 }
 
@@ -90,6 +119,3 @@ CUresult cuCtxGetDevice(CUdevice* device) { return answer(device, 0); }
 CUresult cuFuncGetModule(CUmodule* module, CUfunction) { return answer(module, the_module); }
 CUresult cuFuncGetName(const char** name, CUfunction) { return answer(name, "halve"); }
 CUresult cuFuncLoad(CUfunction) { return CUDA_SUCCESS; }
-CUresult cuStreamCreate(CUstream* stream, unsigned) { return answer(stream, CU_STREAM_LEGACY); }
-CUresult cuStreamGetCtx(CUstream, CUcontext* context) { return answer(context, the_context); }
-CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }

@@ -9,8 +9,9 @@ inline auto* const the_function = reinterpret_cast<CUfunction>(3);
 
 extern int kernels_run;
 void run_halve(float* data);
-// False unless the stream is being captured.
-bool record_halve(float* data);
+// These are false unless the stream is being captured.
+bool record_halve(float* data, bool programmatic = false);
+bool record_memset(CUdeviceptr place);
 
 template <class Place, class Value>
 CUresult answer(Place* place, Value value) {

@@ -1,4 +1,4 @@
-// The fake driver's graphs: chains of `halve` kernels, recorded from its one stream.
+// The fake driver's graphs: chains of `halve` kernels and memsets, recorded from any stream.
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -11,6 +11,8 @@ struct CUgraphNode_st {
   CUgraph graph = nullptr;
   CUgraphNode source = nullptr;  // that it was copied from
   float* data = nullptr;
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_KERNEL;
+  bool programmatic = false;  // its edge from the node before
   void* argument = nullptr;
   bool enabled = true;
 };
@@ -29,7 +31,8 @@ CUgraphNode last_recorded = nullptr;
 template <class Copy>
 Copy* copy_of(CUgraph graph) {
   auto* const copy = new Copy;
-  for (CUgraphNode_st& node : graph->nodes) copy->nodes.push_back({copy, &node, node.data});
+  for (CUgraphNode_st& node : graph->nodes)
+    copy->nodes.push_back({copy, &node, node.data, node.type, node.programmatic});
   return copy;
 }
 
@@ -37,11 +40,18 @@ CUgraphNode copy_in(CUgraph graph, CUgraphNode source) {
   return &*std::find_if(graph->nodes.begin(), graph->nodes.end(), [&](auto& node) { return node.source == source; });
 }
 
+bool record(float* data, CUgraphNodeType type, bool programmatic) {
+  if (recording == nullptr) return false;
+  last_recorded = &recording->nodes.emplace_back(CUgraphNode_st{recording, nullptr, data, type, programmatic});
+  return true;
+}
+
 }  // namespace
 
-bool record_halve(float* data) {
-  if (recording != nullptr) last_recorded = &recording->nodes.emplace_back(CUgraphNode_st{recording, nullptr, data});
-  return recording != nullptr;
+bool record_halve(float* data, bool programmatic) { return record(data, CU_GRAPH_NODE_TYPE_KERNEL, programmatic); }
+
+bool record_memset(CUdeviceptr place) {
+  return record(reinterpret_cast<float*>(place), CU_GRAPH_NODE_TYPE_MEMSET, false);
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
@@ -59,8 +69,9 @@ CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
   return answer(status, recording != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
-CUresult cuStreamGetCaptureInfo_v3(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode** nodes,
-                                   const CUgraphEdgeData**, size_t* count) {
+CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t*, CUgraph*,
+                                   const CUgraphNode** nodes, const CUgraphEdgeData**, size_t* count) {
+  cuStreamIsCapturing(stream, status);
   *nodes = &last_recorded;
   return answer(count, 1);
 }
@@ -83,7 +94,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
     if (std::getenv("FAKE_FIXED_PARAMETERS") == nullptr) executable = parameters.hGraph;
     if (executable == nullptr) return;
     for (const CUgraphNode_st& node : executable->nodes) {
-      if (node.enabled) run_halve(node.data);
+      if (node.enabled && node.type == CU_GRAPH_NODE_TYPE_KERNEL) run_halve(node.data);
     }
   });
   return executable != nullptr ? result : CUDA_ERROR_INVALID_VALUE;
@@ -106,6 +117,23 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* p
   return answer(parameters, CUDA_KERNEL_NODE_PARAMS{the_function, 2, 1, 1, 1, 1, 1, 0, &node->argument});
 }
 
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* parameters) {
+  return answer(parameters, CUDA_MEMSET_NODE_PARAMS{reinterpret_cast<CUdeviceptr>(node->data), 0, 0, 4, 8, 1});
+}
+
+CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* kinds, size_t* count) {
+  CUgraphNode earlier = nullptr;
+  for (CUgraphNode_st& node : graph->nodes) {
+    if (earlier != nullptr && from != nullptr) {
+      *from++ = earlier;
+      *to++ = &node;
+      (kinds++)->from_port = node.programmatic ? CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC : 0;
+    }
+    earlier = &node;
+  }
+  return answer(count, std::max<size_t>(graph->nodes.size(), 1) - 1);
+}
+
 CUresult cuGraphDestroyNode(CUgraphNode node) {
   node->graph->nodes.remove_if([&](const CUgraphNode_st& other) { return &other == node; });
   return CUDA_SUCCESS;
@@ -125,10 +153,7 @@ CUresult cuGraphDebugDotPrint(CUgraph graph, const char* path, unsigned) {
 CUresult cuGraphAddEmptyNode(CUgraphNode*, CUgraph, const CUgraphNode*, size_t) { return CUDA_SUCCESS; }
 CUresult cuGraphClone(CUgraph* clone, CUgraph graph) { return answer(clone, copy_of<CUgraph_st>(graph)); }
 CUresult cuGraphCreate(CUgraph* graph, unsigned) { return answer(graph, new CUgraph_st); }
-CUresult cuGraphGetEdges_v2(CUgraph, CUgraphNode*, CUgraphNode*, CUgraphEdgeData*, size_t* count) {
-  return answer(count, 0);
-}
 CUresult cuGraphNodeFindInClone(CUgraphNode* twin, CUgraphNode node, CUgraph clone) {
   return answer(twin, copy_in(clone, node));
 }
-CUresult cuGraphNodeGetType(CUgraphNode, CUgraphNodeType* type) { return answer(type, CU_GRAPH_NODE_TYPE_KERNEL); }
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) { return answer(type, node->type); }

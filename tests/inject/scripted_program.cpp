@@ -12,13 +12,22 @@
 
 namespace {
 
+CUstream stream = nullptr;  // that the next words use
+auto* const the_event = reinterpret_cast<CUevent>(5);
+
 void launch(CUdeviceptr data) {
   void* arguments[] = {&data};
-  cuLaunchKernel(the_function, 2, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
+  cuLaunchKernel(the_function, 2, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr);
+}
+
+void launch_with(CUlaunchAttribute attribute, CUdeviceptr data) {
+  void* arguments[] = {&data};
+  const CUlaunchConfig config = {2, 1, 1, 1, 1, 1, 0, stream, &attribute, 1};
+  cuLaunchKernelEx(&config, the_function, arguments, nullptr);
 }
 
 void upload(CUdeviceptr place, float value) {
-  cuMemcpyAsync(place, reinterpret_cast<CUdeviceptr>(&value), sizeof value, nullptr);
+  cuMemcpyAsync(place, reinterpret_cast<CUdeviceptr>(&value), sizeof value, stream);
 }
 
 void launch_and_print(CUdeviceptr data, float input) {
@@ -76,6 +85,55 @@ void limit_file_size(rlim_t bytes) {
   setrlimit(RLIMIT_FSIZE, &limit);
 }
 
+// Three rows of 16 bytes, from the second row of the source on.
+void copy_box(CUdeviceptr to, CUdeviceptr from) {
+  const CUDA_MEMCPY2D box = {.srcY = 1,
+                             .srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                             .srcDevice = from,
+                             .srcPitch = 64,
+                             .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                             .dstDevice = to,
+                             .dstPitch = 32,
+                             .WidthInBytes = 16,
+                             .Height = 3};
+  cuMemcpy2DAsync(&box, stream);
+}
+
+// The words that are one call each.
+void call_driver(const std::string& word, CUdeviceptr data) {
+  static CUgraphExec executable = nullptr;
+  void* host = nullptr;
+  cuMemAllocHost(&host, 4096);
+  const auto pinned = reinterpret_cast<CUdeviceptr>(host);
+  float pageable = 0;
+  if (word.starts_with("stream:")) stream = reinterpret_cast<CUstream>(std::stoul(word.substr(7)));
+  if (word == "kernel") launch(data);
+  if (word == "kernel-on-pinned") launch(pinned);
+  if (word == "dependent")
+    launch_with(
+        {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {}, {.programmaticStreamSerializationAllowed = 1}},
+        data);
+  if (word == "urgent") launch_with({CU_LAUNCH_ATTRIBUTE_PRIORITY, {}, {.priority = -1}}, data);
+  if (word == "windowed")
+    launch_with({CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, {}, {.accessPolicyWindow = {nullptr, 64}}}, data);
+  if (word == "memset") cuMemsetD32Async(data + 1024, 0, 8, stream);
+  if (word == "box") copy_box(data + 1024, pinned);
+  if (word == "download") cuMemcpyAsync(reinterpret_cast<CUdeviceptr>(&pageable), data, sizeof pageable, stream);
+  if (word == "host-to-host") cuMemcpyAsync(reinterpret_cast<CUdeviceptr>(&pageable), pinned, sizeof pageable, stream);
+  if (word == "host-function") cuLaunchHostFunc(stream, nullptr, nullptr);
+  if (word == "signal") cuEventRecord(the_event, stream);
+  if (word == "wait") cuStreamWaitEvent(stream, the_event, 0);
+  if (word == "query") cuEventQuery(the_event);
+  if (word == "sync") cuStreamSynchronize(stream);
+  if (word == "begin") cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  if (word == "end") {
+    CUgraph graph = nullptr;
+    cuStreamEndCapture(stream, &graph);
+    cuGraphInstantiate(&executable, graph, 0);
+  }
+  if (word == "graph") cuGraphLaunch(executable, stream);
+}
+
 }  // namespace
 
 int main(int count, char** words) {
@@ -97,5 +155,6 @@ int main(int count, char** words) {
     if (word == "launch-at-exit") launch_at_exit(data);
     if (word == "kill") std::raise(SIGKILL);
     if (word.starts_with("limit:")) limit_file_size(std::stoul(word.substr(6)));
+    call_driver(word, data);
   }
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -85,6 +86,84 @@ def test_a_graph_runs_untouched_if_its_launch_cannot_be_swapped(capture):
     done = capture(script=REPLAYS, env={"FAKE_FIXED_PARAMETERS": "1"}, status=2)
     assert done.stdout == REPLAYED
     assert "5  skipped: in a graph: this driver does not let" in done.stderr
+
+
+def nodes():
+    return [json.loads(line) for line in Path("run/process-1/gpu-0/launches.jsonl").read_text().splitlines()[1:]]
+
+
+def edges():
+    return [" ".join(f"{kind}:{earlier}" for earlier, kind in node.get("waits_for", [])) for node in nodes()]
+
+
+MM = "push:aten::mm, seq = 1, op_id = 2, sizes = [[4, 8], [8, 2]]"
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("kernel signal stream:8 kernel wait kernel", ["", "", "event:0 stream:1"]),
+        ("stream:8 kernel sync stream:9 kernel", ["", "host:0"]),
+        ("stream:8 download stream:9 kernel", ["", "host:0"]),
+        ("stream:8 kernel signal query stream:9 kernel", ["", "host:0"]),
+        (f"stream:8 kernel signal '{MM}' query pop stream:9 kernel", ["", ""]),
+        ("kernel stream:2 kernel stream:0 kernel", ["", "stream:0", "stream:1"]),
+        ("kernel dependent memset dependent", ["", "programmatic:0", "stream:1", "stream:2"]),
+        (
+            "begin memset kernel dependent end kernel graph kernel",
+            ["", "stream:0", "graph:1", "programmatic:2", "stream:3"],
+        ),
+    ],
+    ids=["event", "sync", "pageable", "query", "allocator's query", "default streams", "dependent", "graph"],
+)
+def test_what_orders_work_becomes_edges(capture, script, expected):
+    capture(script=shlex.split(script))
+    assert edges() == expected
+
+
+def test_copies_and_memsets_alone_are_a_capture(capture):
+    assert "Copies: 2 saved. Memsets: 1 saved" in capture(script=["box", "memset", "download"]).stderr
+    assert Path("run/process-1/gpu-0/launches.jsonl").read_text().startswith('{"capture":2,"gpu":"Fake GPU","sms":114}')
+    (box,), (memset,), (download,) = [node.get("copy") or node["memset"] for node in nodes()]
+    assert (box["from"]["memory"], box["to"]["memory"], download["to"]["memory"]) == ("pinned", "device", "pageable")
+    assert (box["row_bytes"], box["rows"], box["from"]["row_pitch"], box["to"]["row_pitch"]) == (16, 3, 64, 32)
+    assert int(box["from"]["address"], 16) % 4096 == 64
+    assert memset == {"to": {"address": box["to"]["address"], "memory": "device"}, "row_bytes": 32}
+
+
+def test_copies_obey_the_filters_and_edges_bridge_what_is_left_out(capture):
+    script = shlex.split("push:step memset pop kernel box signal stream:8 wait push:step box pop")
+    assert "1  copies skipped: outside the chosen NVTX ranges" in capture("--nvtx", "step", script=script).stderr
+    assert edges() == ["", "event:0"]
+    assert [node["tag"] for node in nodes()] == ["step"] * 2
+
+
+def launch_description(warpglass, number):
+    warpglass("extract", "run", "--launch", number, "-o", f"launch{number}")
+    return json.loads(Path(f"launch{number}/launch.json").read_text())
+
+
+def test_a_launch_names_its_green_context_and_the_host_memory_that_it_touched(warpglass, capture):
+    capture(script=["kernel-on-pinned", "stream:100", "kernel", "memset"])
+    assert [node.get("context") for node in nodes()] == [None, 1, 1]
+    on_pinned, in_green = launch_description(warpglass, 1), launch_description(warpglass, 2)
+    assert ([part["bytes"] for part in on_pinned["host_memory"]], on_pinned.get("sms")) == ([4096], None)
+    assert (in_green.get("host_memory"), in_green["sms"]) == (None, 16)
+
+
+def test_a_graphs_nodes_keep_the_operator_that_recorded_them(warpglass, capture):
+    capture(script=["begin", MM, "memset", "kernel", "pop", "kernel", "end", "graph", "graph"])
+    assert [node["replay"] for node in nodes()] == [1, 1, 1, 2, 2, 2]
+    assert nodes()[3]["operator"] == launch_description(warpglass, 3)["operator"] == "aten::mm([4, 8], [8, 2])"
+    assert "operator" not in launch_description(warpglass, 4)
+
+
+def test_the_summary_counts_what_a_capture_cannot_hold(capture):
+    message = capture(script=["urgent", "windowed", "host-function", "host-function", "host-to-host"]).stderr
+    assert "1  launches whose stream priority is left out" in message
+    assert "1  launches whose L2 access-policy window is left out" in message
+    assert "2  host functions" in message
+    assert "1  copies skipped: from the host to the host" in message
 
 
 def test_a_graph_is_dumped_with_names_and_layers(warpglass, program):

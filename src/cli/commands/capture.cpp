@@ -29,6 +29,7 @@ class CaptureCommand : public Command {
     arguments.number("--limit", limit_, 1, INT64_MAX, "Save at most this many launches of a process");
     arguments.option("--max-size", "SIZE", max_size_, "Save at most this much of a process (default 16G)");
     arguments.flag("--stop", chosen_.stops, "End the program after the last wanted launch");
+    arguments.flag("--no-operators", no_operators_, "Do not ask PyTorch for each launch's operator and module");
     arguments.number("--threads", threads_, 1, 1024, "Threads of the emulator (default: all cores)");
     arguments.number("--max-instructions", instructions_, 1, INT64_MAX,
                      "Warp instructions after which a launch is saved without a check (default 4 billion)");
@@ -46,7 +47,7 @@ class CaptureCommand : public Command {
     // The program's output is on stdout, and stays as it would be without us.
     if (failure) fmt::print(stderr, "{}\n", *failure);
     fmt::print(stderr, "{}", describe_capture(summary, folder_));
-    if (summary.saved() == 0) {
+    if (summary.is_empty()) {
       const std::optional<std::string> reason = summary.seen == 0 ? why_no_gpu() : std::nullopt;
       if (reason) throw InputError("{}", *reason);
       return ExitStatus::bad_input;
@@ -68,6 +69,7 @@ class CaptureCommand : public Command {
     settings.starts_on = tracer.starts_on;
     settings.stops |= tracer.stops;
     settings.profiler_range |= tracer.profiler_range;
+    settings.names_operators = !no_operators_;
     settings.most_launches = limit_;
     settings.limits.threads = threads_;
     settings.limits.instruction_budget = instructions_;
@@ -80,6 +82,7 @@ class CaptureCommand : public Command {
   std::vector<std::string> command_;
   std::string folder_;
   bool replace_ = false;
+  bool no_operators_ = false;
   CaptureSettings chosen_;
   int64_t limit_ = INT64_MAX;
   int64_t threads_ = available_cores();
@@ -88,8 +91,8 @@ class CaptureCommand : public Command {
   std::string scan_size_;
 };
 
-const bool capture_registered =
-    register_command<CaptureCommand>("capture", "Run a CUDA or PyTorch program and save its kernel launches");
+const bool capture_registered = register_command<CaptureCommand>(
+    "capture", "Run a CUDA or PyTorch program and save its launches, copies and their order");
 
 }  // namespace
 }  // namespace warpglass::cli

@@ -35,5 +35,10 @@ struct ApiHandler {
 
 std::vector<ApiHandler> launch_handlers();
 std::vector<ApiHandler> graph_handlers();
+std::vector<ApiHandler> transfer_handlers();
+std::vector<ApiHandler> order_handlers();
+
+// For a call that adds a node to a stream's capture: gives the node the marks of this moment.
+AfterCall mark_recorded_node(ProcessState& state, CUstream stream);
 
 }  // namespace warpglass::inject

@@ -1,9 +1,11 @@
 #include "inject/capture/cuda_device.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "base/error.h"
+#include "inject/capture/pointer_facts.h"
 
 namespace warpglass::inject {
 namespace {
@@ -55,25 +57,15 @@ int device_attribute(CUdevice device, CUdevice_attribute attribute) {
   return value;
 }
 
-// All zeros for an address that CUDA does not know.
-struct PointerFacts {
-  explicit PointerFacts(Address address) {
-    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    void* values[] = {&type, &managed, &range.address, &range.bytes};
-    driver().cuPointerGetAttributes(std::size(names), names, values, address);
-  }
-
-  bool on_device() const { return type == CU_MEMORYTYPE_DEVICE && managed == 0; }
-
-  unsigned type = 0;
-  unsigned managed = 0;
-  AddressRange range;
-};
+// 0 if the driver does not say.
+uint32_t sms_of(CUcontext context) {
+  CUdevResource resource = {};
+  const bool is_known = driver().cuCtxGetDevResource != nullptr &&
+                        driver().cuCtxGetDevResource(context, &resource, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS;
+  return is_known ? resource.sm.smCount : 0;
+}
 
 }  // namespace
-
-bool is_device_memory(Address address) { return PointerFacts(address).on_device(); }
 
 CudaDevice::CudaDevice(CUcontext context) : context_(context) {
   const OwnCalls calls(context_);
@@ -85,6 +77,11 @@ CudaDevice::CudaDevice(CUcontext context) : context_(context) {
            10 * device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
            device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+  if (const uint32_t sms = sms_of(context_); sms != 0 && std::cmp_less(sms, info_.sms)) {
+    static std::atomic<uint64_t> green_contexts = 0;
+    share_ = sms;
+    green_number_ = ++green_contexts;
+  }
 }
 
 CUstream CudaDevice::own_stream() {
@@ -101,9 +98,9 @@ std::optional<Allocation> CudaDevice::allocation_at(Address address) {
   CUdeviceptr start = 0;
   size_t bytes = 0;
   if (driver().cuMemGetAddressRange(&start, &bytes, address) == CUDA_SUCCESS && address - start < bytes)
-    return Allocation{{start, bytes}, facts.on_device()};
+    return Allocation{{start, bytes}, facts.on_device(), facts.on_host(), facts.on_peer(info_.ordinal)};
   if (facts.type == CU_MEMORYTYPE_HOST && address - facts.range.address < facts.range.bytes)
-    return Allocation{facts.range, false};
+    return Allocation{facts.range, false, facts.on_host()};
   for (auto variable = variables_.rbegin(); variable != variables_.rend(); ++variable) {
     if (address - variable->address < variable->bytes) return Allocation{*variable, false};
   }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "capture/device.h"
+#include "capture/work_order.h"
 #include "inject/capture/driver.h"
 
 namespace warpglass::inject {
@@ -18,6 +19,9 @@ class CudaDevice : public Device {
   std::optional<uint64_t> checksum(AddressRange words) override;
 
   CUcontext context() const { return context_; }
+  ContextId id() const { return {context_, info_.ordinal, green_number_}; }
+  // The SMs of a green context; 0 for the whole GPU.
+  uint32_t share() const { return share_; }
   // It waits for no stream of the program's.
   CUstream own_stream();
   // Set once checksums have proved impossible.
@@ -34,6 +38,8 @@ class CudaDevice : public Device {
 
   CUcontext context_;
   DeviceInfo info_;
+  uint32_t share_ = 0;
+  uint64_t green_number_ = 0;
   CUstream stream_ = nullptr;
   CUfunction checksum_kernel_ = nullptr;
   CUdeviceptr checksum_total_ = 0;
@@ -41,8 +47,5 @@ class CudaDevice : public Device {
   std::vector<AddressRange> variables_;
   std::vector<AddressRange> host_copies_;
 };
-
-// Whether the GPU's own memory holds the address.
-bool is_device_memory(Address address);
 
 }  // namespace warpglass::inject

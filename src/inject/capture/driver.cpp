@@ -23,6 +23,8 @@ Driver open_driver() {
 #define WARPGLASS_QUOTE(name) #name
 #define WARPGLASS_LOAD(name) load_driver_function(library, WARPGLASS_QUOTE(name), functions.name);
   WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_LOAD)
+#define WARPGLASS_TRY(name) functions.name = reinterpret_cast<decltype(&::name)>(dlsym(library, WARPGLASS_QUOTE(name)));
+  WARPGLASS_OPTIONAL_DRIVER_FUNCTIONS(WARPGLASS_TRY)
   return functions;
 }
 

@@ -18,12 +18,17 @@ namespace warpglass::inject {
   X(cuGraphNodeSetParams) X(cuKernelGetFunction) X(cuLaunchKernel) X(cuMemGetAddressRange) X(cuMemcpyAsync)            \
   X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuModuleLoadData) X(cuPointerGetAttributes)         \
   X(cuStreamCreate) X(cuStreamGetCaptureInfo_v3) X(cuStreamGetCtx) X(cuStreamGetId) X(cuStreamIsCapturing)             \
-  X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)
+  X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode) X(cuCtxGetCurrent)                                       \
+  X(cuGraphEventRecordNodeGetEvent) X(cuGraphEventWaitNodeGetEvent) X(cuGraphMemcpyNodeGetParams)                      \
+  X(cuGraphMemsetNodeGetParams) X(cuStreamGetAttribute) X(cuStreamGetFlags) X(cuStreamGetPriority)
+// Null where the driver lacks them.
+#define WARPGLASS_OPTIONAL_DRIVER_FUNCTIONS(X) X(cuCtxFromGreenCtx) X(cuCtxGetDevResource)
 // clang-format on
 
 struct Driver {
 #define WARPGLASS_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
   WARPGLASS_DRIVER_FUNCTIONS(WARPGLASS_DECLARE)
+  WARPGLASS_OPTIONAL_DRIVER_FUNCTIONS(WARPGLASS_DECLARE)
 #undef WARPGLASS_DECLARE
 };
 

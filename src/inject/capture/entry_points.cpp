@@ -1,4 +1,4 @@
-// What the library exports, but for NVTX's entry point.
+// What the library exports, but for the entry points in nvtx.cpp and program_place.cpp.
 #include <unistd.h>
 
 #include "base/text.h"

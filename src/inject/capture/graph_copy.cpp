@@ -25,7 +25,14 @@ std::map<CUgraphNode, size_t> positions_of(const std::vector<CUgraphNode>& nodes
   return positions;
 }
 
-std::vector<std::pair<size_t, size_t>> edges_of(CUgraph graph, const std::vector<CUgraphNode>& nodes) {
+// By positions in the list of nodes.
+struct NodeEdges {
+  std::vector<std::pair<size_t, size_t>> pairs;
+  std::vector<std::vector<StepEdge>> into;
+  std::vector<bool> is_leaf;
+};
+
+NodeEdges edges_of(CUgraph graph, const std::vector<CUgraphNode>& nodes) {
   size_t count = 0;
   check(driver().cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &count), kReadGraph);
   std::vector<CUgraphNode> from(count);
@@ -33,8 +40,12 @@ std::vector<std::pair<size_t, size_t>> edges_of(CUgraph graph, const std::vector
   std::vector<CUgraphEdgeData> kinds(count);
   if (count > 0) check(driver().cuGraphGetEdges_v2(graph, from.data(), to.data(), kinds.data(), &count), kReadGraph);
   const std::map<CUgraphNode, size_t> positions = positions_of(nodes);
-  std::vector<std::pair<size_t, size_t>> edges;
-  for (size_t i = 0; i < count; ++i) edges.emplace_back(positions.at(from[i]), positions.at(to[i]));
+  NodeEdges edges = {{}, std::vector<std::vector<StepEdge>>(nodes.size()), std::vector<bool>(nodes.size(), true)};
+  for (size_t i = 0; i < count; ++i) {
+    const auto [earlier, later] = edges.pairs.emplace_back(positions.at(from[i]), positions.at(to[i]));
+    edges.into[later].push_back({earlier, kinds[i].from_port != CU_GRAPH_KERNEL_NODE_PORT_DEFAULT});
+    edges.is_leaf[earlier] = false;
+  }
   return edges;
 }
 
@@ -70,7 +81,7 @@ void GraphCopy::copy(CUgraph graph, const NodeMarks& marks) {
     graph_ = clone_of(graph);
     std::map<CUgraphNode, CUgraphNode> sources;
     for (CUgraphNode node : nodes_of(graph)) sources[copied_nodes_.emplace_back(twin_in(graph_, node))] = node;
-    add_steps(graph_.get(), marks);
+    add_steps(graph_.get(), marks, {});
     for (Step& step : steps_) {
       if (sources.contains(step.node)) step.marks = marks.of(sources[step.node]);
     }
@@ -79,20 +90,30 @@ void GraphCopy::copy(CUgraph graph, const NodeMarks& marks) {
   }
 }
 
-void GraphCopy::add_steps(CUgraph graph, const NodeMarks& marks) {
+std::vector<StepEdge> GraphCopy::add_steps(CUgraph graph, const NodeMarks& marks, const std::vector<StepEdge>& entry) {
   const std::vector<CUgraphNode> nodes = nodes_of(graph);
-  for (const size_t position : dependency_order(nodes.size(), edges_of(graph, nodes))) {
+  const NodeEdges edges = edges_of(graph, nodes);
+  std::vector<std::vector<StepEdge>> exits(nodes.size());  // a child graph may have several
+  std::vector<StepEdge> leaves;
+  for (const size_t position : dependency_order(nodes.size(), edges.pairs)) {
+    std::vector<StepEdge> after = edges.into[position].empty() ? entry : std::vector<StepEdge>();
+    for (const StepEdge& edge : edges.into[position]) {
+      for (const StepEdge& exit : exits[edge.from]) after.push_back({exit.from, edge.programmatic});
+    }
     CUgraphNode node = nodes[position];
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     CUgraph child = nullptr;
     check(driver().cuGraphNodeGetType(node, &type), kReadGraph);
     if (type == CU_GRAPH_NODE_TYPE_GRAPH) check(driver().cuGraphChildGraphNodeGetGraph(node, &child), kReadGraph);
     if (child != nullptr && !nodes_of(child).empty()) {
-      add_steps(child, marks);
+      exits[position] = add_steps(child, marks, after);
     } else {
-      steps_.push_back({graph, node, type == CU_GRAPH_NODE_TYPE_KERNEL, true, marks.of(node)});
+      exits[position] = {{steps_.size()}};
+      steps_.push_back({graph, node, type, true, marks.of(node), std::move(after)});
     }
+    if (edges.is_leaf[position]) leaves.insert(leaves.end(), exits[position].begin(), exits[position].end());
   }
+  return leaves;
 }
 
 void GraphCopy::update(CUgraph replacement, const NodeMarks& marks) {

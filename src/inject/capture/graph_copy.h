@@ -4,6 +4,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "capture/graph_run.h"
 #include "inject/capture/node_marks.h"
 
 namespace warpglass::inject {
@@ -25,9 +26,10 @@ class GraphCopy {
   struct Step {
     CUgraph owner = nullptr;
     CUgraphNode node = nullptr;
-    bool is_kernel = false;
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     bool enabled = true;
     std::vector<Mark> marks;
+    std::vector<StepEdge> after;
   };
 
   GraphCopy(CUgraph original, const NodeMarks& marks);
@@ -48,7 +50,8 @@ class GraphCopy {
 
  private:
   void copy(CUgraph graph, const NodeMarks& marks);
-  void add_steps(CUgraph graph, const NodeMarks& marks);
+  // The graph's roots get the edges `entry`. Returns edges from its leaves.
+  std::vector<StepEdge> add_steps(CUgraph graph, const NodeMarks& marks, const std::vector<StepEdge>& entry);
   Step* step_of(CUgraphNode original);
   OwnExecutable instantiate_part(size_t first, size_t end) const;
 

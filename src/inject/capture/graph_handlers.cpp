@@ -29,12 +29,14 @@ AfterCall before_instantiation(const ApiCall& api) {
 
 AfterCall before_graph_launch(const ApiCall& api) {
   auto& given = api.as<cuGraphLaunch_params>();
-  CUstream stream = api.stream(given.hStream);
-  return is_being_captured(stream) ? AfterCall() : capture_graph_launch(api.state, given.hGraph, stream);
+  if (api.state.session.settings().dumps_graphs) return {};
+  return capture_graph_launch(api.state, given.hGraph, api.stream(given.hStream));
 }
 
 AfterCall before_destruction(const ApiCall& api) {
-  api.state.graphs.erase(api.as<cuGraphExecDestroy_params>().hGraphExec);
+  CUgraphExec executable = api.as<cuGraphExecDestroy_params>().hGraphExec;
+  api.state.graphs.erase(executable);
+  api.state.order.forget(executable);
   return {};
 }
 

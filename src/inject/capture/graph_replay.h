@@ -4,7 +4,7 @@
 
 namespace warpglass::inject {
 
-// Counts the kernels of a graph launch, and captures the wanted ones.
+// Counts the kernels, copies and memsets of a graph launch, and captures the wanted ones.
 //
 // To see memory between kernels, our copy of the graph is run in parts, and the program's launch must then do nothing.
 // CUPTI cannot cancel a call, but the driver reads the parameters back after the callback, so `executable` is swapped

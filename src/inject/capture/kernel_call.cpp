@@ -68,23 +68,40 @@ std::string KernelCall::parameter_bytes() const {
   return bytes;
 }
 
-void apply_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue& value, LaunchShape& shape) {
-  if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) shape.cooperative = value.cooperative != 0;
+void KernelCall::apply(CUlaunchAttributeID id, const CUlaunchAttributeValue& value) {
+  if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) asked.cooperative = value.cooperative != 0;
   if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && value.clusterDim.x != 0)
-    shape.cluster = Dim3{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+    asked.cluster = Dim3{value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
   if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value.sharedMemCarveout <= 100)
-    shape.shared_carveout_percent = value.sharedMemCarveout;
+    asked.shared_carveout_percent = value.sharedMemCarveout;
+  if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+    programmatic = value.programmaticStreamSerializationAllowed != 0;
+  if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) trigger_event = value.programmaticEvent.event;
+  if (id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) start_event = value.launchCompletionEvent.event;
+  if (id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) has_access_policy |= value.accessPolicyWindow.num_bytes != 0;
+  if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY) has_priority |= value.priority != 0;
+}
+
+void KernelCall::apply_stream_attributes() {
+  CUlaunchAttributeValue value = {};
+  if (driver().cuStreamGetAttribute(stream, CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, &value) == CUDA_SUCCESS)
+    apply(CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, value);
+  if (driver().cuStreamGetPriority(stream, &value.priority) == CUDA_SUCCESS) apply(CU_LAUNCH_ATTRIBUTE_PRIORITY, value);
 }
 
 KernelCall call_of_node(CUgraphNode kernel_node, CUstream stream) {
   CUDA_KERNEL_NODE_PARAMS node = {};
   check(driver().cuGraphKernelNodeGetParams(kernel_node, &node), "read a graph's kernel");
-  KernelCall call = {node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern), asked_shape(node),
-                     stream, node.kernelParams, node.extra};
-  for (const CUlaunchAttributeID id : {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}) {
+  KernelCall call = {node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern),
+                     asked_shape(node),
+                     stream,
+                     node.kernelParams,
+                     node.extra,
+                     node.ctx};
+  for (const CUlaunchAttributeID id : {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                       CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, CU_LAUNCH_ATTRIBUTE_PRIORITY}) {
     CUlaunchAttributeValue value = {};
-    if (driver().cuGraphKernelNodeGetAttribute(kernel_node, id, &value) == CUDA_SUCCESS)
-      apply_attribute(id, value, call.asked);
+    if (driver().cuGraphKernelNodeGetAttribute(kernel_node, id, &value) == CUDA_SUCCESS) call.apply(id, value);
   }
   return call;
 }

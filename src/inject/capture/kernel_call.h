@@ -14,6 +14,16 @@ struct KernelCall {
   CUstream stream = nullptr;
   void** arguments = nullptr;
   void** extra = nullptr;
+  CUcontext context = nullptr;  // of a graph's node, which need not be the stream's
+  bool programmatic = false;    // it may overlap the launch before it
+  CUevent trigger_event = nullptr;
+  CUevent start_event = nullptr;
+  bool has_access_policy = false;
+  bool has_priority = false;
+
+  void apply(CUlaunchAttributeID id, const CUlaunchAttributeValue& value);
+  // For a launch that is no graph's: it takes these from its stream.
+  void apply_stream_attributes();
 
   // These need the launch's context to be current.
   CUfunction function() const;
@@ -29,8 +39,6 @@ LaunchShape asked_shape(const Parameters& from) {
           .block = {from.blockDimX, from.blockDimY, from.blockDimZ},
           .dynamic_shared_bytes = from.sharedMemBytes};
 }
-
-void apply_attribute(CUlaunchAttributeID id, const CUlaunchAttributeValue& value, LaunchShape& shape);
 
 // Valid until the node changes.
 KernelCall call_of_node(CUgraphNode kernel_node, CUstream stream);

@@ -1,6 +1,7 @@
-// Kernel launches, and the calls that bear on them: copies, module loads, stream capture and the profiler's range.
+// Kernel launches, and the calls that bear on them: module loads, stream capture and the profiler's range.
 #include <cupti.h>
 
+#include "capture/omitted.h"
 #include "inject/capture/api_call.h"
 
 namespace warpglass::inject {
@@ -11,33 +12,39 @@ void tie_function(ProcessState& state, CUfunction function) {
   if (driver().cuFuncGetModule(&module, function) == CUDA_SUCCESS) state.modules.tie_last_load(module);
 }
 
-// The launch becomes a node, which is then all that the stream's next work depends on.
-AfterCall mark_recorded_node(ProcessState& state, CUstream stream) {
-  return [&state, stream](CUresult& result) {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    const CUgraphNode* nodes = nullptr;
-    const CUgraphEdgeData* edges = nullptr;
-    size_t count = 0;
-    if (result != CUDA_SUCCESS) return;
-    driver().cuStreamGetCaptureInfo_v3(stream, &status, nullptr, nullptr, &nodes, &edges, &count);
-    if (count == 1) state.node_marks.set(nodes[0], program_marks().scope().marks);
-  };
+// What the next work of a stream that is being captured will depend on, if that is one node.
+CUgraphNode last_recorded_node(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUgraphNode* nodes = nullptr;
+  const CUgraphEdgeData* edges = nullptr;
+  size_t count = 0;
+  driver().cuStreamGetCaptureInfo_v3(stream, &status, nullptr, nullptr, &nodes, &edges, &count);
+  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE && count == 1 ? nodes[0] : nullptr;
 }
 
-AfterCall capture_launch(const ApiCall& api, const KernelCall& call, CUcontext context) {
+AfterCall capture_launch(const ApiCall& api, KernelCall call) {
   ProcessState& state = api.state;
-  CudaDevice& device = state.device_of(context);
+  const std::optional<Queue> queue = state.queue_of(call.stream);
+  if (!queue) return {};
   const std::optional<CaptureSession::Choice> choice =
-      state.session.consider(api.kernel_name != nullptr ? api.kernel_name : call.name(), program_marks().scope());
+      state.session.consider(api.kernel_name != nullptr ? api.kernel_name : call.name(), current_scope());
   const auto started = std::make_shared<std::optional<CaptureSession::Started>>();
-  if (choice) *started = state.start_recording(*choice, call, device);
-  device.take_host_copies();
-  return [&state, started, stream = call.stream](CUresult& result) {
-    if (*started) {
-      state.session.finish(std::move(**started), [&] {
+  if (choice) {
+    call.apply_stream_attributes();
+    *started = state.start_recording(*choice, call, *queue->device);
+  }
+  queue->device->take_host_copies();
+  return [&state, started, call, stream = queue->stream](CUresult& result) {
+    const SaveNode save = [&](const Node& place) {
+      return state.finish_recording(std::move(**started), call, place, [&] {
         check(result, "launch the kernel");
-        state.wait_for_gpu(stream);
+        state.wait_for_gpu(call.stream);
       });
+    };
+    state.order.issue(stream, NodeKind::launch, *started ? save : SaveNode(), call.programmatic);
+    // A workload has no edge for the start of a launch. Its trigger is the nearest that is never too early.
+    for (CUevent event : {call.trigger_event, call.start_event}) {
+      if (event != nullptr && result == CUDA_SUCCESS) state.order.record_trigger(event, stream);
     }
     state.stop_if_done();
   };
@@ -52,7 +59,7 @@ AfterCall before_launch(const ApiCall& api, const KernelCall& call) {
   if (is_being_captured(call.stream)) {
     after = mark_recorded_node(api.state, call.stream);
   } else if (!api.state.session.settings().dumps_graphs) {
-    after = capture_launch(api, call, context);
+    after = capture_launch(api, call);
   }
   return [&state = api.state, call, context, after](CUresult& result) {
     const OwnCalls calls(context);
@@ -79,35 +86,16 @@ AfterCall before_extended_launch(const ApiCall& api) {
   const CUlaunchConfig& config = *given.config;
   KernelCall call = {given.f, asked_shape(config), api.stream(config.hStream), given.kernelParams, given.extra};
   for (unsigned i = 0; i < config.numAttrs && config.attrs != nullptr; ++i)
-    apply_attribute(config.attrs[i].id, config.attrs[i].value, call.asked);
+    call.apply(config.attrs[i].id, config.attrs[i].value);
   return before_launch(api, call);
 }
 
 AfterCall before_retired_launch(const ApiCall& api) {
   api.state.session.report_problem(
       "launches by cuLaunchGrid and cuLaunchCooperativeKernelMultiDevice are not captured");
+  api.state.session.omit(omitted::kRetiredLaunches);
   return {};
 }
-
-// Every form of copy that this serves has the destination, the source and the size first.
-AfterCall note_copy(const ApiCall& api, CUstream stream) {
-  const auto& given = api.as<cuMemcpy_params>();
-  CUcontext context = nullptr;
-  if (given.ByteCount > 0 && driver().cuStreamGetCtx(stream, &context) == CUDA_SUCCESS && !is_being_captured(stream) &&
-      is_device_memory(given.dst) && !is_device_memory(given.src)) {
-    api.state.device_of(context).note_host_copy({given.dst, given.ByteCount});
-  }
-  return {};
-}
-
-AfterCall before_copy(const ApiCall& api) { return note_copy(api, api.stream(nullptr)); }
-
-AfterCall before_async_copy(const ApiCall& api) {
-  return note_copy(api, api.stream(api.as<cuMemcpyAsync_params>().hStream));
-}
-
-// Taking the mutex is all: the call must not change memory while another thread records a launch.
-AfterCall wait_for_recording(const ApiCall&) { return {}; }
 
 // Each of these calls has the place for the module first.
 AfterCall before_module_load(const ApiCall& api) {
@@ -138,6 +126,14 @@ AfterCall before_profiler_switch(const ApiCall&) {
 
 }  // namespace
 
+// The new node is then all that the stream's next work depends on. An empty copy adds none.
+AfterCall mark_recorded_node(ProcessState& state, CUstream stream) {
+  return [&state, stream, former = last_recorded_node(stream)](CUresult& result) {
+    CUgraphNode node = result == CUDA_SUCCESS ? last_recorded_node(stream) : nullptr;
+    if (node != nullptr && node != former) state.node_marks.set(node, current_scope().marks);
+  };
+}
+
 std::vector<ApiHandler> launch_handlers() {
   return {{"cuLaunchKernel", before_plain_launch, true},
           {"cuLaunchKernelEx", before_extended_launch, true},
@@ -145,14 +141,6 @@ std::vector<ApiHandler> launch_handlers() {
           {"cuLaunchCooperativeKernelMultiDevice", before_retired_launch},
           {"cuLaunch", before_retired_launch},
           {"cuLaunchGrid*", before_retired_launch},
-          {"cuMemcpy", before_copy},
-          {"cuMemcpyHtoD_v2", before_copy},
-          {"cuMemcpyAsync", before_async_copy},
-          {"cuMemcpyHtoDAsync_v2", before_async_copy},
-          {"cuMemcpy*", wait_for_recording},
-          {"cuMemset*", wait_for_recording},
-          {"cuMemFree*", wait_for_recording},
-          {"cuMemUnmap", wait_for_recording},
           {"cuModuleLoad*", before_module_load},
           {"cuLibraryGetModule", before_module_load},
           {"cuKernelGetFunction", before_function_lookup},

@@ -1,5 +1,6 @@
 // Receives the program's NVTX ranges. NVTX loads the library through NVTX_INJECTION64_PATH, often before CUDA starts.
 #define NVTX_NO_IMPL
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <codecvt>
@@ -7,13 +8,20 @@
 #include <set>
 #include <utility>
 
-#include "inject/capture/process_state.h"
+#include "capture/torch_labels.h"
+#include "inject/capture/program_place.h"
 
 namespace warpglass::inject {
 namespace {
 
+struct PushedRange {
+  uint64_t mark = 0;  // 0 if it is not the program's own
+  bool is_operator = false;
+  bool by_observer = false;
+};
+
 // Freed when empty, and not with the thread's objects: exit handlers run after those, and may push ranges.
-thread_local std::map<nvtxDomainHandle_t, std::vector<uint64_t>>* pushed_ranges = nullptr;
+thread_local std::map<nvtxDomainHandle_t, std::vector<PushedRange>>* pushed_ranges = nullptr;
 
 std::string range_name(const char* text) { return text != nullptr ? text : ""; }
 
@@ -52,21 +60,38 @@ void end_in_domain(nvtxDomainHandle_t, nvtxRangeId_t id) { program_marks().close
 
 template <class Name>
 int push_in_domain(nvtxDomainHandle_t domain, const Name* name) {
-  if (pushed_ranges == nullptr) pushed_ranges = new std::map<nvtxDomainHandle_t, std::vector<uint64_t>>;
-  std::vector<uint64_t>& stack = (*pushed_ranges)[domain];
-  stack.push_back(start_in_domain(domain, name));
+  if (pushed_ranges == nullptr) pushed_ranges = new std::map<nvtxDomainHandle_t, std::vector<PushedRange>>;
+  std::vector<PushedRange>& stack = (*pushed_ranges)[domain];
+  std::string text = range_name(name);
+  PushedRange range = {.is_operator = domain == nullptr && is_operator_range(text)};
+  if (!range.is_operator || !operator_ranges_are_claimed()) range.mark = start_in_domain(domain, text.c_str());
+  if (range.is_operator) push_torch_operator(std::move(text));
+  stack.push_back(range);
   return static_cast<int>(stack.size()) - 1;
 }
 
 int pop_in_domain(nvtxDomainHandle_t domain) {
   if (pushed_ranges == nullptr || !pushed_ranges->contains(domain)) return -1;
-  std::vector<uint64_t>& stack = pushed_ranges->at(domain);
-  program_marks().close(stack.back());
+  std::vector<PushedRange>& stack = pushed_ranges->at(domain);
+  if (stack.back().mark != 0) program_marks().close(stack.back().mark);
+  if (stack.back().is_operator) pop_torch_operator();
   stack.pop_back();
   const int depth = static_cast<int>(stack.size());
   if (depth == 0) pushed_ranges->erase(domain);
   if (pushed_ranges->empty()) delete std::exchange(pushed_ranges, nullptr);
   return depth;
+}
+
+// PyTorch's observer pops even if it failed to push, as on nested tensors. That must not end a range of the program's.
+int push_for_observer(const char* name) {
+  const int depth = push_in_domain(nullptr, name);
+  pushed_ranges->at(nullptr).back().by_observer = true;
+  return depth;
+}
+
+int pop_for_observer() {
+  const bool is_open = pushed_ranges != nullptr && pushed_ranges->contains(nullptr);
+  return is_open && pushed_ranges->at(nullptr).back().by_observer ? pop_in_domain(nullptr) : -1;
 }
 
 template <auto kFunction, class... Arguments>
@@ -84,6 +109,13 @@ class NvtxTable {
   void set(unsigned id, Function* function) const {
     if (slots_ != nullptr && id <= last_ && slots_[id] != nullptr)
       *slots_[id] = reinterpret_cast<NvtxFunctionPointer>(function);
+  }
+
+  // Each library has a table of its own. torch.cuda.nvtx is in another one than the observer.
+  bool serves_observer() const {
+    Dl_info owner = {};
+    return dladdr(static_cast<void*>(slots_), &owner) != 0 &&
+           std::string_view(owner.dli_fname).ends_with("libtorch_cuda.so");
   }
 
  private:
@@ -104,6 +136,10 @@ void attach_to_nvtx(const NvtxExportTableCallbacks& callbacks) {
   set_range_openers<nvtxEventAttributes_t>(plain, NVTX_CBID_CORE_RangeStartEx, NVTX_CBID_CORE_RangePushEx);
   plain.set(NVTX_CBID_CORE_RangeEnd, in_default_domain<end_in_domain, nvtxRangeId_t>);
   plain.set(NVTX_CBID_CORE_RangePop, in_default_domain<pop_in_domain>);
+  if (plain.serves_observer()) {
+    plain.set(NVTX_CBID_CORE_RangePushA, push_for_observer);
+    plain.set(NVTX_CBID_CORE_RangePop, pop_for_observer);
+  }
 
   const NvtxTable domains(callbacks, NVTX_CB_MODULE_CORE2);
   domains.set(NVTX_CBID_CORE2_DomainRangeStartEx, start_in_domain<nvtxEventAttributes_t>);

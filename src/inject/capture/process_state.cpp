@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "capture/omitted.h"
 
 namespace warpglass::inject {
 namespace {
@@ -16,18 +17,19 @@ void require_thread_objects() {
   } witness;
 }
 
-}  // namespace
-
-Marks& program_marks() {
-  static Marks& marks = *new Marks([] {
-    try {
-      return settings_from_environment().starts_on.value_or(true);
-    } catch (const std::exception&) {
-      return false;  // reported when CUDA starts
-    }
-  }());
-  return marks;
+uint64_t id_of_stream(CUstream stream) {
+  unsigned long long id = 0;
+  return driver().cuStreamGetId(stream, &id) == CUDA_SUCCESS ? id : reinterpret_cast<uint64_t>(stream);
 }
+
+StreamId::Kind kind_of_stream(CUstream stream) {
+  if (stream == nullptr || stream == CU_STREAM_LEGACY) return StreamId::Kind::legacy;
+  unsigned flags = CU_STREAM_DEFAULT;
+  if (stream != CU_STREAM_PER_THREAD) driver().cuStreamGetFlags(stream, &flags);
+  return (flags & CU_STREAM_NON_BLOCKING) != 0 ? StreamId::Kind::non_blocking : StreamId::Kind::blocking;
+}
+
+}  // namespace
 
 void ProcessState::forget_context(CUcontext context) {
   const std::lock_guard lock(devices_mutex_);
@@ -41,6 +43,18 @@ CudaDevice& ProcessState::device_of(CUcontext context) {
   auto device = std::make_unique<CudaDevice>(context);
   lock.lock();
   return *(devices_[context] = std::move(device));
+}
+
+std::optional<Queue> ProcessState::queue_of(CUstream stream) {
+  CUcontext context = nullptr;
+  if (is_being_captured(stream) || driver().cuStreamGetCtx(stream, &context) != CUDA_SUCCESS) return std::nullopt;
+  CudaDevice& device = device_of(context);
+  return Queue{{id_of_stream(stream), kind_of_stream(stream), device.id()}, &device};
+}
+
+const CudaDevice* ProcessState::green_context_of_node(const KernelCall& call) {
+  const CudaDevice* const device = call.context != nullptr ? &device_of(call.context) : nullptr;
+  return device != nullptr && device->share() != 0 ? device : nullptr;
 }
 
 void ProcessState::wait_for_gpu(CUstream stream) const {
@@ -59,14 +73,32 @@ std::optional<CaptureSession::Started> ProcessState::start_recording(const Captu
     launch.header.shape = call.shape();
     launch.header.host_copies = device.take_host_copies();
     launch.parameters = call.parameter_bytes();
-    unsigned long long stream_id = 0;
-    driver().cuStreamGetId(call.stream, &stream_id);
-    launch.header.stream = stream_id;
+    launch.header.stream = id_of_stream(call.stream);
+    const CudaDevice* const green = green_context_of_node(call);
+    launch.header.sms = (green != nullptr ? *green : device).share();
     return launch;
   });
   Modules::forget_last_load();  // it may be our own
   if (!device.checksum_problem().empty()) session.add_hint(device.checksum_problem());
   return started;
+}
+
+bool ProcessState::finish_recording(CaptureSession::Started started, const KernelCall& call, Node place,
+                                    const std::function<void()>& wait) {
+  if (const CudaDevice* const green = green_context_of_node(call)) place.context = green->id().green;
+  if (!session.finish_at(&place, std::move(started), wait)) return false;
+  if (call.has_access_policy) session.omit(omitted::kAccessPolicies);
+  if (call.has_priority) session.omit(omitted::kPriorities);
+  return true;
+}
+
+bool ProcessState::save_transfers(const Transfers& transfers, Node place, const Scope& scope,
+                                  const DeviceInfo& device) {
+  for (const char* const what : transfers.left_out()) session.omit(what);
+  place.transfers = transfers.kept();
+  place.tag = scope.tag();
+  place.torch_operator = scope.torch_operator();
+  return !place.transfers.empty() && session.save_transfer(device, place);
 }
 
 void ProcessState::stop_if_done() {

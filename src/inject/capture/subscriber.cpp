@@ -175,6 +175,10 @@ void subscribe(ProcessState& state) {
 
   std::vector<ApiHandler> handlers = launch_handlers();
   for (const ApiHandler& handler : graph_handlers()) handlers.push_back(handler);
+  if (!state.session.settings().dumps_graphs) {
+    for (const ApiHandler& handler : transfer_handlers()) handlers.push_back(handler);
+    for (const ApiHandler& handler : order_handlers()) handlers.push_back(handler);
+  }
   for (CUpti_CallbackId id = 1; id < kCallbackIds; ++id) {
     const char* name = nullptr;
     if (name_of_id(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
