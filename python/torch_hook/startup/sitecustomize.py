@@ -1,12 +1,39 @@
-"""Python runs this at start-up when `--layer` has put its folder on PYTHONPATH. It waits for `import torch`."""
+"""Python runs this at start-up when `warpglass capture` has put its folder on PYTHONPATH. It waits for `import torch`.
+
+Any Python that the captured command starts runs it, so it also suits versions older than Warpglass needs.
+"""
+
+from __future__ import annotations
 
 import importlib.abc
 import importlib.machinery
 import importlib.util
+import json
 import os
 import sys
 from collections.abc import Sequence
 from types import ModuleType
+
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+
+
+def load(spec: importlib.machinery.ModuleSpec | None) -> None:
+    if spec is not None and spec.loader is not None:
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+def hook_torch() -> None:
+    settings = json.loads(os.environ.get("WARPGLASS_CAPTURE") or "{}")
+    if settings.get("layers"):
+        importlib.import_module("torch_hook")  # which hooks the layers
+    if settings.get("names_operators"):
+        try:
+            # Not as a part of torch_hook, since importing that switches capturing off.
+            load(importlib.machinery.PathFinder.find_spec("warpglass_labels", [FOLDER]))
+            sys.modules["warpglass_labels"].install()
+        except Exception as error:
+            print(f"warpglass: launches will not name their PyTorch operators: {error}", file=sys.stderr)
 
 
 class AfterTorch(importlib.abc.MetaPathFinder):
@@ -15,25 +42,25 @@ class AfterTorch(importlib.abc.MetaPathFinder):
     ) -> importlib.machinery.ModuleSpec | None:
         if name != "torch":
             return None
-        others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, others), None)
+        others = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if spec is not None and spec.loader is not None:
-            load = spec.loader.exec_module
+            run = spec.loader.exec_module
 
-            def load_and_hook(module: ModuleType) -> None:
-                load(module)
-                importlib.import_module("torch_hook")  # which hooks the layers
+            def run_and_hook(module: ModuleType) -> None:
+                run(module)
+                if module.__name__ == "torch" and self in sys.meta_path:  # a loader may serve other modules too
+                    sys.meta_path.remove(self)
+                    hook_torch()
 
-            spec.loader.exec_module = load_and_hook  # type: ignore[method-assign]
+            spec.loader.exec_module = run_and_hook  # type: ignore[method-assign]
         return spec
 
 
 def run_hidden_sitecustomize() -> None:
-    """Runs the module of this name that Python would have found without ours."""
-    others = [folder for folder in sys.path if os.path.abspath(folder) != os.path.dirname(os.path.abspath(__file__))]
-    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
-    if spec is not None and spec.loader is not None:
-        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+    """Gives our place to the module of this name that Python would have found without us."""
+    others = [folder for folder in sys.path if os.path.abspath(folder) != FOLDER]
+    load(importlib.machinery.PathFinder.find_spec("sitecustomize", others))
 
 
 sys.meta_path.insert(0, AfterTorch())
