@@ -99,6 +99,7 @@ std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapsh
 
   Json json = {{"launch", note.number}, {"kernel", snapshot.header.kernel}};
   if (!snapshot.header.tag.empty()) json["tag"] = snapshot.header.tag;
+  if (!snapshot.header.torch_operator.empty()) json["operator"] = snapshot.header.torch_operator;
   json["check"] = note.check;
   if (!note.detail.empty()) json["detail"] = note.detail;
   if (records_order_) {

@@ -38,7 +38,7 @@ class FakeDevice : public Device {
 
   std::optional<Allocation> allocation_at(Address address) override {
     for (const Region& region : allocations_) {
-      if (address - region.address < region.bytes) return Allocation{region};
+      if (address - region.address < region.bytes) return Allocation{region, true, false, is_peer};
     }
     return std::nullopt;
   }
@@ -56,6 +56,7 @@ class FakeDevice : public Device {
   }
 
   DeviceInfo device_info = {0, "NVIDIA H100 80GB HBM3", 90, 132};
+  bool is_peer = false;  // its memory is another GPU's
 
  private:
   static constexpr const char* kFolder = "tests/data/launches/saxpy_small";

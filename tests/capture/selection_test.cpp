@@ -38,6 +38,28 @@ class SelectionTest : public testing::Test {
   uint64_t exhausted_at = 0;
 };
 
+TEST_F(SelectionTest, ACopyIsChosenBetweenTwoChosenLaunchesAndTakesNoNumber) {
+  settings.launches = "2-3";
+  selection.emplace(settings);
+  std::vector<bool> copies;
+  for (int launch = 1; launch <= 4; ++launch) {
+    selection->consider("softmax", {});
+    copies.push_back(selection->consider_other_work({}) == nullptr);
+  }
+  EXPECT_THAT(copies, ElementsAre(false, true, false, false));
+}
+
+TEST_F(SelectionTest, AFilterOnKernelsLeavesCopiesOut) {
+  settings.kernels = {"gemm"};
+  EXPECT_STREQ(Selection(settings).consider_other_work({}), "only kernels were chosen");
+}
+
+TEST_F(SelectionTest, PyTorchsOwnNamesPassNoFilter) {
+  settings.layers = {"*"};
+  const Scope scope = {{{Mark::Kind::torch_module, "encoder"}, {Mark::Kind::torch_operator, "aten::mm()"}}};
+  EXPECT_STREQ(Selection(settings).consider(kGemm, scope), "outside the chosen layers");
+}
+
 TEST_F(SelectionTest, ByNumber) {
   settings.launches = "2, 5-6";
   EXPECT_THAT(chosen(), ElementsAre(2, 5, 6));

@@ -21,6 +21,13 @@ def test_capture_1(warpglass):
     assert listed == [["gemm_tma_wgmma", "classifier"], ["softmax_rows", "classifier"], ["transpose_unpadded", ""]]
 
 
+def test_capture_2(warpglass):
+    """Captured from the stand-in for the driver. tests/capture checks its nodes and edges."""
+    assert warpglass("emulate", STORED / "capture-2").stdout.count(": exact") == 4
+    listed = [line.split("\t")[2:] for line in warpglass("extract", STORED / "capture-2").stdout.splitlines()]
+    assert [(kernel, tag[:8]) for kernel, tag in listed] == [("halve", tag) for tag in ("first", "aten::mm", "", "")]
+
+
 def test_trace_1(warpglass, tmp_path):
     warpglass("sim", STORED / "trace-1-tma.wgtrace", "--json", tmp_path / "results.json")
     (kernel,) = json.loads((tmp_path / "results.json").read_text())["kernels"]
