@@ -3,6 +3,7 @@ if(NOT TARGET demo-program OR NOT TARGET capture_library)
 endif()
 
 add_subdirectory(features)
+add_subdirectory(order)
 add_subdirectory(routes)
 
 # Needs a Hopper GPU, ncu, and a python3 with pytest, PyTorch, Triton and transformers.
@@ -10,4 +11,4 @@ add_custom_target(
   gpu_tests
   COMMAND ${CMAKE_COMMAND} -E env WARPGLASS_BUILD_DIR=${PROJECT_BINARY_DIR} python3 -m pytest ${CMAKE_CURRENT_SOURCE_DIR}
   USES_TERMINAL)
-add_dependencies(gpu_tests warpglass capture_library graph_audit demo-program features routes routes-per-thread)
+add_dependencies(gpu_tests warpglass capture_library graph_audit demo-program features order routes routes-per-thread)

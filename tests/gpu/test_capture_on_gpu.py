@@ -8,42 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from capturing import BUILD, PROGRAMS, ROOT, capture, description, run, saved, warpglass
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("WARPGLASS_BUILD_DIR", ROOT / "build" / "release"))
 DEMO = BUILD / "warpglass-demo-program"
 ROUTES = BUILD / "warpglass-routes"
-PROGRAMS = Path(__file__).parent / "programs"
 FIVE_ELEMENTS = ROOT / "examples" / "graphs" / "five_elements.py"
 SIXES_AND_EIGHTS = f"{[6.0] * 5}\n{[8.0] * 5}\n"
 DIRECT_ROUTES = ["plain", "extended", "cooperative", "thread", "kernel_handle", "packed", "profiler"]
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def run(*command, status=0, **variables):
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "python")} | variables
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment, timeout=600)
-    print(*command, f"\n{done.stdout}{done.stderr}")
-    assert done.returncode == status
-    return done
-
-
-def warpglass(*arguments, **options):
-    return run(BUILD / "warpglass", *arguments, **options)
-
-
-def capture(*arguments, **options):
-    """Exit status 0 means that every saved launch matched the GPU."""
-    return warpglass("capture", "-o", "run", *arguments, **options)
-
-
-def saved(key, folder="run"):
-    indexes = sorted(Path(folder).glob("*/*/launches.jsonl"))
-    return [json.loads(line).get(key) for index in indexes for line in index.read_text().splitlines()[1:]]
 
 
 def assert_is_small_and_simulates():
@@ -55,11 +26,6 @@ def assert_is_small_and_simulates():
 
 def assert_has_the_launches_in(names_file):
     assert run("c++filt", "-i", *saved("kernel")).stdout.splitlines() == json.loads(Path(names_file).read_text())
-
-
-def description(number):
-    warpglass("extract", "run", "--launch", number, "-o", f"launch{number}")
-    return json.loads(Path(f"launch{number}/launch.json").read_text())
 
 
 @pytest.mark.parametrize("program", ["warpglass-routes", "warpglass-routes-per-thread"])

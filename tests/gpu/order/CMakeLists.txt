@@ -1,0 +1,1 @@
+warpglass_cuda_program(order -lcuda)
