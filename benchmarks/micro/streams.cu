@@ -98,6 +98,12 @@ const Probe branches("branches", [] {
       enqueue_spin(0, {}, kSpin, stamps() + 2 + 3 * count);
     });
   }
+  for (const size_t count : {2, 3, 4, 5, 6, 7, 8}) {
+    report_period(label("fork_of", count), 3, [&] {
+      enqueue_spin(0, {}, kSpin);
+      fork_and_join(count, [&](size_t on) { enqueue_spin(on, {}, kSpin); });
+    });
+  }
   // The join waits last for the branch that it continues, or for the other.
   for (const size_t longer : {0, 1}) {
     report_stamps(label("longer_branch", longer), 4, [&] {

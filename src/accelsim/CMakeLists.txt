@@ -1,4 +1,5 @@
-warpglass_module(accelsim USES warpglass_trace warpglass_gpu PRIVATE ${ZSTD_LIBRARY})
+warpglass_module(accelsim USES warpglass_trace warpglass_gpu PRIVATE ${ZSTD_LIBRARY} EXCLUDE "/programs/")
+add_subdirectory(programs)
 
 find_package(LibLZMA)
 if(LibLZMA_FOUND)

@@ -8,10 +8,10 @@
 namespace warpglass::bindings {
 namespace {
 
-Report report_on(const std::vector<LaunchInput>& inputs, const GpuConfig& gpu, RunOptions options) {
+Report report_on(const RunInput& input, const GpuConfig& gpu, RunOptions options) {
   Report report;
   options.on_warning = [&](const std::string& text) { report.warnings.push_back(text); };
-  const RunResult run = simulate_run(inputs, gpu, options);
+  const RunResult run = simulate_workload(input, gpu, options);
   report.json = results_json(run);
   for (const KernelResult& kernel : run.kernels) {
     if (!kernel.timing) continue;
@@ -23,15 +23,17 @@ Report report_on(const std::vector<LaunchInput>& inputs, const GpuConfig& gpu, R
 
 }  // namespace
 
-Report simulate_path(const Path& input, const std::string& kernels, bool cold, const JobOptions& options,
+Report simulate_path(const Path& input, const std::string& kernels, bool cold,
+                     const std::optional<std::string>& launch_mode, const JobOptions& options,
                      const Checkpoint& checkpoint) {
-  const GpuConfig gpu = load_gpu(options.gpu, options.settings);
-  return report_on(find_inputs(input), gpu,
-                   {.kernels = kernels, .cold = cold, .threads = options.threads, .checkpoint = checkpoint});
+  RunOptions run = {.kernels = kernels, .cold = cold, .threads = options.threads, .checkpoint = checkpoint};
+  if (launch_mode) run.launch_mode = launch_mode_named(*launch_mode);
+  const RunInput found = find_workload(input);
+  return report_on(found, load_gpu(options.gpu.value_or(default_gpu_for(found.workload)), options.settings), run);
 }
 
 Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Checkpoint& checkpoint) {
-  const GpuConfig gpu = load_gpu(options.gpu, options.settings);
+  const GpuConfig gpu = load_gpu(options.gpu.value_or(kDefaultGpu), options.settings);
   const TemporaryFolder folder;
   Path trace = folder.path() / "trace";
   EmulationResult emulated = emulate(
@@ -39,7 +41,8 @@ Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Che
   const LaunchInput input = {.label = snapshot.header.kernel,
                              .load_header = [&] { return snapshot.header; },
                              .provide_trace = [&](const Path&) { return trace; }};
-  Report report = report_on({input}, gpu, {.threads = options.threads, .checkpoint = checkpoint});
+  Report report =
+      report_on({{input}, launches_on_one_stream(1)}, gpu, {.threads = options.threads, .checkpoint = checkpoint});
   report.printed = std::move(emulated.printed);
   return report;
 }

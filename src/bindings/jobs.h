@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace warpglass::bindings {
 using Checkpoint = std::function<void()>;
 
 struct JobOptions {
-  std::string gpu;
+  std::optional<std::string> gpu;  // without it, the captured or the default one
   std::vector<std::string> settings;
   int threads = 1;
 };
@@ -26,7 +27,8 @@ struct Report {
   std::vector<std::vector<uint64_t>> copied_bytes;
 };
 
-Report simulate_path(const Path& input, const std::string& kernels, bool cold, const JobOptions& options,
+Report simulate_path(const Path& input, const std::string& kernels, bool cold,
+                     const std::optional<std::string>& launch_mode, const JobOptions& options,
                      const Checkpoint& checkpoint);
 
 // Leaves the snapshot's regions as the launch left them.

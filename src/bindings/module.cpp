@@ -71,18 +71,24 @@ void translate_exception(const std::exception_ptr& exception, void*) {
 }
 
 void bind_simulation(nb::module_& module) {
-  nb::class_<JobOptions>(module, "JobOptions").def(nb::init<std::string, std::vector<std::string>, int>());
+  nb::class_<JobOptions>(module, "JobOptions")
+      .def(nb::init<std::optional<std::string>, std::vector<std::string>, int>(), nb::arg().none(), nb::arg(),
+           nb::arg());
   nb::class_<Report>(module, "Report")
       .def_ro("json", &Report::json)
       .def_ro("warnings", &Report::warnings)
       .def_prop_ro("printed",
                    [](const Report& report) { return nb::bytes(report.printed.data(), report.printed.size()); })
       .def_ro("copied_bytes", &Report::copied_bytes);
-  module.def("simulate", [](const nb::bytes& input, const std::string& kernels, bool cold, const JobOptions& options) {
-    const Path path = view_of(input);
-    return run_interruptibly(
-        [&](const Checkpoint& check) { return simulate_path(path, kernels, cold, options, check); });
-  });
+  module.def(
+      "simulate",
+      [](const nb::bytes& input, const std::string& kernels, bool cold, const std::optional<std::string>& launch_mode,
+         const JobOptions& options) {
+        const Path path = view_of(input);
+        return run_interruptibly(
+            [&](const Checkpoint& check) { return simulate_path(path, kernels, cold, launch_mode, options, check); });
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
 }
 
 void bind_cubin(nb::module_& module) {

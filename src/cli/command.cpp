@@ -30,6 +30,13 @@ void Arguments::option(const std::string& names, const std::string& value_name, 
   app_.add_option(names, value, help)->type_name(value_name)->required(required);
 }
 
+void Arguments::option(const std::string& names, const std::string& value_name, std::optional<std::string>& value,
+                       const std::string& help) {
+  app_.add_option_function<std::string>(
+          names, [&value](const std::string& text) { value = text; }, help)
+      ->type_name(value_name);
+}
+
 void Arguments::repeated_option(const std::string& names, const std::string& value_name,
                                 std::vector<std::string>& values, const std::string& help) {
   app_.add_option(names, values, help)->type_name(value_name)->allow_extra_args(false);

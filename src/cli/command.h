@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ class Arguments {
   // `names` is "--json" or "-o,--output"; `value_name` is what the help shows after it.
   void option(const std::string& names, const std::string& value_name, std::string& value, const std::string& help,
               bool required = false);
+  void option(const std::string& names, const std::string& value_name, std::optional<std::string>& value,
+              const std::string& help);
   void repeated_option(const std::string& names, const std::string& value_name, std::vector<std::string>& values,
                        const std::string& help);
   void number(const std::string& names, int64_t& value, int64_t least, int64_t most, const std::string& help);

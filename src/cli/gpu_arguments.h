@@ -7,14 +7,16 @@ namespace warpglass::cli {
 
 // --gpu and --set.
 struct GpuArguments {
-  void declare(Arguments& arguments) {
-    arguments.option("--gpu", "PRESET|FILE", gpu, "The GPU: a preset, or a YAML file (default: h100)");
+  void declare(Arguments& arguments, const std::string& default_text = kDefaultGpu) {
+    arguments.option("--gpu", "PRESET|FILE", gpu, "The GPU: a preset, or a YAML file (default: " + default_text + ")");
     arguments.repeated_option("--set", "KEY=VALUE", settings, "Change one parameter; `warpglass config` lists them");
   }
 
-  GpuConfig load() const { return load_gpu(gpu, settings); }
+  GpuConfig load(const std::string& default_gpu = kDefaultGpu) const {
+    return load_gpu(gpu.value_or(default_gpu), settings);
+  }
 
-  std::string gpu = kDefaultGpu;
+  std::optional<std::string> gpu;
   std::vector<std::string> settings;
 };
 

@@ -8,11 +8,13 @@
 namespace warpglass::cli {
 
 void SimulationCommand::declare(Arguments& arguments) {
-  gpu_.declare(arguments);
+  gpu_.declare(arguments, "the captured one, or else h100");
   arguments.option("--kernels", "FILTER", options_.kernels,
                    "Only these launches: indices, ranges, names or tag:LAYER, between commas");
   arguments.flag("--cold", options_.cold, "Empty the caches before each launch, as Nsight Compute does");
   arguments.flag("--reuse", options_.reuse, "Simulate launches that repeat only once; faster, and less exact");
+  arguments.option("--launch-mode", "stream|graph", launch_mode_,
+                   "Time the work as if it all reached the GPU this way");
   arguments.number("--threads", threads_, 1, 1024,
                    "Host threads; the results do not depend on it (default: the cores, up to 16)");
   arguments.option("--json", "FILE", json_, "Also write every figure to this file");
@@ -22,8 +24,9 @@ void SimulationCommand::declare(Arguments& arguments) {
 }
 
 ExitStatus SimulationCommand::simulate(const Path& input) {
-  const GpuConfig gpu = gpu_.load();
-  const std::vector<LaunchInput> inputs = find_inputs(input);
+  if (launch_mode_) options_.launch_mode = launch_mode_named(*launch_mode_);
+  const RunInput found = find_workload(input);
+  const GpuConfig gpu = gpu_.load(default_gpu_for(found.workload));
   // Opened first, so that a bad path does not cost a whole simulation.
   std::optional<AtomicFile> json;
   if (!json_.empty()) json.emplace(json_);
@@ -41,8 +44,8 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
     status = std::max(status, kernel.is_bad_input ? ExitStatus::bad_input : ExitStatus::kernel_failed);
     fmt::print(stderr, "warpglass: launch {} failed: {}\n", kernel.index, kernel.error);
   };
-  outputs_.prepare(inputs, gpu, json_, options_);
-  RunResult run = simulate_run(inputs, gpu, options_);
+  outputs_.prepare(found.launches, gpu, json_, options_);
+  RunResult run = simulate_workload(found, gpu, options_);
   fmt::print("{}", run_summary(run));
   outputs_.write_timeline(run);
   if (json) {

@@ -23,6 +23,7 @@ class SimulationCommand : public Command {
   int64_t threads_ = std::min(available_cores(), 16);
   int64_t sample_interval_ = 0;
   std::string json_;
+  std::optional<std::string> launch_mode_;
 };
 
 }  // namespace warpglass::cli

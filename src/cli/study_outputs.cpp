@@ -64,8 +64,9 @@ void StudyOutputs::prepare(const std::vector<LaunchInput>& inputs, const GpuConf
   }
   if (timeline_.empty()) return;
   timeline_file_.emplace(timeline_);
-  simulation.observe = ObserveOptions{static_cast<int>(std::max<int64_t>(timeline_sm_, 0)),
-                                      timeline_spans_for_each(choose_launches(inputs, options.kernels).size())};
+  simulation.observe =
+      ObserveOptions{static_cast<int>(std::max<int64_t>(timeline_sm_, 0)),
+                     timeline_spans_for_each(inputs.empty() ? 0 : choose_launches(inputs, options.kernels).size())};
 }
 
 void StudyOutputs::write_timeline(RunResult& run) {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "report/nsight.h"
+
 namespace warpglass {
 
 std::span<const DerivedCounter> derived_counters() {
@@ -9,7 +11,7 @@ std::span<const DerivedCounter> derived_counters() {
       {"gpc__cycles_elapsed.max", "cycles", "of the launch, with Nsight Compute's fixed cost", profiled_cycles},
       {"gpu__time_duration.sum", "ns", "the same as a time",
        [](const KernelTiming& timing, const GpuConfig& gpu) -> uint64_t {
-         return std::llround(timing.nanoseconds + gpu.launch.profiler_overhead * 1000.0 / gpu.chip.sm_clock);
+         return std::llround(profiled_nanoseconds(timing, gpu));
        }},
       {"sm__cycles_active.max", "cycles", "with a warp on the busiest SM",
        [](const KernelTiming& timing, const GpuConfig&) { return timing.busiest_sm_cycles; }},

@@ -5,6 +5,8 @@
 #include "base/version.h"
 #include "report/code_json.h"
 #include "report/derived_counters.h"
+#include "report/nsight.h"
+#include "report/placement.h"
 
 namespace warpglass {
 namespace {
@@ -14,8 +16,7 @@ constexpr int kResultsFormat = 1;
 Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
   Json json;
   for (const DerivedCounter& counter : derived_counters()) json[counter.name] = counter.value(timing, gpu);
-  Counters profiled = timing.counters;
-  profiled[Counter::dram_write_sectors] += profiled[Counter::profiler_write_sectors];
+  const Counters profiled = profiled_counters(timing);
   for (const CounterInfo& info : kCounterTable) json[std::string(info.name)] = profiled[info.counter];
   return json;
 }
@@ -30,7 +31,26 @@ Json samples_json(const std::vector<CounterSample>& samples, double interval_ns)
   return {{"interval_ns", interval_ns}, {"counters", std::move(series)}};
 }
 
-Json kernel_json(const KernelResult& kernel, const RunResult& run) {
+Json place_json(const Placement& node) {
+  return {{"start_ns", node.start_ns}, {"stream", node.stream()}, {"operator", node.torch_operator()}};
+}
+
+Json transfer_json(const Placement& placement) {
+  const TransferResult& transfer = *placement.transfer;
+  Json json = {{"kind", name_of(transfer.node.kind)},
+               {"direction", direction_of(transfer.node)},
+               {"bytes", transfer.node.bytes()},
+               {"tag", transfer.node.tag},
+               {"time_ns", transfer.nanoseconds}};
+  json.update(place_json(placement));
+  for (const Counter counter : {Counter::l2_read_sectors, Counter::l2_write_sectors, Counter::dram_read_sectors,
+                                Counter::dram_write_sectors, Counter::host_sectors})
+    json["counters"][std::string(kCounterTable[static_cast<size_t>(counter)].name)] = transfer.counters[counter];
+  return json;
+}
+
+Json kernel_json(const Placement& placement, const RunResult& run) {
+  const KernelResult& kernel = *placement.kernel;
   const KernelTiming& timing = *kernel.timing;
   const LaunchShape& shape = kernel.header.shape;
   Json json = {{"name", kernel.header.kernel},
@@ -42,6 +62,7 @@ Json kernel_json(const KernelResult& kernel, const RunResult& run) {
                {"blocks", shape.grid.count()},
                {"warp_instructions", timing.warp_instructions},
                {"thread_instructions", timing.thread_instructions}};
+  json.update(place_json(placement));
   json.update(to_json(shape));
   if (kernel.reused_from) json["reused_from"] = *kernel.reused_from;
   json["occupancy"] = {{"blocks_per_sm", timing.occupancy.blocks_per_sm},
@@ -55,10 +76,10 @@ Json kernel_json(const KernelResult& kernel, const RunResult& run) {
 }
 
 Json total_json(const Total& total) {
-  return {{"kernels", total.kernels},
-          {"cycles", total.cycles},
-          {"kernel_time_ns", total.kernel_nanoseconds},
-          {"time_ns", total.nanoseconds}};
+  return {
+      {"kernels", total.kernels},     {"cycles", total.cycles},       {"kernel_time_ns", total.kernel_nanoseconds},
+      {"time_ns", total.nanoseconds}, {"transfers", total.transfers}, {"transfer_time_ns", total.transfer_nanoseconds},
+      {"failed", total.failed},       {"complete", total.failed == 0}};
 }
 
 }  // namespace
@@ -70,17 +91,24 @@ std::string results_json(const RunResult& run) {
                {"cold", run.cold},
                {"profiler_overhead", *run.gpu.launch.profiler_overhead},
                {"total", total_json(run_total(run))},
+               {"launch_mode", run.launch_mode ? Json(name_of(*run.launch_mode)) : Json()},
+               {"left_out", run.omissions},
+               {"notes", notes_on_total(run)},
                {"tags", Json::object()},
+               {"operators", Json::object()},
                {"kernels", Json::array()},
+               {"transfers", Json::array()},
                {"failures", Json::array()},
                {"wall_times", Json::array()}};
   for (const Total& total : totals_by_tag(run)) json["tags"][total.tag] = total_json(total);
+  for (const Total& total : totals_by_operator(run)) json["operators"][total.tag] = total_json(total);
+  for (const Placement& node : placements_of(run)) {
+    if (node.kernel != nullptr) json["kernels"].push_back(kernel_json(node, run));
+    if (node.transfer != nullptr) json["transfers"].push_back(transfer_json(node));
+  }
   for (const KernelResult& kernel : run.kernels) {
-    if (kernel.timing) {
-      json["kernels"].push_back(kernel_json(kernel, run));
-    } else {
+    if (!kernel.timing)
       json["failures"].push_back({{"name", kernel.header.kernel}, {"index", kernel.index}, {"error", kernel.error}});
-    }
     json["wall_times"].push_back({{"index", kernel.index},
                                   {"reading_s", kernel.reading_seconds},
                                   {"emulation_s", kernel.emulation_seconds},

@@ -13,18 +13,7 @@ std::vector<Share> largest_first(std::vector<Share> shares) {
   return shares;
 }
 
-void add_to(Total& total, const KernelTiming& timing, const GpuConfig& gpu) {
-  ++total.kernels;
-  total.cycles += timing.cycles;
-  total.kernel_nanoseconds += timing.nanoseconds;
-  total.nanoseconds += timing.nanoseconds + gpu.launch.gap;
-}
-
 }  // namespace
-
-uint64_t profiled_cycles(const KernelTiming& timing, const GpuConfig& gpu) {
-  return timing.cycles + *gpu.launch.profiler_overhead;
-}
 
 std::vector<Share> unit_utilisation(const KernelTiming& timing, const GpuConfig& gpu) {
   struct UnitKind {
@@ -87,27 +76,6 @@ double dram_bytes_per_ns(const KernelTiming& timing) {
   return ratio(
       1.0 * (timing.counters[Counter::dram_read_sectors] + timing.counters[Counter::dram_write_sectors]) * kSectorBytes,
       timing.nanoseconds);
-}
-
-Total run_total(const RunResult& run) {
-  Total total;
-  for (const KernelResult& kernel : run.kernels) {
-    if (kernel.timing) add_to(total, *kernel.timing, run.gpu);
-  }
-  return total;
-}
-
-std::vector<Total> totals_by_tag(const RunResult& run) {
-  std::vector<Total> totals;
-  for (const KernelResult& kernel : run.kernels) {
-    if (!kernel.timing) continue;
-    auto total =
-        std::find_if(totals.begin(), totals.end(), [&](const Total& known) { return known.tag == kernel.header.tag; });
-    if (total == totals.end()) total = totals.insert(total, {kernel.header.tag});
-    add_to(*total, *kernel.timing, run.gpu);
-  }
-  if (totals.size() == 1 && totals[0].tag.empty()) totals.clear();
-  return totals;
 }
 
 }  // namespace warpglass

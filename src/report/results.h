@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/simulator.h"
+#include "workload/workload.h"
 
 namespace warpglass {
 
@@ -19,12 +20,26 @@ struct KernelResult {
   double reading_seconds = 0;
   double emulation_seconds = 0;
   double model_seconds = 0;
+  std::optional<double> start_ns;  // without it, the launch follows the one before after launch.gap
+  uint64_t stream = 0;             // each branch of a graph has its own
+};
+
+// A copy or memset.
+struct TransferResult {
+  Node node;
+  double start_ns = 0;
+  double nanoseconds = 0;
+  Counters counters;
 };
 
 struct RunResult {
   GpuConfig gpu;
   bool cold = false;
   std::vector<KernelResult> kernels;
+  std::vector<TransferResult> transfers;
+  Omissions omissions;
+  std::vector<std::string> notes;         // sentences on what else the total leaves out
+  std::optional<LaunchMode> launch_mode;  // if it was overridden
 };
 
 // As Nsight Compute would report it.
@@ -44,17 +59,24 @@ std::vector<Share> stall_shares(const Counters& counters);
 double achieved_occupancy(const KernelTiming& timing, const GpuConfig& gpu);
 double dram_bytes_per_ns(const KernelTiming& timing);
 
-// Kernels back to back: their own time and the gap after each, without the profiler's fixed cost.
+// Of a run or a part of it, without the profiler's fixed cost.
 struct Total {
-  std::string tag;
+  std::string tag;  // the layer or operator
   size_t kernels = 0;
   uint64_t cycles = 0;
-  double kernel_nanoseconds = 0;
+  double kernel_nanoseconds = 0;  // summed, so that overlap counts twice
+  // From the first node's start to the last one's end. The parts add up to the whole: nodes that overlap share that
+  // time equally, and a gap belongs to the node that ends it.
   double nanoseconds = 0;
+  size_t transfers = 0;
+  double transfer_nanoseconds = 0;
+  size_t failed = 0;  // launches, whose time is missing
 };
 
 Total run_total(const RunResult& run);
 // In order of first appearance; empty if no launch has a tag.
 std::vector<Total> totals_by_tag(const RunResult& run);
+// By PyTorch operator and shapes, the longest first; empty if no node has an operator.
+std::vector<Total> totals_by_operator(const RunResult& run);
 
 }  // namespace warpglass

@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "report/placement.h"
 
 namespace warpglass {
 namespace {
 
 constexpr size_t kLongestName = 100;
+constexpr size_t kMostOperators = 15;
 
 std::string duration_text(double nanoseconds) {
   return nanoseconds < 1e6 ? fmt::format("{:.2f} us", nanoseconds / 1e3) : fmt::format("{:.3f} ms", nanoseconds / 1e6);
@@ -29,10 +31,41 @@ std::string leading(const std::vector<Share>& shares, size_t most) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string total_line(const std::string& label, const Total& total) {
-  return fmt::format("{}: {} for {} kernel{} back to back, {} of it in the kernels\n", printable(label),
-                     duration_text(total.nanoseconds), total.kernels, total.kernels == 1 ? "" : "s",
-                     duration_text(total.kernel_nanoseconds));
+std::string cut_to_line(const std::string& name) {
+  return printable(name.size() > kLongestName ? name.substr(0, kLongestName - 3) + "..." : name);
+}
+
+std::string count_of(size_t count, const char* one, const char* several) {
+  return fmt::format("{} {}", with_commas(count), count == 1 ? one : several);
+}
+
+std::string contents_of(const Total& total) {
+  std::vector<std::string> parts;
+  if (total.kernels != 0 || total.transfers == 0) parts.push_back(count_of(total.kernels, "kernel", "kernels"));
+  if (total.transfers != 0) parts.push_back(count_of(total.transfers, "copy or memset", "copies and memsets"));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string incomplete_mark(const Total& total) {
+  return total.failed == 0 ? "" : fmt::format(" (incomplete: {} failed)", count_of(total.failed, "launch", "launches"));
+}
+
+std::string table_of(const char* title, std::span<const Total> parts, const char* unnamed, const Total& whole) {
+  std::string text = parts.empty() ? "" : fmt::format("\n{}\n", title);
+  for (const Total& part : parts) {
+    text += fmt::format("{:>12} {:>4}  {}: {}{}\n", duration_text(part.nanoseconds),
+                        percent(whole.nanoseconds > 0 ? part.nanoseconds / whole.nanoseconds : 0),
+                        part.tag.empty() ? unnamed : cut_to_line(part.tag), contents_of(part), incomplete_mark(part));
+  }
+  return text;
+}
+
+std::string operator_table(const RunResult& run, const Total& whole) {
+  const std::vector<Total> all = totals_by_operator(run);
+  const std::span<const Total> shown = std::span(all).first(std::min(all.size(), kMostOperators));
+  const std::string table = table_of("By operator", shown, "(no operator)", whole);
+  if (shown.size() == all.size()) return table;
+  return table + fmt::format("{:19}and {} more, which --json gives\n", "", all.size() - shown.size());
 }
 
 }  // namespace
@@ -49,7 +82,7 @@ std::string short_kernel_name(const std::string& mangled) {
     name.erase(open);
     if (name.starts_with("void ")) name.erase(0, 5);
   }
-  return printable(name.size() > kLongestName ? name.substr(0, kLongestName - 3) + "..." : name);
+  return cut_to_line(name);
 }
 
 std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
@@ -59,6 +92,7 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
     text += fmt::format("    {:<11}{}\n", label, value);
   };
   if (!kernel.header.tag.empty()) row("layer", printable(kernel.header.tag));
+  if (!kernel.header.torch_operator.empty()) row("operator", cut_to_line(kernel.header.torch_operator));
   if (!kernel.timing) {
     row("failed", kernel.error.substr(0, kernel.error.find('\n')));
     return text;
@@ -86,13 +120,22 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
 }
 
 std::string run_summary(const RunResult& run) {
-  std::string text;
-  for (const Total& total : totals_by_tag(run)) text += total_line(total.tag.empty() ? "(no layer)" : total.tag, total);
   const Total total = run_total(run);
-  if (total.kernels > 1) text += total_line("Total on " + *run.gpu.chip.name, total);
-  if (const size_t failed = run.kernels.size() - total.kernels; failed != 0)
-    text += fmt::format("{} of {} kernels failed\n", failed, run.kernels.size());
-  return text.empty() ? text : '\n' + text;
+  std::string text;
+  if (run.kernels.size() != 1 || total.transfers != 0) {
+    text += operator_table(run, total) + table_of("By layer", totals_by_tag(run), "(no layer)", total);
+    text += fmt::format("\nTotal on {}{}: {} for {}{}; the kernels add up to {}\n", printable(*run.gpu.chip.name),
+                        incomplete_mark(total), duration_text(total.nanoseconds), contents_of(total),
+                        run.launch_mode ? fmt::format(" in {} mode", name_of(*run.launch_mode)) : "",
+                        duration_text(total.kernel_nanoseconds));
+    for (const std::string& note : notes_on_total(run)) text += note + '\n';
+  }
+  if (!run.omissions.empty()) text += text.empty() ? "\nLeft out:\n" : "Left out:\n";
+  for (const auto& [what, count] : run.omissions)
+    text += fmt::format("{:>12} {}\n", with_commas(count), printable(what));
+  if (total.failed != 0)
+    text += fmt::format("{}{} of {} kernels failed\n", text.empty() ? "\n" : "", total.failed, run.kernels.size());
+  return text;
 }
 
 }  // namespace warpglass

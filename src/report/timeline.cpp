@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "report/placement.h"
 #include "report/text_report.h"
 
 namespace warpglass {
@@ -22,31 +23,51 @@ constexpr int kTracksPerProcess = 200000;
 
 std::string json_string(std::string_view text) { return std::string(trim(dump_json(Json(text), -1))); }
 
+// Slices of one track must not overlap, so those that do go to further lanes.
+class Lanes {
+ public:
+  // In order of their starts.
+  int take(long long start, long long end) {
+    const auto free = std::find_if(free_at_.begin(), free_at_.end(), [&](long long time) { return time <= start; });
+    const int lane = free - free_at_.begin();
+    if (free == free_at_.end()) free_at_.emplace_back();
+    free_at_[lane] = end;
+    return lane;
+  }
+
+ private:
+  std::vector<long long> free_at_;
+};
+
 class TimelineWriter {
  public:
-  TimelineWriter(const GpuConfig& gpu, AtomicFile& file) : gpu_(gpu), file_(file) {
+  explicit TimelineWriter(AtomicFile& file) : file_(file) {
     file_.write(R"({"displayTimeUnit":"ns","otherData":{"timeline":1},"traceEvents":[)");
   }
 
-  void add(const KernelResult& kernel) {
-    kernel_ = &kernel;
-    const KernelTiming& timing = *kernel.timing;
-    const std::string details = fmt::format(R"(,"launch":{},"layer":{})", kernel.index, json_string(kernel.header.tag));
-    const Span whole = {.end = static_cast<uint32_t>(timing.start_cycle + timing.cycles)};
-    slice({kKernels, "Kernels", 1, "kernel"}, short_kernel_name(kernel.header.kernel), whole, details);
+  // In order of their starts.
+  void add(const Placement& node) {
+    node_ = node;
+    const long long start = std::llround(node.start_ns);
+    const long long end = std::llround(node.end_ns());
+    const std::string labels =
+        fmt::format(R"("layer":{},"operator":{})", json_string(node.tag()), json_string(node.torch_operator()));
+    if (node.transfer != nullptr) {
+      const Node& transfer = node.transfer->node;
+      std::string name = fmt::format("{} {}", name_of(transfer.kind), direction_of(transfer));
+      std::replace(name.begin(), name.end(), '_', ' ');
+      return slice(on_stream(start, end), name, start, end, fmt::format(R"("bytes":{},{})", transfer.bytes(), labels));
+    }
+    const KernelTiming& timing = *node.kernel->timing;
+    slice(on_stream(start, end), short_kernel_name(node.kernel->header.kernel), start, end,
+          fmt::format(R"("cycles":{},"launch":{},{})", timing.cycles, node.kernel->index, labels));
 
     // A slice must come after those that enclose it.
     std::vector<Span> spans = timing.observation ? timing.observation->spans : std::vector<Span>();
     std::stable_sort(spans.begin(), spans.end(), [](const Span& a, const Span& b) {
       return std::tie(a.start, b.end, a.kind) < std::tie(b.start, a.end, b.kind);
     });
-    copy_lanes_.clear();
-    uint32_t end = whole.end;
-    for (const Span& span : spans) {
-      add(span);
-      end = std::max(end, span.end);
-    }
-    origin_ = std::max(nanoseconds_at(end), nanoseconds_at(whole.end) + std::llround(*gpu_.launch.gap));
+    for (const Span& span : spans) add(span);
   }
 
   void close() { file_.write("\n]}\n"); }
@@ -59,6 +80,14 @@ class TimelineWriter {
     std::string track_name;
   };
 
+  // A programmatic dependent overlaps the launch before it.
+  Place on_stream(long long start, long long end) {
+    const uint64_t stream = node_.stream();
+    const int lane = lanes_by_stream_[stream].take(start, end);
+    const int track = stream_tracks_.try_emplace({stream, lane}, stream_tracks_.size() + 1).first->second;
+    return {kKernels, "Kernels", track, fmt::format("stream {}{}", stream, lane == 0 ? "" : ", overlapping")};
+  }
+
   void add(const Span& span) {
     constexpr const char* kCopies[] = {"TMA load", "TMA store", "TMA reduce", "TMA prefetch", "TMA to another SM"};
     const auto on_sm = [&](int track, std::string name) {
@@ -69,7 +98,7 @@ class TimelineWriter {
     };
     const Place warp = inside(kFirstBlockSlot + kWarpLanes * span.block_slot + span.warp,
                               fmt::format("slot {} warp {}", span.block_slot, span.warp));
-    const auto block = [&] { return "block " + to_string(kernel_->header.shape.grid.position_of(span.amount)); };
+    const auto block = [&] { return "block " + to_string(node_.kernel->header.shape.grid.position_of(span.amount)); };
     switch (span.kind) {
       case SpanKind::block:
         return slice(on_sm(kFirstBlockSlot + span.block_slot, fmt::format("slot {}", span.block_slot)), block(), span);
@@ -84,7 +113,7 @@ class TimelineWriter {
                      fmt::format("WGMMA slot {} group {}", span.block_slot, span.warp / 4), span,
                      instruction_at(span.amount));
       case SpanKind::bulk_copy: {
-        const int lane = take_copy_lane(span);
+        const int lane = copy_lanes_.take(nanoseconds_at(span.start), nanoseconds_at(span.end));
         return slice(inside(kFirstCopyLane + lane, fmt::format("TMA {}", lane)), kCopies[span.variant], span,
                      fmt::format(R"(,"bytes":{},"slot":{},"warp":{})", span.amount, span.block_slot, span.warp));
       }
@@ -95,40 +124,32 @@ class TimelineWriter {
     }
   }
 
-  // Copies overlap, which slices of one track must not.
-  int take_copy_lane(const Span& span) {
-    const auto free =
-        std::find_if(copy_lanes_.begin(), copy_lanes_.end(), [&](uint32_t end) { return end <= span.start; });
-    const int lane = free - copy_lanes_.begin();
-    if (free == copy_lanes_.end()) copy_lanes_.emplace_back();
-    copy_lanes_[lane] = span.end;
-    return lane;
-  }
-
   std::string instruction_at(uint32_t offset) const {
-    const std::vector<InstructionProfile>& code = kernel_->timing->observation->code;
+    const std::vector<InstructionProfile>& code = node_.kernel->timing->observation->code;
     const auto found = std::partition_point(code.begin(), code.end(),
                                             [=](const InstructionProfile& each) { return each.offset < offset; });
     return R"(,"at":)" + json_string(fmt::format("{:04x} {}", offset, found->text));
   }
 
   // At the launch's mean clock.
-  long long nanoseconds_at(uint32_t cycle) const {
-    const KernelTiming& timing = *kernel_->timing;
-    return origin_ +
-           std::llround(cycle * timing.nanoseconds / static_cast<double>(std::max<uint64_t>(timing.cycles, 1)));
+  long long nanoseconds_at(uint64_t cycle) const {
+    return std::llround(node_.start_ns + cycle * node_.nanoseconds /
+                                             static_cast<double>(std::max<uint64_t>(node_.kernel->timing->cycles, 1)));
   }
 
   void slice(const Place& place, std::string_view name, const Span& span, const std::string& details = "") {
+    slice(place, name, nanoseconds_at(span.start), nanoseconds_at(span.end),
+          fmt::format(R"("cycles":{}{})", span.end - span.start, details));
+  }
+
+  void slice(const Place& place, std::string_view name, long long start, long long end, const std::string& arguments) {
     const int track = place.process * kTracksPerProcess + place.track;
     if (named_.insert(place.process).second) metadata("process_name", place.process, 0, place.process_name);
     if (named_.insert(track).second) metadata("thread_name", place.process, track, place.track_name);
-    const long long start = nanoseconds_at(span.start);
-    const long long length = nanoseconds_at(span.end) - start;
-    event(
-        fmt::format(R"({{"ph":"X","pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03},"name":{},"args":{{"cycles":{}{}}}}})",
-                    place.process, track, start / 1000, start % 1000, length / 1000, length % 1000, json_string(name),
-                    span.end - span.start, details));
+    const long long length = end - start;
+    event(fmt::format(R"({{"ph":"X","pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03},"name":{},"args":{{{}}}}})",
+                      place.process, track, start / 1000, start % 1000, length / 1000, length % 1000, json_string(name),
+                      arguments));
   }
 
   void metadata(const char* kind, int process, int track, const std::string& name) {
@@ -141,24 +162,22 @@ class TimelineWriter {
     file_.write(text);
   }
 
-  const GpuConfig& gpu_;
   AtomicFile& file_;
-  const KernelResult* kernel_ = nullptr;
-  long long origin_ = 0;  // of the launch, in nanoseconds
+  Placement node_;
   const char* separator_ = "\n";
   std::set<int> named_;
-  std::vector<uint32_t> copy_lanes_;  // when each is free
+  std::map<uint64_t, Lanes> lanes_by_stream_;
+  std::map<std::pair<uint64_t, int>, int> stream_tracks_;
+  Lanes copy_lanes_;
 };
 
 }  // namespace
 
-size_t timeline_spans_for_each(size_t launches) { return kMostSpans / launches; }
+size_t timeline_spans_for_each(size_t launches) { return kMostSpans / std::max<size_t>(launches, 1); }
 
 void write_timeline(const RunResult& run, AtomicFile& file) {
-  TimelineWriter writer(run.gpu, file);
-  for (const KernelResult& kernel : run.kernels) {
-    if (kernel.timing) writer.add(kernel);
-  }
+  TimelineWriter writer(file);
+  for (const Placement& node : by_start(placements_of(run))) writer.add(node);
   writer.close();
 }
 

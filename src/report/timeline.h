@@ -9,7 +9,7 @@ namespace warpglass {
 // The most spans that each of a run's launches may record, so that the file stays small enough to open.
 size_t timeline_spans_for_each(size_t launches);
 
-// Launches follow each other with the GPU's gap between them.
+// Each stream is a track, with its launches, copies and memsets.
 void write_timeline(const RunResult& run, AtomicFile& file);
 
 }  // namespace warpglass

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include <algorithm>
+#include <set>
 
 #include "accelsim/native/import.h"
 #include "base/error.h"
@@ -10,6 +11,7 @@
 #include "launch/capture_file.h"
 #include "trace/trace_reader.h"
 #include "trace/trace_writer.h"
+#include "workload/streams.h"
 
 namespace warpglass {
 namespace {
@@ -44,15 +46,12 @@ LaunchInput snapshot_input(const Path& folder) {
               }};
 }
 
-void add_capture_inputs(const Path& folder, std::vector<LaunchInput>& inputs) {
-  const auto capture = std::make_shared<const CaptureReader>(folder);
-  for (size_t index = 0; index < capture->size(); ++index) {
-    inputs.push_back({.label = capture->label(index),
-                      .load_header = [=] { return capture->snapshot(index, WithMemory::no).header; },
-                      .load_snapshot = [=] { return capture->snapshot(index); },
-                      .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); },
-                      .fingerprint = [=] { return capture->fingerprint(index); }});
-  }
+LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, size_t index) {
+  return {.label = capture->label(index),
+          .load_header = [=] { return capture->snapshot(index, WithMemory::no).header; },
+          .load_snapshot = [=] { return capture->snapshot(index); },
+          .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); },
+          .fingerprint = [=] { return capture->fingerprint(index); }};
 }
 
 LaunchInput trace_input(const Path& file) {
@@ -83,22 +82,69 @@ std::vector<Path> sorted_entries(const Path& folder) {
   return entries;
 }
 
-void collect(const Path& path, int depth, std::vector<LaunchInput>& inputs) {
-  require_whole_folder(path);
-  if ((depth == 0 || fs::is_directory(path)) && !is_snapshot(path) && accelsim::is_accel_sim_input(path)) {
-    for (const accelsim::ListedKernel& kernel : accelsim::find_kernels(path).kernels)
-      inputs.push_back(accel_sim_input(kernel));
-  } else if (!fs::is_directory(path)) {
-    if (path.extension() == kTraceExtension || (depth == 0 && is_trace_file(path))) inputs.push_back(trace_input(path));
-    if (depth == 0 && path.filename() == "launch.json") inputs.push_back(snapshot_input(path.parent_path()));
-  } else if (is_snapshot(path) || fs::exists(path / "code.sass.zst")) {
-    inputs.push_back(snapshot_input(path));
-  } else if (is_capture(path)) {
-    add_capture_inputs(path, inputs);
-  } else if (depth < kDeepestFolder) {
-    for (const Path& entry : sorted_entries(path)) collect(entry, depth + 1, inputs);
+class InputFinder {
+ public:
+  void collect(const Path& path, int depth) {
+    require_whole_folder(path);
+    if ((depth == 0 || fs::is_directory(path)) && !is_snapshot(path) && accelsim::is_accel_sim_input(path)) {
+      for (const accelsim::ListedKernel& kernel : accelsim::find_kernels(path).kernels) add(accel_sim_input(kernel));
+    } else if (!fs::is_directory(path)) {
+      if (path.extension() == kTraceExtension || (depth == 0 && is_trace_file(path))) add(trace_input(path));
+      if (depth == 0 && path.filename() == "launch.json") add(snapshot_input(path.parent_path()));
+    } else if (is_snapshot(path) || fs::exists(path / "code.sass.zst")) {
+      add(snapshot_input(path));
+    } else if (is_capture(path)) {
+      add_capture(path);
+    } else if (depth < kDeepestFolder) {
+      add_omissions(path);
+      for (const Path& entry : sorted_entries(path)) collect(entry, depth + 1);
+    }
   }
-}
+
+  RunInput finish() {
+    append_loose_launches();
+    if (captures_ > 1)
+      found_.notes.push_back(fmt::format("The {} captures are timed one after another, on one GPU.", captures_));
+    if (lacks_order_ && found_.launches.size() > 1) {
+      found_.notes.emplace_back(
+          "The input holds only launches: they are timed one after another, and copies and memsets are left out.");
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void add(LaunchInput launch) {
+    found_.launches.push_back(std::move(launch));
+    lacks_order_ = true;
+  }
+
+  void append_loose_launches() {
+    append(found_.workload, launches_on_one_stream(found_.launches.size() - ordered_), ordered_);
+    ordered_ = found_.launches.size();
+  }
+
+  void add_capture(const Path& folder) {
+    const auto capture = std::make_shared<const CaptureReader>(folder);
+    append_loose_launches();
+    append(found_.workload, capture->workload(), ordered_);
+    for (size_t index = 0; index < capture->size(); ++index) found_.launches.push_back(captured_input(capture, index));
+    ordered_ = found_.launches.size();
+    lacks_order_ |= !capture->records_order();
+    ++captures_;
+    add_omissions(folder / "..");
+  }
+
+  void add_omissions(const Path& process) {
+    if (!processes_.insert(fs::weakly_canonical(process)).second) return;
+    for (const auto& [what, count] : read_omissions(process)) found_.workload.omissions[what] += count;
+  }
+
+  RunInput found_;
+  size_t ordered_ = 0;  // the launches that have their nodes
+  size_t captures_ = 0;
+  bool lacks_order_ = false;
+  std::set<Path> processes_;
+};
 
 }  // namespace
 
@@ -106,15 +152,23 @@ std::string LaunchInput::naming_it(const std::string& message) const {
   return message.find(label) != std::string::npos ? message : label + ": " + message;
 }
 
-std::vector<LaunchInput> find_inputs(const Path& path) {
+RunInput find_workload(const Path& path) {
   std::error_code error;
   if (!fs::exists(path, error)) {
     throw InputError("cannot read {}: {}", path.string(), error ? error.message() : "No such file or directory");
   }
-  std::vector<LaunchInput> inputs;
-  collect(path, 0, inputs);
-  if (inputs.empty()) throw InputError("{} is not a snapshot, a capture or a trace, and holds none", path.string());
-  return inputs;
+  InputFinder finder;
+  finder.collect(path, 0);
+  RunInput found = finder.finish();
+  if (found.workload.nodes.empty())
+    throw InputError("{} is not a snapshot, a capture or a trace, and holds none", path.string());
+  return found;
+}
+
+std::vector<LaunchInput> find_inputs(const Path& path) {
+  RunInput found = find_workload(path);
+  if (found.launches.empty()) throw InputError("{} holds copies or memsets, but no launch", path.string());
+  return std::move(found.launches);
 }
 
 }  // namespace warpglass

@@ -1,4 +1,4 @@
-// Turns the INPUT of a command into launches.
+// Turns the INPUT of a command into a workload and its launches.
 #pragma once
 
 #include <functional>
@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "launch/snapshot.h"
+#include "workload/workload.h"
 
 namespace warpglass {
 
@@ -27,7 +28,16 @@ struct LaunchInput {
   std::string naming_it(const std::string& message) const;
 };
 
-// In running order; never empty. Throws InputError if the path holds nothing that we can read.
+struct RunInput {
+  std::vector<LaunchInput> launches;  // which the workload's nodes name by index
+  Workload workload;
+  std::vector<std::string> notes;  // what a reader of the total should know about this input
+};
+
+// The parts of a folder follow each other. Throws InputError if the path holds nothing that we can read.
+RunInput find_workload(const Path& path);
+
+// Only the launches, in running order; never empty.
 std::vector<LaunchInput> find_inputs(const Path& path);
 
 }  // namespace warpglass

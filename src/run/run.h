@@ -1,4 +1,4 @@
-// Simulates a run of launches: emulates each, or reads its trace, and times it.
+// Simulates a workload: emulates each launch, or reads its trace, and times all of it on one device.
 #pragma once
 
 #include "report/results.h"
@@ -19,9 +19,15 @@ struct RunOptions {
   std::function<void(const std::string&)> on_warning;
   // Called now and then, on any thread. It may throw, to stop the run.
   std::function<void()> checkpoint;
+  std::optional<LaunchMode> launch_mode;  // in place of how each node really reached the GPU
 };
 
 // A kernel that fails has its error in its result. Bad input throws InputError.
+RunResult simulate_workload(const RunInput& input, const GpuConfig& gpu, const RunOptions& options);
+// The same for launches that follow each other on one stream.
 RunResult simulate_run(const std::vector<LaunchInput>& inputs, const GpuConfig& gpu, const RunOptions& options);
+
+// The preset of the GPU that the workload was captured on, or else the default one.
+std::string default_gpu_for(const Workload& workload);
 
 }  // namespace warpglass

@@ -70,7 +70,8 @@ std::unique_ptr<TraceFile> open_cached(const Path& path, const GpuConfig& gpu) {
 
 }  // namespace
 
-bool suits(const TraceInfo& trace, const GpuConfig& gpu) {
+bool suits(const TraceInfo& trace, const GpuConfig& whole_gpu) {
+  const GpuConfig gpu = share_of(whole_gpu, trace.header.sms);
   const Occupancy occupancy = compute_occupancy(gpu, trace.header.shape);
   return !trace.residency || *trace.residency == Residency{static_cast<uint32_t>(*gpu.chip.sms),
                                                            occupancy.blocks_per_sm, occupancy.resident_clusters};
@@ -113,7 +114,8 @@ std::unique_ptr<TraceFile> TraceCache::trace_of(const LaunchInput& input, const 
   Path path = fresh;
   if (input.is_snapshot()) {
     Snapshot snapshot = input.load_snapshot();
-    emulate(snapshot, gpu, {.threads = threads, .trace_path = fresh, .needs_output = false, .progress = progress});
+    emulate(snapshot, share_of(gpu, snapshot.header.sms),
+            {.threads = threads, .trace_path = fresh, .needs_output = false, .progress = progress});
   } else {
     path = input.provide_trace(fresh);
   }

@@ -23,23 +23,26 @@ def presets() -> list[str]:
 
 def simulate(
     input: str | os.PathLike[str],
-    gpu: str | os.PathLike[str] = "h100",
+    gpu: str | os.PathLike[str] | None = None,
     overrides: Overrides | None = None,
     *,
     kernels: str = "",
     cold: bool = False,
     threads: int | None = None,
     keep_going: bool = False,
+    launch_mode: str | None = None,
 ) -> Results:
     """Times a snapshot, a capture, a trace or Accel-Sim files, as `warpglass sim` does.
 
+    Without `gpu`, it takes the preset of the captured GPU, or else "h100". `launch_mode` is "stream" or "graph".
     A launch that fails raises KernelError; with `keep_going` it is listed in the result's `failures` instead.
     """
     options = job_options(gpu, overrides, threads)
-    return results_of(core.simulate(os.fsencode(input), str(kernels), bool(cold), options), keep_going)
+    mode = None if launch_mode is None else str(launch_mode)
+    return results_of(core.simulate(os.fsencode(input), str(kernels), bool(cold), mode, options), keep_going)
 
 
-def job_options(gpu: str | os.PathLike[str], overrides: Overrides | None, threads: int | None) -> core.JobOptions:
+def job_options(gpu: str | os.PathLike[str] | None, overrides: Overrides | None, threads: int | None) -> core.JobOptions:
     if threads is not None and not (isinstance(threads, int) and 1 <= threads <= MOST_THREADS):
         raise InputError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {threads!r}")
     if overrides is not None and not isinstance(overrides, Mapping):
@@ -47,7 +50,8 @@ def job_options(gpu: str | os.PathLike[str], overrides: Overrides | None, thread
     settings = [
         f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in (overrides or {}).items()
     ]
-    return core.JobOptions(os.fspath(gpu), settings, threads or min(core.available_cores(), DEFAULT_THREADS))
+    name = None if gpu is None else os.fspath(gpu)
+    return core.JobOptions(name, settings, threads or min(core.available_cores(), DEFAULT_THREADS))
 
 
 def results_of(report: core.Report, keep_going: bool = False) -> Results:

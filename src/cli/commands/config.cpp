@@ -44,7 +44,7 @@ class Config : public Command {
 
  private:
   ExitStatus print_from_accel_sim() const {
-    if (gpu_.gpu != kDefaultGpu || !gpu_.settings.empty() || counters_)
+    if (gpu_.gpu.value_or(kDefaultGpu) != kDefaultGpu || !gpu_.settings.empty() || counters_)
       throw InputError("--from-accel-sim takes no --gpu, --set or --counters; edit the file that it prints");
     std::vector<std::string> words;
     for (const std::string& file : accel_sim_files_) words.insert(words.end(), {"-config", file});

@@ -1,4 +1,4 @@
-#include "dropin/counter_series.h"
+#include "accelsim/programs/counter_series.h"
 
 #include <fmt/format.h>
 
@@ -6,14 +6,14 @@
 #include <ctime>
 #include <utility>
 
+#include "accelsim/programs/cache_statistics.h"
 #include "base/error.h"
-#include "dropin/cache_statistics.h"
 
 #ifdef WARPGLASS_HAS_ZLIB
 #include <zlib.h>
 #endif
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 namespace {
 
 #ifdef WARPGLASS_HAS_ZLIB
@@ -101,12 +101,12 @@ void CounterSeries::add_row(const SeriesMoment& moment, const ChipCounters& now)
     text_ += '\n';
   }
   text_ += fmt::format("{},{},{},{:.0f},{:.4f}", moment.kernel_cycle, moment.total_cycle, moment.thread_instructions,
-                       1000 * moment.wall_seconds, occupancy_of(now.total, gpu_.sm.warps));
-  row_.clear();
+                       1000 * moment.wall_seconds, occupancy_of(now.total - at_last_end_, gpu_.sm.warps));
   for_each_column(now, [&](uint64_t value, const auto&) {
-    const fmt::format_int digits(row_.emplace_back(value + (earlier_.empty() ? 0 : earlier_[row_.size()])));
+    const fmt::format_int digits(value);
     text_.append(1, ',').append(digits.data(), digits.size());
   });
+  last_row_ = now.total;
   file_->write(text_ += '\n');
 }
 
@@ -114,4 +114,4 @@ void CounterSeries::close() {
   if (file_) file_->close();
 }
 
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 
-struct DropInProgram {
+struct CommandLine {
   const char* usage;
   const char* error_prefix;
   int error_status;
@@ -13,6 +13,6 @@ struct DropInProgram {
 };
 
 // Answers --help and --version, and turns an exception into a message and a status.
-int run_program(const DropInProgram& program, int argc, char** argv);
+int run_program(const CommandLine& program, int argc, char** argv);
 
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim

@@ -1,9 +1,9 @@
 #include "accelsim/options/configuration.h"
+#include "accelsim/programs/list_runner.h"
+#include "accelsim/programs/program.h"
 #include "base/error.h"
-#include "dropin/list_runner.h"
-#include "dropin/program.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 namespace {
 
 constexpr const char* kSimulatorUsage =
@@ -22,11 +22,11 @@ constexpr const char* kOpeningLines =
     "Warpglass, in place of GPGPU-Sim [build gpgpu-sim_git-commit-" WARPGLASS_BUILD_ID "]\n";
 
 int simulate(const std::vector<std::string>& arguments) {
-  accelsim::Options options(arguments);
-  const accelsim::RunOptions run = accelsim::run_options_from(options);
-  const GpuConfig gpu = accelsim::gpu_from_options(options);
-  const accelsim::KernelList list = accelsim::find_kernels(run.trace);
-  fmt::print("{}{}", kOpeningLines, accelsim::describe_not_honoured(options, "Warpglass: "));
+  Options options(arguments);
+  const RunOptions run = run_options_from(options);
+  const GpuConfig gpu = gpu_from_options(options);
+  const KernelList list = find_kernels(run.trace);
+  fmt::print("{}{}", kOpeningLines, describe_not_honoured(options, "Warpglass: "));
   if (!run_list(list, gpu, run))
     fmt::print("GPGPU-Sim: ** break due to reaching the maximum cycles (or instructions) **\n");
   fmt::print("GPGPU-Sim: *** simulation thread exiting ***\nGPGPU-Sim: *** exit detected ***\n");
@@ -34,9 +34,9 @@ int simulate(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim
 
 int main(int argc, char** argv) {
-  using namespace warpglass::dropin;
+  using namespace warpglass::accelsim;
   return run_program({kSimulatorUsage, "GPGPU-Sim ** ERROR: ", 1, simulate}, argc, argv);
 }

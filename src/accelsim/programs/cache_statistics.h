@@ -3,7 +3,7 @@
 
 #include "model/counters.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 
 struct AccessStatistics {
   const char* type;
@@ -33,4 +33,4 @@ inline double occupancy_of(const Counters& counters, int warps_per_sm) {
   return room > 0 ? static_cast<double>(counters[Counter::warps_active]) / room : 0;
 }
 
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim

@@ -1,15 +1,15 @@
-#include "dropin/statistics.h"
+#include "accelsim/programs/statistics.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "accelsim/programs/cache_statistics.h"
 #include "base/text.h"
-#include "dropin/cache_statistics.h"
+#include "report/results.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 namespace {
 
 double ratio(uint64_t part, uint64_t whole) {
@@ -41,48 +41,34 @@ double Statistics::elapsed_seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-// Overlapping launches are reported as they end. They share the hardware, so its counters all go to the last.
-void Statistics::report(const std::vector<LaunchHeader>& launches, const std::vector<KernelTiming>& timings) {
-  const auto end_of = [&](size_t index) {
-    return gpu_.launch.profiler_overhead + timings[index].start_cycle + timings[index].cycles;
-  };
-  std::vector<size_t> order(launches.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return end_of(a) < end_of(b); });
-  const uint64_t start = cycles_;
-  const Counters& shared = timings.back().counters;
-  for (const size_t index : order) {
-    const LaunchHeader& launch = launches[index];
-    ++launches_;
-    cycles_ = start + end_of(index);
-    blocks_ += launch.shape.grid.count();
-    warp_instructions_ += timings[index].warp_instructions;
-    thread_instructions_ += timings[index].thread_instructions;
-    if (index == order.back()) {
-      counters_ += shared;
-      counters_by_stream_[launch.stream] += shared;
-    }
-    print_progress(launch, timings[index], shared, end_of(order.back()));
-    print_memory(launch.stream);
-    print_speed();
-  }
+void Statistics::report(const LaunchHeader& launch, const KernelTiming& timing) {
+  ++launches_;
+  cycles_ = std::max(cycles_, timing.start_cycle + profiled_cycles(timing, gpu_));
+  blocks_ += launch.shape.grid.count();
+  warp_instructions_ += timing.warp_instructions;
+  thread_instructions_ += timing.thread_instructions;
+  counters_ += timing.counters;
+  counters_by_stream_[launch.stream] += timing.counters;
+  print_progress(launch, timing);
+  print_memory(launch.stream);
+  print_speed();
   std::fflush(stdout);
 }
 
-void Statistics::print_progress(const LaunchHeader& launch, const KernelTiming& timing, const Counters& shared,
-                                uint64_t shared_cycles) const {
-  const uint64_t cycles = gpu_.launch.profiler_overhead + timing.cycles;
+void Statistics::print_progress(const LaunchHeader& launch, const KernelTiming& timing) const {
+  const Counters& own = timing.counters;
+  const uint64_t cycles = profiled_cycles(timing, gpu_);
   fmt::print("\nkernel_name = {} \nkernel_launch_uid = {} \nkernel_stream_id = {}\n", printable(launch.kernel),
              launches_, launch.stream);
   fmt::print("gpu_sim_cycle = {}\ngpu_sim_insn = {}\ngpu_ipc = {:12.4f}\n", cycles, timing.thread_instructions,
              ratio(timing.thread_instructions, cycles));
   fmt::print("gpu_tot_sim_cycle = {}\ngpu_tot_sim_insn = {}\ngpu_tot_ipc = {:12.4f}\ngpu_tot_issued_cta = {}\n",
              cycles_, thread_instructions_, ratio(thread_instructions_, cycles_), blocks_);
-  fmt::print("gpu_occupancy = {:.4f}% \ngpu_tot_occupancy = {:.4f}% \n", 100 * occupancy_of(shared, gpu_.sm.warps),
+  fmt::print("gpu_occupancy = {:.4f}% \ngpu_tot_occupancy = {:.4f}% \n", 100 * occupancy_of(own, gpu_.sm.warps),
              100 * occupancy_of(counters_, gpu_.sm.warps));
-  const uint64_t replies = shared[Counter::l2_read_sectors] + shared[Counter::merged_sectors] +
-                           shared[Counter::l2_write_sectors] + shared[Counter::l2_atomic_sectors];
-  fmt::print("L2_BW  = {:12.4f} GB/Sec\n", ratio(replies * kSectorBytes, shared_cycles) * gpu_.chip.sm_clock / 1000);
+  const uint64_t replies = own[Counter::l2_read_sectors] + own[Counter::merged_sectors] +
+                           own[Counter::l2_write_sectors] + own[Counter::l2_atomic_sectors];
+  fmt::print("L2_BW  = {:12.4f} GB/Sec\n", ratio(replies * kSectorBytes, cycles) * gpu_.chip.sm_clock / 1000);
 }
 
 void Statistics::print_memory(uint64_t stream) {
@@ -107,4 +93,4 @@ void Statistics::print_speed() const {
   fmt::print("gpgpu_silicon_slowdown = {:.0f}x\n", gpu_.chip.sm_clock * 1e6 / cycle_rate);
 }
 
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim

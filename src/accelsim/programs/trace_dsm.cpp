@@ -8,10 +8,10 @@
 #include "accelsim/files/kernel_reader.h"
 #include "accelsim/files/record_parser.h"
 #include "accelsim/files/rewrite.h"
+#include "accelsim/programs/program.h"
 #include "base/text.h"
-#include "dropin/program.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 namespace {
 
 using namespace accelsim;
@@ -92,9 +92,9 @@ int disassemble(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim
 
 int main(int argc, char** argv) {
-  using namespace warpglass::dropin;
+  using namespace warpglass::accelsim;
   return run_program({kDisassemblyUsage, "traceDsm: ", 2, disassemble}, argc, argv);
 }

@@ -2,12 +2,12 @@
 #include <set>
 
 #include "accelsim/convert.h"
+#include "accelsim/programs/program.h"
 #include "base/error.h"
 #include "base/staged_folder.h"
 #include "base/text.h"
-#include "dropin/program.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 namespace {
 
 using namespace accelsim;
@@ -97,9 +97,9 @@ int post_process(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim
 
 int main(int argc, char** argv) {
-  using namespace warpglass::dropin;
+  using namespace warpglass::accelsim;
   return run_program({kPostProcessingUsage, "post-traces-processing: ", 2, post_process}, argc, argv);
 }

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "model/simulator.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 
 // Where a run stands at one sample.
 struct SeriesMoment {
@@ -21,10 +21,9 @@ class CounterSeries {
   explicit CounterSeries(const GpuConfig& gpu);
   ~CounterSeries();
 
-  // `now` counts from the start of the launches that are running.
   void add_row(const SeriesMoment& moment, const ChipCounters& now);
-  // Makes the last row the starting point of the next launch.
-  void end_launch() { earlier_ = row_; }
+  // Occupancy is counted from here.
+  void end_launch() { at_last_end_ = last_row_; }
   void close();
 
  private:
@@ -32,9 +31,9 @@ class CounterSeries {
 
   const GpuConfig& gpu_;
   std::unique_ptr<File> file_;
-  std::vector<uint64_t> row_;
-  std::vector<uint64_t> earlier_;
+  Counters last_row_;
+  Counters at_last_end_;
   std::string text_;
 };
 
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim

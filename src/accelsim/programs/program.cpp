@@ -1,12 +1,12 @@
-#include "dropin/program.h"
+#include "accelsim/programs/program.h"
 
 #include "base/error.h"
 #include "base/leftovers.h"
 #include "base/version.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 
-int run_program(const DropInProgram& program, int argc, char** argv) {
+int run_program(const CommandLine& program, int argc, char** argv) {
   remove_leftovers_on_signals();
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const std::string first = arguments.empty() ? "" : arguments[0];
@@ -29,4 +29,4 @@ int run_program(const DropInProgram& program, int argc, char** argv) {
   }
 }
 
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim

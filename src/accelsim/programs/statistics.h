@@ -6,24 +6,22 @@
 #include "base/launch_header.h"
 #include "model/simulator.h"
 
-namespace warpglass::dropin {
+namespace warpglass::accelsim {
 
 // Prints Accel-Sim's statistics after each kernel, in the spelling that its scripts search for.
 class Statistics {
  public:
   explicit Statistics(const GpuConfig& gpu) : gpu_(gpu) {}
 
-  // The launches ran together, and `timings` is what the simulator gave for them.
-  void report(const std::vector<LaunchHeader>& launches, const std::vector<KernelTiming>& timings);
+  // In the order that they end.
+  void report(const LaunchHeader& launch, const KernelTiming& timing);
 
   // Of the launches reported so far. The cycles include each one's launch latency.
   uint64_t total_cycles() const { return cycles_; }
-  uint64_t total_thread_instructions() const { return thread_instructions_; }
   double elapsed_seconds() const;
 
  private:
-  void print_progress(const LaunchHeader& launch, const KernelTiming& timing, const Counters& shared,
-                      uint64_t shared_cycles) const;
+  void print_progress(const LaunchHeader& launch, const KernelTiming& timing) const;
   void print_memory(uint64_t stream);
   void print_speed() const;
 
@@ -38,4 +36,4 @@ class Statistics {
   std::map<uint64_t, Counters> counters_by_stream_;
 };
 
-}  // namespace warpglass::dropin
+}  // namespace warpglass::accelsim

@@ -1,0 +1,191 @@
+#include "run/device_feeder.h"
+
+#include "base/error.h"
+#include "run/stopwatch.h"
+#include "trace/pattern_hash.h"
+
+namespace warpglass {
+namespace {
+
+// Each holds an open file. A GPU runs at most 128 kernels at once.
+constexpr size_t kMostOpenNodes = 256;
+constexpr Cycle kCyclesBetweenProgress = 5120;
+
+}  // namespace
+
+DeviceFeeder::DeviceFeeder(RunState& run, Device& device, size_t first, size_t end, int threads, bool shows_progress)
+    : run_(run),
+      device_(device),
+      first_(first),
+      threads_(threads),
+      shows_progress_(shows_progress),
+      slots_(end - first) {
+  for (size_t position = first; position < end; ++position) {
+    for (const Edge& edge : run.workload.nodes[position].after) {
+      if (edge.from >= first) slot(edge.from).successors.push_back(position);
+    }
+  }
+}
+
+void DeviceFeeder::run() {
+  find_ready_nodes();
+  for (submit_ready_nodes(); !open_.empty(); submit_ready_nodes()) {
+    try {
+      advance();
+    } catch (const KernelError&) {
+      recover();
+      continue;
+    } catch (const InputError&) {
+      recover();
+      continue;
+    }
+    const Device::News news = device_.take_news();
+    for (const NodeId id : news.started) start(open_.at(id));
+    for (const NodeId id : news.ended) end(open_.at(id));
+    if (!is_stopped_ && !device_.was_stopped()) continue;
+    for (const auto& [id, position] : std::map(open_)) {
+      if (slot(position).stage == Stage::started || run_.rules.isolates_nodes) end(position);
+    }
+    return;
+  }
+}
+
+void DeviceFeeder::find_ready_nodes() {
+  ready_.clear();
+  for (Slot& each : slots_) each.unstarted_predecessors = 0;
+  for (size_t position = first_; position < first_ + slots_.size(); ++position) {
+    Slot& own = slot(position);
+    own.id.reset();
+    if (own.stage == Stage::ended) continue;
+    own.stage = Stage::waiting;
+    if (own.unstarted_predecessors == 0) ready_.insert(position);
+    for (const size_t successor : own.successors) ++slot(successor).unstarted_predecessors;
+  }
+}
+
+void DeviceFeeder::submit_ready_nodes() {
+  for (auto next = ready_.begin(); next != ready_.end() && open_.size() < kMostOpenNodes;)
+    next = submit(*next) ? ready_.erase(next) : std::next(next);
+}
+
+// A launch that failed takes no time, and keeps the order of the others.
+bool DeviceFeeder::submit(size_t position) {
+  const Node& node = run_.workload.nodes[position];
+  std::vector<Edge> after;
+  for (const Edge& edge : node.after) {
+    if (const std::optional<NodeId> id = edge.from >= first_ ? slot(edge.from).id : std::nullopt)
+      after.push_back({*id, edge.kind});
+  }
+  Slot& own = slot(position);
+  while (!own.id) {
+    try {
+      DeviceNode work = {.transfers = node.transfers,
+                         .path = {run_.routes[position], run_.rules.latency},
+                         .context = node.context,
+                         .counts_all = run_.rules.isolates_nodes};
+      if (node.kind == NodeKind::launch && run_.results[position].error.empty() && !describe_launch(position, work))
+        return false;
+      own.id = device_.submit(work, after);
+    } catch (...) {
+      own.trace.reset();
+      run_.should_retry(position);
+    }
+  }
+  open_[*own.id] = position;
+  own.stage = Stage::submitted;
+  return true;
+}
+
+bool DeviceFeeder::describe_launch(size_t position, DeviceNode& node) {
+  Slot& own = slot(position);
+  if (!own.trace) {
+    own.trace = run_.trace_of(position, threads_, progress_of(position, "emulating"));
+    const size_t first = run_.options.reuse
+                             ? run_.first_with_pattern.try_emplace(pattern_hash(*own.trace), position).first->second
+                             : position;
+    if (first != position) own.repeats = first;
+  }
+  if (own.repeats && run_.results[*own.repeats].error.empty()) {
+    const std::optional<KernelTiming>& timing = run_.results[*own.repeats].timing;
+    if (timing) node.nanoseconds = timing->nanoseconds;
+    return timing.has_value();
+  }
+  own.repeats.reset();
+  if (skipped_) device_.warm(*std::exchange(skipped_, nullptr));
+  node.trace = own.trace.get();
+  return true;
+}
+
+void DeviceFeeder::advance() {
+  const auto [id, position] = *open_.begin();
+  progress_of(position, "timing")(device_.progress_of(id));
+  Stopwatch stopwatch;
+  device_.run_until(device_.now() + kCyclesBetweenProgress);
+  // Like a profiler, count the write-backs that a lone node sets off.
+  if (run_.rules.isolates_nodes && device_.is_idle()) device_.run_to_end();
+  run_.results[position].model_seconds += stopwatch.lap();
+}
+
+// Its first loads take longer to reach L2 than this news does to reach us.
+void DeviceFeeder::start(size_t position) {
+  slot(position).stage = Stage::started;
+  if (run_.rules.preloads_host_copies) {
+    for (const AddressRange& copy : run_.untimed_copies(position)) device_.warm(copy);
+  }
+  for (const size_t successor : slot(position).successors) {
+    if (--slot(successor).unstarted_predecessors == 0 && slot(successor).stage == Stage::waiting)
+      ready_.insert(successor);
+  }
+}
+
+void DeviceFeeder::end(size_t position) {
+  Slot& own = slot(position);
+  KernelResult& result = run_.results[position];
+  const NodeId id = own.id.value();
+  KernelTiming timing = device_.close(id);
+  open_.erase(id);
+  own.stage = Stage::ended;
+  result.start_ns = origin_ns_ + device_.nanoseconds_at(timing.start_cycle);
+  if (const auto& watch = run_.options.simulation.watch; watch && !device_.was_stopped())
+    is_stopped_ |= !watch(timing.start_cycle + timing.cycles, device_.counters_by_unit(device_.now()));
+  if (own.repeats) {
+    result.reused_from = run_.results[*own.repeats].index;
+    result.timing = run_.results[*own.repeats].timing;
+    skipped_ = std::move(own.trace);
+  } else if (result.error.empty()) {
+    result.timing = std::move(timing);
+  }
+  own.trace.reset();
+  if (run_.rules.flushes_l2) device_.flush();
+  bar_.reset();
+  run_.deliver(position);
+}
+
+// The model cannot go on from a failure, so the nodes that had not ended start again.
+void DeviceFeeder::recover() {
+  const auto failed = open_.find(device_.failed_node());
+  const size_t position = (failed != open_.end() ? failed : open_.begin())->second;
+  const bool retries = run_.should_retry(position);
+  origin_ns_ += device_.nanoseconds_at(device_.now());
+  device_.restart(run_.options.simulation);
+  if (!run_.rules.flushes_l2 && run_.results.size() > 1) {
+    run_.warn(retries ? "a cached trace was damaged and is made again; its launch starts cold"
+                      : "a launch failed in the model; what follows it starts cold");
+  }
+  slot(position).trace.reset();
+  open_.clear();
+  find_ready_nodes();
+}
+
+ProgressCallback DeviceFeeder::progress_of(size_t position, const char* activity) {
+  if (shows_progress_ && (!bar_ || bar_shows_ != std::pair(position, activity))) {
+    bar_.emplace(fmt::format("{} {} of {}", activity, position + 1, run_.results.size()));
+    bar_shows_ = {position, activity};
+  }
+  return [this](double fraction) {
+    if (run_.options.checkpoint) run_.options.checkpoint();
+    if (bar_) bar_->update(fraction);
+  };
+}
+
+}  // namespace warpglass

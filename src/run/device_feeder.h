@@ -1,0 +1,56 @@
+#pragma once
+
+#include "model/device.h"
+#include "run/run_state.h"
+
+namespace warpglass {
+
+// Runs a range of a workload's nodes on a device. It makes each trace just ahead of the model, when all that its node
+// waits for has started, and drops it at the node's end.
+class DeviceFeeder {
+ public:
+  // Edges from before `first` count as met.
+  DeviceFeeder(RunState& run, Device& device, size_t first, size_t end, int threads, bool shows_progress);
+
+  void run();
+
+ private:
+  enum class Stage : uint8_t { waiting, submitted, started, ended };
+
+  struct Slot {
+    Stage stage = Stage::waiting;
+    std::optional<NodeId> id;  // on the device, since its last restart
+    uint32_t unstarted_predecessors = 0;
+    std::vector<size_t> successors;
+    std::unique_ptr<TraceFile> trace;
+    std::optional<size_t> repeats;  // the position of the launch whose time it takes
+  };
+
+  Slot& slot(size_t position) { return slots_[position - first_]; }
+  void find_ready_nodes();
+  void submit_ready_nodes();
+  // False if it must wait for the launch that it repeats.
+  bool submit(size_t position);
+  bool describe_launch(size_t position, DeviceNode& node);
+  void advance();
+  void start(size_t position);
+  void end(size_t position);
+  void recover();
+  ProgressCallback progress_of(size_t position, const char* activity);
+
+  RunState& run_;
+  Device& device_;
+  const size_t first_;
+  const int threads_;
+  const bool shows_progress_;
+  std::vector<Slot> slots_;
+  std::set<size_t> ready_;
+  std::map<NodeId, size_t> open_;
+  bool is_stopped_ = false;             // by the watcher, at the end of a node
+  double origin_ns_ = 0;                // of the device's time 0, which moves when a failure restarts it
+  std::unique_ptr<TraceFile> skipped_;  // of the last launch that was reused, to warm L2 for the next that is not
+  std::optional<ProgressBar> bar_;
+  std::pair<size_t, const char*> bar_shows_;
+};
+
+}  // namespace warpglass

@@ -1,0 +1,136 @@
+#include "run/run_state.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/write_error.h"
+#include "gpu/gpu_file.h"
+#include "run/stopwatch.h"
+#include "trace/trace_writer.h"
+
+namespace warpglass {
+namespace {
+
+LaunchInput with_timed_reading(LaunchInput input, double& seconds) {
+  if (!input.is_snapshot()) return input;
+  input.load_snapshot = [load = input.load_snapshot, &seconds] {
+    Stopwatch stopwatch;
+    Snapshot snapshot = load();
+    seconds = stopwatch.lap();
+    return snapshot;
+  };
+  return input;
+}
+
+}  // namespace
+
+RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& workload, const GpuConfig& gpu,
+                   const RunOptions& options, const RunRules& rules)
+    : workload(workload),
+      gpu(gpu),
+      options(options),
+      rules(rules),
+      routes(routes_of(workload, gpu)),
+      launches_(launches),
+      captured_sms_(workload.gpu ? workload.gpu->sms : *load_gpu(kDefaultGpu).chip.sms),
+      done_(workload.nodes.size()) {
+  for (const Node& node : workload.nodes) {
+    results.push_back({.index = node.launch, .stream = node.stream});
+    for (const Transfer& transfer : node.transfers) {
+      if (transfer.source && transfer.source->memory != MemoryKind::device)
+        copied_to_.insert(transfer.destination.address);
+    }
+  }
+}
+
+std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, const ProgressCallback& progress) {
+  KernelResult& result = results[position];
+  Stopwatch stopwatch;
+  std::unique_ptr<TraceFile> trace =
+      cache_.trace_of(with_timed_reading(launches_[result.index], result.reading_seconds), gpu, threads, progress);
+  result.header = trace->info().header;
+  result.emulation_seconds = stopwatch.lap() - result.reading_seconds;
+  warn_about(trace->info());
+  return trace;
+}
+
+std::vector<AddressRange> RunState::untimed_copies(size_t position) const {
+  std::vector<AddressRange> copies = results[position].header.host_copies;
+  std::erase_if(copies, [&](const AddressRange& copy) {
+    const auto timed = copied_to_.lower_bound(copy.address);
+    return timed != copied_to_.end() && *timed < copy.end();
+  });
+  return copies;
+}
+
+bool RunState::should_retry(size_t position) {
+  if (workload.nodes[position].kind != NodeKind::launch) throw;
+  KernelResult& result = results[position];
+  const LaunchInput& input = launches_[result.index];
+  try {
+    throw;
+  } catch (const KernelError& error) {
+    if (result.header.kernel.empty()) result.header = input.load_header();
+    result.error = error.what();
+  } catch (const WriteError&) {
+    throw;
+  } catch (const InputError& error) {
+    const std::lock_guard lock(mutex_);
+    if (std::string_view(error.what()).find(kTraceExtension) != std::string_view::npos &&
+        retried_.insert(position).second && cache_.forget(input, gpu))
+      return true;
+    result.error = input.naming_it(error.what());
+    if (!options.survives_bad_launches || results.size() == 1) throw InputError("{}", result.error);
+    result.is_bad_input = true;
+    if (result.header.kernel.empty()) result.header.kernel = input.label;
+  }
+  return false;
+}
+
+void RunState::warn_about(const TraceInfo& trace) {
+  const int architecture = std::atoi(trace.header.arch.substr(std::min<size_t>(3, trace.header.arch.size())).c_str());
+  if (architecture != gpu.chip.architecture) {
+    warn(fmt::format("code for {} runs on the {}, which is sm_{}", printable(trace.header.arch), *gpu.chip.name,
+                     *gpu.chip.architecture));
+  }
+  if (!gpu.chip.calibrated) warn(fmt::format("the {} was not calibrated against a real GPU", *gpu.chip.name));
+  if (!suits(trace, gpu))
+    warn("a trace holds the lock order and sharing of work of another GPU; simulate its snapshot instead");
+  const uint64_t blocks = trace.header.shape.grid.count();
+  if (architecture == 90 && trace.header.sms == 0 && std::cmp_not_equal(*gpu.chip.sms, captured_sms_) && blocks > 1 &&
+      blocks <= captured_sms_ && compute_occupancy(gpu, trace.header.shape).blocks_per_sm == 1) {
+    warn("a library sized its grid for the captured GPU; on one with other SMs it may choose another");
+  }
+}
+
+void RunState::warn(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (warnings_.insert(text).second && options.on_warning) options.on_warning(text);
+}
+
+void RunState::deliver(size_t position) {
+  const std::lock_guard lock(mutex_);
+  const auto is_launch = [&](size_t node) { return workload.nodes[node].kind == NodeKind::launch; };
+  if (is_launch(position) && rules.on_end) rules.on_end(results[position]);
+  done_[position] = true;
+  for (; delivered_ < done_.size() && done_[delivered_]; ++delivered_) {
+    if (is_launch(delivered_) && options.on_result) options.on_result(results[delivered_]);
+  }
+}
+
+RunResult RunState::take_results() {
+  RunResult run = {
+      .gpu = gpu, .cold = options.cold, .omissions = workload.omissions, .launch_mode = options.launch_mode};
+  for (size_t position = 0; position < results.size(); ++position) {
+    const Node& node = workload.nodes[position];
+    KernelResult& result = results[position];
+    if (!done_[position]) continue;
+    if (node.kind == NodeKind::launch) {
+      run.kernels.push_back(std::move(result));
+    } else if (result.timing) {
+      run.transfers.push_back({node, result.start_ns.value_or(0), result.timing->nanoseconds, result.timing->counters});
+    }
+  }
+  return run;
+}
+
+}  // namespace warpglass

@@ -1,0 +1,74 @@
+#include "run/runner.h"
+
+#include <atomic>
+
+#include "base/thread_pool.h"
+#include "report/nsight.h"
+#include "run/device_feeder.h"
+
+namespace warpglass {
+namespace {
+
+void run_alone(RunState& run, Device& device, size_t position, int threads, bool shows_progress) {
+  device.restart(run.options.simulation);
+  if (run.rules.plants_profiler_residue) leave_profiler_residue(device, run.gpu);
+  DeviceFeeder(run, device, position, position + 1, threads, shows_progress).run();
+}
+
+void run_side_by_side(RunState& run) {
+  const size_t count = run.workload.nodes.size();
+  std::atomic<size_t> next = 0;
+  ThreadPool(run.options.threads).for_each(run.options.threads, [&](size_t, int) {
+    Device device(run.gpu);
+    try {
+      for (size_t position = next++; position < count; position = next++) run_alone(run, device, position, 1, false);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
+
+void run_on_one_device(RunState& run) {
+  const RunOptions& options = run.options;
+  const size_t count = run.workload.nodes.size();
+  Device device(run.gpu, options.threads, options.simulation);
+  if (!run.rules.isolates_nodes)
+    return DeviceFeeder(run, device, 0, count, options.threads, options.shows_progress).run();
+  for (size_t position = 0; position < count; ++position)
+    run_alone(run, device, position, options.threads, options.shows_progress);
+}
+
+void lay_end_to_end(RunState& run) {
+  double end = 0;
+  std::optional<Executor> before;
+  for (size_t position = 0; position < run.results.size(); ++position) {
+    KernelResult& result = run.results[position];
+    const Node& node = run.workload.nodes[position];
+    if (!result.timing) continue;
+    const Executor executor = node.kind == NodeKind::launch ? Executor::sms : executor_of(node.transfers, run.gpu);
+    const double gap =
+        before ? edge_nanoseconds(EdgeKind::stream, *before, executor, run.routes[position], run.gpu) : 0;
+    result.start_ns = end + gap;
+    end += gap + result.timing->nanoseconds;
+    before = executor;
+  }
+}
+
+}  // namespace
+
+RunResult run_nodes(const std::vector<LaunchInput>& launches, const Workload& workload, const GpuConfig& gpu,
+                    const RunOptions& options, const RunRules& rules) {
+  RunState run(launches, workload, gpu, options, rules);
+  // Cold nodes are independent, and whole launches share out better than their parts.
+  if (rules.isolates_nodes && rules.flushes_l2 && !options.reuse && options.threads > 1 &&
+      workload.nodes.size() >= 2 * static_cast<size_t>(options.threads)) {
+    run_side_by_side(run);
+  } else {
+    run_on_one_device(run);
+  }
+  if (rules.isolates_nodes) lay_end_to_end(run);
+  return run.take_results();
+}
+
+}  // namespace warpglass
