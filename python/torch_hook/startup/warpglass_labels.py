@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import ctypes
 import functools
+import importlib
 import os
 import sys
 import threading
@@ -14,6 +15,10 @@ from typing import Any
 import torch
 
 ROOT_NAME = "top_model"
+
+# What is needed of these is private, and so missing from their types.
+autograd: Any = torch.autograd
+profiler: Any = torch._C._profiler
 
 
 def before_each_call(owner: object, name: str, action: Callable[[], None]) -> None:
@@ -28,7 +33,7 @@ def before_each_call(owner: object, name: str, action: Callable[[], None]) -> No
 
 
 def runs_nvtx_observer() -> bool:
-    return bool(torch._C._autograd._profiler_type() == torch._C._profiler.ActiveProfilerType.NVTX)
+    return bool(torch._C._autograd._profiler_type() == profiler.ActiveProfilerType.NVTX)
 
 
 class ObserverState(threading.local):
@@ -45,9 +50,8 @@ class OperatorRanges:
 
     def __init__(self, library: ctypes.CDLL) -> None:
         self._claim = library.warpglass_claim_operator_ranges
-        self._enable = torch.autograd._enable_profiler
-        self._disable = torch.autograd._disable_profiler
-        profiler = torch._C._profiler
+        self._enable = autograd._enable_profiler
+        self._disable = autograd._disable_profiler
         with_shapes, without_the_rest = True, [False] * 4
         self._config = profiler.ProfilerConfig(
             profiler.ProfilerState.NVTX, with_shapes, *without_the_rest, profiler._ExperimentalConfig()
@@ -55,12 +59,12 @@ class OperatorRanges:
         self._thread = ObserverState()
 
     def install(self) -> None:
-        for owner in (torch.autograd, torch.autograd.profiler):
+        for owner in (autograd, autograd.profiler):
             owner._enable_profiler = self._enable_for_program
             owner._disable_profiler = functools.partial(self._disable_for_program, self._disable)
-        before_each_call(torch.autograd, "_enable_profiler_legacy", self._pause)
-        legacy = torch.autograd._disable_profiler_legacy
-        torch.autograd._disable_profiler_legacy = functools.partial(self._disable_for_program, legacy)
+        before_each_call(autograd, "_enable_profiler_legacy", self._pause)
+        legacy = autograd._disable_profiler_legacy
+        autograd._disable_profiler_legacy = functools.partial(self._disable_for_program, legacy)
         self._claim(True)
         if threading.current_thread() is threading.main_thread():
             self.start()
@@ -76,7 +80,7 @@ class OperatorRanges:
         self._pause()
 
     def _resume(self) -> None:
-        if self._thread.is_wanted and not torch.autograd._profiler_enabled():
+        if self._thread.is_wanted and not autograd._profiler_enabled():
             self._enable(self._config, set())
             self._thread.is_running = True
 
@@ -103,20 +107,19 @@ class OperatorRanges:
 @functools.cache
 def hide_compilation() -> None:
     """The observer fails on the symbolic tensors that the compiler traces with."""
-    from torch._dynamo import callback_handler
-
+    callback_handler = importlib.import_module("torch._dynamo").callback_handler
     compiling = callback_handler.install_callbacks
 
     @contextlib.contextmanager
     def compiling_unobserved(trigger: Any, *others: Any, **keywords: Any) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if runs_nvtx_observer() and trigger.name != "CUDAGRAPH_RECORDING":
-                torch.autograd._enable_record_function(False)
-                stack.callback(torch.autograd._enable_record_function, True)
+                autograd._enable_record_function(False)
+                stack.callback(autograd._enable_record_function, True)
             stack.enter_context(compiling(trigger, *others, **keywords))
             yield
 
-    callback_handler.install_callbacks = compiling_unobserved  # type: ignore[method-assign]
+    callback_handler.install_callbacks = compiling_unobserved
 
 
 class OpenModules(threading.local):
@@ -193,7 +196,7 @@ class ModuleNames:
 
 
 def install() -> None:
-    if not torch.backends.cuda.is_built():
+    if torch.version.cuda is None:
         return
     library = ctypes.PyDLL(os.environ["CUDA_INJECTION64_PATH"])  # its calls are too short to release the GIL for
     operators = OperatorRanges(library)
