@@ -8,7 +8,7 @@ from warpglass.errors import ArgumentError, CompileError, InputError, KernelErro
 if TYPE_CHECKING:
     from warpglass._api.compilers import compile_cuda, compile_ptx, load_cubin
     from warpglass._api.kernel import Kernel, Launch
-    from warpglass._api.results import Failure, KernelResult, Results
+    from warpglass._api.results import Failure, KernelResult, Results, Total, TransferResult
     from warpglass._api.simulation import presets, simulate
     from warpglass._api.tensor_map import TensorMap
     from warpglass._api.triton_kernel import TritonKernel, compile_triton
@@ -24,6 +24,8 @@ __all__ = [
     "Launch",
     "Results",
     "TensorMap",
+    "Total",
+    "TransferResult",
     "TritonKernel",
     "compile_cuda",
     "compile_ptx",

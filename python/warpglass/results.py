@@ -1,5 +1,6 @@
 """The results that `warpglass sim --json` writes, for reports, sweeps and comparisons."""
 
+import itertools
 import json
 import math
 from dataclasses import dataclass
@@ -30,17 +31,47 @@ def numbers(values: dict[str, Any]) -> dict[str, float]:
     return converted
 
 
-class Kernel:
-    """One launch that was timed."""
+def launch_gap(run: Document) -> float:
+    """Nanoseconds between two launches in a row."""
+    key = "graph.gap" if run.get("launch_mode") == "graph" else "launch.gap"
+    return float(run.get("parameters", {}).get(key, 0))
+
+
+class Node:
+    """A launch, copy or memset that was timed."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.layer = str(document.get("tag") or "")
+        self.operator = str(document.get("operator") or "")
+        self.stream = int(document.get("stream", 0))
+        self.start_ns = float(document.get("start_ns", 0))
+        self.nanoseconds = float(document.get("time_ns", 0))
+
+    @property
+    def end_ns(self) -> float:
+        return self.start_ns + self.nanoseconds
+
+
+class Transfer(Node):
+    """One copy or memset."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.name = f"{document['kind']} {document['direction']}".replace("_", " ")
+        self.bytes = int(document["bytes"])
+
+
+class Kernel(Node):
+    """One launch."""
 
     def __init__(self, document: Document, position: int, run: Document) -> None:
-        self.document = document
+        super().__init__(document)
         self.name = str(document["name"])
         self.index = int(document.get("index", position))
-        self.layer = str(document.get("tag") or "")
         self.cycles = int(document["cycles"])
         self.own_cycles = self.cycles - int(run.get("profiler_overhead", 0))
-        self.nanoseconds = float(document.get("time_ns", 0))
+        self.gap_ns = launch_gap(run)
         self.warp_instructions = int(document.get("warp_instructions", 0))
         self.counters = numbers(document.get("counters", {}))
         self.utilisation = numbers(document.get("utilisation", {}))
@@ -77,10 +108,36 @@ class Kernel:
         return {reason: cycles[reason] / total for reason in sorted(cycles, key=lambda reason: -cycles[reason])}
 
 
+class Total:
+    """Of a run, a layer or an operator."""
+
+    def __init__(self, document: Document, failures: int = 0) -> None:
+        self.nanoseconds = float(document.get("time_ns", 0))
+        self.kernels = int(document.get("kernels", 0))
+        self.kernel_nanoseconds = float(document.get("kernel_time_ns", 0))
+        self.transfers = int(document.get("transfers", 0))
+        self.transfer_nanoseconds = float(document.get("transfer_time_ns", 0))
+        self.failed = max(int(document.get("failed", 0)), failures)
+        self.is_complete = bool(document.get("complete", True)) and not self.failed
+
+
 @dataclass
 class Run:
     document: Document
     kernels: list[Kernel]
+    transfers: list[Transfer]
+    total: Total
+    left_out: dict[str, int]
+    notes: list[str]
+
+    @property
+    def is_back_to_back(self) -> bool:
+        """Version 0.1 timed only launches, and gave each one gap."""
+        return "transfers" not in self.document
+
+    def totals_by(self, key: str) -> dict[str, Total]:
+        """`key` is "tags" or "operators"."""
+        return {name: Total(part) for name, part in self.document.get(key, {}).items()}
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -92,7 +149,18 @@ class Run:
 
 
 def run_of(document: Document) -> Run:
-    return Run(document, [Kernel(kernel, position, document) for position, kernel in enumerate(document["kernels"])])
+    kernels = [Kernel(kernel, position, document) for position, kernel in enumerate(document["kernels"])]
+    for before, kernel in itertools.pairwise(kernels):
+        if "start_ns" not in kernel.document:
+            kernel.start_ns = before.end_ns + kernel.gap_ns
+    return Run(
+        document,
+        kernels,
+        [Transfer(transfer) for transfer in document.get("transfers", [])],
+        Total(document.get("total", {}), len(document.get("failures", []))),
+        {what: int(count) for what, count in document.get("left_out", {}).items()},
+        [str(note) for note in document.get("notes", [])],
+    )
 
 
 MALFORMED = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, ZeroDivisionError)

@@ -1,8 +1,10 @@
 import json
 import shutil
+from dataclasses import asdict
 
 import pytest
 from api_support import LAUNCHES, need, need_api, private_cache, run_python  # noqa: F401
+from studies import CAPTURE, OPERATOR, copy_capture, only_transfers, simulate
 
 wg = need_api()
 SAXPY = LAUNCHES / "saxpy_small"
@@ -18,7 +20,27 @@ def test_results_are_those_of_the_command(warpglass, tmp_path):
     assert json.loads((tmp_path / "api.json").read_text())["kernels"] == expected["kernels"]
     (kernel,) = results
     assert (kernel.cycles, kernel.counters) == (expected["kernels"][0]["cycles"], expected["kernels"][0]["counters"])
-    assert results.time_ns > kernel.time_ns > 0
+    assert results.time_ns == pytest.approx(kernel.time_ns) and kernel.time_ns > 0
+
+
+def test_a_workload_has_its_places_transfers_and_totals(warpglass, tmp_path):
+    expected = simulate(warpglass, tmp_path / "r.json", CAPTURE, "--launch-mode", "graph")
+    with pytest.warns(UserWarning, match="captured on the Fake GPU"):
+        results = wg.simulate(CAPTURE, launch_mode="graph")
+    places = [(x["start_ns"], x["stream"], x["operator"]) for x in expected["kernels"]]
+    assert [(kernel.start_ns, kernel.stream, kernel.operator) for kernel in results] == places
+    assert [(x["start_ns"], x["stream"], x["operator"]) for x in results.to_records()] == places
+    assert [asdict(transfer) for transfer in results.transfers] == expected["transfers"]
+    assert results.operators[OPERATOR].time_ns == expected["operators"][OPERATOR]["time_ns"]
+    assert results.tags["first"].transfers == 1 and results.total.kernels == 4
+    assert (results.left_out, list(results.notes)) == (expected["left_out"], expected["notes"])
+    assert (results.launch_mode, results.complete) == ("graph", True)
+    assert "4 launches, 3 copies and memsets" in repr(results) and "2 items in left_out" in repr(results)
+
+
+def test_copies_alone_are_timed_on_the_captured_gpu(tmp_path):
+    results = wg.simulate(copy_capture(tmp_path / "c", only_transfers, gpu="NVIDIA H200", sms=132))
+    assert (len(results), len(results.transfers), results.gpu) == (0, 3, "H200") and results.time_ns > 0
 
 
 def test_an_override_changes_the_time():
@@ -41,6 +63,7 @@ def test_results_turn_into_a_dataframe():
         ([SAXPY, "h10"], {}, "h100"),
         ([SAXPY, "h100", {"chip.smss": 1}], {}, "chip.sms"),
         ([SAXPY, "h100", ["chip.sms=1"]], {}, "overrides must map"),
+        ([SAXPY], {"launch_mode": "eager"}, "eager"),
         ([SAXPY], {"threads": 0}, "threads must be"),
         ([SAXPY], {"kernels": "no_such_kernel"}, "no_such_kernel"),
     ],
@@ -62,6 +85,7 @@ def test_a_failed_launch_raises_unless_asked_to_keep_going(tmp_path):
         wg.simulate(tmp_path)
     results = wg.simulate(tmp_path, keep_going=True)
     assert ([kernel.index for kernel in results], [failure.index for failure in results.failures]) == ([1], [0])
+    assert (results.complete, results.total.failed) == (False, 1) and "(incomplete: 1 launch failed)" in repr(results)
 
 
 def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_run(tmp_path):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from api_support import LAUNCHES, ROOT, need, need_api, private_cache, python_environment, run_python  # noqa: F401
+from studies import CAPTURE, HOSTILE, OPERATOR, copy_capture, only_transfers, with_failing_launch
 
 torch = need("torch")
 wg = need_api()
@@ -23,6 +24,13 @@ def of_category(events, category):
 
 def averages(profiler):
     return {row.key: row for row in profiler.key_averages()}
+
+
+def on_tracks(events):
+    """The simulated GPU's slices in order of start, each with the name of its track."""
+    own = [event for event in events if event.get("pid") == kineto.simulated_gpu.DEVICE]
+    names = {event["tid"]: event["args"]["name"] for event in own if event["name"] == "thread_name"}
+    return [(names[x["tid"]], x) for x in sorted(own, key=lambda event: event["ts"]) if x["ph"] == "X"]
 
 
 def edited_snapshot(folder, **changes):
@@ -83,6 +91,52 @@ def test_a_stored_capture_is_charged_to_its_layers(tmp_path):
     rows = averages(profiler)
     assert rows["attention"].device_time_total == pytest.approx(first.time_ns / 1000, abs=0.001)
     assert rows["mlp"].device_time_total == pytest.approx(sum(kernel.time_ns for kernel in others) / 1000, abs=0.002)
+
+
+@pytest.mark.filterwarnings("ignore:captured on")
+def test_each_stream_copy_and_memset_stands_where_the_model_put_it(tmp_path):
+    with kineto.profile(activities=CPU_ONLY) as profiler:
+        results = wg.simulate(CAPTURE)
+    drawn = [(track, x) for track, x in on_tracks(exported(profiler, tmp_path)) if x["cat"] != "gpu_user_annotation"]
+    copy, kernel = ("gpu_memcpy", "Memcpy HtoD"), ("kernel", "halve")
+    assert [(x["cat"], x["name"]) for _, x in drawn] == [copy, kernel, copy, ("gpu_memset", "Memset"), *[kernel] * 3]
+    for (track, event), node in zip(
+        drawn, sorted([*results, *results.transfers], key=lambda x: x.start_ns), strict=True
+    ):
+        assert track.split(",")[0] == f"H100 stream {node.stream}"
+        start = event["ts"] - drawn[0][1]["ts"]
+        assert (start, event["dur"]) == pytest.approx((node.start_ns / 1000, node.time_ns / 1000), abs=0.005)
+    assert averages(profiler)[OPERATOR].device_time_total == pytest.approx(results[1].time_ns / 1000, abs=0.002)
+
+
+def test_a_launch_that_overlaps_the_one_before_takes_another_track(tmp_path):
+    wg.simulate(SAXPY).save(tmp_path / "r.json")
+    run = json.loads((tmp_path / "r.json").read_text())
+    run["kernels"] = [run["kernels"][0] | {"stream": 7, "start_ns": at, "time_ns": 1000} for at in (0, 600, 1200)]
+    with kineto.profile(activities=CPU_ONLY) as profiler:
+        kineto.replay(wg.Results(json.dumps(run), [[]] * 3))
+    tracks = [track for track, event in on_tracks(exported(profiler, tmp_path)) if event["cat"] == "kernel"]
+    assert tracks == ["H100 stream 7", "H100 stream 7, overlapping 1", "H100 stream 7"]
+
+
+@pytest.mark.filterwarnings("ignore:captured on")
+def test_copies_alone_are_shown(tmp_path):
+    with kineto.profile(activities=CPU_ONLY) as profiler:
+        wg.simulate(copy_capture(tmp_path / "c", only_transfers))
+    events = exported(profiler, tmp_path)
+    assert [len(of_category(events, name)) for name in ("gpu_memcpy", "gpu_memset", "kernel")] == [2, 1, 0]
+
+
+@pytest.mark.filterwarnings("ignore:captured on")
+def test_the_total_says_what_it_lacks_and_is_added_to_no_time(tmp_path):
+    capture = copy_capture(tmp_path / "c", with_failing_launch, omitted={"host functions": 2, HOSTILE: 1})
+    with kineto.profile(activities=CPU_ONLY) as profiler:
+        results = wg.simulate(capture, keep_going=True)
+    (total,) = (event for track, event in on_tracks(exported(profiler, tmp_path)) if track == "H100 total")
+    assert total["name"] == "Total (incomplete: 1 launch failed)"
+    assert total["dur"] == pytest.approx(results.time_ns / 1000, abs=0.005)
+    assert total["args"]["left out: host functions"] == 2 and "slow host" in total["args"]["notes"]
+    assert total["name"] not in averages(profiler)
 
 
 def test_only_what_happens_while_recording_is_shown_and_only_once(tmp_path):

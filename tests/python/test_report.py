@@ -2,7 +2,18 @@ import json
 import re
 
 import pytest
-from studies import HOSTILE, LAUNCHES, SAXPY, copy_launch, simulate
+from studies import (
+    CAPTURE,
+    HOSTILE,
+    LAUNCHES,
+    OPERATOR,
+    SAXPY,
+    copy_capture,
+    copy_launch,
+    only_transfers,
+    simulate,
+    with_failing_launch,
+)
 from warpglass.report import run_page
 from warpglass.results import run_of
 
@@ -72,6 +83,61 @@ def test_sums_time_by_layer_and_keeps_names_as_text(warpglass, tmp_path):
     assert "Simulate with --detail" in page
     warpglass("report", tmp_path / "r.json", "--kernels", "1-")
     assert re.findall(r'<section id="k(\d)"', (tmp_path / "r.html").read_text()) == ["1", "2"]
+
+
+def rows_of(page, title):
+    body = page.split(f"<h3>{title}</h3>")[1].split("<tbody>")[1].split("</tbody>")[0]
+    rows = (re.findall("<td.*?</td>", row) for row in body.split("</tr>")[:-1])
+    return [[re.sub("<[^>]*>", "", cell) for cell in row] for row in rows]
+
+
+def microseconds(nanoseconds):
+    return f"{nanoseconds / 1000:.2f} µs"
+
+
+def test_gives_the_total_what_it_leaves_out_and_where_each_node_ran(warpglass, tmp_path):
+    results = simulate(warpglass, tmp_path / "r.json", CAPTURE, "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert f"{microseconds(results['total']['time_ns'])} from start to end;" in page and results["notes"][0] in page
+    assert {row[1]: int(row[0]) for row in rows_of(page, "Left out of the total")} == results["left_out"]
+    assert {row[0]: row[4] for row in rows_of(page, "Time by operator")} == {
+        name or "(no operator)": microseconds(part["time_ns"]) for name, part in results["operators"].items()
+    }
+    nodes = sorted(results["kernels"] + results["transfers"], key=lambda node: node["start_ns"])
+    assert [row[4:6] for row in rows_of(page, "Work in order of start")] == [
+        [str(node["stream"]), microseconds(node["start_ns"])] for node in nodes
+    ]
+    warpglass("report", tmp_path / "r.json", "--kernels", "1")
+    excerpt = (tmp_path / "r.html").read_text()
+    assert "This page keeps 1 launch" in excerpt
+    assert [row[0] for row in rows_of(excerpt, "Time by operator")] == [OPERATOR]
+
+
+def test_copies_alone_make_a_page_and_their_names_stay_text(warpglass, tmp_path):
+    def edit(nodes):
+        return [node | {"tag": HOSTILE, "operator": HOSTILE} for node in only_transfers(nodes)]
+
+    warpglass("sim", copy_capture(tmp_path / "c", edit, omitted={HOSTILE: 1}), "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "3 copies and memsets simulated" in page and len(rows_of(page, "Work in order of start")) == 3
+    assert "<img" not in page and "&lt;img" in rows_of(page, "Time by operator")[0][0]
+
+
+def test_a_total_with_a_failed_launch_is_marked(warpglass, tmp_path):
+    warpglass("sim", copy_capture(tmp_path / "c", with_failing_launch), "--report", tmp_path / "r.html", status=1)
+    page = (tmp_path / "r.html").read_text()
+    assert "from start to end (incomplete: 1 launch failed)" in page
+    assert [row[0] for row in rows_of(page, "Time by layer") if "incomplete: 1 launch failed" in row] == ["first"]
+
+
+def test_results_without_starts_stand_back_to_back_and_failures_mark_them():
+    results = json.loads(CAPTURE.with_name("results-1.json").read_text())
+    (kernel,) = results["kernels"]
+    results |= {"kernels": [kernel, kernel | {"index": 1}], "failures": [{"index": 2, "name": "k", "error": "why"}]}
+    page = run_page.run_page(run_of(results), "old")
+    assert "back to back (incomplete: 1 launch failed)" in page
+    second_start = kernel["time_ns"] + float(results["parameters"]["launch.gap"])
+    assert [row[5] for row in rows_of(page, "Work in order of start")] == ["0.00 µs", microseconds(second_start)]
 
 
 def test_a_long_run_lists_only_what_stalls_most_in_its_short_kernels(warpglass, tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from warpglass.files import write_file
+from warpglass.report.wording import counted, counted_work, incomplete_mark
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,38 @@ class KernelResult:
     host_copies: tuple[int, ...] = field(repr=False)
     utilisation: Mapping[str, float] = field(repr=False)
     counters: Mapping[str, float] = field(repr=False)
+    start_ns: float = 0.0
+    stream: int = 0
+    operator: str = ""
+
+
+@dataclass(frozen=True)
+class TransferResult:
+    """One copy or memset."""
+
+    kind: str
+    direction: str
+    bytes: int
+    tag: str
+    operator: str
+    stream: int
+    start_ns: float
+    time_ns: float
+    counters: Mapping[str, float] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Total:
+    """Of a run, a layer or an operator. The parts' `time_ns` add up to the run's: overlapping work shares time."""
+
+    time_ns: float
+    kernels: int
+    kernel_time_ns: float
+    cycles: int = field(repr=False)
+    transfers: int
+    transfer_time_ns: float
+    failed: int
+    complete: bool
 
 
 @dataclass(frozen=True)
@@ -41,14 +74,22 @@ class Failure:
 
 
 class Results(Sequence[KernelResult]):
-    """The launches of one run, in order. `time_ns` is for all of them back to back, gaps included."""
+    """The launches of one run, in order. `time_ns` is from the first start to the last end, copies included."""
 
     def __init__(self, text: str, copied_bytes: Sequence[Sequence[int]]) -> None:
         run = json.loads(text)
         self._text = text
         self._kernels = [_read_kernel(*pair) for pair in zip(run["kernels"], copied_bytes, strict=True)]
         self.gpu: str = run["gpu"]
-        self.time_ns: float = run["total"]["time_ns"]
+        self.launch_mode: str | None = run["launch_mode"]
+        self.total = Total(**_fields_of(Total, run["total"]))
+        self.time_ns = self.total.time_ns
+        self.complete = self.total.complete
+        self.tags = {name: Total(**_fields_of(Total, entry)) for name, entry in run["tags"].items()}
+        self.operators = {name: Total(**_fields_of(Total, entry)) for name, entry in run["operators"].items()}
+        self.transfers = tuple(TransferResult(**_fields_of(TransferResult, entry)) for entry in run["transfers"])
+        self.left_out: dict[str, int] = run["left_out"]
+        self.notes: tuple[str, ...] = tuple(run["notes"])
         self.failures = tuple(Failure(entry["index"], entry["name"], entry["error"]) for entry in run["failures"])
 
     @overload
@@ -65,7 +106,10 @@ class Results(Sequence[KernelResult]):
         return len(self._kernels)
 
     def __repr__(self) -> str:
-        return f"<Results: {len(self)} launches in {self.time_ns / 1000:,.1f} us on the {self.gpu}>"
+        work = counted_work(len(self), len(self.transfers))
+        mark = "" if self.complete else f" ({incomplete_mark(len(self.failures))})"
+        left_out = f"; {counted(sum(self.left_out.values()), 'item')} in left_out" if self.left_out else ""
+        return f"<Results: {work} in {self.time_ns / 1000:,.1f} us on the {self.gpu}{mark}{left_out}>"
 
     def to_records(self) -> list[dict[str, Any]]:
         """One flat dictionary a launch, each counter under its own name."""
@@ -86,11 +130,13 @@ class Results(Sequence[KernelResult]):
         write_file(Path(path), self._text)
 
 
+def _fields_of(record: Any, entry: dict[str, Any]) -> dict[str, Any]:
+    return {name: entry[name] for name in record.__dataclass_fields__.keys() & entry.keys()}
+
+
 def _read_kernel(entry: dict[str, Any], copied_bytes: Sequence[int]) -> KernelResult:
     return KernelResult(
-        **{name: entry[name] for name in KernelResult.__dataclass_fields__.keys() & entry.keys() - {"grid", "block"}},
-        grid=tuple(entry["grid"]),
-        block=tuple(entry["block"]),
+        **_fields_of(KernelResult, entry | {"grid": tuple(entry["grid"]), "block": tuple(entry["block"])}),
         achieved_occupancy=entry["occupancy"]["achieved"],
         host_copies=tuple(copied_bytes),
     )

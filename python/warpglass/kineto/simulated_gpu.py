@@ -10,17 +10,17 @@ from typing import Any
 import torch
 
 from warpglass._api import simulation
-from warpglass._api.results import KernelResult, Results
+from warpglass._api.results import Results
 from warpglass.errors import InputError
 from warpglass.kineto.device import Device, Event, Kind, current_operator, new_flow, plain, register, unregister
+from warpglass.kineto.layout import Slice, total_slice, work_slices
 
 DEVICE = 1000  # clear of the real GPUs' numbers
-# The model has no link to the host, so a copy is drawn at the nominal rate of PCIe 5.0 x16.
-COPIED_BYTES_PER_NS = 64
+_CALLS = {Kind.KERNEL: "warpglassLaunchKernel", Kind.COPY: "warpglassMemcpy", Kind.FILL: "warpglassMemset"}
 
 
 class SimulatedGpu(Device):
-    """Each simulated GPU is a stream of its own, on which runs follow one another."""
+    """Each stream of each simulated GPU is a track. On one GPU, runs follow one another."""
 
     device_names = {DEVICE: "Warpglass (simulated)"}
 
@@ -29,10 +29,11 @@ class SimulatedGpu(Device):
         self._beside_real_kernels = False
         self._lock = threading.Lock()
         self._events: list[Event] = []
-        self._free_at: dict[str, int] = {}  # by GPU, in the order of their streams
+        self._free_at: dict[str, int] = {}  # by GPU
+        self._tracks: dict[str, int] = {}
 
     def start(self, traces_cuda: bool) -> None:
-        self._events, self._free_at = [], {}
+        self._events, self._free_at, self._tracks = [], {}, {}
         self._beside_real_kernels = traces_cuda
         self.recording = True
 
@@ -40,50 +41,38 @@ class SimulatedGpu(Device):
         self.recording = False
 
     def events(self, start_ns: int) -> list[Event]:
-        self.stream_names = {(DEVICE, stream): gpu for stream, gpu in enumerate(self._free_at)}
+        self.stream_names = {(DEVICE, number): name for name, number in self._tracks.items()}
         return self._events
 
     def add(self, results: Results) -> None:
-        if not self.recording or not results:
+        if not self.recording:
             return
-        gap_ns = round((results.time_ns - sum(kernel.time_ns for kernel in results)) / len(results))
-        # Every launch is issued first, so that the kernels stand back to back however slow Python is.
-        issued = [pair for kernel in results for pair in self._issue(kernel)]
+        slices = work_slices(results)
+        # Every launch is issued first, so that the work keeps its places however slow Python is.
+        launches = [self._issue(work) for work in slices]
         with self._lock:
-            now = max(self._free_at.setdefault(results.gpu, 0), time.time_ns())
-            stream = list(self._free_at).index(results.gpu)
-            for launch, work in issued:
-                self._events += [launch, replace(work, start_ns=now, stream=stream)]
-                now += work.duration_ns + gap_ns
-            self._free_at[results.gpu] = now
+            origin = max(self._free_at.get(results.gpu, 0), time.time_ns()) - (slices[0].start_ns if slices else 0)
+            if total := total_slice(results):
+                self._events.append(self._placed(total, origin))
+            for launch, work in zip(launches, slices, strict=True):
+                event = replace(self._placed(work, origin), flow=launch.flow, operator=launch.operator)
+                if self._beside_real_kernels:
+                    event = replace(event, kind=Kind.NOTE, name=f"[simulated] {event.name}")
+                self._events += [launch, event]
+            self._free_at[results.gpu] = origin + max((work.end_ns for work in slices), default=1)
 
-    def _issue(self, kernel: KernelResult) -> list[tuple[Event, Event]]:
-        details: dict[str, str | int | float] = {
-            "cycles": kernel.cycles,
-            "grid size": str(kernel.grid),
-            "block size": str(kernel.block),
-            "tag": kernel.tag,
-            "warp instructions": kernel.warp_instructions,
-            "achieved occupancy": kernel.achieved_occupancy,
-            **{f"busy: {unit}": share for unit, share in list(kernel.utilisation.items())[:3]},
-        }
-        names_layer = kernel.tag and not self._beside_real_kernels
-        with torch.profiler.record_function(plain(kernel.tag)) if names_layer else contextlib.nullcontext():
-            copies = [
-                self._pair(Kind.COPY, "Memcpy HtoD", size / COPIED_BYTES_PER_NS, {"bytes": size})
-                for size in kernel.host_copies
-            ]
-            return [*copies, self._pair(Kind.KERNEL, kernel.demangled_name, kernel.time_ns, details)]
+    def _placed(self, work: Slice, origin: int) -> Event:
+        track = self._tracks.setdefault(work.track, len(self._tracks))
+        duration = work.end_ns - work.start_ns
+        return Event(work.kind, work.name, origin + work.start_ns, duration, DEVICE, track, details=work.details)
 
-    def _pair(self, kind: Kind, name: str, ns: float, details: dict[str, str | int | float]) -> tuple[Event, Event]:
-        start, flow = time.time_ns(), new_flow()
-        call = "warpglassMemcpy" if kind == Kind.COPY else "warpglassLaunchKernel"
-        operator = current_operator()
-        if self._beside_real_kernels:
-            kind, name, operator = Kind.NOTE, f"[simulated] {name}", 0
-        work = Event(kind, name, 0, max(round(ns), 1), DEVICE, 0, flow, operator, details)
-        host = (os.getpid(), threading.get_native_id())
-        return Event(Kind.LAUNCH, call, start, time.time_ns() - start, *host, flow, operator), work
+    def _issue(self, work: Slice) -> Event:
+        with contextlib.ExitStack() as ranges:
+            for name in () if self._beside_real_kernels else work.ranges:
+                ranges.enter_context(torch.profiler.record_function(plain(name)))
+            start, host = time.time_ns(), (os.getpid(), threading.get_native_id())
+            operator = 0 if self._beside_real_kernels else current_operator()
+            return Event(Kind.LAUNCH, _CALLS[work.kind], start, time.time_ns() - start, *host, new_flow(), operator)
 
 
 _gpu = SimulatedGpu()

@@ -18,7 +18,9 @@ def _facts(kernel: Kernel) -> str:
     shapes = (f"{key} {'×'.join(map(str, document[key]))}" for key in ("grid", "block", "cluster") if document.get(key))
     facts = [
         f"layer {kernel.layer}" if kernel.layer else "",
+        f"operator {kernel.operator}" if kernel.operator else "",
         duration(kernel.nanoseconds),
+        f"from {duration(kernel.start_ns)} on stream {kernel.stream}" if kernel.start_ns or kernel.stream else "",
         f"{kernel.own_cycles:,} cycles ({kernel.cycles:,} in Nsight Compute)",
         counted(kernel.warp_instructions, "warp instruction"),
         ", ".join(shapes),

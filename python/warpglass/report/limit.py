@@ -83,7 +83,7 @@ def _block_launch(kernel: Kernel) -> Limit | None:
 
 
 def _too_short(kernel: Kernel) -> Limit | None:
-    gap = kernel.parameter("launch.gap")
+    gap = kernel.gap_ns
     if kernel.nanoseconds >= gap:
         return None
     evidence = f"it runs for {duration(kernel.nanoseconds)}, less than the {duration(gap)} between two launches"

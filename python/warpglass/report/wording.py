@@ -72,3 +72,15 @@ def duration(nanoseconds: float) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def counted_work(launches: int, transfers: int) -> str:
+    parts = [counted(launches, "launch")] if launches or not transfers else []
+    if transfers:
+        parts.append(f"{transfers:,} {'copy or memset' if transfers == 1 else 'copies and memsets'}")
+    return ", ".join(parts)
+
+
+def incomplete_mark(failed_launches: int) -> str:
+    """A sweep's job may fail as a whole, with no launch to blame."""
+    return f"incomplete: {counted(failed_launches, 'launch')} failed" if failed_launches else "incomplete"
