@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import pytest
-from studies import HOSTILE, SAXPY
+from studies import CAPTURE, HOSTILE, SAXPY, copy_capture, only_transfers, simulate, with_failing_launch
 
 
 def results(path, *kernels, **others):
@@ -48,6 +48,52 @@ def test_pairs_the_files_of_two_folders_by_name(warpglass, tmp_path):
 def test_refuses_runs_with_nothing_in_common(warpglass, tmp_path):
     a = results(tmp_path / "a.json", ("k", 1, {}), ("l", 1, {}))
     assert "no kernel in common" in warpglass("compare", a, results(tmp_path / "b.json", ("m", 1, {})), status=2).stderr
+
+
+def test_sets_the_totals_side_by_side_with_what_they_leave_out(warpglass, tmp_path):
+    a = simulate(warpglass, tmp_path / "a.json", CAPTURE)["total"]["time_ns"]
+    b = simulate(warpglass, tmp_path / "b.json", CAPTURE, "--launch-mode", "graph")["total"]["time_ns"]
+    text = warpglass("compare", tmp_path / "a.json", tmp_path / "b.json").stdout
+    assert section(text, "End to end") == [["all", f"{a / 1000:.2f}", f"{b / 1000:.2f}", f"{a / b:.3f}x"]]
+    assert section(text, "Parameters that differ") == [["--launch-mode", "as", "captured", "graph"]]
+    assert [row[-2:] for row in section(text, "Left out")] == [["1", "1"]] * 2 and "ncomplete" not in text
+
+
+def test_copies_alone_are_compared_by_their_totals(warpglass, tmp_path):
+    capture = copy_capture(tmp_path / "c", only_transfers)
+    simulate(warpglass, tmp_path / "a.json", capture, "--set", "pcie.latency=9000")
+    simulate(warpglass, tmp_path / "b.json", capture)
+    text = warpglass("compare", tmp_path / "a.json", tmp_path / "b.json").stdout
+    assert float(section(text, "End to end")[0][-1].removesuffix("x")) > 1
+
+
+def test_a_speed_up_over_an_incomplete_total_says_so(warpglass, tmp_path):
+    simulate(warpglass, tmp_path / "a.json", CAPTURE)
+    simulate(warpglass, tmp_path / "b.json", copy_capture(tmp_path / "c", with_failing_launch), status=1)
+    text = warpglass("compare", tmp_path / "a.json", tmp_path / "b.json", "--html", tmp_path / "c.html").stdout
+    for output in (text, (tmp_path / "c.html").read_text()):
+        assert "Incomplete: launches failed in B." in output and "B is incomplete: 1 launch failed" in output
+
+
+def test_results_that_only_list_their_failures_are_incomplete_too(warpglass, tmp_path):
+    a = results(tmp_path / "a.json", ("k", 5, {}), total={"time_ns": 9}, failures=[{"index": 1, "name": "l"}])
+    b = results(tmp_path / "b.json", ("k", 5, {}), total={"time_ns": 5}, transfers=[])
+    text = warpglass("compare", a, b).stdout
+    assert "A is incomplete: 1 launch failed; A has only launches, back to back" in text
+
+
+def test_a_launch_that_could_not_be_read_does_not_shift_the_pairs(warpglass, tmp_path):
+    a = results(tmp_path / "a.json", ("k", 100, {}), ("k", 200, {}), ("k", 900, {}))
+    b = json.loads(a.read_text())
+    b = {"kernels": [b["kernels"][0], b["kernels"][2] | {"index": 2}], "failures": [{"index": 1, "name": "run/1"}]}
+    (tmp_path / "b.json").write_text(json.dumps(b))
+    rows = section(warpglass("compare", a, tmp_path / "b.json").stdout, "Speed-up by kernel")
+    assert [(row[0], row[-1]) for row in rows] == [("[0]", "1.000x"), ("[2]", "1.000x")]
+
+
+def test_two_builds_run_a_capture_on_its_own_gpu(warpglass, build_folder, tmp_path):
+    capture = copy_capture(tmp_path / "c", gpu="NVIDIA H200", sms=132)
+    assert "c on h200: done" in warpglass("compare", build_folder, build_folder, "--input", capture).stderr
 
 
 def test_two_builds_differ_in_rate_memory_and_cycles(warpglass, build_folder, tmp_path):

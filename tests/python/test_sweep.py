@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -5,7 +6,18 @@ import sys
 import time
 
 import pytest
-from studies import HOSTILE, LAUNCHES, SAXPY, copy_launch, simulate, table
+from studies import (
+    HOSTILE,
+    LAUNCHES,
+    OPERATOR,
+    SAXPY,
+    copy_capture,
+    copy_launch,
+    only_transfers,
+    simulate,
+    table,
+    with_failing_launch,
+)
 
 SMALL_GPU = "chip: {sms: 8, gpcs: 2}\nl2: {size: 1, slices: 8}\ndram.channels: 8\n"
 
@@ -87,6 +99,81 @@ def test_a_failed_job_gives_its_reason_and_the_others_run(warpglass, sweep, tmp_
     ]
     assert rows[0]["kernel"].startswith("'=1+1") and rows[0]["layer"] == "'@layer" and rows[0]["input"][:2] == "'="
     assert not list(tmp_path.rglob("x"))
+    (total,) = table(tmp_path / "s.sweep" / "totals.csv")
+    assert (total["complete"], total["failed"], total["kernels"]) == ("false", "1", "2")
+
+
+def test_totals_are_those_of_sim_in_the_studys_launch_mode(warpglass, sweep, tmp_path):
+    copy_capture(tmp_path / "c", omitted={HOSTILE: 2})
+    copy_capture(tmp_path / "copies", only_transfers)
+    sweep("inputs: [c, copies]\nlaunch_mode: graph")
+    totals = table(tmp_path / "s.sweep/totals.csv")
+    for row in totals:
+        total = simulate(warpglass, tmp_path / "r.json", row["input"], "--launch-mode", "graph")["total"]
+        assert float(row["time_ns"]) == round(total["time_ns"], 1)
+    assert [(x["kernels"], x["transfers"], x["complete"]) for x in totals] == [("4", "3", "true"), ("0", "3", "true")]
+    assert totals[0]["left_out"].startswith("2 =1+1")
+    assert warpglass("status", "--totals").stdout == (tmp_path / "s.sweep/totals.csv").read_text()
+    second = table(tmp_path / "s.sweep/results.csv")[1]
+    assert (second["stream"], second["operator"]) == ("8", OPERATOR) and float(second["start_ns"]) > 0
+    assert "the settings changed for 2" in sweep("inputs: [c, copies]\nlaunch_mode: stream").stderr
+
+
+def test_without_gpus_each_input_runs_on_the_gpu_that_sim_would_take(warpglass, sweep, tmp_path):
+    copy_capture(tmp_path / "h200", gpu="NVIDIA H200", sms=132)
+    copy_capture(tmp_path / "unknown")
+    done = sweep("inputs: [a, h200, unknown]\ngrid: {l2.ways: [8, 16]}")
+    rows = table(tmp_path / "s.sweep/totals.csv")
+    for name in ("a", "h200", "unknown"):
+        gpu = simulate(warpglass, tmp_path / "r.json", name)["gpu"].lower()
+        assert [x["configuration"] for x in rows if x["input"] == name] == [f"{gpu}-l2.ways={n}" for n in (8, 16)]
+    assert done.stderr.count("warning") == 1 and "unknown: captured on the Fake GPU" in done.stderr
+
+
+@pytest.mark.parametrize("per_kernel", ["no", "yes"])
+def test_a_run_with_a_failed_launch_is_incomplete_in_every_table(warpglass, sweep, tmp_path, per_kernel):
+    copy_capture(tmp_path / "c", with_failing_launch)
+    assert "1 of 2 runs are incomplete" in sweep(f"inputs: [a, c]\nper_kernel: {per_kernel}", status=1).stderr
+    for name in ("results.csv", "totals.csv"):
+        assert {(x["input"], x["complete"]) for x in table(tmp_path / "s.sweep" / name)} == {
+            ("a", "true"),
+            ("c", "false"),
+        }
+    assert "c--final_kernel,NA" in (tmp_path / "s.sweep/stats.csv").read_text()
+    assert warpglass("status", status=1).stdout.endswith("\nThe total of c on h100 is incomplete\n")
+    saved = json.loads((tmp_path / "s.sweep/results/h100/c.json").read_text())
+    assert (saved["total"]["complete"], saved["total"]["failed"], saved["tags"]["first"]["complete"]) == (
+        False,
+        1,
+        False,
+    )
+
+
+@pytest.mark.parametrize("per_kernel", ["no", "yes"])
+def test_the_tables_of_an_earlier_releases_jobs_still_print(warpglass, sweep, tmp_path, per_kernel):
+    sweep(f"inputs: a\nper_kernel: {per_kernel}")
+    stored = LAUNCHES.parent / "stored/results-1.json"
+    shutil.copy(stored, *tmp_path.glob("s.sweep/jobs/*/results.json"))
+    (tmp_path / "totals.csv").write_text(warpglass("status", "--totals").stdout)
+    (row,) = table(tmp_path / "totals.csv")
+    assert float(row["time_ns"]) == round(json.loads(stored.read_text())["total"]["time_ns"], 1)
+    assert row["complete"] == "true" and ",6151," in warpglass("status", "--csv").stdout
+
+
+def test_launches_that_ran_alone_are_joined_one_after_another(sweep, tmp_path):
+    copy_capture(tmp_path / "c", omitted={})
+    sweep("inputs: c\nper_kernel: yes\nkernels: 0-2")
+    run = json.loads((tmp_path / "s.sweep/results/h100/c.json").read_text())
+    total, last, gap = run["total"], run["kernels"][-1], float(run["parameters"]["launch.gap"])
+    assert total["time_ns"] == pytest.approx(total["kernel_time_ns"] + 2 * gap) and total["complete"] is True
+    assert total["time_ns"] == pytest.approx(last["start_ns"] + last["time_ns"])
+    for parts in (run["tags"], run["operators"]):
+        assert sum(part["time_ns"] for part in parts.values()) == pytest.approx(total["time_ns"])
+    assert run["left_out"] == {
+        "launches that --kernels does not choose": 1,
+        "copies and memsets that --kernels does not choose": 3,
+    }
+    assert "simulated alone" in run["notes"][-1]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +188,7 @@ def test_a_failed_job_gives_its_reason_and_the_others_run(warpglass, sweep, tmp_
         ("inputs: a\ncold: true\ncold: false", "s.yaml:3: 'cold' is given twice"),
         ('inputs: a\nslurm:\n  partition: "x\\ny"', "s.yaml:3: 'x?y' is not a Slurm name"),
         ("inputs: a\n\tcold: 1", "s.yaml:2: not valid YAML"),
+        ("inputs: a\nlaunch_mode: eager", "s.yaml:2: launch_mode is 'eager', but must be stream or graph"),
         ("format: 2\ninputs: a", "s.yaml:1: this version cannot read study format 2"),
     ],
 )

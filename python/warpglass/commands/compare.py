@@ -1,4 +1,4 @@
-"""Compares two simulated runs, kernel by kernel; or two builds of the simulator on the same work."""
+"""Compares two simulated runs, whole and kernel by kernel; or two builds of the simulator on the same work."""
 
 import argparse
 import os
@@ -10,6 +10,7 @@ from warpglass.command_line import CommandParser
 from warpglass.compare.host import host_tables
 from warpglass.compare.pairing import Side, pair_kernels, read_side
 from warpglass.compare.speed_up import speed_up_tables, summary
+from warpglass.compare.totals import incomplete_sides, incomplete_warning
 from warpglass.errors import InputError
 from warpglass.files import write_file
 from warpglass.markup import page, tag
@@ -26,7 +27,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     builds = parser.add_argument_group("where A and B are builds of warpglass (executables or build folders)")
     work = builds.add_mutually_exclusive_group()
     work.add_argument("--study", type=Path, metavar="FILE", help="the study that both run")
-    work.add_argument("--input", type=Path, action="append", metavar="INPUT", help="or inputs, on the default GPU")
+    work.add_argument("--input", type=Path, action="append", metavar="INPUT", help="or inputs, each on its default GPU")
     for option, tool in (("--profile-perf", "perf"), ("--profile-mem", "heaptrack")):
         meaning = f"also run the jobs under {tool}, and add the hot spots"
         builds.add_argument(option, dest="profiles", action="append_const", const=tool, default=[], help=meaning)
@@ -57,14 +58,16 @@ def main(arguments: list[str]) -> int:
     are_builds = bool(options.study or options.input)
     (a, b), is_whole = run_builds(options) if are_builds else ([read_side(options.a), read_side(options.b)], True)
     pairing = pair_kernels(a, b)
-    if not pairing.pairs:
-        raise InputError(printable(f"{options.a} and {options.b} have no kernel in common"))
-    lines = [f"A: {options.a}", f"B: {options.b}", summary(pairing)]
+    if not pairing.pairs and not any(first.transfers and second.transfers for first, second in pairing.runs.values()):
+        reasons = "".join(f"; {side} is incomplete" for side in incomplete_sides(pairing))
+        raise InputError(printable(f"{options.a} and {options.b} have no kernel in common{reasons}"))
+    lines = [f"A: {options.a}", f"B: {options.b}", summary(pairing), *filter(None, [incomplete_warning(pairing)])]
     tables = speed_up_tables(pairing, lists_unchanged=not are_builds) + host_tables(pairing, always=are_builds)
     text = "\n\n".join(["\n".join(map(printable, lines)), *(table.text() for table in tables)])
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     if options.html:
         head = [tag("p", lines[0]), tag("p", lines[1]), tag("p", lines[2], class_="verdict")]
+        head += [tag("p", line, class_="failure") for line in lines[3:]]
         panels = tag("div", *(table.html() for table in tables), class_="panels")
         write_file(options.html, page("B against A", *head, panels))
     return 0 if is_whole else 1

@@ -11,7 +11,7 @@ from warpglass.sweep.folder import Manifest, default_folder, read_manifest
 from warpglass.sweep.states import changed_files, job_states
 from warpglass.sweep.stats_table import Layout, stats_table
 from warpglass.sweep.study import file_name
-from warpglass.sweep.tidy_table import tidy_table
+from warpglass.sweep.tidy_table import tidy_table, totals_table
 from warpglass.tables import aligned, printable
 
 
@@ -22,6 +22,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     which.add_argument("-N", dest="name", help="the sweep that -N named")
     tables = parser.add_mutually_exclusive_group()
     tables.add_argument("--csv", action="store_true", help="print the tidy table")
+    tables.add_argument("--totals", action="store_true", help="print each run's total, as CSV")
     tables.add_argument("--stats", action="store_true", help="print the table of Accel-Sim's get_stats.py")
     layout = parser.add_argument_group("as for get_stats.py; each implies --stats")
     layout.add_argument("-k", action="store_true", help="a row for each kernel")
@@ -46,6 +47,8 @@ def list_jobs(folder: Path, manifest: Manifest, changed: set[str]) -> int:
     print(aligned([["state", "job", "folder", ""], *rows], left_columns=4))
     counts = Counter(state.name for state in states)
     print(f"\n{len(states)} jobs in {folder}: {', '.join(f'{count} {name}' for name, count in counts.items())}")
+    for run in dict.fromkeys(f"{x.job.input} on {x.job.configuration}" for x in states if x.name == "failed"):
+        print(printable(f"The total of {run} is incomplete"))
     return 1 if counts["failed"] else 0
 
 
@@ -59,6 +62,8 @@ def main(arguments: list[str]) -> int:
     layout = Layout(options.k, options.K, options.R, options.A)
     if options.csv:
         sys.stdout.write(tidy_table(list(collect.cells(folder, manifest)), manifest.settings))
+    elif options.totals:
+        sys.stdout.write(totals_table(list(collect.cells(folder, manifest)), manifest.settings))
     elif options.stats or layout != Layout():
         sys.stdout.write(stats_table(list(collect.cells(folder, manifest)), manifest.build, layout))
     else:

@@ -5,6 +5,7 @@ from pathlib import Path
 from warpglass.compare.pairing import Side
 from warpglass.errors import InputError
 from warpglass.sweep import hot_spots
+from warpglass.sweep.default_gpu import default_gpus
 from warpglass.sweep.runner import How, run_sweep
 from warpglass.sweep.study import Study, configure, find_simulator
 from warpglass.sweep.study_file import names_for, read_study
@@ -20,7 +21,10 @@ def prepare(build: Path, study_file: Path | None, inputs: list[Path], profiles: 
     if missing := [path for path in inputs if not path.exists()]:
         raise InputError(f"there is no input {missing[0]}")
     paths = [path.absolute() for path in inputs]
-    return Study(dict(zip(names_for(paths), paths, strict=True)), [configure(simulator, "h100", "h100", {})]), simulator
+    named = dict(zip(names_for(paths), paths, strict=True))
+    gpus = default_gpus(named, simulator)
+    configurations = [configure(simulator, gpu, gpu, {}) for gpu in dict.fromkeys(gpus.values())]
+    return Study(named, configurations, gpu_by_input=gpus), simulator
 
 
 def run_build(study: Study, simulator: Path, profiles: list[str], scratch: Path) -> tuple[Side, bool]:

@@ -52,10 +52,13 @@ def read_side(path: Path) -> Side:
     return {str(file.relative_to(folder).with_suffix("")): read_run(file) for file in files}
 
 
-def _by_occurrence(run: Run) -> dict[tuple[str, int], Kernel]:
-    """A launch that failed keeps its place among those of its name."""
+def _by_occurrence(run: Run, other: Run) -> dict[tuple[str, int], Kernel]:
+    """A launch that failed keeps its place among those of its name. If it could not be read, the other run names it."""
+    names = {kernel.index: kernel.name for kernel in other.kernels}
+    known = set(names.values())
     launches = [(kernel.index, kernel.name, kernel) for kernel in run.kernels]
-    failed = [(int(failure.get("index", 0)), str(failure.get("name")), None) for failure in run.failures]
+    failures = ((int(failure.get("index", 0)), str(failure.get("name"))) for failure in run.failures)
+    failed = [(index, name if name in known else names.get(index, name), None) for index, name in failures]
     seen: Counter[str] = Counter()
     kernels = {}
     for _, name, kernel in sorted([*launches, *failed], key=lambda launch: launch[0]):
@@ -69,7 +72,7 @@ def _pair_runs(name: str, runs: tuple[Run, Run], pairing: Pairing) -> None:
     def label(kernel: Kernel) -> str:
         return f"{name} [{kernel.index}] {kernel.short_name}".strip()
 
-    a, b = map(_by_occurrence, runs)
+    a, b = _by_occurrence(*runs), _by_occurrence(*reversed(runs))
     if len(a) == len(b) == 1 and a.keys() != b.keys() and not any(run.failures for run in runs):
         # Two versions of one kernel seldom share a name.
         (first,), (second,) = a.values(), b.values()

@@ -4,14 +4,17 @@ import statistics
 
 from warpglass.compare.pairing import Pair, Pairing
 from warpglass.compare.table import Table
+from warpglass.compare.totals import end_to_end_table, left_out_table
 from warpglass.report.wording import counted
-from warpglass.results import ratio
+from warpglass.results import Run, ratio
 
 _MOST_COUNTERS = 12
 
 
 def summary(pairing: Pairing) -> str:
     pairs = pairing.pairs
+    if not pairs:
+        return "The runs have no kernel in common, so only their totals are compared."
     text = f"Geometric mean speed-up of B over A: {statistics.geometric_mean(x.speed_up for x in pairs):.3f}x"
     if total := ratio(sum(x.a.nanoseconds for x in pairs), sum(x.b.nanoseconds for x in pairs)):
         text += f" (total time {total:.3f}x)"
@@ -53,17 +56,22 @@ def _counters(pairs: list[Pair]) -> Table:
     return Table("Counters that moved most, summed over the launches", ["counter", "A", "B", "change"], rows)
 
 
+def _settings(run: Run) -> dict[str, str]:
+    cold, mode = run.document.get("cold", False), run.document.get("launch_mode")
+    return run.parameters | {"--cold": str(cold).lower(), "--launch-mode": str(mode or "as captured")}
+
+
 def _parameters(pairing: Pairing) -> Table:
     rows: dict[tuple[str, str, str], None] = {}
     for runs in pairing.runs.values():
-        a, b = (run.parameters | {"--cold": str(run.document.get("cold", False)).lower()} for run in runs)
+        a, b = map(_settings, runs)
         rows |= {(key, a[key], b[key]): None for key in a if key in b and a[key] != b[key]}
     return Table("Parameters that differ", ["parameter", "A", "B"], [list(row) for row in rows])
 
 
 def speed_up_tables(pairing: Pairing, lists_unchanged: bool) -> list[Table]:
     listed = [pair for pair in pairing.pairs if lists_unchanged or pair.a.cycles != pair.b.cycles]
-    unpaired = Table("Not paired, and in no figure above", ["launch", "why"], pairing.unpaired, text_columns=2)
-    return [
-        table for table in (_parameters(pairing), _kernels(listed), _counters(pairing.pairs), unpaired) if table.rows
-    ]
+    unpaired = Table("Not paired, and in no figure by kernel", ["launch", "why"], pairing.unpaired, text_columns=2)
+    totals = end_to_end_table(pairing), left_out_table(pairing)
+    tables = _parameters(pairing), *totals, _kernels(listed), _counters(pairing.pairs), unpaired
+    return [table for table in tables if table.rows]

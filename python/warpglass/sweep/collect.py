@@ -8,8 +8,9 @@ from pathlib import Path
 
 from warpglass.files import write_file
 from warpglass.results import Document, Run, read_run, run_of
-from warpglass.sweep.folder import SET_ASIDE, STATS_TABLE, TIDY_TABLE, Manifest, job_folder
+from warpglass.sweep.folder import SET_ASIDE, STATS_TABLE, TIDY_TABLE, TOTALS_TABLE, Manifest, job_folder
 from warpglass.sweep.job import RESULTS, Job, read_outcome
+from warpglass.sweep.joined_run import failed_launch, joined_run
 from warpglass.sweep.study import file_name
 
 
@@ -23,16 +24,12 @@ class Cell:
 
     @property
     def is_whole(self) -> bool:
-        return not self.missing and not self.run.failures
-
-
-def _add_totals(total: Document, part: Document) -> None:
-    for key, value in part.items():
-        total[key] = total.get(key, 0) + value
+        return not self.missing and self.run.total.is_complete
 
 
 def _cell(folder: Path, manifest: Manifest, jobs: list[Job]) -> Cell:
-    merged: Document = {"total": {}, "tags": {}, "kernels": [], "failures": [], "wall_times": []}
+    merged: Document = {"total": {"complete": False}, "kernels": [], "failures": [], "wall_times": []}
+    launches: dict[int, Document] = {}
     host: Document = {"build": manifest.build, "cpu_seconds": 0, "peak_bytes": 0}
     hot_spots: Counter[str] = Counter()
     missing = []
@@ -40,18 +37,18 @@ def _cell(folder: Path, manifest: Manifest, jobs: list[Job]) -> Cell:
         outcome, results = read_outcome(job_folder(folder, job)), job_folder(folder, job) / RESULTS
         if not outcome or not results.exists():
             missing.append((job.kernel, outcome.error if outcome else "not run yet"))
+            if job.kernel is not None:
+                launches[job.kernel] = failed_launch(missing[-1][1])
             continue
-        part = read_run(results).document
-        for key in ("kernels", "failures", "wall_times"):
-            merged[key] += [entry | ({} if job.kernel is None else {"index": job.kernel}) for entry in part[key]]
-        _add_totals(merged["total"], part["total"])
-        for layer, total in part["tags"].items():
-            _add_totals(merged["tags"].setdefault(layer, {}), total)
-        merged = part | merged
+        if job.kernel is None:
+            merged = read_run(results).document
+        else:
+            launches[job.kernel] = read_run(results).document
         host["cpu_seconds"] += outcome.cpu_seconds
         host["peak_bytes"] = max(host["peak_bytes"], outcome.peak_bytes)
         hot_spots.update(outcome.hot_spots)
-    merged["failures"] += [{"name": "", "index": index, "error": why} for index, why in missing if index is not None]
+    if launches:
+        merged = joined_run(launches)
     merged["host"] = host | {"hot_spots": {manifest.profile: dict(hot_spots)} if manifest.profile else {}}
     return Cell(jobs[0].input, jobs[0].configuration, run_of(merged), missing)
 
@@ -71,7 +68,7 @@ def _run_file(folder: Path, configuration: str, input_name: str) -> Path:
 def set_aside(folder: Path, manifest: Manifest) -> None:
     """The earlier results would mislead once the study has changed, but are all there is until the new ones are."""
     runs = {_run_file(folder, job.configuration, job.input) for job in manifest.jobs}
-    for path in filter(Path.exists, (folder / TIDY_TABLE, folder / STATS_TABLE, *runs)):
+    for path in filter(Path.exists, (folder / TIDY_TABLE, folder / TOTALS_TABLE, folder / STATS_TABLE, *runs)):
         kept = folder / SET_ASIDE / path.relative_to(folder)
         kept.parent.mkdir(parents=True, exist_ok=True)
         path.replace(kept)

@@ -13,7 +13,7 @@ from warpglass.sweep.job import Job
 
 FORMAT = 1
 MANIFEST = "sweep.json"
-TIDY_TABLE, STATS_TABLE = "results.csv", "stats.csv"
+TIDY_TABLE, TOTALS_TABLE, STATS_TABLE = "results.csv", "totals.csv", "stats.csv"
 SET_ASIDE = "before-this-sweep"
 
 

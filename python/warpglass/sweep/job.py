@@ -17,6 +17,7 @@ from warpglass.tables import printable
 
 RESULTS, OUTPUT, ERRORS, OUTCOME = "results.json", "stdout.txt", "stderr.txt", "outcome.json"
 _SET_PARENT_DEATH_SIGNAL = 1
+_WARNING = "warpglass: warning: "
 
 
 @dataclass
@@ -116,6 +117,13 @@ def _reason(folder: Path, status: int) -> str:
     ours = [line for line in lines if line.startswith(("warpglass: ", "GPGPU-Sim ** ")) and "warning: " not in line]
     line = (ours or lines[-1:] or [f"exit status {status} and no results"])[0]
     return printable(line.removeprefix("warpglass: "))
+
+
+def warnings_of(folder: Path) -> list[str]:
+    if not (folder / ERRORS).is_file():
+        return []
+    lines = (folder / ERRORS).read_text(encoding="utf-8", errors="replace").splitlines()
+    return [line.partition(_WARNING)[2] for line in lines if _WARNING in line]
 
 
 def finish(task: Task, status: int, outcome: Outcome) -> Outcome:

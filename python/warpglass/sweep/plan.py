@@ -31,7 +31,8 @@ def _launches(study: Study, path: Path, simulator: Path) -> list[Launch]:
 def _sim_options(study: Study, launch: Launch) -> list[str]:
     kernels = str(launch[0]) if launch else study.kernels
     words = ["sim", "--gpu", "./gpu.yaml", "--json", RESULTS]
-    return words + [f"--kernels={kernels}"] * bool(kernels) + ["--cold"] * study.cold + ["--detail"] * study.detail
+    words += [f"--kernels={kernels}"] * bool(kernels) + ["--cold"] * study.cold + ["--detail"] * study.detail
+    return words + [f"--launch-mode={study.launch_mode}"] * bool(study.launch_mode)
 
 
 def plan(study: Study, folder: Path, simulator: Path, earlier: Manifest, profile: str) -> tuple[Manifest, list[Task]]:
@@ -46,7 +47,8 @@ def plan(study: Study, folder: Path, simulator: Path, earlier: Manifest, profile
     for name, path in study.inputs.items():
         if folder.resolve().is_relative_to(path.resolve()):
             raise InputError(f"the sweep's folder {folder} lies inside the input {path}; name another with -o")
-        for configuration, launch in itertools.product(study.configurations, _launches(study, path, simulator)):
+        launches = _launches(study, path, simulator)
+        for configuration, launch in itertools.product(study.configurations_for(name), launches):
             # The files and options decide the results; what is in `where` does not.
             if configuration.accel_sim_options and any(path.glob("kernelslist*")):
                 program, files = (

@@ -17,17 +17,18 @@ from warpglass.sweep.folder import (
     SET_ASIDE,
     STATS_TABLE,
     TIDY_TABLE,
+    TOTALS_TABLE,
     Manifest,
     earlier_manifest,
     locked,
     write_manifest,
 )
-from warpglass.sweep.job import Job, Outcome, Task, read_outcome
+from warpglass.sweep.job import Job, Outcome, Task, read_outcome, warnings_of
 from warpglass.sweep.local import run_here
 from warpglass.sweep.plan import plan
 from warpglass.sweep.stats_table import Layout, stats_table
 from warpglass.sweep.study import Study
-from warpglass.sweep.tidy_table import tidy_table
+from warpglass.sweep.tidy_table import tidy_table, totals_table
 from warpglass.tables import printable
 
 _SLURM_JOBS_AT_ONCE = 256
@@ -62,11 +63,16 @@ def _announce(jobs: list[Job], total: int, earlier: Manifest) -> None:
 
 def _follow(outcomes: Iterator[tuple[Task, Outcome]], jobs: dict[Path, Job]) -> None:
     started = time.monotonic()
+    warned: set[str] = set()
     for count, (task, outcome) in enumerate(outcomes, 1):
         left = round((time.monotonic() - started) / count * (len(jobs) - count))
         estimate = f" (about {left // 60}:{left % 60:02} left)" if left >= 5 else ""
         verdict = f"FAILED: {outcome.error}" if outcome.error else "done"
         _say(f"[{count}/{len(jobs)}] {jobs[task.folder].label}: {verdict}{estimate}")
+        for warning in (f"{jobs[task.folder].input}: {text}" for text in warnings_of(task.folder)):
+            if warning not in warned:
+                warned.add(warning)
+                _say(f"warpglass: warning: {warning}")
 
 
 def _write_tables(folder: Path, manifest: Manifest) -> list[collect.Cell]:
@@ -75,6 +81,7 @@ def _write_tables(folder: Path, manifest: Manifest) -> list[collect.Cell]:
         collect.write_run(folder, cell)
         cells.append(cell)
     write_file(folder / STATS_TABLE, stats_table(cells, manifest.build, Layout()))
+    write_file(folder / TOTALS_TABLE, totals_table(cells, manifest.settings))
     write_file(folder / TIDY_TABLE, tidy_table(cells, manifest.settings))  # last: it says that the sweep finished
     if all(cell.is_whole for cell in cells):
         shutil.rmtree(folder / SET_ASIDE, ignore_errors=True)

@@ -34,6 +34,12 @@ class Study:
     threads: int = 1
     slurm: dict[str, str] = field(default_factory=dict)
     source: Path | None = None
+    launch_mode: str = ""
+    gpu_by_input: dict[str, str] = field(default_factory=dict)  # where the user named no GPU
+
+    def configurations_for(self, input_name: str) -> list[Configuration]:
+        gpu = self.gpu_by_input.get(input_name)
+        return [configuration for configuration in self.configurations if gpu in (None, configuration.gpu)]
 
 
 def file_name(name: str) -> str:

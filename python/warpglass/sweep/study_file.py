@@ -8,10 +8,12 @@ import re
 from pathlib import Path
 
 from warpglass.errors import InputError
+from warpglass.sweep.default_gpu import default_gpus
 from warpglass.sweep.study import Configuration, Study, configure, file_name
 from warpglass.sweep.yaml_file import Value, read_yaml
 
-_KEYS = ("format", "inputs", "gpus", "set", "grid", "kernels", "cold", "detail", "per_kernel", "threads", "slurm")
+_SIM_KEYS = ("kernels", "cold", "detail", "launch_mode", "threads")
+_KEYS = ("format", "inputs", "gpus", "set", "grid", *_SIM_KEYS, "per_kernel", "slurm")
 _SLURM_KEYS = ("partition", "account", "qos", "constraint", "minutes", "memory")
 _MOST_POINTS = 100_000
 
@@ -23,11 +25,18 @@ def read_study(path: Path, simulator: Path) -> Study:
         raise keys["format"].error(f"this version cannot read study format {keys['format'].text()}")
     if "inputs" not in keys:
         raise root.error("a study needs 'inputs'")
-    study = Study(_inputs(keys["inputs"]), _configurations(root, keys, simulator), source=path.absolute())
+    inputs = _inputs(keys["inputs"])
+    defaults = {} if "gpus" in keys else default_gpus(inputs, simulator)
+    configurations = _configurations(root, keys, list(dict.fromkeys(defaults.values())), simulator)
+    study = Study(inputs, configurations, source=path.absolute(), gpu_by_input=defaults)
     for flag in keys.keys() & {"cold", "detail", "per_kernel"}:
         setattr(study, flag, keys[flag].flag())
     if "kernels" in keys:
         study.kernels = ",".join(item.text() for item in keys["kernels"].items())
+    if "launch_mode" in keys:
+        study.launch_mode = keys["launch_mode"].text()
+        if study.launch_mode not in ("stream", "graph"):
+            raise keys["launch_mode"].error(f"launch_mode is '{study.launch_mode}', but must be stream or graph")
     if "threads" in keys:
         study.threads = keys["threads"].count(1024)
     if "slurm" in keys:
@@ -106,13 +115,14 @@ def _points(value: Value) -> list[dict[str, Value]]:
     return points
 
 
-def _configurations(root: Value, keys: dict[str, Value], simulator: Path) -> list[Configuration]:
+def _configurations(root: Value, keys: dict[str, Value], defaults: list[str], simulator: Path) -> list[Configuration]:
     fixed = _parameters(keys["set"]) if "set" in keys else {}
     points = _points(keys["grid"]) if "grid" in keys else [{}]
-    gpus: list[Value | None] = [*keys["gpus"].items()] if "gpus" in keys else [None]
+    gpus: list[tuple[Value | None, str]] = [(None, preset) for preset in defaults]
+    if "gpus" in keys:
+        gpus = [(item, item.text()) for item in keys["gpus"].items()]
     configurations: dict[str, Configuration] = {}
-    for item, point in itertools.product(gpus, points):
-        gpu = item.text() if item else "h100"
+    for (item, gpu), point in itertools.product(gpus, points):
         if item and os.path.isfile(_beside(item, gpu)):
             gpu = str(_beside(item, gpu))
         name = "-".join([Path(gpu).stem, *(f"{key}={_setting(value)}" for key, value in point.items())])

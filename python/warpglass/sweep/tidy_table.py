@@ -1,4 +1,4 @@
-"""A sweep as one table, a row for each launch on each configuration. It holds no wall times, so it is repeatable."""
+"""A sweep as tables with a row for each launch, or for each run. They hold no wall times, so they are repeatable."""
 
 from warpglass.report.limit import find_limit
 from warpglass.results import Document, Kernel
@@ -8,26 +8,66 @@ from warpglass.tables import csv_text
 FORMAT = 1
 _LAUNCH = ["launch", "kernel", "layer", "error", "limit", "cycles", "time_ns"]
 _COUNTS = ["blocks", "warp_instructions", "thread_instructions"]
+_PLACE = ["start_ns", "stream", "operator"]
+_TOTAL = ["complete", "failed", "time_ns", "kernels", "kernel_time_ns", "transfers", "transfer_time_ns", "left_out"]
+
+Settings = dict[str, dict[str, str]]
 
 
 def _row(kernel: Kernel) -> Document:
     row = {"launch": kernel.index, "kernel": kernel.name, "layer": kernel.layer, "limit": find_limit(kernel).name}
     row |= {"cycles": kernel.cycles, "time_ns": round(kernel.nanoseconds, 1)}
+    row |= {"start_ns": round(kernel.start_ns, 1), "stream": kernel.stream, "operator": kernel.operator}
     return row | {key: kernel.document[key] for key in _COUNTS} | dict(kernel.document["counters"])
 
 
-def tidy_table(cells: list[Cell], settings: dict[str, dict[str, str]]) -> str:
-    varied = list(dict.fromkeys(key for values in settings.values() for key in values))
+def _varied(settings: Settings) -> list[str]:
+    return list(dict.fromkeys(key for values in settings.values() for key in values))
+
+
+def _shared(cell: Cell, varied: list[str], settings: Settings) -> Document:
+    # A parameter that only another grid sets still had a value here.
+    row: Document = {key: cell.run.parameters.get(key) for key in varied} | settings[cell.configuration]
+    row |= {"input": cell.input, "configuration": cell.configuration}
+    return row | {"complete": str(cell.is_whole).lower(), "format": FORMAT}
+
+
+def _text(columns: list[str], rows: list[Document]) -> str:
+    return csv_text([columns, *([row.get(column) for column in columns] for row in rows)])
+
+
+def tidy_table(cells: list[Cell], settings: Settings) -> str:
+    varied = _varied(settings)
     rows = []
     for cell in cells:
         launches = [_row(kernel) for kernel in cell.run.kernels]
         launches += [{"launch": x["index"], "kernel": x["name"], "error": x["error"]} for x in cell.run.failures]
         launches.sort(key=lambda row: row["launch"])
         launches += [{"error": reason} for launch, reason in cell.missing if launch is None]
-        # A parameter that only another grid sets still had a value here.
-        shared = {key: cell.run.parameters.get(key) for key in varied} | settings[cell.configuration]
-        shared |= {"input": cell.input, "configuration": cell.configuration}
-        rows += [shared | {"format": FORMAT} | launch for launch in launches]
+        shared = _shared(cell, varied, settings)
+        rows += [shared | launch for launch in launches]
     counters = dict.fromkeys(name for cell in cells for kernel in cell.run.kernels for name in kernel.counters)
-    columns = ["input", "configuration", *varied, *_LAUNCH, *_COUNTS, *counters, "format"]
-    return csv_text([columns, *([row.get(column) for column in columns] for row in rows)])
+    return _text(
+        ["input", "configuration", *varied, *_LAUNCH, *_COUNTS, *counters, *_PLACE, "complete", "format"], rows
+    )
+
+
+def _total_row(cell: Cell) -> Document:
+    if "parameters" not in cell.run.document:
+        return {}  # no job wrote results, and zeros would pass for a time
+    total = cell.run.total
+    return {
+        "failed": total.failed,
+        "time_ns": round(total.nanoseconds, 1),
+        "kernels": total.kernels,
+        "kernel_time_ns": round(total.kernel_nanoseconds, 1),
+        "transfers": total.transfers,
+        "transfer_time_ns": round(total.transfer_nanoseconds, 1),
+        "left_out": "; ".join(f"{count} {what}" for what, count in cell.run.left_out.items()),
+    }
+
+
+def totals_table(cells: list[Cell], settings: Settings) -> str:
+    varied = _varied(settings)
+    rows = [_shared(cell, varied, settings) | _total_row(cell) for cell in cells]
+    return _text(["input", "configuration", *varied, *_TOTAL, "format"], rows)

@@ -1,0 +1,53 @@
+"""Whole runs side by side, and what their totals lack."""
+
+from warpglass.compare.pairing import Pairing
+from warpglass.compare.table import Table
+from warpglass.report.wording import incomplete_mark
+from warpglass.results import Run
+
+
+def incomplete_sides(pairing: Pairing) -> list[str]:
+    pairs = pairing.runs.values()
+    return [side for at, side in enumerate("AB") if any(not runs[at].total.is_complete for runs in pairs)]
+
+
+def incomplete_warning(pairing: Pairing) -> str:
+    if not (sides := incomplete_sides(pairing)):
+        return ""
+    return (
+        f"Incomplete: launches failed in {' and '.join(sides)}. The totals lack their time, "
+        "so no speed-up here is that of the whole work."
+    )
+
+
+def _remark(runs: tuple[Run, Run]) -> str:
+    remarks = []
+    for side, run in zip("AB", runs, strict=True):
+        if not run.total.is_complete:
+            remarks.append(f"{side} is {incomplete_mark(run.total.failed)}")
+        if run.is_back_to_back and not all(each.is_back_to_back for each in runs):
+            remarks.append(f"{side} has only launches, back to back")
+    return "; ".join(remarks)
+
+
+def end_to_end_table(pairing: Pairing) -> Table:
+    rows, factors = [], []
+    for name, runs in pairing.runs.items():
+        a, b = (run.total.nanoseconds for run in runs)
+        if a > 0 and b > 0:
+            factors.append(a / b)
+            rows.append([name or "all", f"{a / 1e3:,.2f}", f"{b / 1e3:,.2f}", f"{a / b:.3f}x", _remark(runs)])
+        elif not all(run.total.is_complete for run in runs):
+            factors.append(1)
+            rows.append([name or "all", f"{a / 1e3:,.2f}", f"{b / 1e3:,.2f}", "-", _remark(runs)])
+    title = "End to end, with copies, gaps and overlap"
+    return Table(title, ["run", "us A", "us B", "speed-up", ""], rows, factors=factors)
+
+
+def left_out_table(pairing: Pairing) -> Table:
+    rows = [
+        [name or "all", what, *(f"{run.left_out.get(what, 0):,}" for run in runs)]
+        for name, runs in pairing.runs.items()
+        for what in runs[0].left_out | runs[1].left_out
+    ]
+    return Table("Left out of the totals", ["run", "what", "A", "B"], rows, text_columns=2)

@@ -1,0 +1,43 @@
+"""One run from the results of launches that were each simulated alone."""
+
+from warpglass.results import Document, launch_gap
+
+_NOT_CHOSEN = "launches that --kernels does not choose"
+_NOTE = "Each launch was simulated alone. The total has them one after another, with no overlap, copies or memsets."
+_LISTS = ("kernels", "failures", "wall_times")
+_PARTS = ("tags", "operators")
+
+
+def _add_total(run: Document, part: Document, gap_ns: float) -> None:
+    """`part` has one launch, and so one layer and one operator at most."""
+    sums = [run["total"], *(run[key].setdefault(next(iter(part.get(key, {})), ""), {}) for key in _PARTS)]
+    added = part["total"] | {"time_ns": part["total"].get("time_ns", 0) + gap_ns, "failed": len(part["failures"])}
+    for total in sums:
+        total |= {key: total.get(key, 0) + value for key, value in added.items()}
+        total["complete"] = total["failed"] == 0
+
+
+def failed_launch(error: str) -> Document:
+    """Stands in for the results that a job did not write."""
+    total = dict.fromkeys(("kernels", "cycles", "kernel_time_ns"), 0)
+    return {"total": total, "kernels": [], "failures": [{"name": "", "error": error}], "wall_times": []}
+
+
+def joined_run(parts: dict[int, Document]) -> Document:
+    """The parts are by the index of their launch, in order."""
+    run: Document = {"total": {}} | {key: {} for key in _PARTS} | {key: [] for key in _LISTS}
+    for index, part in parts.items():
+        # A total of version 0.1 has its gap already.
+        gap_ns = launch_gap(part) if run["kernels"] and part["kernels"] and "transfers" in part else 0
+        for kernel in part["kernels"]:
+            kernel["start_ns"] = run["total"].get("time_ns", 0) + gap_ns
+        for key in _LISTS:
+            run[key] += [entry | {"index": index} for entry in part[key]]
+        _add_total(run, part, gap_ns)
+        run = part | run
+    run |= {key: {} for key in _PARTS if list(run[key]) == [""]}
+    left_out = dict(run.get("left_out", {}))
+    # Each job counted the other jobs' launches as left out.
+    if (unchosen := left_out.pop(_NOT_CHOSEN, 0) - (len(parts) - 1)) > 0:
+        left_out[_NOT_CHOSEN] = unchosen
+    return run | {"left_out": left_out, "notes": [*run.get("notes", []), _NOTE]}
