@@ -24,23 +24,27 @@ launch:
   link_latency: 90                # probe: 295 from an exit to its successor, with sm.exit_latency
   warp_interval: 2.5              # probe: 2 to 3
   fetch_interval: 1000            # probe: 850 to 1,130, by host
-  event_interval: 300             # probe: 200 to 600
+  resident_streams: 2             # probe
+  switch_gap: 1750                # probe: 1,100 to 2,100 with three or four streams
+  event_gap: 240                  # probe
   dependent_gap: 530              # probe
-  dependent_release: 700          # probe
+  dependent_release: 520          # probe
 graph:
   gap: 590                        # probe: 880 beyond an empty kernel, less the start and end that the model has
   branch_gap: 170                 # probe
   start_gap: 2000                 # probe
   interval: 165                   # probe
-  fan_out: 4                      # probe
+  parameter_latency: 450          # probe: chains of PyTorch kernels in branches, from a cold L2
+  fan_out: 6                      # probe
   dependent_gap: 230              # probe
-  dependent_release: 400          # probe
+  dependent_release: 260          # probe
 copy:
-  handover: 5000                  # probe
+  start_gap: 3000                 # probe: 10,000 to 11,000 with end_gap; traces: 2,500 to 5,300
+  end_gap: 8000                   # traces: 2,800 to 13,600
   setup: 1250                     # probe
   lines_in_flight: 512            # estimate
   inline_memset: 4096             # probe
-  inline_copy: 64                 # probe
+  inline_copy: 1024               # probe
   inline_time: 730                # probe
   inline_handover: 900            # probe
 pcie:
@@ -98,6 +102,7 @@ fetch:
   preload_bandwidth: 24           # probe
   parameter_delay: 28             # corpus: the stall for constants grows with the code
   preload_latency: 235            # corpus: the fetch stall of an empty kernel
+  parameter_refetch: 220          # probe: 200 to 240
 l1:
   size: 256                       # driver
   carveouts: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228] # driver

@@ -25,10 +25,11 @@ def warmed_up(step: Step) -> Run:
 
 
 def nanoseconds(run: Run) -> float:
-    """A sleeping kernel lets the host queue everything first, so that its speed does not count."""
+    """From an L2 full of other, clean lines. A sleeping kernel lets the host queue everything first."""
     start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    times = []
+    other_data, times = torch.ones(64 << 20, device="cuda"), []
     for _ in range(REPEATS):
+        other_data.sum()
         torch.cuda._sleep(12_000_000)
         start.record()
         run()
@@ -39,10 +40,9 @@ def nanoseconds(run: Run) -> float:
 
 
 def cold_nanoseconds(step: Step) -> float:
-    """What the step adds to a kernel that has just filled L2 with other data."""
-    run, other_data = warmed_up(step), torch.ones(32 << 20, device="cuda")
+    """From the first node's start to the last one's end: an empty kernel shows what the events and the launch add."""
     issue = graph_of if step.in_graph else lambda work: work
-    return nanoseconds(issue(lambda: (other_data.sum(), run()))) - nanoseconds(issue(other_data.sum))
+    return nanoseconds(issue(warmed_up(step))) - nanoseconds(issue(lambda: torch.cuda._sleep(0)))
 
 
 def run_once(step: Step) -> None:

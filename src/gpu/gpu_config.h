@@ -40,7 +40,10 @@ struct LaunchConfig : ParameterGroup {
   Param<double> warp_interval{this, "warp_interval", "cycles", "between two warps starting on one SM"};
   Param<double> fetch_interval{this, "fetch_interval", "ns",
                                "of the gap, in which the front end reads the launch and serves no other stream"};
-  Param<double> event_interval{this, "event_interval", "ns", "that the front end spends on a wait for another stream"};
+  Param<int> resident_streams{this, "resident_streams", "streams",
+                              "with work queued that the front end serves without switching", 1};
+  Param<double> switch_gap{this, "switch_gap", "ns", "added to each gap while more streams than that have work queued"};
+  Param<double> event_gap{this, "event_gap", "ns", "added to the gap when a kernel waits for another stream"};
   Param<double> dependent_gap{this, "dependent_gap", "ns",
                               "from a kernel's trigger to the start of its programmatic dependent in a stream"};
   Param<double> dependent_release{this, "dependent_release", "ns",
@@ -54,6 +57,9 @@ struct GraphConfig : ParameterGroup {
   Param<double> start_gap{this, "start_gap", "ns",
                           "from the end of earlier work to the start of a graph's first kernel"};
   Param<double> interval{this, "interval", "ns", "between the starts of two kernels that are ready together"};
+  Param<double> parameter_latency{
+      this, "parameter_latency", "ns",
+      "that a kernel waits for its parameters to come from DRAM, if it starts together with another branch"};
   Param<int> fan_out{this, "fan_out", "nodes", "successors that a node starts by itself; more take a second gap", 1};
   Param<double> dependent_gap{this, "dependent_gap", "ns", "as launch.dependent_gap, in a graph"};
   Param<double> dependent_release{this, "dependent_release", "ns", "as launch.dependent_release, in a graph"};
@@ -61,7 +67,10 @@ struct GraphConfig : ParameterGroup {
 
 struct CopyConfig : ParameterGroup {
   CopyConfig() : ParameterGroup("copy") {}
-  Param<double> handover{this, "handover", "ns", "of an edge between a copy engine and any other engine"};
+  Param<double> start_gap{this, "start_gap", "ns",
+                          "from the end of other work until a copy engine starts what waited for it"};
+  Param<double> end_gap{this, "end_gap", "ns",
+                        "from the end of a copy engine's work until a kernel that waited for it starts"};
   Param<double> setup{this, "setup", "ns", "that a copy engine spends on a copy before its first line"};
   Param<int> lines_in_flight{this, "lines_in_flight", "lines", "unanswered L2 requests of a copy engine", 1, 1 << 16};
   Param<int> inline_memset{this, "inline_memset", "bytes", "largest memset that the front end does itself", 0, 1 << 30};
@@ -159,6 +168,8 @@ struct FetchConfig : ParameterGroup {
       this, "parameter_delay", "cycles/KiB", "that parameters wait behind the code that is preloaded", 0, 1000};
   Param<int> preload_latency{this, "preload_latency", "cycles",
                              "from the launch until the start of that stream is there"};
+  Param<int> parameter_refetch{this, "parameter_refetch", "cycles",
+                               "for each 256 bytes of parameters that another launch has pushed out to L2"};
   Param<int> constant_cache{
       this, "constant_cache", "KiB", "each of an SM's two constant caches: for operands, and for LDC", 1, 1024};
   Param<int> constant_latency{this, "constant_latency", "cycles", "of an LDC that hits", 1, 1000};

@@ -155,11 +155,15 @@ void BlockScheduler::place(Cycle now) {
   const uint32_t count = plan.shape().blocks_per_cluster();
   Progress& progress = progress_[node];
   if (progress.placed == 0) frontend_->started(node, progress.start = now);
-  BlockAssignment assignment = {.launch = &plan,
-                                .cluster = progress.placed++,
-                                .node = node,
-                                .launch_start = progress.start,
-                                .awaits_prerequisites = launch.awaits_prerequisites};
+  BlockAssignment assignment = {
+      .launch = &plan,
+      .cluster = progress.placed++,
+      .node = node,
+      .parameters_in_l2 = frontend_->has_lost_parameters(node)
+                              ? progress.start + machine_.cycles_in(machine_.gpu.graph.parameter_latency)
+                              : 0,
+      .preload_start = frontend_->preload_start(node),
+      .awaits_prerequisites = launch.awaits_prerequisites};
   Cycle start = now;
   for (uint32_t rank = 0; rank < count; ++rank) {
     SmState& sm = sms_[chosen_[rank]];
@@ -185,6 +189,16 @@ void BlockScheduler::place(Cycle now) {
   if (progress.placed < plan.shape().clusters()) return;
   queue_.pop();
   if (!queue_.empty()) begin_launch();
+}
+
+// Every launch empties L1 in all SMs, also under the blocks of others.
+void BlockScheduler::announce_launch(bool empties_constants, Cycle now) {
+  charge(kNoNode);
+  for (UnitId id = 0; id < sms_.size(); ++id) {
+    if (sms_[id].blocks != 0)
+      send(id, now + machine_.gpu.launch.link_latency,
+           {.amount = empties_constants, .kind = MessageKind::other_launch});
+  }
 }
 
 void BlockScheduler::release(NodeId node, Cycle now) {

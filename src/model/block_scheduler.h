@@ -34,6 +34,7 @@ class BlockScheduler : public Unit {
   Frontend& frontend() const { return *frontend_; }
   // For the front end: the launch joins the queue, and later hears that its prerequisites have ended.
   void enqueue(NodeId node, const LaunchPlan& plan, bool awaits_prerequisites, Cycle now);
+  void announce_launch(bool empties_constants, Cycle now);
   void release(NodeId node, Cycle now);
 
   std::span<const BlockAssignment> assignments_of(int sm) const {

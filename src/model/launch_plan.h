@@ -40,7 +40,8 @@ struct BlockAssignment {
   uint32_t rank = 0;
   std::array<BlockSeat, kMostBlocksPerCluster> seats;  // by rank
   NodeId node = 0;
-  Cycle launch_start = 0;
+  Cycle parameters_in_l2 = 0;         // if not 0, they were not preloaded, and come from DRAM by then
+  Cycle preload_start = 0;            // when the launch began to stream its code and parameters
   uint32_t carveout_bytes = 0;        // of the SM, which an earlier launch may have set
   bool awaits_prerequisites = false;  // release_block will follow
 };

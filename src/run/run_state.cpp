@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/write_error.h"
 #include "gpu/gpu_file.h"
+#include "model/frontend/routes.h"
 #include "run/stopwatch.h"
 #include "trace/trace_writer.h"
 

@@ -59,10 +59,13 @@ enum class MessageKind : uint8_t {
   writes_landed,    // for as many ended blocks as the tag says; the address is when
   block_triggered,  // it lets its launch's dependents start
   release_block,    // the launches that its own depends on have ended; the tag is the block's slot
+  other_launch,     // one is starting somewhere; `amount` is 1 if it empties the caches of constants too
   // From the front end.
   start_copy,
   copy_done,     // back to it; the address is when the copy began
   drain_writes,  // to a DRAM channel: nothing is running
+  // From a line's home to the slice that has a copy.
+  invalidate,
 };
 
 enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };

@@ -3,15 +3,20 @@
 #include <utility>
 
 namespace warpglass {
+namespace {
+
+bool is_in_branches(const Frontend::Work& work) {
+  return work.executor == Executor::sms &&
+         (work.path.route == Route::branched_graph || work.path.route == Route::wide_fork);
+}
+
+}  // namespace
 
 NodeId Frontend::submit(const Work& work, std::span<const Edge> after, Cycle now) {
   const auto node = static_cast<NodeId>(nodes_.size());
   State& state = nodes_.emplace_back(State{.work = work, .unmet_edges = static_cast<uint32_t>(after.size())});
   ++unfinished_;
-  for (const Edge& edge : after) {
-    state.events += edge.kind == EdgeKind::event ? 1 : 0;
-    state.open_prerequisites += edge.kind == EdgeKind::programmatic ? 1 : 0;
-  }
+  for (const Edge& edge : after) state.open_prerequisites += edge.kind == EdgeKind::programmatic ? 1 : 0;
   state.is_dependent = state.open_prerequisites != 0;
   for (const Edge& edge : after) {
     State& earlier = nodes_[edge.from];
@@ -30,6 +35,7 @@ void Frontend::meet_edge(NodeId from, Successor to, Cycle time, Cycle now) {
   const Work& work = state.work;
   const Cycle latency = work.path.latency.value_or(machine_.cycles_in(
       edge_nanoseconds(to.kind, nodes_[from].work.executor, work.executor, work.path.route, machine_.gpu)));
+  if (!work.path.latency) state.preload_start = std::max(state.preload_start.value_or(0), nodes_[from].times.start);
   state.ready_at = std::max(state.ready_at, time);
   state.earliest_start = std::max(state.earliest_start, time + latency);
   if (--state.unmet_edges == 0) dispatch(to.node, now);
@@ -41,12 +47,10 @@ void Frontend::dispatch(NodeId node, Cycle now) {
   const Work& work = state.work;
   Cycle start = state.earliest_start;
   if (!work.path.latency && (work.executor == Executor::sms || work.executor == Executor::none)) {
-    const Route route = work.path.route;
-    const Cycle events =
-        route == Route::stream ? machine_.cycles_in(state.events * machine_.gpu.launch.event_interval) : 0;
-    const Cycle own = machine_.cycles_in(occupancy_nanoseconds(route, state.is_dependent, machine_.gpu));
-    start += commands_.take(state.ready_at, to_ticks(events + own)) - state.ready_at + events;
+    const Cycle busy = machine_.cycles_in(occupancy_nanoseconds(work.path.route, state.is_dependent, machine_.gpu));
+    start += commands_.take(state.ready_at, to_ticks(busy)) - state.ready_at;
   }
+  if (is_in_branches(work)) ++branches_under_way_;
   events_.push({std::max(start, now), EventKind::start, node});
 }
 
@@ -65,8 +69,14 @@ void Frontend::handle_event() {
 }
 
 void Frontend::start(NodeId node, Cycle now) {
-  const State& state = nodes_[node];
+  State& state = nodes_[node];
   const Work& work = state.work;
+  // Launches of different branches that are on their way together get no parameters preloaded.
+  if (is_in_branches(work)) {
+    state.has_lost_parameters = --branches_under_way_ != 0 || last_branch_arrival_ > state.ready_at;
+    last_branch_arrival_ = now;
+  }
+  if (work.executor == Executor::sms && !state.is_dependent) scheduler_.announce_launch(is_eager(work.path.route), now);
   if (work.executor == Executor::sms)
     return scheduler_.enqueue(node, *work.plan, state.is_dependent && !state.is_released, now);
   started(node, now);

@@ -38,6 +38,9 @@ class Frontend {
   void copy_ended(NodeId node, Cycle start, Cycle now);
 
   const Times& times(NodeId node) const { return nodes_[node].times; }
+  // A launch streams in its code and parameters while those that it waits for run.
+  Cycle preload_start(NodeId node) const { return nodes_[node].preload_start.value_or(nodes_[node].times.start); }
+  bool has_lost_parameters(NodeId node) const { return nodes_[node].has_lost_parameters; }
   bool is_idle() const { return unfinished_ == 0; }
 
   // The nodes that have started or ended, in that order, for whoever drives the device to take.
@@ -67,9 +70,10 @@ class Frontend {
     Cycle completed_at = kNever;
     uint32_t unmet_edges = 0;
     uint32_t open_prerequisites = 0;
-    uint32_t events = 0;  // edges from other streams
     bool is_dependent = false;
     bool is_released = false;
+    bool has_lost_parameters = false;
+    std::optional<Cycle> preload_start;
     Cycle ready_at = 0;
     Cycle earliest_start = 0;
     Cycle prerequisites_end = 0;
@@ -89,6 +93,9 @@ class Frontend {
   Port commands_;
   size_t unfinished_ = 0;
   size_t running_ = 0;
+  // Of launches in graphs with branches: how many are on their way, and when the last one arrived.
+  size_t branches_under_way_ = 0;
+  Cycle last_branch_arrival_ = 0;
 };
 
 }  // namespace warpglass

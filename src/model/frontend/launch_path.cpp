@@ -1,16 +1,11 @@
 #include "model/frontend/launch_path.h"
 
 #include <algorithm>
-#include <set>
 
 #include "workload/transfers.h"
 
 namespace warpglass {
 namespace {
-
-bool is_copy_engine(Executor executor) {
-  return executor == Executor::copy_to_device || executor == Executor::copy_to_host;
-}
 
 bool comes_from_host(const Transfer& transfer) {
   return transfer.source && transfer.source->memory != MemoryKind::device;
@@ -23,6 +18,8 @@ double gap_of(Route route, const GpuConfig& gpu) {
   switch (route) {
     case Route::stream:
       return gpu.launch.gap;
+    case Route::crowded_stream:
+      return gpu.launch.gap + gpu.launch.switch_gap;
     case Route::graph_start:
       return gpu.graph.start_gap;
     case Route::straight_graph:
@@ -36,36 +33,6 @@ double gap_of(Route route, const GpuConfig& gpu) {
 }
 
 }  // namespace
-
-std::vector<Route> routes_of(const Workload& workload, const GpuConfig& gpu) {
-  const std::vector<Node>& nodes = workload.nodes;
-  const auto inner_edges = [&](const Node& node) {
-    std::vector<Edge> edges = node.after;
-    std::erase_if(edges, [&](const Edge& edge) { return node.replay == 0 || nodes[edge.from].replay != node.replay; });
-    return edges;
-  };
-  std::vector<int> successors(nodes.size());
-  std::set<uint64_t> begun, branched;
-  for (const Node& node : nodes) {
-    const std::vector<Edge> edges = inner_edges(node);
-    const bool is_first = begun.insert(node.replay).second;
-    if (edges.size() != (is_first ? 0 : 1)) branched.insert(node.replay);
-    for (const Edge& edge : edges) {
-      if (++successors[edge.from] > 1) branched.insert(node.replay);
-    }
-  }
-  std::vector<Route> routes;
-  for (const Node& node : nodes) {
-    const std::vector<Edge> edges = inner_edges(node);
-    const auto is_wide = [&](const Edge& edge) { return successors[edge.from] > gpu.graph.fan_out; };
-    routes.push_back(node.replay == 0                                   ? Route::stream
-                     : edges.empty()                                    ? Route::graph_start
-                     : std::any_of(edges.begin(), edges.end(), is_wide) ? Route::wide_fork
-                     : branched.contains(node.replay)                   ? Route::branched_graph
-                                                                        : Route::straight_graph);
-  }
-  return routes;
-}
 
 Executor executor_of(const std::vector<Transfer>& transfers, const GpuConfig& gpu) {
   if (std::any_of(transfers.begin(), transfers.end(), goes_to_host)) return Executor::copy_to_host;
@@ -82,19 +49,20 @@ double inline_nanoseconds(const std::vector<Transfer>& transfers, const GpuConfi
 }
 
 double edge_nanoseconds(EdgeKind kind, Executor from, Executor to, Route route, const GpuConfig& gpu) {
-  if (kind == EdgeKind::programmatic)
-    return route == Route::stream ? gpu.launch.dependent_gap : gpu.graph.dependent_gap;
-  if (is_copy_engine(from) || is_copy_engine(to)) return from == to ? 0 : *gpu.copy.handover;
+  if (kind == EdgeKind::programmatic) return is_eager(route) ? gpu.launch.dependent_gap : gpu.graph.dependent_gap;
+  if (is_copy_engine(to)) return from == to ? 0 : *gpu.copy.start_gap;
+  if (is_copy_engine(from)) return gpu.copy.end_gap;
   if (to == Executor::front_end) return 0;
-  return gap_of(route, gpu) + (from == Executor::front_end ? *gpu.copy.inline_handover : 0);
+  return gap_of(route, gpu) + (kind == EdgeKind::event && is_eager(route) ? *gpu.launch.event_gap : 0) +
+         (from == Executor::front_end ? *gpu.copy.inline_handover : 0);
 }
 
 double release_nanoseconds(Route route, const GpuConfig& gpu) {
-  return route == Route::stream ? gpu.launch.dependent_release : gpu.graph.dependent_release;
+  return is_eager(route) ? gpu.launch.dependent_release : gpu.graph.dependent_release;
 }
 
 double occupancy_nanoseconds(Route route, bool is_dependent, const GpuConfig& gpu) {
-  if (route != Route::stream) return gpu.graph.interval;
+  if (!is_eager(route)) return gpu.graph.interval;
   return std::min<double>(gpu.launch.fetch_interval, is_dependent ? gpu.launch.dependent_gap : gpu.launch.gap);
 }
 

@@ -11,20 +11,20 @@ namespace warpglass {
 
 enum class Route : uint8_t {
   stream,
+  crowded_stream,  // more than launch.resident_streams have work queued
   graph_start,     // it waits for no node of its own graph
   straight_graph,  // each node of its graph has at most one predecessor and one successor
   branched_graph,
   wide_fork,  // it follows a node with more than graph.fan_out successors
 };
 
+inline bool is_eager(Route route) { return route == Route::stream || route == Route::crowded_stream; }
+
 struct LaunchPath {
   Route route = Route::stream;
   // If set, the node starts this long after those that it waits for, and the route costs nothing.
   std::optional<Cycle> latency;
 };
-
-// By the node's position.
-std::vector<Route> routes_of(const Workload& workload, const GpuConfig& gpu);
 
 enum class Executor : uint8_t {
   sms,        // launches, and the copies and memsets that the driver does with a kernel
@@ -33,6 +33,10 @@ enum class Executor : uint8_t {
   copy_to_host,
   none,  // a stand-in that only takes time
 };
+
+inline bool is_copy_engine(Executor executor) {
+  return executor == Executor::copy_to_device || executor == Executor::copy_to_host;
+}
 
 Executor executor_of(const std::vector<Transfer>& transfers, const GpuConfig& gpu);
 double inline_nanoseconds(const std::vector<Transfer>& transfers, const GpuConfig& gpu);

@@ -48,6 +48,8 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
       receive_fill(message);
     } else if (message.kind == MessageKind::writes_backed_up) {
       writes_held_until_ = std::max(writes_held_until_, message.address);
+    } else if (message.kind == MessageKind::invalidate) {
+      if (SectoredCache::Line* const copy = cache_.find(*next_set++, message.address)) copy->present &= copy->pending;
     } else {
       set_ = *next_set++;
       receive_request(message);
@@ -103,7 +105,18 @@ SectoredCache::Line& L2Slice::use_line(const Message& request, Cycle now) {
   if (request.origin == host_link_ && lookup.line.present == 0) cache_.demote(set_, lookup.line);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, now);
   if (perfect_) lookup.line.present = kWholeLine;
+  if (machine_.is_slice(request.source)) lookup.line.copies |= 1 << partition_of(request.source);
   return lookup.line;
+}
+
+// The writer's own partition has updated its copy on the way.
+void L2Slice::invalidate_copies(SectoredCache::Line& line, const Message& request, Cycle now) {
+  const unsigned kept = machine_.is_slice(request.source) ? 1 << partition_of(request.source) : 0;
+  for_each_bit(line.copies & ~kept, [&](int partition) {
+    send(twin_in(partition), now + machine_.costs.far_latency,
+         {.address = line.number, .kind = MessageKind::invalidate});
+  });
+  line.copies &= kept;
 }
 
 void L2Slice::make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now) {
@@ -164,6 +177,7 @@ void L2Slice::write(const Message& request, Cycle start) {
   // No byte masks are kept: a second partial write is taken to finish its sector.
   line.present |= request.sectors & (~request.amount | line.dirty);
   make_dirty(line, request.sectors, start);
+  if (line.copies != 0) invalidate_copies(line, request, start);
   acknowledge(request, std::max(start, writes_held_until_) + machine_.costs.l2_latency);
 }
 

@@ -30,11 +30,13 @@ class L2Slice : public Unit {
   void write(const Message& request, Cycle start);
   void pass_home(const Message& request, Cycle start, int home);
   SectoredCache::Line& use_line(const Message& request, Cycle now);
+  void invalidate_copies(SectoredCache::Line& line, const Message& request, Cycle now);
   void make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now);
   void write_back(const SectoredCache::Line& line, MessageKind kind, Cycle now);
   void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home);
   void serve(const Message& request, Cycle start);
   void acknowledge(const Message& request, Cycle done);
+  int partition_of(UnitId slice) const { return machine_.partition_of_slice(slice - machine_.slice_unit(0)); }
   UnitId twin_in(int partition) const { return id() + (partition - partition_) * machine_.slices_per_partition; }
 
   const Machine& machine_;

@@ -46,6 +46,12 @@ int SectoredCache::way_of(uint32_t* words, Address number) const {
   return -1;
 }
 
+SectoredCache::Line* SectoredCache::find(uint32_t set, Address number) {
+  uint32_t* const words = words_of(set);
+  const int way = way_of(words, number);
+  return way >= 0 ? lines_of(words) + way : nullptr;
+}
+
 SectoredCache::Line* SectoredCache::excess_dirty(uint32_t set, uint32_t most) {
   uint32_t* const words = words_of(set);
   const uint32_t* const ranks = words + kHeaderWords + padded_ways_;

@@ -16,6 +16,7 @@ class SectoredCache {
     SectorMask present;  // here or on the way
     SectorMask pending;  // on the way
     SectorMask dirty;
+    uint8_t copies;  // of L2: a bit for each other partition that may hold the line
   };
 
   struct Lookup {
@@ -39,6 +40,8 @@ class SectoredCache {
 
   // Uses the line; if it is absent, it takes another's place with no sectors.
   Lookup access(uint32_t set, Address number);
+  // Null if it is absent. This does not count as a use.
+  Line* find(uint32_t set, Address number);
   // The lowest-ranked dirty line, if the set has more than `most` of them.
   Line* excess_dirty(uint32_t set, uint32_t most);
   // Makes the line the next to leave its set.

@@ -32,7 +32,14 @@ void FetchCache::request(uint32_t line) {
   states_[line] = State::requested;
   // What the launch preloads is sure to be in the GPC's cache, so there is nothing to ask.
   if (const Cycle preloaded_at = lines_[line].preloaded_at; preloaded_at != kNever) {
-    const Cycle asked = std::max(context_.now, context_.tenant->launch_start + preloaded_at);
+    Tenant& tenant = *context_.tenant;
+    Cycle asked = std::max(context_.now, tenant.preload_start + preloaded_at);
+    if (id_ != FetchCacheId::code && tenant.refetched_parameters) {
+      // The GPC's lines are twice as long as ours.
+      const Cycle back = std::max(asked, tenant.parameters_in_l2) + context_.gpu.fetch.parameter_refetch;
+      asked =
+          std::max(asked, tenant.refetched_parameters->try_emplace(lines_[line].memory_line / 2, back).first->second);
+    }
     return context_.set_timer(asked + context_.gpu.fetch.gpc_latency, TimerKind::fetched, static_cast<uint8_t>(id_),
                               line);
   }

@@ -39,6 +39,8 @@ void Sm::receive(const Message& message) {
       return fetched(message.amount, message.tag);
     case MessageKind::start_block:
       return start_block(message.tag);
+    case MessageKind::other_launch:
+      return lose_cached_data(message.amount != 0);
     case MessageKind::release_block:
       return release_block(message);
     case MessageKind::remote_request:

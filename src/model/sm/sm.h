@@ -62,6 +62,7 @@ class Sm : public Unit {
   void change_residency(int warps);
   void write_landed();
   void meet_other_launches(WarpId id, Action action);
+  void lose_cached_data(bool constants_too);
   void release_block(const Message& release);
 
   Cycle run_cycles(std::span<const Message> arrivals, Cycle end);

@@ -79,7 +79,10 @@ struct Tenant {
   uint32_t blocks_awaiting_writes = 0;  // they ended while some were in flight
   uint32_t unreported_warps = 0;        // that have ended
   bool has_started = false;
-  Cycle launch_start = 0;
+  Cycle preload_start = 0;
+  Cycle parameters_in_l2 = 0;
+  // If the launch lost its parameters: when each of their lines in the GPC's cache is back from L2, by its number.
+  std::optional<std::map<Address, Cycle>> refetched_parameters;
   std::span<const AddressRange> host_memory;
   Observer* observer = nullptr;
   WarpResidency residency;

@@ -15,13 +15,23 @@ void Sm::begin_tenancy(const BlockAssignment& assignment) {
   const LaunchPlan& launch = *assignment.launch;
   Tenant& tenant = *context_.tenant;
   tenant.has_started = true;
-  tenant.launch_start = assignment.launch_start;
+  tenant.preload_start = assignment.preload_start;
+  tenant.parameters_in_l2 = assignment.parameters_in_l2;
+  if (assignment.parameters_in_l2 != 0) tenant.refetched_parameters.emplace();
   tenant.host_memory = launch.trace.info().header.host_memory;
   context_.observer = tenant.observer = launch.observers.empty() ? observer_ : launch.observers[id()];
   load_store_.l1.invalidate();
   warps_.operand_cache().invalidate();
   constants_.cache().invalidate();
   tma_.forget_maps();
+}
+
+void Sm::lose_cached_data(bool constants_too) {
+  load_store_.l1.invalidate();
+  if (!constants_too) return;
+  warps_.operand_cache().invalidate();
+  constants_.cache().invalidate();
+  for (auto& [node, tenant] : tenants_) tenant.refetched_parameters.emplace();
 }
 
 void Sm::change_residency(int warps) {

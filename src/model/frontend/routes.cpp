@@ -1,0 +1,76 @@
+#include "model/frontend/routes.h"
+
+#include <algorithm>
+#include <set>
+
+namespace warpglass {
+namespace {
+
+bool follows_host(const Node& node) {
+  return std::any_of(node.after.begin(), node.after.end(),
+                     [](const Edge& edge) { return edge.kind == EdgeKind::host; });
+}
+
+// For each node, the streams with a launch that it does not wait for, its own included, of those issued since the host
+// last waited and until it next does. Copy engines have queues of their own.
+std::vector<int> streams_with_work_queued(const std::vector<Node>& nodes, const GpuConfig& gpu) {
+  std::vector<int> counts(nodes.size());
+  for (size_t first = 0, end = 0; first < nodes.size(); first = end) {
+    end = std::find_if(nodes.begin() + first + 1, nodes.end(), follows_host) - nodes.begin();
+    std::map<uint64_t, size_t> last_by_stream;
+    for (size_t position = first; position < end; ++position) {
+      const Node& node = nodes[position];
+      if (node.replay == 0 && (node.kind == NodeKind::launch || !is_copy_engine(executor_of(node.transfers, gpu))))
+        last_by_stream[node.stream] = position;
+    }
+    // By node, the streams whose last launch it waits for.
+    std::vector<std::set<uint64_t>> ended(end - first);
+    for (size_t position = first; position < end; ++position) {
+      std::set<uint64_t>& own = ended[position - first];
+      for (const Edge& edge : nodes[position].after) {
+        if (edge.from < first) continue;
+        own.insert(ended[edge.from - first].begin(), ended[edge.from - first].end());
+        const auto last = last_by_stream.find(nodes[edge.from].stream);
+        if (last != last_by_stream.end() && last->second == edge.from) own.insert(last->first);
+      }
+      counts[position] = static_cast<int>(last_by_stream.size() - own.size());
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+std::vector<Route> routes_of(const Workload& workload, const GpuConfig& gpu) {
+  const std::vector<Node>& nodes = workload.nodes;
+  const auto inner_edges = [&](const Node& node) {
+    std::vector<Edge> edges = node.after;
+    std::erase_if(edges, [&](const Edge& edge) { return node.replay == 0 || nodes[edge.from].replay != node.replay; });
+    return edges;
+  };
+  std::vector<int> successors(nodes.size());
+  std::set<uint64_t> begun, branched;
+  for (const Node& node : nodes) {
+    const std::vector<Edge> edges = inner_edges(node);
+    const bool is_first = begun.insert(node.replay).second;
+    if (edges.size() != (is_first ? 0 : 1)) branched.insert(node.replay);
+    for (const Edge& edge : edges) {
+      if (++successors[edge.from] > 1) branched.insert(node.replay);
+    }
+  }
+  std::vector<Route> routes;
+  const std::vector<int> queued = streams_with_work_queued(nodes, gpu);
+  for (const Node& node : nodes) {
+    const Route eager = queued[routes.size()] > gpu.launch.resident_streams ? Route::crowded_stream : Route::stream;
+    const std::vector<Edge> edges = inner_edges(node);
+    const auto is_wide = [&](const Edge& edge) { return successors[edge.from] > gpu.graph.fan_out; };
+    routes.push_back(node.replay == 0                                   ? eager
+                     : edges.empty()                                    ? Route::graph_start
+                     : std::any_of(edges.begin(), edges.end(), is_wide) ? Route::wide_fork
+                     : branched.contains(node.replay)                   ? Route::branched_graph
+                                                                        : Route::straight_graph);
+  }
+  return routes;
+}
+
+}  // namespace warpglass
