@@ -36,3 +36,5 @@ dram:
   bus_width: 5120
   channels: 80
   banks: 32
+pcie:
+  bandwidth: 25

@@ -39,3 +39,5 @@ dram:
   bus_width: 4096
   channels: 64
   banks: 16
+pcie:
+  bandwidth: 12

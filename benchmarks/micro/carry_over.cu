@@ -66,6 +66,29 @@ void report_touches(size_t width) {
 
 __global__ void increment(uint32_t* data) { ++data[blockIdx.x * blockDim.x + threadIdx.x]; }
 
+// What one more kernel adds to each branch of a graph. After an eviction, its parameters come from DRAM.
+void report_branches(size_t width) {
+  for (const bool is_cold : {false, true}) {
+    const auto time_at = [&](int depth) {
+      const Work graph = as_graph([&] {
+        enqueue_spin(0, {}, 0);
+        fork_and_join(width, [&](size_t on) {
+          const Shape shape = {.blocks = 64, .threads = 128, .stream = stream(on)};
+          times(depth, [&] { enqueue(increment, shape, reinterpret_cast<uint32_t*>(arena() + on * MiB)); })();
+        });
+        enqueue_spin(0, {}, 0);
+      });
+      Samples samples;
+      for (int repeat = 0; repeat < 7; ++repeat) {
+        if (is_cold) evict_l2();
+        samples.push_back(nanoseconds_of(graph));
+      }
+      return median(samples);
+    };
+    report(label("increment.width", width) + (is_cold ? ".cold_ns" : ".warm_ns"), (time_at(12) - time_at(4)) / 8);
+  }
+}
+
 enum class Watched { parameter, constant_operand, code, l1_line };
 constexpr int kLooks = 14;
 
@@ -109,17 +132,18 @@ void report_disturbance(const std::string& name) {
   }
 }
 
-__global__ void note_sm(uint32_t* out) { out[blockIdx.x] = sm_id(); }
+__global__ void note_sm(uint32_t* out) {
+  out[blockIdx.x] = sm_id();
+  spin(10'000);
+}
 
-// The SMs of each block of six launches in a row.
+// The SMs of each block of two launches in a row.
 void report_placement(int blocks) {
   const Work work = [&] {
-    for (int i = 0; i < 6; ++i) enqueue(note_sm, {.blocks = blocks, .threads = 128}, results() + i * blocks);
+    for (int i = 0; i < 2; ++i) enqueue(note_sm, {.blocks = blocks, .threads = 128}, results() + i * blocks);
   };
-  for (const bool in_graph : {false, true}) {
-    typical_nanoseconds_of(in_graph ? as_graph(work) : work);
-    report(label("placement.blocks", blocks) + (in_graph ? ".graph" : ".stream"), read_results(6 * blocks));
-  }
+  typical_nanoseconds_of(work);
+  report(label("placement.blocks", blocks), read_results(2 * blocks));
 }
 
 // The first warps trigger at once, and all of them run on for a while.
@@ -167,21 +191,13 @@ void report_far_copies() {
 const Probe probe("carry_over", [] {
   for (const size_t width : {1, 2, 4, 8}) {
     report_touches(width);
-    for (const int depth : {2, 6}) {
-      report_period(label("increment.width", width) + label("_depth", depth), 1, [&] {
-        enqueue_spin(0, {}, 0);
-        fork_and_join(width, [&](size_t on) {
-          const Shape shape = {.blocks = 16, .threads = 128, .stream = stream(on)};
-          times(depth, [&] { enqueue(increment, shape, reinterpret_cast<uint32_t*>(arena() + on * MiB)); })();
-        });
-      });
-    }
+    report_branches(width);
   }
   report_disturbance<Watched::parameter>("beside_launches.parameter");
   report_disturbance<Watched::constant_operand>("beside_launches.operand");
   report_disturbance<Watched::code>("beside_launches.code");
   report_disturbance<Watched::l1_line>("beside_launches.l1");
-  for (const int blocks : {1, 16, 64}) report_placement(blocks);
+  for (const int blocks : {16, 64, 128, 528, 1500}) report_placement(blocks);
   for (const uint32_t warps : {1, 4}) report_trigger(warps);
   report_far_copies();
 });

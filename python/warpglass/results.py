@@ -31,9 +31,9 @@ def numbers(values: dict[str, Any]) -> dict[str, float]:
     return converted
 
 
-def launch_gap(run: Document) -> float:
-    """Nanoseconds between two launches in a row."""
-    key = "graph.gap" if run.get("launch_mode") == "graph" else "launch.gap"
+def launch_gap(run: Document, kernel: Document) -> float:
+    """Nanoseconds before the kernel, if it follows another."""
+    key = "graph.gap" if kernel.get("launch_mode") == "graph" else "launch.gap"
     return float(run.get("parameters", {}).get(key, 0))
 
 
@@ -71,7 +71,7 @@ class Kernel(Node):
         self.index = int(document.get("index", position))
         self.cycles = int(document["cycles"])
         self.own_cycles = self.cycles - int(run.get("profiler_overhead", 0))
-        self.gap_ns = launch_gap(run)
+        self.gap_ns = launch_gap(run, document)
         self.warp_instructions = int(document.get("warp_instructions", 0))
         self.counters = numbers(document.get("counters", {}))
         self.utilisation = numbers(document.get("utilisation", {}))

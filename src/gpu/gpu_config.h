@@ -224,6 +224,7 @@ struct CrossbarConfig : ParameterGroup {
   Param<int> coalescer_merges{this,    "coalescer_merges",
                               "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
                               1,       8};
+  Param<int> coalescer_window{this, "coalescer_window", "L2 cycles", "for which others can join a read that hits in L2"};
   Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
   Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one translation covers", 0.001,
                                   1 << 20};

@@ -155,12 +155,14 @@ CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
       node.launch = entries_.size();
     }
     read_frames(fields, frames);
+    const auto text_if_any = [&](const char* key) { return fields.has(key) ? fields.text(key) : ""; };
     entries_.push_back(
-        {{fields.count("launch", UINT64_MAX), fields.text("check"), fields.has("detail") ? fields.text("detail") : ""},
+        {{fields.count("launch", UINT64_MAX), fields.text("check"), text_if_any("detail")},
          read_extents(fields, "description"),
          read_extents(fields, "code"),
          read_extents(fields, "before"),
-         read_extents(fields, "after")});
+         read_extents(fields, "after"),
+{.kernel = text_if_any("kernel"), .tag = text_if_any("tag"), .torch_operator = text_if_any("operator")}});
   }
   pages_ = std::make_unique<PageReader>(folder / kCapturePagesName, frames);
 }

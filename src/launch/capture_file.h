@@ -58,6 +58,8 @@ class CaptureReader {
 
   size_t size() const { return entries_.size(); }  // launches
   const CaptureNote& note(size_t index) const { return entries_[index].note; }
+  // The kernel, tag and operator alone, which the index has even if the pages are damaged.
+  const LaunchHeader& names(size_t index) const { return entries_[index].names; }
   std::string label(size_t index) const;  // FOLDER#NUMBER
 
   Snapshot snapshot(size_t index, WithMemory memory = WithMemory::yes) const;
@@ -74,6 +76,7 @@ class CaptureReader {
   struct Entry {
     CaptureNote note;
     Extents description, code, before, after;
+    LaunchHeader names;
   };
 
   Path folder_;

@@ -44,12 +44,12 @@ void BlockScheduler::begin_launch() {
   next_group_ = 0;
   const LaunchPlan& launch = *launches_.at(queue_.front()).plan;
   const uint32_t cluster_blocks = launch.shape().blocks_per_cluster();
-  // The hardware's order: the SMs outside the large clusters, then GPC by GPC, the one that they belong to last.
+  // The hardware's order: the SMs outside the large clusters, then GPC by GPC.
   std::map<int, std::vector<UnitId>> by_turn;
   for (int sm = 0; sm < machine_.sms; ++sm) {
     const SmPlace& place = machine_.sm_places[sm];
     if (!may_use(launch, sm, machine_.sms)) continue;
-    by_turn[place.is_unclustered ? -place.cluster_group : place.gpc == 0 ? machine_.gpcs : place.gpc].push_back(sm);
+    by_turn[place.is_unclustered ? -place.cluster_group : (place.gpc + machine_.gpcs - 1 - last_gpc_) % machine_.gpcs].push_back(sm);
   }
   for (const auto& [turn, group] : by_turn) {
     if (groups_.empty() || cluster_blocks > 1) groups_.emplace_back();
@@ -187,6 +187,7 @@ void BlockScheduler::place(Cycle now) {
     send(seat.sm, start + config.link_latency, {.tag = seat.slot, .kind = MessageKind::start_block});
   }
   if (progress.placed < plan.shape().clusters()) return;
+  if (plan.shape().grid.count() > sms_.size()) last_gpc_ = machine_.sm_places[chosen_[0]].gpc;
   queue_.pop();
   if (!queue_.empty()) begin_launch();
 }

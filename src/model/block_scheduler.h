@@ -90,6 +90,7 @@ class BlockScheduler : public Unit {
   std::vector<uint64_t> ranking_;
   std::array<UnitId, kMostBlocksPerCluster> chosen_ = {};
   uint64_t turns_ = 0;
+  int last_gpc_ = 0;  // where the last grid of more blocks than SMs ended; the next starts after it
   Port completions_;
   Queue<Message> finishing_;  // ended blocks, each with the time when it will have been dealt with
   Cycle retry_at_ = 0;        // kNever while there is no room

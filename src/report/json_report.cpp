@@ -63,6 +63,7 @@ Json kernel_json(const Placement& placement, const RunResult& run) {
                {"warp_instructions", timing.warp_instructions},
                {"thread_instructions", timing.thread_instructions}};
   json.update(place_json(placement));
+  json["launch_mode"] = name_of(kernel.launch_mode);
   json.update(to_json(shape));
   if (kernel.reused_from) json["reused_from"] = *kernel.reused_from;
   json["occupancy"] = {{"blocks_per_sm", timing.occupancy.blocks_per_sm},

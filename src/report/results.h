@@ -22,6 +22,7 @@ struct KernelResult {
   double model_seconds = 0;
   std::optional<double> start_ns;  // without it, the launch follows the one before after launch.gap
   uint64_t stream = 0;             // each branch of a graph has its own
+  LaunchMode launch_mode = LaunchMode::stream;
 };
 
 // A copy or memset.

@@ -129,6 +129,7 @@ void DeviceFeeder::advance() {
 // Its first loads take longer to reach L2 than this news does to reach us.
 void DeviceFeeder::start(size_t position) {
   slot(position).stage = Stage::started;
+  if (slot(position).repeats) skipped_ = std::move(slot(position).trace);
   if (run_.rules.preloads_host_copies) {
     for (const AddressRange& copy : run_.untimed_copies(position)) device_.warm(copy);
   }
@@ -151,7 +152,6 @@ void DeviceFeeder::end(size_t position) {
   if (own.repeats) {
     result.reused_from = run_.results[*own.repeats].index;
     result.timing = run_.results[*own.repeats].timing;
-    skipped_ = std::move(own.trace);
   } else if (result.error.empty()) {
     result.timing = std::move(timing);
   }

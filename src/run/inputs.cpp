@@ -51,7 +51,8 @@ LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, 
           .load_header = [=] { return capture->snapshot(index, WithMemory::no).header; },
           .load_snapshot = [=] { return capture->snapshot(index); },
           .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); },
-          .fingerprint = [=] { return capture->fingerprint(index); }};
+          .fingerprint = [=] { return capture->fingerprint(index); },
+.names = capture->names(index)};
 }
 
 LaunchInput trace_input(const Path& file) {

@@ -22,6 +22,8 @@ struct LaunchInput {
 
   // Optional: text that differs between launches whose content does, for the trace cache.
   std::function<std::string()> fingerprint;
+  // Optional: the kernel, tag and operator, for a launch that turns out to be unreadable.
+  LaunchHeader names;
 
   bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
   // The message, with the label before it unless it has that already.

@@ -35,7 +35,7 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
       captured_sms_(workload.gpu ? workload.gpu->sms : *load_gpu(kDefaultGpu).chip.sms),
       done_(workload.nodes.size()) {
   for (const Node& node : workload.nodes) {
-    results.push_back({.index = node.launch, .stream = node.stream});
+    results.push_back({.index = node.launch, .stream = node.stream, .launch_mode = node.replay != 0 ? LaunchMode::graph : LaunchMode::stream});
     for (const Transfer& transfer : node.transfers) {
       if (transfer.source && transfer.source->memory != MemoryKind::device)
         copied_to_.insert(transfer.destination.address);
@@ -82,6 +82,7 @@ bool RunState::should_retry(size_t position) {
     result.error = input.naming_it(error.what());
     if (!options.survives_bad_launches || results.size() == 1) throw InputError("{}", result.error);
     result.is_bad_input = true;
+    if (result.header.kernel.empty()) result.header = input.names;
     if (result.header.kernel.empty()) result.header.kernel = input.label;
   }
   return false;

@@ -177,7 +177,7 @@ TEST(Coalescer, AHitIsJoinedOnlyWhileItIsInTheSlice) {
                           .events = accesses(Space::global, kData, 4),
                           .shape = {.grid = {2}, .block = {32}, .registers = 32}};
     delayed.skips = [=](uint64_t block, uint32_t, uint32_t index) { return block == 0 && std::cmp_less(index, waits); };
-    Simulator simulator(test_gpu({"chip.gpcs=1"}));
+    Simulator simulator(test_gpu({"chip.gpcs=1", "crossbar.coalescer_window=60"}));
     simulator.preload_l2({kData, kLineBytes});
     return simulator.run(*trace_of(delayed)).counters[Counter::l2_read_sectors];
   };

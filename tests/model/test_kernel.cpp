@@ -6,13 +6,12 @@
 
 namespace warpglass {
 
-std::unique_ptr<TraceFile> trace_of(const TestKernel& kernel) {
-  TraceInfo info = {{.kernel = "test", .shape = kernel.shape, .stream = kernel.stream},
+void write_trace(const TestKernel& kernel, const Path& path) {
+  TraceInfo info = {{.kernel = "test", .shape = kernel.shape, .stream = kernel.stream, .host_memory = kernel.host_memory, .sms = kernel.sms},
                     parse_listing(listing_of(kernel.code + "\nEXIT"), "test")};
   info.program.has_control_bits = kernel.has_control_bits;
   info.awaited_words = kernel.awaited_words;
-  const TemporaryFolder folder;
-  TraceWriter writer(folder.path() / "trace");
+  TraceWriter writer(path);
   BlockRecorder recorder;
   for (uint64_t block = 0; block < kernel.shape.grid.count(); ++block) {
     recorder.start(block, kernel.shape.warps_per_block());
@@ -30,6 +29,11 @@ std::unique_ptr<TraceFile> trace_of(const TestKernel& kernel) {
     writer.append(recorder);
   }
   writer.commit(info);
+}
+
+std::unique_ptr<TraceFile> trace_of(const TestKernel& kernel) {
+  const TemporaryFolder folder;
+  write_trace(kernel, folder.path() / "trace");
   return std::make_unique<TraceFile>(folder.path() / "trace");
 }
 

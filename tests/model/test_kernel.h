@@ -32,8 +32,11 @@ struct TestKernel {
   std::vector<Address> awaited_words;
   bool has_control_bits = true;
   uint64_t stream = 0;
+  std::vector<AddressRange> host_memory;
+  uint32_t sms = 0;  // of its green context
 };
 
+void write_trace(const TestKernel& kernel, const Path& path);
 std::unique_ptr<TraceFile> trace_of(const TestKernel& kernel);
 
 // An H100 with round numbers, one clock, no refresh and free instruction fetch; then the settings.

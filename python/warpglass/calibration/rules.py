@@ -40,6 +40,27 @@ def _per_l2_cycle(key: str, reading: str) -> Rule:
     return Rule(key, Use.SCALE, reading, lambda r: r[reading] * _sm_mhz(r) / _l2_mhz(r))
 
 
+def _beyond(key: str, reading: str, plain: str, edges: int) -> Rule:
+    """What each edge of the reading takes beyond a plain one."""
+    return Rule(key, Use.SHIFT, reading, lambda r: r[reading] / edges - r[plain])
+
+
+def _per_further_launch(key: str, width: int, mode: str) -> Rule:
+    """With enough branches of empty kernels, the front end sets the pace."""
+    deep, shallow = (f"branches.width_{width}_depth_{depth}_spin_0.{mode}_ns" for depth in (5, 1))
+    return Rule(key, Use.SHIFT, deep, lambda r: (r[deep] - r[shallow]) / (4 * width))
+
+
+def _bandwidth(key: str, time_of_64_mib: str) -> Rule:
+    return Rule(key, Use.SCALE, time_of_64_mib, lambda r: 2**26 / r[time_of_64_mib], decimals=1)
+
+
+def _copy_round_trip(r: Readings) -> float:
+    """Engines poll for each other, so one reading may be off by microseconds."""
+    names = (f"copy_sizes.to_device.bytes_{2**power}" for power in (12, 13, 14, 15, 18, 20, 22))
+    return statistics.median(r[f"{name}.with_kernel.stream_ns"] - r[f"{name}.stream_ns"] for name in names)
+
+
 def _sm_mhz(r: Readings) -> float:
     """Timing is coarser than the driver's figure, which holds unless the GPU ran clearly below it."""
     top, timed = r["chip.top_sm_mhz"], statistics.fmean(r.series("clock.idle.mhz"))
@@ -113,7 +134,17 @@ RULES = [
         3,
     ),
     Rule("launch.profiler_overhead", Use.SHIFT, "cold.fixed_cost", _fixed_cost),
-    Rule("launch.gap", Use.SHIFT, "launch.empty_wave.stream_ns", lambda r: _cycles(r, "launch.empty_wave.stream_ns")),
+    _of("launch.gap", Use.SHIFT, "launch.empty_wave.stream_ns"),
+    _per_further_launch("launch.fetch_interval", 8, "stream"),
+    _beyond("launch.event_gap", "branches.two_hops.stream_ns", "chains.spin.stream_ns", edges=2),
+    Rule(
+        "launch.switch_gap",
+        Use.SHIFT,
+        "branches.fork_of_4.stream_ns",
+        lambda r: (r["branches.fork_of_4.stream_ns"] - r["branches.fork_of_2.stream_ns"]) / 2,
+    ),
+    _of("launch.dependent_gap", Use.SHIFT, "dependent_launch.no_trigger.empty.stream_ns"),
+    _of("launch.dependent_release", Use.SHIFT, "dependent_launch.early_trigger.spin.stream_ns"),
     Rule(
         "launch.block_interval",
         Use.SCALE,
@@ -121,6 +152,18 @@ RULES = [
         lambda r: _cycles(r, "launch.threads_128.thousand_blocks_ns") / 1000,
         decimals=2,
     ),
+    _of("graph.gap", Use.SHIFT, "chains.empty_wave.graph_ns"),
+    _beyond("graph.branch_gap", "branches.fork_of_2.graph_ns", "chains.spin.graph_ns", edges=2),
+    _of("graph.start_gap", Use.SHIFT, "chains.graph_of_4.replay_ns"),
+    _per_further_launch("graph.interval", 16, "graph"),
+    _of("graph.dependent_gap", Use.SHIFT, "dependent_launch.no_trigger.empty.graph_ns"),
+    _of("graph.dependent_release", Use.SHIFT, "dependent_launch.early_trigger.spin.graph_ns"),
+    Rule("copy.end_gap", Use.SHIFT, "copy_sizes.to_device.*.with_kernel", _copy_round_trip),
+    _of("copy.setup", Use.SHIFT, "copy_sizes.to_host.bytes_4096.stream_ns"),
+    _of("copy.inline_time", Use.SHIFT, "copy_sizes.memset.bytes_4.stream_ns"),
+    _bandwidth("pcie.bandwidth", "copy_sizes.to_device.bytes_67108864.stream_ns"),
+    _bandwidth("pcie.pageable_bandwidth", "copy_shapes.pageable.to_device.bytes_67108864_ns"),
+    _of("pcie.latency", Use.SHIFT, "host_memory.load_ns"),
     _of("sm.warps", Use.DIRECT, "chip.warps"),
     _of("sm.blocks", Use.DIRECT, "chip.blocks"),
     _of("sm.registers", Use.DIRECT, "chip.registers"),

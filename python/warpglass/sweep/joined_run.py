@@ -28,7 +28,8 @@ def joined_run(parts: dict[int, Document]) -> Document:
     run: Document = {"total": {}} | {key: {} for key in _PARTS} | {key: [] for key in _LISTS}
     for index, part in parts.items():
         # A total of version 0.1 has its gap already.
-        gap_ns = launch_gap(part) if run["kernels"] and part["kernels"] and "transfers" in part else 0
+        follows = run["kernels"] and part["kernels"] and "transfers" in part
+        gap_ns = launch_gap(part, part["kernels"][0]) if follows else 0
         for kernel in part["kernels"]:
             kernel["start_ns"] = run["total"].get("time_ns", 0) + gap_ns
         for key in _LISTS:

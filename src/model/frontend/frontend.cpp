@@ -41,23 +41,28 @@ void Frontend::meet_edge(NodeId from, Successor to, Cycle time, Cycle now) {
   if (--state.unmet_edges == 0) dispatch(to.node, now);
 }
 
-// Launches that are ready together pass through the front end one by one. Copy engines read their own commands.
+// Copy engines read their own commands.
 void Frontend::dispatch(NodeId node, Cycle now) {
   const State& state = nodes_[node];
   const Work& work = state.work;
-  Cycle start = state.earliest_start;
-  if (!work.path.latency && (work.executor == Executor::sms || work.executor == Executor::none)) {
-    const Cycle busy = machine_.cycles_in(occupancy_nanoseconds(work.path.route, state.is_dependent, machine_.gpu));
-    start += commands_.take(state.ready_at, to_ticks(busy)) - state.ready_at;
-  }
+  const bool takes_turn = !work.path.latency && (work.executor == Executor::sms || work.executor == Executor::none);
   if (is_in_branches(work)) ++branches_under_way_;
-  events_.push({std::max(start, now), EventKind::start, node});
+  events_.push({std::max(state.earliest_start, now), takes_turn ? EventKind::turn : EventKind::start, node});
+}
+
+// Launches that are ready together pass through the front end one by one.
+void Frontend::take_turn(NodeId node, Cycle now) {
+  const State& state = nodes_[node];
+  const Cycle busy = machine_.cycles_in(occupancy_nanoseconds(state.work.path.route, state.is_dependent, machine_.gpu));
+  events_.push({commands_.take(now, to_ticks(busy)), EventKind::start, node});
 }
 
 void Frontend::handle_event() {
   const Event event = events_.top();
   events_.pop();
   switch (event.kind) {
+    case EventKind::turn:
+      return take_turn(event.node, event.time);
     case EventKind::start:
       return start(event.node, event.time);
     case EventKind::release:

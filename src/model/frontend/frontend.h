@@ -47,7 +47,7 @@ class Frontend {
   std::vector<NodeId> newly_started, newly_ended;
 
  private:
-  enum class EventKind : uint8_t { end, release, start };
+  enum class EventKind : uint8_t { end, release, start, turn };
 
   struct Event {
     Cycle time;
@@ -82,6 +82,7 @@ class Frontend {
 
   void meet_edge(NodeId from, Successor to, Cycle time, Cycle now);
   void dispatch(NodeId node, Cycle now);
+  void take_turn(NodeId node, Cycle now);
   void start(NodeId node, Cycle now);
   void end_prerequisite(NodeId node, Cycle time, Cycle now);
   void complete(NodeId node, Cycle now);

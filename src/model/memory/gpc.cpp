@@ -93,14 +93,14 @@ void Gpc::handle(const Message& message) {
   return slice;
 }
 
-// The hardware merges at the slice, behind its queue, where a hit stays only for L2's latency. Here, before the links
+// The hardware merges at the slice, behind its queue, where a hit stays only for a short window. Here, before the links
 // and the queue, a read that is still open after a hit's round trip is known to have missed.
 bool Gpc::can_join(const Reader& first, const Message& request) const {
   if (first.line != request.address || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
     return false;
   const Cycle age = static_cast<uint32_t>(request.time) - first.asked_at;
   const Cycle in_slice = machine_.costs.l2_latency;
-  return age < in_slice || age > in_slice + 2 * l2_latency_ + slice_queues_[first.slice];
+  return age < machine_.costs.coalescer_window || age > in_slice + 2 * l2_latency_ + slice_queues_[first.slice];
 }
 
 void Gpc::read(const Message& request, MessageKind reply) {

@@ -1,0 +1,132 @@
+#include "run/run.h"
+
+#include <gmock/gmock.h>
+
+#include "base/error.h"
+#include "test_program.h"
+
+namespace warpglass {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Running : public testing::Test {
+ protected:
+  void add(const TestKernel& kernel, Node node = {}) {
+    Path path = folder_.path() / std::to_string(input.launches.size());
+    write_trace(kernel, path);
+    node.launch = input.launches.size();
+    input.launches.push_back({.label = path,
+                              .load_header = [=] { return TraceFile(path).info().header; },
+                              .provide_trace = [=](const Path&) { return path; }});
+    input.workload.nodes.push_back(std::move(node));
+  }
+
+  RunResult run(const RunOptions& options = {}) const { return simulate_workload(input, program_gpu(), options); }
+
+  RunInput input;
+
+ private:
+  TemporaryFolder folder_;
+};
+
+double end_ns(const KernelResult& kernel) { return kernel.start_ns.value() + kernel.timing.value().nanoseconds; }
+
+TEST_F(Running, FeedingNodesAsTheyAreNeededChangesNoTime) {
+  TestProgram all_at_once;
+  const std::pair<TestKernel, Node> nodes[] = {
+      {{.code = "PREEXIT\n" + sleeper(2000).code}, {}},
+      {{.code = "PREEXIT\nACQBULK"}, {.after = {{0, EdgeKind::programmatic}}}},
+      {streamer(true, kData, 8, 20), {.stream = 1}},
+      {{.code = "ACQBULK"}, {.after = {{1, EdgeKind::programmatic}}}},
+      {streamer(false, kData, 8, 20), {.after = {{3}, {2, EdgeKind::event}}}}};
+  for (const auto& [kernel, node] : nodes) add(kernel, node), all_at_once.launch(kernel, node);
+  const std::vector<KernelTiming> expected = all_at_once.run();
+  const RunResult result = run();
+  for (size_t i = 0; i < expected.size(); ++i) {
+    EXPECT_EQ(result.kernels[i].start_ns, start_of(expected[i])) << i;
+    EXPECT_EQ(end_ns(result.kernels[i]), end_of(expected[i])) << i;
+  }
+  EXPECT_DOUBLE_EQ(run_total(result).nanoseconds, end_of(expected.back()));
+}
+
+TEST_F(Running, ResultsComeInTheLaunchesOrderWhicheverEndsFirst) {
+  add(sleeper(9000));
+  add(sleeper(100), {.stream = 1});
+  std::vector<size_t> order;
+  const RunResult result = run({.on_result = [&](const KernelResult& kernel) { order.push_back(kernel.index); }});
+  EXPECT_LT(end_ns(result.kernels[1]), end_ns(result.kernels[0]));
+  EXPECT_THAT(order, ElementsAre(0, 1));
+}
+
+TEST_F(Running, MoreStreamsThanNodesMayBeOpenAllRun) {
+  for (uint64_t stream = 0; stream < 300; ++stream) add(sleeper(10), {.stream = stream});
+  EXPECT_EQ(run().kernels.back().start_ns, 299 * 1000);
+}
+
+TEST_F(Running, ColdNodesAreLaidEndToEnd) {
+  add(streamer(false, kData, 1, 1));
+  add(streamer(false, kData, 1, 1), {.stream = 1});
+  const RunResult result = run({.cold = true});
+  EXPECT_EQ(result.kernels[1].timing.value().cycles, result.kernels[0].timing.value().cycles);
+  EXPECT_EQ(result.kernels[1].start_ns, end_ns(result.kernels[0]) + 1600);
+}
+
+TEST_F(Running, AReusedLaunchTakesItsTimeAndWarmsL2) {
+  add(streamer(true, kData, 1, 8));
+  add(streamer(true, kData + (1 << 16), 1, 8), {.after = {{0}}});
+  add(streamer(false, kData + (1 << 16), 1, 8), {.after = {{1}}});
+  const RunResult result = run({.reuse = true});
+  EXPECT_EQ(result.kernels[1].reused_from, 0);
+  EXPECT_EQ(result.kernels[2].start_ns, 2 * (end_ns(result.kernels[0]) + 1600));
+  EXPECT_EQ(result.kernels[2].timing.value().counters[Counter::l2_read_hits], 8 * 4);
+}
+
+TEST_F(Running, ALaunchThatFailsInTheModelLeavesTheOthersTheirResults) {
+  add(sleeper(500));
+  add({.code = "BAR.SYNC 0x0", .events = [](const Execution& at) { at.trace.add(BarrierArrival{.threads = 64}); }}, {.after = {{0}}});
+  add(sleeper(500), {.after = {{1}}});
+  const RunResult result = run();
+  EXPECT_THAT(result.kernels[1].error, HasSubstr("deadlock"));
+  EXPECT_EQ(result.kernels[2].timing.value().cycles, result.kernels[0].timing.value().cycles);
+  EXPECT_GT(result.kernels[2].start_ns, end_ns(result.kernels[0]) + 1600);
+  EXPECT_EQ(run_total(result).failed, 1);
+}
+
+TEST_F(Running, ALaunchThatDoesNotFitFailsAloneOnlyIfAsked) {
+  add(sleeper(500));
+  add(sleeper(500, {.block = {1024}, .registers = 255}), {.after = {{0}}});
+  EXPECT_THROW(run(), InputError);
+  const RunResult result = run({.survives_bad_launches = true});
+  EXPECT_TRUE(result.kernels[1].is_bad_input);
+  EXPECT_EQ(run_total(result).kernels, 1);
+}
+
+TEST(Totals, OverlapIsSharedAndAGapBelongsToTheNodeThatEndsIt) {
+  const auto kernel = [](const char* tag, double start, double length) {
+    return KernelResult{.header = {.tag = tag}, .timing = KernelTiming{.nanoseconds = length}, .start_ns = start};
+  };
+  const RunResult run = {.gpu = program_gpu(),
+                         .kernels = {kernel("a", 0, 100), kernel("b", 60, 100)},
+                         .transfers = {{{.kind = NodeKind::copy, .tag = "c"}, 200, 50}}};
+  EXPECT_EQ(run_total(run).nanoseconds, 250);
+  EXPECT_EQ(run_total(run).kernel_nanoseconds, 200);
+  EXPECT_THAT(totals_by_tag(run), ElementsAre(testing::Field(&Total::nanoseconds, 80), testing::Field(&Total::nanoseconds, 80),
+                                              testing::Field(&Total::nanoseconds, 90)));
+}
+
+TEST(Totals, ResultsWithoutStartsAreBackToBack) {
+  const KernelResult kernel = {.timing = KernelTiming{.nanoseconds = 100}};
+  EXPECT_EQ(run_total({.gpu = program_gpu(), .kernels = {kernel, kernel}}).nanoseconds, 100 + 1600 + 100);
+}
+
+TEST(DefaultGpu, FollowsTheDriversName) {
+  EXPECT_EQ(default_gpu_for({.gpu = CapturedGpu{"NVIDIA H200", 132}}), "h200");
+  EXPECT_EQ(default_gpu_for({.gpu = CapturedGpu{"NVIDIA A100-SXM4-40GB", 108}}), "a100");
+  EXPECT_EQ(default_gpu_for({.gpu = CapturedGpu{"NVIDIA GH200 480GB", 132}}), "h100");
+  EXPECT_EQ(default_gpu_for({}), "h100");
+}
+
+}  // namespace
+}  // namespace warpglass

@@ -1,0 +1,1 @@
+warpglass_tests(workload USES warpglass_workload)
