@@ -135,7 +135,7 @@ crossbar:
   gpc_write_bandwidth: 460        # probe
   gpc_request_rate: 20            # probe
   coalescer_merges: 4             # published; the probe agrees
-  coalescer_window: 27            # corpus: L2 reads of GEMMs, convolutions and attention
+  coalescer_window: 45            # corpus: L2 reads of GEMMs, convolutions and attention
   coalescer_entries: 4096         # estimate
   remote_shared_latency: 0        # probe
   remote_shared_bandwidth: 21.3   # probe

@@ -99,8 +99,9 @@ bool Gpc::can_join(const Reader& first, const Message& request) const {
   if (first.line != request.address || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
     return false;
   const Cycle age = static_cast<uint32_t>(request.time) - first.asked_at;
-  const Cycle in_slice = machine_.costs.l2_latency;
-  return age < machine_.costs.coalescer_window || age > in_slice + 2 * l2_latency_ + slice_queues_[first.slice];
+  if (age > machine_.costs.l2_latency + 2 * l2_latency_ + slice_queues_[first.slice]) return true;
+  // Counters show that a hit on a single sector is gone before another read can join it.
+  return age < machine_.costs.coalescer_window && sector_count(first.sectors) > 1;
 }
 
 void Gpc::read(const Message& request, MessageKind reply) {
