@@ -143,7 +143,7 @@ void report_sharing(const std::string& name, Shape first, Shape second) {
   });
 }
 
-const Probe sharing("sharing", [] {
+const Probe sharing("sm_sharing", [] {
   const int sms = sm_count();
   for (const size_t first : {0, 16, 100}) {
     for (const size_t second : {0, 16, 48, 100}) {

@@ -1,4 +1,4 @@
-"""Runs one step between cudaProfilerStart and cudaProfilerStop, for a capture; or times all of them and prints CSV."""
+"""Lists the steps, times one as a row of CSV, or runs one between cudaProfilerStart and cudaProfilerStop."""
 
 import argparse
 import statistics
@@ -42,7 +42,8 @@ def nanoseconds(run: Run) -> float:
 def cold_nanoseconds(step: Step) -> float:
     """From the first node's start to the last one's end: an empty kernel shows what the events and the launch add."""
     issue = graph_of if step.in_graph else lambda work: work
-    return nanoseconds(issue(warmed_up(step))) - nanoseconds(issue(lambda: torch.cuda._sleep(0)))
+    whole, empty = issue(warmed_up(step)), issue(lambda: torch.cuda._sleep(0))
+    return nanoseconds(whole) - nanoseconds(empty)
 
 
 def run_once(step: Step) -> None:
@@ -57,11 +58,15 @@ def run_once(step: Step) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=[*STEPS, "time"])
-    what = parser.parse_args().what
-    if what == "time":
-        print("step,set,cold_ns")
-        for name, step in STEPS.items():
-            print(f"{name},{'aside' if step.is_aside else 'tuning'},{cold_nanoseconds(step):.0f}", flush=True)
+    parser.add_argument("what", choices=["list", "time", "run"])
+    parser.add_argument("step", choices=STEPS, nargs="?")
+    arguments = parser.parse_args()
+    if arguments.what == "list":
+        print(*STEPS, sep="\n")
+    elif arguments.step is None:
+        parser.error(f"{arguments.what} needs a step")
+    elif arguments.what == "time":
+        chosen = STEPS[arguments.step]
+        print(f"{arguments.step},{'aside' if chosen.is_aside else 'tuning'},{cold_nanoseconds(chosen):.0f}")
     else:
-        run_once(STEPS[what])
+        run_once(STEPS[arguments.step])
