@@ -30,13 +30,13 @@ launch:
   dependent_gap: 530              # probe
   dependent_release: 520          # probe
 graph:
-  gap: 590                        # probe: 880 beyond an empty kernel, less the start and end that the model has
-  branch_gap: 170                 # probe
+  gap: 675                        # probe: 590 in the first graphs of a process, and 760 in later ones
+  branch_gap: 85                  # probe: 760 with gap, in any graph
   start_gap: 2000                 # probe
   interval: 165                   # probe
-  parameter_latency: 450          # probe: chains of PyTorch kernels in branches, from a cold L2
+  parameter_latency: 450          # probe: 330 to 460, from a cold L2
   fan_out: 6                      # probe
-  dependent_gap: 230              # probe
+  dependent_gap: 365              # probe: 230 in the first graphs of a process, and 500 in later ones
   dependent_release: 260          # probe
 copy:
   start_gap: 3000                 # probe: 10,000 to 11,000 with end_gap; traces: 2,500 to 5,300

@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+from collections.abc import Callable
 
 import torch
 from steps import STEPS, Run, Step
@@ -9,11 +10,16 @@ from steps import STEPS, Run, Step
 REPEATS = 41
 
 
-def graph_of(run: Run) -> Run:
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        run()
-    return graph.replay
+class Replay:
+    """The work as a graph. It holds on to the work, whose tensors the graph uses."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.graph = run, torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self.graph):
+            run()
+
+    def __call__(self) -> None:
+        self.graph.replay()
 
 
 def warmed_up(step: Step) -> Run:
@@ -41,13 +47,13 @@ def nanoseconds(run: Run) -> float:
 
 def cold_nanoseconds(step: Step) -> float:
     """From the first node's start to the last one's end: an empty kernel shows what the events and the launch add."""
-    issue = graph_of if step.in_graph else lambda work: work
+    issue: Callable[[Run], Run] = Replay if step.in_graph else lambda work: work
     whole, empty = issue(warmed_up(step)), issue(lambda: torch.cuda._sleep(0))
     return nanoseconds(whole) - nanoseconds(empty)
 
 
 def run_once(step: Step) -> None:
-    run = graph_of(warmed_up(step)) if step.in_graph else warmed_up(step)
+    run = Replay(warmed_up(step)) if step.in_graph else warmed_up(step)
     run()
     torch.cuda.synchronize()
     torch.cuda.cudart().cudaProfilerStart()

@@ -41,7 +41,7 @@ class Lanes {
 
 class TimelineWriter {
  public:
-  explicit TimelineWriter(AtomicFile& file) : file_(file) {
+  TimelineWriter(AtomicFile& file, bool names_streams) : file_(file), names_streams_(names_streams) {
     file_.write(R"({"displayTimeUnit":"ns","otherData":{"timeline":1},"traceEvents":[)");
   }
 
@@ -85,7 +85,8 @@ class TimelineWriter {
     const uint64_t stream = node_.stream();
     const int lane = lanes_by_stream_[stream].take(start, end);
     const int track = stream_tracks_.try_emplace({stream, lane}, stream_tracks_.size() + 1).first->second;
-    return {kKernels, "Kernels", track, fmt::format("stream {}{}", stream, lane == 0 ? "" : ", overlapping")};
+    const std::string name = names_streams_ ? fmt::format("stream {}", stream) : "kernel";
+    return {kKernels, "Kernels", track, lane == 0 ? name : name + ", overlapping"};
   }
 
   void add(const Span& span) {
@@ -163,6 +164,7 @@ class TimelineWriter {
   }
 
   AtomicFile& file_;
+  const bool names_streams_;
   Placement node_;
   const char* separator_ = "\n";
   std::set<int> named_;
@@ -176,8 +178,10 @@ class TimelineWriter {
 size_t timeline_spans_for_each(size_t launches) { return kMostSpans / std::max<size_t>(launches, 1); }
 
 void write_timeline(const RunResult& run, AtomicFile& file) {
-  TimelineWriter writer(file);
-  for (const Placement& node : by_start(placements_of(run))) writer.add(node);
+  const std::vector<Placement> nodes = by_start(placements_of(run));
+  // An input that holds only launches has no streams to name.
+  TimelineWriter writer(file, std::any_of(nodes.begin(), nodes.end(), [](const Placement& node) { return node.stream() != 0 || node.transfer != nullptr; }));
+  for (const Placement& node : nodes) writer.add(node);
   writer.close();
 }
 

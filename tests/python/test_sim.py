@@ -85,7 +85,7 @@ def test_cold_launches_side_by_side_give_the_same_results(sim, three_launches):
 def test_totals_for_the_run_and_each_tag(sim, three_launches):
     results = sim(three_launches, "--set", "launch.gap=1000")
     times = [kernel["time_ns"] for kernel in results["kernels"]]
-    assert results["total"]["time_ns"] == pytest.approx(sum(times) + 3000)
+    assert results["total"]["time_ns"] == pytest.approx(sum(times) + 2000)
     assert results["tags"]["net.b"]["time_ns"] == pytest.approx(times[2] + 1000)
 
 

@@ -164,7 +164,8 @@ def test_launches_that_ran_alone_are_joined_one_after_another(sweep, tmp_path):
     copy_capture(tmp_path / "c", omitted={})
     sweep("inputs: c\nper_kernel: yes\nkernels: 0-2")
     run = json.loads((tmp_path / "s.sweep/results/h100/c.json").read_text())
-    total, last, gap = run["total"], run["kernels"][-1], float(run["parameters"]["launch.gap"])
+    total, last, gap = run["total"], run["kernels"][-1], float(run["parameters"]["graph.gap"])
+    assert [kernel["launch_mode"] for kernel in run["kernels"][1:]] == ["graph", "graph"]
     assert total["time_ns"] == pytest.approx(total["kernel_time_ns"] + 2 * gap) and total["complete"] is True
     assert total["time_ns"] == pytest.approx(last["start_ns"] + last["time_ns"])
     for parts in (run["tags"], run["operators"]):

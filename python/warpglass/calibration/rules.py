@@ -40,11 +40,6 @@ def _per_l2_cycle(key: str, reading: str) -> Rule:
     return Rule(key, Use.SCALE, reading, lambda r: r[reading] * _sm_mhz(r) / _l2_mhz(r))
 
 
-def _beyond(key: str, reading: str, plain: str, edges: int) -> Rule:
-    """What each edge of the reading takes beyond a plain one."""
-    return Rule(key, Use.SHIFT, reading, lambda r: r[reading] / edges - r[plain])
-
-
 def _per_further_launch(key: str, width: int, mode: str) -> Rule:
     """With enough branches of empty kernels, the front end sets the pace."""
     deep, shallow = (f"branches.width_{width}_depth_{depth}_spin_0.{mode}_ns" for depth in (5, 1))
@@ -136,7 +131,12 @@ RULES = [
     Rule("launch.profiler_overhead", Use.SHIFT, "cold.fixed_cost", _fixed_cost),
     _of("launch.gap", Use.SHIFT, "launch.empty_wave.stream_ns"),
     _per_further_launch("launch.fetch_interval", 8, "stream"),
-    _beyond("launch.event_gap", "branches.two_hops.stream_ns", "chains.spin.stream_ns", edges=2),
+    Rule(
+        "launch.event_gap",
+        Use.SHIFT,
+        "branches.two_hops.stream_ns",
+        lambda r: r["branches.two_hops.stream_ns"] / 2 - r["chains.spin.stream_ns"],
+    ),
     Rule(
         "launch.switch_gap",
         Use.SHIFT,
@@ -152,11 +152,10 @@ RULES = [
         lambda r: _cycles(r, "launch.threads_128.thousand_blocks_ns") / 1000,
         decimals=2,
     ),
-    _of("graph.gap", Use.SHIFT, "chains.empty_wave.graph_ns"),
-    _beyond("graph.branch_gap", "branches.fork_of_2.graph_ns", "chains.spin.graph_ns", edges=2),
-    _of("graph.start_gap", Use.SHIFT, "chains.graph_of_4.replay_ns"),
+    # Straight graphs are slower after other probes than before; those with branches are not.
+    Rule("graph.gap", Use.SHIFT, "branches.fork_of_2.graph_ns", lambda r: r["branches.fork_of_2.graph_ns"] / 2),
     _per_further_launch("graph.interval", 16, "graph"),
-    _of("graph.dependent_gap", Use.SHIFT, "dependent_launch.no_trigger.empty.graph_ns"),
+    _of("graph.dependent_gap", Use.SHIFT, "dependent_launch.early_trigger.empty.graph_ns"),
     _of("graph.dependent_release", Use.SHIFT, "dependent_launch.early_trigger.spin.graph_ns"),
     Rule("copy.end_gap", Use.SHIFT, "copy_sizes.to_device.*.with_kernel", _copy_round_trip),
     _of("copy.setup", Use.SHIFT, "copy_sizes.to_host.bytes_4096.stream_ns"),
