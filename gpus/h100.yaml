@@ -25,7 +25,7 @@ launch:
   warp_interval: 2.5              # probe: 2 to 3
   fetch_interval: 1000            # probe: 850 to 1,130, by host
   resident_streams: 2             # probe
-  switch_gap: 1750                # probe: 1,100 to 2,100 with three or four streams
+  switch_gap: 3900                # probe: gaps grow by 1,100 with 3 streams, 2,000 with 4 and 2,900 with 8
   event_gap: 240                  # probe
   dependent_gap: 530              # probe
   dependent_release: 520          # probe

@@ -31,7 +31,9 @@ import json, sys
 
 print("\nback to back, with no profiler")
 for phase, measured in json.load(open(sys.argv[1]))["time_ns"].items():
-    simulated = json.load(open(f"{sys.argv[2]}/{phase}.json"))["total"]["time_ns"]
+    run = json.load(open(f"{sys.argv[2]}/{phase}.json"))
+    # A layer among others has a gap before its first kernel too.
+    simulated = run["total"]["time_ns"] + float(run["parameters"]["launch.gap"])
     print(f"{phase:8} measured {measured:9,.0f} ns  simulated {simulated:9,.0f} ns  {simulated / measured - 1:+.1%}")
 PYTHON
 fi

@@ -42,7 +42,7 @@ struct LaunchConfig : ParameterGroup {
                                "of the gap, in which the front end reads the launch and serves no other stream"};
   Param<int> resident_streams{this, "resident_streams", "streams",
                               "with work queued that the front end serves without switching", 1};
-  Param<double> switch_gap{this, "switch_gap", "ns", "added to each gap while more streams than that have work queued"};
+  Param<double> switch_gap{this, "switch_gap", "ns", "added to the gap of a stream that is not one of those"};
   Param<double> event_gap{this, "event_gap", "ns", "added to the gap when a kernel waits for another stream"};
   Param<double> dependent_gap{this, "dependent_gap", "ns",
                               "from a kernel's trigger to the start of its programmatic dependent in a stream"};

@@ -80,7 +80,7 @@ bool DeviceFeeder::submit(size_t position) {
   while (!own.id) {
     try {
       DeviceNode work = {.transfers = node.transfers,
-                         .path = {run_.routes[position], run_.rules.latency},
+                         .path = {run_.paths[position].route, run_.rules.latency, run_.paths[position].queued_streams},
                          .context = node.context,
                          .counts_all = run_.rules.isolates_nodes};
       if (node.kind == NodeKind::launch && run_.results[position].error.empty() && !describe_launch(position, work))

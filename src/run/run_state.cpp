@@ -30,7 +30,7 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
       gpu(gpu),
       options(options),
       rules(rules),
-      routes(routes_of(workload, gpu)),
+      paths(paths_of(workload, gpu)),
       launches_(launches),
       captured_sms_(workload.gpu ? workload.gpu->sms : *load_gpu(kDefaultGpu).chip.sms),
       done_(workload.nodes.size()) {

@@ -34,7 +34,7 @@ class RunState {
   const GpuConfig& gpu;
   const RunOptions& options;
   const RunRules& rules;
-  const std::vector<Route> routes;
+  const std::vector<LaunchPath> paths;
   std::vector<KernelResult> results;              // of copies and memsets too
   std::map<uint64_t, size_t> first_with_pattern;  // for RunOptions::reuse, which has one thread
 

@@ -48,7 +48,7 @@ void lay_end_to_end(RunState& run) {
     if (!result.timing) continue;
     const Executor executor = node.kind == NodeKind::launch ? Executor::sms : executor_of(node.transfers, run.gpu);
     const double gap =
-        before ? edge_nanoseconds(EdgeKind::stream, *before, executor, run.routes[position], run.gpu) : 0;
+        before ? edge_nanoseconds(EdgeKind::stream, *before, executor, {run.paths[position].route}, run.gpu) : 0;
     result.start_ns = end + gap;
     end += gap + result.timing->nanoseconds;
     before = executor;

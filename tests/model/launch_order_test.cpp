@@ -46,7 +46,8 @@ TEST(Streams, GapsGrowWhileMoreStreamsWaitThanTheFrontEndHolds) {
     return gap_between(nodes[0], nodes[1]);
   };
   EXPECT_EQ(first_gap(1, EdgeKind::event), 1600);
-  EXPECT_EQ(first_gap(2, EdgeKind::event), 1600 + 1500);
+  EXPECT_EQ(first_gap(2, EdgeKind::event), 1600 + 3000 / 3);
+  EXPECT_EQ(first_gap(3, EdgeKind::event), 1600 + 3000 / 2);
   // What the host issues only after it has waited is in no queue yet.
   EXPECT_EQ(first_gap(2, EdgeKind::host), 1600);
 }

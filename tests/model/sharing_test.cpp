@@ -106,10 +106,14 @@ TEST(CarryOver, CodeStaysInTheSm) {
   EXPECT_EQ(nodes[1].cycles, simulate(kernel).cycles);
 }
 
-TEST(CarryOver, ALaunchPreloadsWhileTheOneBeforeRuns) {
+TEST(CarryOver, ALaunchPreloadsInItsGapOrInAGraphWhileTheOneBeforeRuns) {
   const TestKernel kernel = {.code = "IADD3 R0, R1, c[0x0][0x210], RZ"};
   const Settings slow = {"fetch.perfect=false", "fetch.preload_latency=1000", "fetch.parameter_delay=0"};
-  EXPECT_EQ(in_a_row({kernel}, slow)[0].cycles - in_a_row({sleeper(500), kernel}, slow)[1].cycles, 1000 - 90);
+  const uint64_t alone = in_a_row({kernel}, slow)[0].cycles;
+  EXPECT_EQ(alone - in_a_row({sleeper(500), kernel}, slow)[1].cycles, 1600 - 1000);
+  TestProgram graph;
+  graph.launch(kernel, {.after = {{graph.launch(sleeper(500), {.replay = 1}), EdgeKind::graph}}, .replay = 1});
+  EXPECT_EQ(alone - graph.run(slow)[1].cycles, 1000 - 90);
 }
 
 TEST(CarryOver, WritesThatWaitForDramSlowTheNextLaunch) {

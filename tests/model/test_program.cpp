@@ -6,7 +6,7 @@ namespace warpglass {
 
 GpuConfig program_gpu(const Settings& settings) {
   Settings all = {"launch.gap=1600", "launch.fetch_interval=1000", "launch.event_gap=200", "launch.resident_streams=2",
-                  "launch.switch_gap=1500", "launch.dependent_gap=500", "launch.dependent_release=400", "launch.link_latency=90",
+                  "launch.switch_gap=3000", "launch.dependent_gap=500", "launch.dependent_release=400", "launch.link_latency=90",
                   "graph.gap=600", "graph.branch_gap=200", "graph.start_gap=2000", "graph.interval=150", "graph.fan_out=4",
                   "graph.dependent_gap=250", "graph.dependent_release=300", "graph.parameter_latency=450",
                   "copy.start_gap=3000", "copy.end_gap=8000", "copy.setup=1000", "copy.inline_memset=4096", "copy.inline_copy=1024",
@@ -43,17 +43,17 @@ size_t TestProgram::transfer(const Transfer& transfer, Node place) {
 
 std::vector<KernelTiming> TestProgram::run(const Settings& settings, int threads, const SimulationOptions& options) const {
   const GpuConfig gpu = program_gpu(settings);
-  const std::vector<Route> routes = routes_of(workload_, gpu);
+  const std::vector<LaunchPath> paths = paths_of(workload_, gpu);
   Device device(gpu, threads, options);
-  for (size_t position = 0; position < routes.size(); ++position) {
+  for (size_t position = 0; position < paths.size(); ++position) {
     const Node& node = workload_.nodes[position];
     device.submit({.trace = node.kind == NodeKind::launch ? traces_[node.launch].get() : nullptr,
                    .transfers = node.transfers,
-                   .path = {routes[position]},
+                   .path = paths[position],
                    .context = node.context},
                   node.after);
   }
-  std::vector<KernelTiming> timings(routes.size());
+  std::vector<KernelTiming> timings(paths.size());
   while (device.run_until(kNever)) {
     for (const NodeId node : device.take_news().ended) timings[node] = device.close(node);
   }

@@ -139,7 +139,7 @@ RULES = [
     ),
     Rule(
         "launch.switch_gap",
-        Use.SHIFT,
+        Use.SCALE,
         "branches.fork_of_4.stream_ns",
         lambda r: (r["branches.fork_of_4.stream_ns"] - r["branches.fork_of_2.stream_ns"]) / 2,
     ),

@@ -38,7 +38,7 @@ class Frontend {
   void copy_ended(NodeId node, Cycle start, Cycle now);
 
   const Times& times(NodeId node) const { return nodes_[node].times; }
-  // A launch streams in its code and parameters while those that it waits for run.
+  // When a launch begins to stream in its code and parameters: in a graph, while those that it waits for run.
   Cycle preload_start(NodeId node) const { return nodes_[node].preload_start.value_or(nodes_[node].times.start); }
   bool has_lost_parameters(NodeId node) const { return nodes_[node].has_lost_parameters; }
   bool is_idle() const { return unfinished_ == 0; }

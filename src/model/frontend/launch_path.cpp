@@ -13,13 +13,12 @@ bool comes_from_host(const Transfer& transfer) {
 
 bool goes_to_host(const Transfer& transfer) { return transfer.destination.memory != MemoryKind::device; }
 
-double gap_of(Route route, const GpuConfig& gpu) {
+double gap_of(const LaunchPath& path, const GpuConfig& gpu) {
   const double branched = gpu.graph.gap + gpu.graph.branch_gap;
-  switch (route) {
+  switch (path.route) {
     case Route::stream:
-      return gpu.launch.gap;
-    case Route::crowded_stream:
-      return gpu.launch.gap + gpu.launch.switch_gap;
+      // Streams take turns at being resident, so this is the chance that one is not.
+      return gpu.launch.gap + gpu.launch.switch_gap * std::max(0.0, 1 - 1.0 * gpu.launch.resident_streams / path.queued_streams);
     case Route::graph_start:
       return gpu.graph.start_gap;
     case Route::straight_graph:
@@ -48,22 +47,27 @@ double inline_nanoseconds(const std::vector<Transfer>& transfers, const GpuConfi
          (std::any_of(transfers.begin(), transfers.end(), comes_from_host) ? *gpu.pcie.latency : 0);
 }
 
-double edge_nanoseconds(EdgeKind kind, Executor from, Executor to, Route route, const GpuConfig& gpu) {
-  if (kind == EdgeKind::programmatic) return is_eager(route) ? gpu.launch.dependent_gap : gpu.graph.dependent_gap;
+double edge_nanoseconds(EdgeKind kind, Executor from, Executor to, const LaunchPath& path, const GpuConfig& gpu) {
+  const Route route = path.route;
+  if (kind == EdgeKind::programmatic) return route == Route::stream ? gpu.launch.dependent_gap : gpu.graph.dependent_gap;
   if (is_copy_engine(to)) return from == to ? 0 : *gpu.copy.start_gap;
   if (is_copy_engine(from)) return gpu.copy.end_gap;
   if (to == Executor::front_end) return 0;
-  return gap_of(route, gpu) + (kind == EdgeKind::event && is_eager(route) ? *gpu.launch.event_gap : 0) +
+  return gap_of(path, gpu) + (kind == EdgeKind::event && route == Route::stream ? *gpu.launch.event_gap : 0) +
          (from == Executor::front_end ? *gpu.copy.inline_handover : 0);
 }
 
 double release_nanoseconds(Route route, const GpuConfig& gpu) {
-  return is_eager(route) ? gpu.launch.dependent_release : gpu.graph.dependent_release;
+  return route == Route::stream ? gpu.launch.dependent_release : gpu.graph.dependent_release;
 }
 
 double occupancy_nanoseconds(Route route, bool is_dependent, const GpuConfig& gpu) {
-  if (!is_eager(route)) return gpu.graph.interval;
+  if (route != Route::stream) return gpu.graph.interval;
   return std::min<double>(gpu.launch.fetch_interval, is_dependent ? gpu.launch.dependent_gap : gpu.launch.gap);
+}
+
+double stream_preload_nanoseconds(bool is_dependent, const GpuConfig& gpu) {
+  return (is_dependent ? gpu.launch.dependent_gap : gpu.launch.gap) - occupancy_nanoseconds(Route::stream, is_dependent, gpu);
 }
 
 }  // namespace warpglass

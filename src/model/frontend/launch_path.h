@@ -11,19 +11,17 @@ namespace warpglass {
 
 enum class Route : uint8_t {
   stream,
-  crowded_stream,  // more than launch.resident_streams have work queued
   graph_start,     // it waits for no node of its own graph
   straight_graph,  // each node of its graph has at most one predecessor and one successor
   branched_graph,
   wide_fork,  // it follows a node with more than graph.fan_out successors
 };
 
-inline bool is_eager(Route route) { return route == Route::stream || route == Route::crowded_stream; }
-
 struct LaunchPath {
   Route route = Route::stream;
   // If set, the node starts this long after those that it waits for, and the route costs nothing.
   std::optional<Cycle> latency;
+  int queued_streams = 1;  // that have launches waiting in the front end, its own included
 };
 
 enum class Executor : uint8_t {
@@ -42,10 +40,12 @@ Executor executor_of(const std::vector<Transfer>& transfers, const GpuConfig& gp
 double inline_nanoseconds(const std::vector<Transfer>& transfers, const GpuConfig& gpu);
 
 // From the end of a node, or from its trigger along a programmatic edge, to the start of one that waits for it.
-double edge_nanoseconds(EdgeKind kind, Executor from, Executor to, Route route, const GpuConfig& gpu);
+double edge_nanoseconds(EdgeKind kind, Executor from, Executor to, const LaunchPath& path, const GpuConfig& gpu);
 // From the end of a launch until its programmatic dependent's wait is over.
 double release_nanoseconds(Route route, const GpuConfig& gpu);
 // For which the front end is busy with a node. This is part of the edge's time, but other nodes wait for it.
 double occupancy_nanoseconds(Route route, bool is_dependent, const GpuConfig& gpu);
+// The rest of a stream's gap, in which the launch has been read and preloads its code.
+double stream_preload_nanoseconds(bool is_dependent, const GpuConfig& gpu);
 
 }  // namespace warpglass

@@ -41,7 +41,7 @@ std::vector<int> streams_with_work_queued(const std::vector<Node>& nodes, const 
 
 }  // namespace
 
-std::vector<Route> routes_of(const Workload& workload, const GpuConfig& gpu) {
+std::vector<LaunchPath> paths_of(const Workload& workload, const GpuConfig& gpu) {
   const std::vector<Node>& nodes = workload.nodes;
   const auto inner_edges = [&](const Node& node) {
     std::vector<Edge> edges = node.after;
@@ -58,19 +58,18 @@ std::vector<Route> routes_of(const Workload& workload, const GpuConfig& gpu) {
       if (++successors[edge.from] > 1) branched.insert(node.replay);
     }
   }
-  std::vector<Route> routes;
-  const std::vector<int> queued = streams_with_work_queued(nodes, gpu);
-  for (const Node& node : nodes) {
-    const Route eager = queued[routes.size()] > gpu.launch.resident_streams ? Route::crowded_stream : Route::stream;
+  const auto route_of = [&](const Node& node) {
     const std::vector<Edge> edges = inner_edges(node);
     const auto is_wide = [&](const Edge& edge) { return successors[edge.from] > gpu.graph.fan_out; };
-    routes.push_back(node.replay == 0                                   ? eager
-                     : edges.empty()                                    ? Route::graph_start
-                     : std::any_of(edges.begin(), edges.end(), is_wide) ? Route::wide_fork
-                     : branched.contains(node.replay)                   ? Route::branched_graph
-                                                                        : Route::straight_graph);
-  }
-  return routes;
+    if (node.replay == 0) return Route::stream;
+    if (edges.empty()) return Route::graph_start;
+    if (std::any_of(edges.begin(), edges.end(), is_wide)) return Route::wide_fork;
+    return branched.contains(node.replay) ? Route::branched_graph : Route::straight_graph;
+  };
+  std::vector<LaunchPath> paths;
+  for (const int queued : streams_with_work_queued(nodes, gpu))
+    paths.push_back({.route = route_of(nodes[paths.size()]), .queued_streams = std::max(queued, 1)});
+  return paths;
 }
 
 }  // namespace warpglass
