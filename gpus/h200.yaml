@@ -6,6 +6,8 @@ chip:
   tensor_clock_drop: 0.086        # probe
 launch:
   profiler_overhead: 2550         # corpus: with it, an empty kernel reads 3,102
+graph:
+  gap: 515                        # probe: 160 less than on the H100
 sm:
   gpu_fence_latency: 430          # corpus; the probe gives 206 on another machine
 crossbar:

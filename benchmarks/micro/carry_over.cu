@@ -40,18 +40,21 @@ __global__ void first_touches(uint32_t* out, const __grid_constant__ Table table
     out[blockIdx.x * kReadings + i] = x == 1 ? 0 : shared_words[i + 1] - shared_words[i];
 }
 
-void report_touches(size_t width) {
+// A further branch may hold one kernel that runs all the while.
+void report_touches(size_t width, bool beside_long_kernel) {
   constexpr size_t kStride = (kBlocks + 1) * kReadings;
   void (*const copies[])(uint32_t*, Table) = {first_touches<0>, first_touches<1>, first_touches<2>};
   const Work work = [&] {
-    fork_and_join(width, [&](size_t on) {
+    fork_and_join(width + beside_long_kernel, [&](size_t on) {
+      if (on == width) return enqueue_spin(on, {}, 80'000);
       for (size_t i = 0; i < kDepth; ++i)
         enqueue(copies[(on + i) % 3], {.blocks = kBlocks, .threads = 1, .shared = 4 * KiB, .stream = stream(on)},
                 results() + (on * kDepth + i) * kStride, Table{});
     });
   };
   for (const bool in_graph : {false, true}) {
-    const std::string name = label("width", width) + (in_graph ? ".graph" : ".stream");
+    const std::string name =
+        label("width", width) + (beside_long_kernel ? "_and_long_kernel" : "") + (in_graph ? ".graph" : ".stream");
     report(name + "_ns", typical_nanoseconds_of(in_graph ? as_graph(work) : work));
     const Samples all = read_results(width * kDepth * kStride);
     Samples sums(kReadings);
@@ -190,9 +193,10 @@ void report_far_copies() {
 
 const Probe probe("carry_over", [] {
   for (const size_t width : {1, 2, 4, 8}) {
-    report_touches(width);
+    report_touches(width, false);
     report_branches(width);
   }
+  report_touches(1, true);
   report_disturbance<Watched::parameter>("beside_launches.parameter");
   report_disturbance<Watched::constant_operand>("beside_launches.operand");
   report_disturbance<Watched::code>("beside_launches.code");
