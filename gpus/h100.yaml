@@ -36,7 +36,7 @@ graph:
   interval: 165                   # probe
   parameter_latency: 450          # probe: 330 to 460, from a cold L2
   fan_out: 6                      # probe
-  dependent_gap: 365              # probe: 230 in the first graphs of a process, and 500 in later ones
+  dependent_gap: 510              # probe: 650 from start to start, with the links
   dependent_release: 260          # probe
 copy:
   start_gap: 3000                 # probe: 10,000 to 11,000 with end_gap; traces: 2,500 to 5,300
@@ -49,6 +49,7 @@ copy:
   inline_handover: 900            # probe
 pcie:
   bandwidth: 55                   # probe
+  reverse_share: 0.15             # probe: 0.02 to 0.29
   pageable_bandwidth: 9           # probe
   latency: 1200                   # probe
 sm:
@@ -162,6 +163,7 @@ l2:
   float_atomic_passes: 3          # probe
   dirty_limit: 0.44               # probe: 24 MiB stay dirty
   paired_pieces: true             # published: bit 9 is in no routing function
+  fills_in_flight: 192            # estimate, from the latency of a hit beside streams from DRAM
 dram:
   clock: 2619                     # driver
   bus_width: 5120                 # driver

@@ -1,5 +1,6 @@
 """Steps whose time depends on how their nodes overlap: streams, graph branches, dependent launches and copies."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ def statistics_on_streams() -> Run:
     return lambda: one_round(one_round(one_round(x * 2)))
 
 
-@step(in_graph=False, is_aside=True)
+@step(in_graph=False)
 def experts_on_streams() -> Run:
     """Two layers of four experts, which get different numbers of tokens."""
     x, streams, counts = data(480, 1024), new_streams(4), [32, 64, 128, 256]
@@ -134,12 +135,12 @@ def eight_small_chains() -> Run:
     return run
 
 
-@step(in_graph=True, is_aside=True)
+@step(in_graph=True)
 def two_towers() -> Run:
     """A narrow and a wide network side by side, and the similarity of their outputs."""
     x, streams = data(512, 1024), new_streams(2)
     widths = [(1024, 512, 512, 512, 256), (1024, 3072, 2048, 256)]
-    towers = [[data(a, b) for a, b in zip(sizes, sizes[1:])] for sizes in widths]
+    towers = [[data(a, b) for a, b in itertools.pairwise(sizes)] for sizes in widths]
 
     def run() -> torch.Tensor:
         y = functional.layer_norm(x, [1024])
@@ -184,7 +185,7 @@ def dependent_matrix_vector() -> Run:
     return run
 
 
-@step(in_graph=True, is_aside=True)
+@step(in_graph=True)
 def dependent_decoder() -> Run:
     """The feed-forward part of eight layers for one token, as one chain of dependent launches."""
     x, gain = data(1, 1024), data(1024, scale=1 / 8)
@@ -237,7 +238,7 @@ def checkpoint_beside_compute() -> Run:
     return run
 
 
-@step(in_graph=False, is_aside=True)
+@step(in_graph=False)
 def streamed_batches() -> Run:
     """Batches come from the host, pass through a layer and go back, on three streams."""
     weight, (inward, outward) = data(1024, 4096), new_streams(2)
@@ -258,5 +259,119 @@ def streamed_batches() -> Run:
                 target.copy_(results[-1], non_blocking=True)
         here.wait_stream(outward)
         return count.sub_(1)
+
+    return run
+
+
+@step(in_graph=False, is_aside=True)
+def optimizer_beside_backward() -> Run:
+    """Each layer's weights are updated on a second stream while the gradient moves on to the layer before."""
+    (updater,), gradient = new_streams(1), data(2048, 1024)
+    layers = [(data(2048, 1024), data(1024, 1024), data(1024, 1024)) for _ in range(4)]
+
+    def run() -> torch.Tensor:
+        here, y, kept = torch.cuda.current_stream(), gradient * 2, []
+        for activations, weight, momentum in layers:
+            kept.append(activations.T @ y)
+            y = (y @ weight).tanh()
+            updater.wait_stream(here)
+            with torch.cuda.stream(updater):
+                weight.add_(momentum.lerp_(kept[-1], 0.0), alpha=0.0)
+        here.wait_stream(updater)
+        return y.sum(1)
+
+    return run
+
+
+@step(in_graph=False, is_aside=True)
+def requests_on_streams() -> Run:
+    """Two requests of different lengths pass through the same three layers, each on its own stream."""
+    x, streams, weights = data(1408, 768), new_streams(2), [(data(768, 3072), data(3072, 768)) for _ in range(3)]
+
+    def run() -> torch.Tensor:
+        requests = functional.layer_norm(x, [768]).split([384, 1024])
+
+        def serve(i: int) -> torch.Tensor:
+            y = requests[i]
+            for up, down in weights:
+                y = y + functional.gelu(y @ up) @ down
+            return y
+
+        return torch.cat(side_by_side(streams, serve))
+
+    return run
+
+
+@step(in_graph=True, is_aside=True)
+def attention_projections() -> Run:
+    """Queries, keys and values are projected and scaled in three branches, in two layers."""
+    x, streams = data(1024, 1024), new_streams(3)
+    layers = [[data(1024, 1024) for _ in range(4)] for _ in range(2)]
+
+    def layer(y: torch.Tensor, weights: list[torch.Tensor]) -> torch.Tensor:
+        normed = functional.layer_norm(y, [1024])
+        parts = side_by_side(streams, lambda i: ((normed @ weights[i]) * 0.5).view(4, 256, 8, 128).transpose(1, 2))
+        mixed = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2])
+        return y + mixed.transpose(1, 2).reshape(1024, 1024) @ weights[3]
+
+    return lambda: layer(layer(x, layers[0]), layers[1])
+
+
+@step(in_graph=True, is_aside=True)
+def feature_pyramid() -> Run:
+    """The heads of a detector, on three sizes of feature map side by side."""
+    streams, filters = new_streams(3), data(64, 64, 3, 3).contiguous(memory_format=torch.channels_last)
+    x = data(4, 64, 64, 64).contiguous(memory_format=torch.channels_last)
+
+    def run() -> torch.Tensor:
+        y = x.relu()
+
+        def head(i: int) -> torch.Tensor:
+            z = functional.avg_pool2d(y, 2**i) if i else y
+            for _ in range(3):
+                z = functional.silu(functional.conv2d(z, filters, padding=1))
+            return z.flatten(2).sigmoid()
+
+        return torch.cat(side_by_side(streams, head), 2)
+
+    return run
+
+
+@step(in_graph=True, is_aside=True)
+def dependent_bottlenecks() -> Run:
+    """Ten layers for one token that narrow it and widen it again, as one chain of dependent launches."""
+    x, gain = data(1, 2048), data(2048, scale=1 / 8)
+    layers = [(data(1024, 2048), data(2048, 1024)) for _ in range(10)]
+
+    def run() -> torch.Tensor:
+        y = x
+        for down, up in layers:
+            narrow = dependent_kernels.matrix_vector(down, dependent_kernels.rms_norm(y, gain))
+            y = dependent_kernels.matrix_vector(up, narrow)[None]
+        return y
+
+    return run
+
+
+@step(in_graph=True, is_aside=True)
+def swapped_cache() -> Run:
+    """One request's cache leaves for the host and another's comes back, beside three layers; then it is used."""
+    x, weight, streams = data(4096, 1024), data(1024, 1024), new_streams(3)
+    leaving, swapped_out, swapped_in, arriving = (
+        data(1024, 1024),
+        pinned(1024, 1024),
+        pinned(3072, 1024),
+        data(3072, 1024),
+    )
+
+    def run() -> torch.Tensor:
+        y = x + 1
+        work = [
+            lambda: swapped_out.copy_(leaving, non_blocking=True),
+            lambda: arriving.copy_(swapped_in, non_blocking=True),
+            lambda: ((y @ weight).relu() @ weight).relu() @ weight,
+        ]
+        queries = side_by_side(streams, lambda i: work[i]())[2][:512]
+        return (queries @ arriving.T).softmax(1) @ arriving
 
     return run

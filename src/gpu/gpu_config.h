@@ -82,6 +82,9 @@ struct CopyConfig : ParameterGroup {
 struct PcieConfig : ParameterGroup {
   PcieConfig() : ParameterGroup("pcie") {}
   Param<double> bandwidth{this, "bandwidth", "GB/s", "of data between pinned memory and the GPU, each way", 0.1};
+  Param<double> reverse_share{this,       "reverse_share",
+                              "fraction", "of a line's time that its requests and acknowledgements take the other way",
+                              0,          1};
   Param<double> pageable_bandwidth{this, "pageable_bandwidth", "GB/s",
                                    "of a copy that the host stages, to or from pageable memory", 0.1};
   Param<double> latency{this, "latency", "ns", "of a read of the host's memory, from the crossbar and back", 0, 1e5};
@@ -224,7 +227,8 @@ struct CrossbarConfig : ParameterGroup {
   Param<int> coalescer_merges{this,    "coalescer_merges",
                               "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
                               1,       8};
-  Param<int> coalescer_window{this, "coalescer_window", "L2 cycles", "for which others can join a read that hits in L2"};
+  Param<int> coalescer_window{this, "coalescer_window", "L2 cycles",
+                              "for which others can join a read that hits in L2"};
   Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
   Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one translation covers", 0.001,
                                   1 << 20};
@@ -266,6 +270,8 @@ struct L2Config : ParameterGroup {
                             0.01,       1};
   Param<int> fill_bytes{this, "fill_bytes", "bytes", "least that a miss reads from DRAM", 32, 128};
   Param<bool> perfect{this, "perfect", "", "every access hits"};
+  Param<int> fills_in_flight{
+      this, "fills_in_flight", "lines", "open misses of a slice, beyond which all requests of SMs wait", 1, 1 << 20};
 };
 
 struct DramConfig : ParameterGroup {

@@ -39,7 +39,8 @@ TEST(Copies, PageableMemoryIsSlower) {
 }
 
 TEST(Copies, ANarrowRowTakesAWholeLinesTime) {
-  const Transfer box = {Surface{0x1000, MemoryKind::pinned, 1024}, Surface{kData, MemoryKind::device, 1024}, 32, 1000, 2};
+  const Transfer box = {Surface{0x1000, MemoryKind::pinned, 1024}, Surface{kData, MemoryKind::device, 1024}, 32, 1000,
+                        2};
   EXPECT_NEAR(alone(box).cycles, 1000 + 1200 + 2000 * kLineBytes / 32, kL2RoundTrip);
 }
 
@@ -52,6 +53,15 @@ TEST(Copies, OneDirectionTakesTurnsAndTheTwoOverlap) {
   EXPECT_NEAR(gap_between(nodes[0], nodes[1]), 0, 40);
   EXPECT_EQ(start_of(nodes[2]), start_of(nodes[0]));
   EXPECT_NEAR(nodes[2].cycles, alone(kDownload).cycles, kCyclesOnLink / 10);
+}
+
+TEST(Copies, EachDirectionTakesAShareOfTheOther) {
+  TestProgram program;
+  program.transfer(kUpload);
+  program.transfer(kDownload, {.stream = 1});
+  // The upload begins later, since it must ask for its data.
+  EXPECT_NEAR(program.run({"pcie.reverse_share=0.25"})[0].cycles - program.run()[0].cycles,
+              (kCyclesOnLink - 1200) / 4.0, 200);
 }
 
 TEST(Copies, PassingBetweenAKernelAndACopyEngineIsSlow) {

@@ -77,6 +77,18 @@ TEST(Sharing, ALaunchEmptiesL1UnderAnother) {
   EXPECT_NEAR(run(true).cycles - run(false).cycles, 2 * (40 + 50) + 60, 10);
 }
 
+TEST(Sharing, AHitWaitsBehindMissesThatASliceHasNoRoomFor) {
+  const auto cycles_of_hit = [](const std::string& fills) {
+    TestProgram program;
+    program.launch(streamer(false, kData, 1, 1));
+    program.launch(streamer(false, kData + (1 << 20), 3, 1000), {.after = {{0}}});
+    program.launch(streamer(false, kData, 1, 1), {.after = {{0, EdgeKind::event}}, .stream = 1});
+    return program.run({"l2.fills_in_flight=" + fills})[2].cycles;
+  };
+  EXPECT_NEAR(cycles_of_hit("100000"), simulate(streamer(false, kData, 1, 1)).cycles - 215, 60);
+  EXPECT_GT(cycles_of_hit("16"), cycles_of_hit("100000") + 1000);
+}
+
 std::vector<KernelTiming> in_a_row(const std::vector<TestKernel>& kernels, const Settings& settings = {}) {
   TestProgram program;
   for (size_t i = 0; i < kernels.size(); ++i) program.launch(kernels[i], i == 0 ? Node() : Node{.after = {{i - 1}}});
@@ -119,7 +131,9 @@ TEST(CarryOver, ALaunchPreloadsInItsGapOrInAGraphWhileTheOneBeforeRuns) {
 TEST(CarryOver, WritesThatWaitForDramSlowTheNextLaunch) {
   const TestKernel writer = streamer(true, kData, 32, 400);
   const TestKernel reader = streamer(false, kData + (16 << 20), 8, 100);
-  const auto after = [&](const std::string& gap) { return in_a_row({writer, reader}, {"launch.gap=" + gap, "l2.dirty_limit=1", "dram.bus_width=64"}); };
+  const auto after = [&](const std::string& gap) {
+    return in_a_row({writer, reader}, {"launch.gap=" + gap, "l2.dirty_limit=1", "dram.bus_width=64"});
+  };
   const auto at_once = after("10");
   ASSERT_GT(at_once[0].counters[Counter::queued_write_sectors], 1000);
   EXPECT_GT(at_once[1].cycles, after("1000000")[1].cycles + 1000);
@@ -166,14 +180,19 @@ TEST(CarryOver, TimePassesTwoToTheThirtyTwo) {
 TEST(Device, ResultsAreTheSameOnAnyThreadsAndSpan) {
   TestProgram program;
   program.transfer({pinned(), on_device(kData), 64 << 10});
-  program.launch({.code = "PREEXIT\n" + streamer(false, kData, 1, 30).code, .events = streamer(false, kData, 1, 30).events, .shape = grid_of(20, 64)}, {.stream = 1});
-  program.launch({.code = "ACQBULK\n" + sleeper(300).code, .shape = grid_of(40, 256)}, {.after = {{1, EdgeKind::programmatic}}, .stream = 1});
+  program.launch({.code = "PREEXIT\n" + streamer(false, kData, 1, 30).code,
+                  .events = streamer(false, kData, 1, 30).events,
+                  .shape = grid_of(20, 64)},
+                 {.stream = 1});
+  program.launch({.code = "ACQBULK\n" + sleeper(300).code, .shape = grid_of(40, 256)},
+                 {.after = {{1, EdgeKind::programmatic}}, .stream = 1});
   program.launch(streamer(true, kData, 24, 60), {.stream = 2, .replay = 1});
   program.transfer({std::nullopt, on_device(kData + (1 << 20)), 64 << 10}, {.stream = 2, .replay = 1});
   program.launch(streamer(false, kData, 24, 60), {.after = {{0}, {2, EdgeKind::event}, {3, EdgeKind::event}}});
   const Settings settings = {"l2.partitions=2", "fetch.perfect=false"};
   const auto expected = program.run(settings);
-  for (const auto& nodes : {program.run(settings, 2), program.run(settings, 5), program.run(settings, 1, {.span = 1})}) {
+  for (const auto& nodes :
+       {program.run(settings, 2), program.run(settings, 5), program.run(settings, 1, {.span = 1})}) {
     for (size_t i = 0; i < nodes.size(); ++i) {
       EXPECT_EQ(nodes[i].start_cycle, expected[i].start_cycle) << i;
       EXPECT_EQ(nodes[i].cycles, expected[i].cycles) << i;

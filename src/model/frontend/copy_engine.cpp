@@ -16,6 +16,13 @@ Ticks line_time(double gigabytes_per_second, const Machine& machine) {
   return ticks_in(kLineBytes / gigabytes_per_second * machine.sm_mhz() / 1000);
 }
 
+Cycle PcieLanes::take(bool to_device, Cycle now, const Machine& machine) {
+  const PcieConfig& pcie = machine.gpu.pcie;
+  const Ticks time = line_time(pcie.bandwidth, machine);
+  (to_device ? to_host_ : to_device_).take(now, std::llround(time * pcie.reverse_share));
+  return (to_device ? to_device_ : to_host_).take(now, time);
+}
+
 void CopyEngine::enqueue(NodeId node, const std::vector<Transfer>& transfers, Cycle now) {
   Copy& copy = copies_.emplace_back(Copy{node});
   for (const Transfer& transfer : transfers) {
@@ -63,8 +70,7 @@ Cycle CopyEngine::send_line(Cycle now) {
   if (other_side && other_side->memory == MemoryKind::pageable)
     sent = staging_.take(now, line_time(machine_.gpu.pcie.pageable_bandwidth, machine_));
   if (other_side && other_side->memory != MemoryKind::device) {
-    Port& lane = writes ? lanes_.to_device : lanes_.to_host;
-    sent = std::max(sent, lane.take(now, line_time(machine_.gpu.pcie.bandwidth, machine_)));
+    sent = std::max(sent, lanes_.take(writes, now, machine_));
     unit_.counters[Counter::host_sectors] += sector_count(sectors);
   }
   unit_.send(machine_.slice_unit(machine_.home_slice(from / kLineBytes)), sent + machine_.gpu.crossbar.l2_latency,

@@ -9,9 +9,14 @@
 namespace warpglass {
 
 // The two directions of PCIe. A request takes a whole line's time, however little it carries.
-struct PcieLanes {
-  Port to_device;
-  Port to_host;
+class PcieLanes {
+ public:
+  // Returns when the line sets out.
+  Cycle take(bool to_device, Cycle now, const Machine& machine);
+
+ private:
+  Port to_device_;
+  Port to_host_;
 };
 
 Ticks line_time(double gigabytes_per_second, const Machine& machine);

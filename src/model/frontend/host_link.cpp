@@ -44,8 +44,7 @@ void HostLink::serve_kernel(const Message& request) {
   charge(request.node);
   counters[Counter::host_sectors] += sector_count(request.sectors);
   const bool is_posted = request.kind == MessageKind::write || request.kind == MessageKind::reduction;
-  Port& lane = is_posted ? lanes_.to_host : lanes_.to_device;
-  const Cycle on_its_way = lane.take(request.time, line_time(gpu.pcie.bandwidth, machine_)) + gpu.crossbar.l2_latency;
+  const Cycle on_its_way = lanes_.take(!is_posted, request.time, machine_) + gpu.crossbar.l2_latency;
   if (is_posted)
     return send(request.origin, on_its_way + gpu.crossbar.sm_latency,
                 {.tag = request.tag, .kind = MessageKind::write_done});

@@ -24,6 +24,7 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
       link_latency_(machine.gpu.crossbar.l2_latency),
       fill_sectors_(machine.gpu.l2.fill_bytes / kSectorBytes),
       most_dirty_(std::max(1L, std::lround(machine.gpu.l2.dirty_limit * machine.gpu.l2.ways))),
+      most_fills_(machine.gpu.l2.fills_in_flight),
       perfect_(machine.gpu.l2.perfect),
       cache_(cache) {}
 
@@ -52,7 +53,11 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
       if (SectoredCache::Line* const copy = cache_.find(*next_set++, message.address)) copy->present &= copy->pending;
     } else {
       set_ = *next_set++;
-      receive_request(message);
+      if (!machine_.is_slice(message.source) && (open_fills_ >= most_fills_ || !held_.empty())) {
+        held_.push(message);
+      } else {
+        receive_request(message);
+      }
     }
   }
   return kNever;
@@ -64,6 +69,12 @@ void L2Slice::receive_fill(const Message& fill) {
     charge(request.node);
     serve(request, now_);
   });
+  for (--open_fills_; open_fills_ < most_fills_ && !held_.empty();) {
+    const Message request = held_.pop();
+    charge(request.node);
+    set_ = cache_.set_for(machine_.index_in_slice(request.address));
+    receive_request(request);
+  }
 }
 
 void L2Slice::receive_request(const Message& request) {
@@ -161,6 +172,7 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
 }
 
 void L2Slice::request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home) {
+  ++open_fills_;
   const Message fill = {.address = number, .tag = tag, .kind = MessageKind::read, .sectors = sectors};
   if (home == partition_) {
     send(machine_.channel_unit(machine_.channel_for(number)), start + machine_.costs.dram_latency, fill);
@@ -191,6 +203,7 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   if (request.kind == MessageKind::atomic) {
     // Its answer comes back through here like a fill that is not kept.
     onward.tag = misses_.open(nullptr, request.address, request.sectors);
+    ++open_fills_;
     Message waiter = request;
     waiter.kind = MessageKind::read;
     misses_.wait(onward.tag, waiter);

@@ -45,9 +45,12 @@ class L2Slice : public Unit {
   const Cycle link_latency_;
   const int fill_sectors_;
   const uint32_t most_dirty_;
+  const int most_fills_;
   const bool perfect_;
   SectoredCache& cache_;
   MissTable<Message> misses_;
+  int open_fills_ = 0;
+  Queue<Message> held_;         // SMs' requests, hits too, while no more fills can be opened
   std::vector<uint32_t> sets_;  // of this window's requests
   uint32_t set_ = 0;            // of the request at hand
   // Ports are booked from the arrival of the message at hand, so that a wait in one leaves no hole in another.
