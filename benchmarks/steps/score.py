@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Simulates one set of the steps that collect.sh made, and compares their totals with the GPU's. Needs no GPU."""
 
 import argparse
