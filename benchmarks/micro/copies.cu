@@ -55,7 +55,8 @@ __global__ void chase(const uint32_t* data, int loads, uint32_t* out) {
 const Probe sizes("copy_sizes", [] {
   report_period("kernel", 10, [] { enqueue_spin(0, {}, kSpin); });
   for (const Kind& kind : kKinds) {
-    for (const size_t bytes : {size_t{4}, size_t{64}, size_t{256}, KiB, 4 * KiB, 8 * KiB, 16 * KiB, 32 * KiB, 256 * KiB, MiB, 4 * MiB, 16 * MiB, 64 * MiB}) {
+    for (const size_t bytes : {size_t{4}, size_t{64}, size_t{256}, KiB, 4 * KiB, 8 * KiB, 16 * KiB, 32 * KiB, 256 * KiB,
+                               MiB, 4 * MiB, 16 * MiB, 64 * MiB}) {
       const int count = bytes > MiB ? 2 : 10;
       const std::string name = kind.name + label(".bytes", bytes);
       report_period(name, count, [&] { kind.enqueue(bytes, 0); });

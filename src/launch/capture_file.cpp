@@ -162,8 +162,9 @@ CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
          read_extents(fields, "code"),
          read_extents(fields, "before"),
          read_extents(fields, "after"),
-{.kernel = text_if_any("kernel"), .tag = text_if_any("tag"), .torch_operator = text_if_any("operator")}});
+         {.kernel = text_if_any("kernel"), .tag = text_if_any("tag"), .torch_operator = text_if_any("operator")}});
   }
+  if (!has_format) throw InputError("{} is empty: the capture ended before it saved anything", index.string());
   pages_ = std::make_unique<PageReader>(folder / kCapturePagesName, frames);
 }
 

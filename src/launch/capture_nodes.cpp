@@ -4,6 +4,8 @@ namespace warpglass {
 namespace {
 
 constexpr uint64_t kMostTransferBytes = uint64_t{1} << 48;
+// More than any GPU holds. The model moves every line, so a garbled size would run for days.
+constexpr uint64_t kMostNodeBytes = uint64_t{1} << 40;
 
 using Wide = unsigned __int128;
 
@@ -51,7 +53,7 @@ Surface read_surface(const JsonFields& owner, const char* key, const Transfer& b
 std::vector<Transfer> read_transfers(const JsonFields& line, NodeKind kind) {
   const char* const key = name_of(kind).data();
   std::vector<Transfer> transfers;
-  uint64_t room = kMostTransferBytes;
+  uint64_t room = kMostNodeBytes;
   for (const Json& item : line.list(key)) {
     const JsonFields fields(item, line.source());
     Transfer transfer = {.row_bytes = fields.count("row_bytes", kMostTransferBytes),
@@ -59,7 +61,7 @@ std::vector<Transfer> read_transfers(const JsonFields& line, NodeKind kind) {
                          .slices = count_or(fields, "slices", 1)};
     const Wide slice_bytes = Wide{transfer.row_bytes} * transfer.rows;
     if (slice_bytes == 0 || transfer.slices == 0 || slice_bytes > room / transfer.slices)
-      line.reject(key, "transfers that are not empty, of at most 256 TiB in all");
+      line.reject(key, "transfers that are not empty, of at most 1 TiB in all");
     room -= transfer.bytes();
     transfer.destination = read_surface(fields, "to", transfer);
     if (kind == NodeKind::copy) transfer.source = read_surface(fields, "from", transfer);

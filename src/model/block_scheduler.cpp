@@ -6,13 +6,6 @@
 #include "workload/stream_order.h"
 
 namespace warpglass {
-namespace {
-
-bool may_use(const LaunchPlan& launch, uint32_t sm, uint32_t sms) {
-  return launch.sms == 0 || (sm + sms - launch.first_sm) % sms < launch.sms;
-}
-
-}  // namespace
 
 BlockScheduler::BlockScheduler(const Machine& machine, std::span<const LaunchPlan> launches)
     : Unit(machine.block_scheduler()),
@@ -33,30 +26,33 @@ void BlockScheduler::enqueue(NodeId node, const LaunchPlan& plan, bool awaits_pr
   launches_[node] = {
       .plan = &plan, .awaits_prerequisites = awaits_prerequisites, .blocks_by_sm = std::vector<uint8_t>(sms_.size())};
   progress_.resize(std::max<size_t>(progress_.size(), node + 1));
-  queue_.push(node);
-  if (queue_.size() != 1) return;
+  LaunchQueue& queue = queues_[plan.context];
+  queue.nodes.push(node);
+  if (queue.nodes.size() != 1) return;
   retry_at_ = now;
-  begin_launch();
+  begin_launch(queue);
 }
 
-void BlockScheduler::begin_launch() {
-  groups_.clear();
-  next_group_ = 0;
-  const LaunchPlan& launch = *launches_.at(queue_.front()).plan;
+void BlockScheduler::begin_launch(LaunchQueue& queue) {
+  std::vector<std::vector<UnitId>>& groups = queue.groups;
+  groups.clear();
+  queue.next_group = 0;
+  const LaunchPlan& launch = *launches_.at(queue.nodes.front()).plan;
   const uint32_t cluster_blocks = launch.shape().blocks_per_cluster();
   // The hardware's order: the SMs outside the large clusters, then GPC by GPC.
   std::map<int, std::vector<UnitId>> by_turn;
   for (int sm = 0; sm < machine_.sms; ++sm) {
     const SmPlace& place = machine_.sm_places[sm];
-    if (!may_use(launch, sm, machine_.sms)) continue;
-    by_turn[place.is_unclustered ? -place.cluster_group : (place.gpc + machine_.gpcs - 1 - last_gpc_) % machine_.gpcs].push_back(sm);
+    if (!launch.may_use_sm.empty() && !launch.may_use_sm[sm]) continue;
+    by_turn[place.is_unclustered ? -place.cluster_group : (place.gpc + machine_.gpcs - 1 - last_gpc_) % machine_.gpcs]
+        .push_back(sm);
   }
   for (const auto& [turn, group] : by_turn) {
-    if (groups_.empty() || cluster_blocks > 1) groups_.emplace_back();
-    groups_.back().insert(groups_.back().end(), group.begin(), group.end());
+    if (groups.empty() || cluster_blocks > 1) groups.emplace_back();
+    groups.back().insert(groups.back().end(), group.begin(), group.end());
     for (const UnitId sm : group) sms_[sm].last_turn = ++turns_;
   }
-  std::erase_if(groups_, [&](const std::vector<UnitId>& group) { return group.size() < cluster_blocks; });
+  std::erase_if(groups, [&](const std::vector<UnitId>& group) { return group.size() < cluster_blocks; });
 }
 
 Cycle BlockScheduler::run(std::span<const Message> arrivals, Cycle end) {
@@ -91,8 +87,8 @@ void BlockScheduler::receive(Message message) {
 }
 
 Cycle BlockScheduler::next_action() const {
-  return std::min(
-      {queue_.empty() ? kNever : retry_at_, finishing_.empty() ? kNever : finishing_[0].time, frontend_->next_event()});
+  return std::min({queues_.empty() ? kNever : retry_at_, finishing_.empty() ? kNever : finishing_[0].time,
+                   frontend_->next_event()});
 }
 
 void BlockScheduler::advance_to(Cycle end) {
@@ -121,15 +117,16 @@ bool BlockScheduler::has_room(const Launch& launch, UnitId id) const {
 }
 
 // Among the groups that have room, the first in turn whose SMs are emptiest.
-bool BlockScheduler::choose_sms(const Launch& launch) {
+bool BlockScheduler::choose_sms(LaunchQueue& queue) {
+  const Launch& launch = launches_.at(queue.nodes.front());
   const uint32_t count = launch.plan->shape().blocks_per_cluster();
   uint64_t best = UINT64_MAX;
-  const size_t first_group = next_group_;
-  for (size_t step = 0; step < groups_.size(); ++step) {
-    const size_t index = (first_group + step) % groups_.size();
+  const size_t first_group = queue.next_group;
+  for (size_t step = 0; step < queue.groups.size(); ++step) {
+    const size_t index = (first_group + step) % queue.groups.size();
     // Fullness, then the last turn, then the SM.
     ranking_.clear();
-    for (const UnitId id : groups_[index]) {
+    for (const UnitId id : queue.groups[index]) {
       if (has_room(launch, id))
         ranking_.push_back(uint64_t{sms_[id].warps} << 56 | sms_[id].last_turn % (uint64_t{1} << 43) << 13 | id);
     }
@@ -138,18 +135,21 @@ bool BlockScheduler::choose_sms(const Launch& launch) {
     if (ranking_[count - 1] >> 56 >= best) continue;
     best = ranking_[count - 1] >> 56;
     for (uint32_t rank = 0; rank < count; ++rank) chosen_[rank] = ranking_[rank] % (1 << 13);
-    next_group_ = index + 1;
+    queue.next_group = index + 1;
   }
   return best != UINT64_MAX;
 }
 
 void BlockScheduler::place(Cycle now) {
-  const NodeId node = queue_.front();
-  Launch& launch = launches_.at(node);
-  if (!choose_sms(launch)) {
-    retry_at_ = kNever;
-    return;
+  for (auto& [context, queue] : queues_) {
+    if (choose_sms(queue)) return place_cluster(queue, now);
   }
+  retry_at_ = kNever;
+}
+
+void BlockScheduler::place_cluster(LaunchQueue& queue, Cycle now) {
+  const NodeId node = queue.nodes.front();
+  Launch& launch = launches_.at(node);
   const LaunchPlan& plan = *launch.plan;
   const LaunchConfig& config = machine_.gpu.launch;
   const uint32_t count = plan.shape().blocks_per_cluster();
@@ -188,8 +188,9 @@ void BlockScheduler::place(Cycle now) {
   }
   if (progress.placed < plan.shape().clusters()) return;
   if (plan.shape().grid.count() > sms_.size()) last_gpc_ = machine_.sm_places[chosen_[0]].gpc;
-  queue_.pop();
-  if (!queue_.empty()) begin_launch();
+  queue.nodes.pop();
+  if (!queue.nodes.empty()) return begin_launch(queue);
+  queues_.erase(plan.context);
 }
 
 // Every launch empties L1 in all SMs, also under the blocks of others.

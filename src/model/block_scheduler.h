@@ -13,7 +13,8 @@ class Frontend;
 
 // Hands out clusters in increasing order, each to the emptiest SMs of one GPC; a launch without clusters has clusters
 // of one. Launches take turns in the order that the front end passes them on: each starts when the one before is all
-// placed, and shares an SM with others as far as warps, registers, shared memory and block slots allow.
+// placed, and shares an SM with others as far as warps, registers, shared memory and block slots allow. Each
+// green context has a queue of its own.
 //
 // The front end runs inside this unit, since a launch may follow another sooner than a message could travel.
 class BlockScheduler : public Unit {
@@ -64,12 +65,19 @@ class BlockScheduler : public Unit {
     std::vector<uint8_t> blocks_by_sm;  // that hold warps and registers
   };
 
-  void begin_launch();
+  struct LaunchQueue {
+    Queue<NodeId> nodes;                      // the first is being placed
+    std::vector<std::vector<UnitId>> groups;  // the SMs that may share a cluster of the first
+    size_t next_group = 0;
+  };
+
+  void begin_launch(LaunchQueue& queue);
   void receive(Message message);
   Cycle next_action() const;
   void place(Cycle now);
   bool has_room(const Launch& launch, UnitId id) const;
-  bool choose_sms(const Launch& launch);
+  bool choose_sms(LaunchQueue& queue);
+  void place_cluster(LaunchQueue& queue, Cycle now);
   void advance_to(Cycle end);
   void finish_block(const Message& done);
   void count_trigger(NodeId node, Cycle now);
@@ -79,14 +87,12 @@ class BlockScheduler : public Unit {
   const Machine& machine_;
   const size_t slots_per_sm_;
   std::unique_ptr<Frontend> frontend_;
-  std::map<NodeId, Launch> launches_;  // from the queue to their end
-  Queue<NodeId> queue_;                // the first is being placed
-  std::vector<Progress> progress_;     // by node
+  std::map<NodeId, Launch> launches_;       // from the queue to their end
+  std::map<uint64_t, LaunchQueue> queues_;  // by green context; none is empty
+  std::vector<Progress> progress_;          // by node
   std::vector<SmState> sms_;
   std::vector<BlockAssignment> assignments_;
-  std::vector<uint8_t> blocks_running_;      // at the seat of each cluster's first block
-  std::vector<std::vector<UnitId>> groups_;  // the SMs that may share a cluster of the first launch
-  size_t next_group_ = 0;
+  std::vector<uint8_t> blocks_running_;  // at the seat of each cluster's first block
   std::vector<uint64_t> ranking_;
   std::array<UnitId, kMostBlocksPerCluster> chosen_ = {};
   uint64_t turns_ = 0;

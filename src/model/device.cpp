@@ -6,6 +6,7 @@
 #include "model/frontend/copy_kernel.h"
 #include "model/frontend/frontend.h"
 #include "model/frontend/host_link.h"
+#include "model/frontend/sm_shares.h"
 #include "model/memory/warming.h"
 #include "model/sampler.h"
 #include "model/sm/observer.h"
@@ -35,7 +36,8 @@ struct Device::Running {
       : clock(device.machine_),
         chip(device.machine_, {}, lines, device.warm_),
         engine(chip.units(), checked_span(device.machine_, device.options_.span), device.threads_),
-        frontend(chip.scheduler().frontend()) {}
+        frontend(chip.scheduler().frontend()),
+        shares(device.machine_.sm_places) {}
 
   Cycle counted_from(NodeId node) const { return nodes.at(node).counts_all ? 0 : frontend.times(node).start; }
   Counters counters_of(NodeId node) const {
@@ -48,11 +50,10 @@ struct Device::Running {
   Chip chip;
   Engine engine;
   Frontend& frontend;
+  SmShares shares;
   Cycle now = 0;
   NodeId next_node = 0;
   bool was_stopped = false;
-  std::map<uint64_t, uint32_t> first_sm_by_context;
-  uint32_t sms_given_to_contexts = 0;
 };
 
 Device::Device(const GpuConfig& gpu, int threads, SimulationOptions options)
@@ -111,13 +112,8 @@ void Device::plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile
       open.plan.emplace(LaunchPlan{trace, occupancy, TimedProgram(info.program, machine_.gpu, run.lines)});
   if (run.lines.programs.size() != known_programs) run.chip.renumber(run.lines);
   if (share != 0) {
-    // From the last SM down, since the first ones join no large cluster.
-    if (!run.first_sm_by_context.contains(node.context)) {
-      run.sms_given_to_contexts = (run.sms_given_to_contexts + share) % machine_.sms;
-      run.first_sm_by_context[node.context] = (machine_.sms - run.sms_given_to_contexts) % machine_.sms;
-    }
-    plan.sms = share;
-    plan.first_sm = run.first_sm_by_context[node.context];
+    plan.context = node.context;
+    plan.may_use_sm = run.shares.of(node.context, share, info.header.shape.blocks_per_cluster());
   }
   open.counts_all = node.counts_all;
   if (node.trace == nullptr) return;
@@ -147,7 +143,7 @@ bool Device::run_until(Cycle time) {
   return !run.was_stopped;
 }
 
-void Device::after_step() {
+void Device::take_samples() {
   Running& run = *running_;
   for (auto& [id, open] : run.nodes) {
     if (!open.sampler || run.counted_from(id) == kNever) continue;
@@ -155,6 +151,11 @@ void Device::after_step() {
     if (open.sampler->is_due(nanoseconds_at(run.now) - nanoseconds_at(origin)))
       open.sampler->add(run.now - origin, run.counters_of(id));
   }
+}
+
+void Device::after_step() {
+  Running& run = *running_;
+  if (options_.sample_interval_ns > 0) take_samples();
   if (options_.watch && run.now / options_.watch_cycles != (run.now - machine_.span()) / options_.watch_cycles)
     run.was_stopped = !options_.watch(run.now, counters_by_unit(run.now));
   if (run.now % run.clock.step() == 0) run.clock.follow_load(run.now, run.chip.tensor_cycles());

@@ -74,6 +74,7 @@ class Device {
   struct Running;
 
   void plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace);
+  void take_samples();
   void after_step();
 
   Machine machine_;

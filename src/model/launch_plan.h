@@ -19,9 +19,8 @@ struct LaunchPlan {
   const TraceFile& trace;
   Occupancy occupancy;
   TimedProgram program;
-  // A green context's SMs: this many from the first, wrapping around. 0 for all.
-  uint32_t sms = 0;
-  uint32_t first_sm = 0;
+  uint64_t context = 0;                   // the green context; 0 for the whole GPU
+  std::vector<bool> may_use_sm = {};      // empty for all
   std::vector<Observer*> observers = {};  // by SM, or none
 
   const LaunchShape& shape() const { return trace.info().header.shape; }

@@ -180,7 +180,9 @@ size_t timeline_spans_for_each(size_t launches) { return kMostSpans / std::max<s
 void write_timeline(const RunResult& run, AtomicFile& file) {
   const std::vector<Placement> nodes = by_start(placements_of(run));
   // An input that holds only launches has no streams to name.
-  TimelineWriter writer(file, std::any_of(nodes.begin(), nodes.end(), [](const Placement& node) { return node.stream() != 0 || node.transfer != nullptr; }));
+  TimelineWriter writer(file, std::any_of(nodes.begin(), nodes.end(), [](const Placement& node) {
+                          return node.stream() != 0 || node.transfer != nullptr;
+                        }));
   for (const Placement& node : nodes) writer.add(node);
   writer.close();
 }

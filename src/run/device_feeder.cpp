@@ -8,8 +8,12 @@ namespace warpglass {
 namespace {
 
 // Each holds an open file. A GPU runs at most 128 kernels at once.
-constexpr size_t kMostOpenNodes = 256;
+constexpr size_t kMostOpenKernels = 256;
 constexpr Cycle kCyclesBetweenProgress = 5120;
+
+bool is_kernel(const Node& node, const GpuConfig& gpu) {
+  return node.kind == NodeKind::launch || executor_of(node.transfers, gpu) == Executor::sms;
+}
 
 }  // namespace
 
@@ -22,7 +26,10 @@ DeviceFeeder::DeviceFeeder(RunState& run, Device& device, size_t first, size_t e
       slots_(end - first) {
   for (size_t position = first; position < end; ++position) {
     for (const Edge& edge : run.workload.nodes[position].after) {
-      if (edge.from >= first) slot(edge.from).successors.push_back(position);
+      if (edge.from < first) continue;
+      slot(edge.from).successors.push_back(position);
+      if (edge.kind == EdgeKind::programmatic)
+        slot(edge.from).overlaps_neighbour = slot(position).overlaps_neighbour = true;
     }
   }
 }
@@ -64,7 +71,7 @@ void DeviceFeeder::find_ready_nodes() {
 }
 
 void DeviceFeeder::submit_ready_nodes() {
-  for (auto next = ready_.begin(); next != ready_.end() && open_.size() < kMostOpenNodes;)
+  for (auto next = ready_.begin(); next != ready_.end() && open_kernels_ < kMostOpenKernels;)
     next = submit(*next) ? ready_.erase(next) : std::next(next);
 }
 
@@ -92,6 +99,7 @@ bool DeviceFeeder::submit(size_t position) {
     }
   }
   open_[*own.id] = position;
+  open_kernels_ += is_kernel(node, run_.gpu) ? 1 : 0;
   own.stage = Stage::submitted;
   return true;
 }
@@ -100,7 +108,7 @@ bool DeviceFeeder::describe_launch(size_t position, DeviceNode& node) {
   Slot& own = slot(position);
   if (!own.trace) {
     own.trace = run_.trace_of(position, threads_, progress_of(position, "emulating"));
-    const size_t first = run_.options.reuse
+    const size_t first = run_.options.reuse && !own.overlaps_neighbour
                              ? run_.first_with_pattern.try_emplace(pattern_hash(*own.trace), position).first->second
                              : position;
     if (first != position) own.repeats = first;
@@ -145,6 +153,7 @@ void DeviceFeeder::end(size_t position) {
   const NodeId id = own.id.value();
   KernelTiming timing = device_.close(id);
   open_.erase(id);
+  open_kernels_ -= is_kernel(run_.workload.nodes[position], run_.gpu) ? 1 : 0;
   own.stage = Stage::ended;
   result.start_ns = origin_ns_ + device_.nanoseconds_at(timing.start_cycle);
   if (const auto& watch = run_.options.simulation.watch; watch && !device_.was_stopped())
@@ -174,6 +183,7 @@ void DeviceFeeder::recover() {
   }
   slot(position).trace.reset();
   open_.clear();
+  open_kernels_ = 0;
   find_ready_nodes();
 }
 

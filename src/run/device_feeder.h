@@ -23,7 +23,8 @@ class DeviceFeeder {
     uint32_t unstarted_predecessors = 0;
     std::vector<size_t> successors;
     std::unique_ptr<TraceFile> trace;
-    std::optional<size_t> repeats;  // the position of the launch whose time it takes
+    std::optional<size_t> repeats;    // the position of the launch whose time it takes
+    bool overlaps_neighbour = false;  // along a programmatic edge, so its time is not its own to reuse
   };
 
   Slot& slot(size_t position) { return slots_[position - first_]; }
@@ -46,6 +47,7 @@ class DeviceFeeder {
   std::vector<Slot> slots_;
   std::set<size_t> ready_;
   std::map<NodeId, size_t> open_;
+  size_t open_kernels_ = 0;
   bool is_stopped_ = false;             // by the watcher, at the end of a node
   double origin_ns_ = 0;                // of the device's time 0, which moves when a failure restarts it
   std::unique_ptr<TraceFile> skipped_;  // of the last launch that was reused, to warm L2 for the next that is not

@@ -52,7 +52,7 @@ LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, 
           .load_snapshot = [=] { return capture->snapshot(index); },
           .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); },
           .fingerprint = [=] { return capture->fingerprint(index); },
-.names = capture->names(index)};
+          .names = capture->names(index)};
 }
 
 LaunchInput trace_input(const Path& file) {

@@ -22,6 +22,11 @@ LaunchInput with_timed_reading(LaunchInput input, double& seconds) {
   return input;
 }
 
+bool stays_on_host(const Transfer& transfer) {
+  return transfer.source && transfer.source->memory != MemoryKind::device &&
+         transfer.destination.memory != MemoryKind::device;
+}
+
 }  // namespace
 
 RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& workload, const GpuConfig& gpu,
@@ -35,7 +40,9 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
       captured_sms_(workload.gpu ? workload.gpu->sms : *load_gpu(kDefaultGpu).chip.sms),
       done_(workload.nodes.size()) {
   for (const Node& node : workload.nodes) {
-    results.push_back({.index = node.launch, .stream = node.stream, .launch_mode = node.replay != 0 ? LaunchMode::graph : LaunchMode::stream});
+    results.push_back({.index = node.launch,
+                       .stream = node.stream,
+                       .launch_mode = node.replay != 0 ? LaunchMode::graph : LaunchMode::stream});
     for (const Transfer& transfer : node.transfers) {
       if (transfer.source && transfer.source->memory != MemoryKind::device)
         copied_to_.insert(transfer.destination.address);
@@ -129,6 +136,8 @@ RunResult RunState::take_results() {
     if (node.kind == NodeKind::launch) {
       run.kernels.push_back(std::move(result));
     } else if (result.timing) {
+      if (std::ranges::any_of(node.transfers, stays_on_host))
+        ++run.omissions["copies within the host, which its CPU does"];
       run.transfers.push_back({node, result.start_ns.value_or(0), result.timing->nanoseconds, result.timing->counters});
     }
   }

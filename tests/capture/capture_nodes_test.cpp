@@ -74,7 +74,7 @@ TEST_F(CaptureNodesTest, DamageIsNamed) {
   EXPECT_THAT(error_of_line(R"({"copy":[{)" + to + R"(,"row_bytes":4}]})"), HasSubstr("'from'"));
   EXPECT_THAT(error_of_line(R"({"memset":[{)" + to + R"(,"row_bytes":0}]})"), HasSubstr("not empty"));
   EXPECT_THAT(error_of_line(R"({"memset":[{)" + to + R"(,"row_bytes":4294967296,"rows":4294967296}]})"),
-              HasSubstr("at most 256 TiB"));
+              HasSubstr("at most 1 TiB"));
   EXPECT_THAT(error_of_line(R"({"memset":[{"to":{"address":"0x10","memory":"disk"},"row_bytes":4}]})"),
               HasSubstr("device, pinned or pageable"));
   EXPECT_THAT(error_of_line(R"({"memset":[{"to":{"address":"0xfffffffffffffffe","memory":"device"},"row_bytes":4}]})"),

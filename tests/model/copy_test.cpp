@@ -32,6 +32,12 @@ TEST(Copies, ADownloadReadsDram) {
   EXPECT_NEAR(alone(kDownload, {"dram.bus_width=32"}).cycles, 1000 + kCopyBytes / 8, 1000);
 }
 
+TEST(Copies, AMemsetOfPinnedMemoryCrossesTheLink) {
+  const KernelTiming memset = alone({std::nullopt, pinned(), kCopyBytes});
+  EXPECT_NEAR(memset.cycles, 1000 + kCyclesOnLink, kL2RoundTrip);
+  EXPECT_EQ(memset.counters[Counter::host_sectors], kCopyBytes / kSectorBytes);
+}
+
 TEST(Copies, PageableMemoryIsSlower) {
   Transfer staged = kUpload;
   staged.source->memory = MemoryKind::pageable;

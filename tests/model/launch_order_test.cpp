@@ -41,7 +41,8 @@ TEST(Streams, GapsGrowWhileMoreStreamsWaitThanTheFrontEndHolds) {
   const auto first_gap = [](uint64_t waiting_streams, EdgeKind kind) {
     TestProgram program;
     program.launch(sleeper(500), {.after = {{program.launch(sleeper(500))}}});
-    for (uint64_t stream = 1; stream <= waiting_streams; ++stream) program.launch(sleeper(500), {.after = {{1, kind}}, .stream = stream});
+    for (uint64_t stream = 1; stream <= waiting_streams; ++stream)
+      program.launch(sleeper(500), {.after = {{1, kind}}, .stream = stream});
     const auto nodes = program.run();
     return gap_between(nodes[0], nodes[1]);
   };

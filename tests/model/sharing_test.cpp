@@ -1,4 +1,7 @@
 // Launches that share the GPU, and what each leaves to the next.
+#include "base/error.h"
+#include "gpu/gpu_file.h"
+#include "model/frontend/sm_shares.h"
 #include "test_program.h"
 
 namespace warpglass {
@@ -46,6 +49,26 @@ TEST(Sharing, AGreenContextHasOnlyItsOwnSms) {
   const auto nodes = program.run();
   EXPECT_NEAR(nodes[0].cycles, 2 * on_all, 20);
   EXPECT_NEAR(nodes[1].cycles, 2 * on_all, 20);
+}
+
+TEST(Sharing, AGreenContextDoesNotWaitForTheBlocksOfAnother) {
+  TestKernel kernel = sleeper(5000, grid_of(16, 32, 32, 200));
+  kernel.sms = 2;
+  TestProgram program;
+  program.launch(kernel, {.context = 1});
+  program.launch(kernel, {.stream = 1, .context = 2});
+  EXPECT_EQ(start_of(program.run()[1]), 1000);
+}
+
+TEST(Sharing, GreenContextsGetWholeGpcsForTheirClusters) {
+  SmShares shares(place_sms(load_gpu("h100")));
+  std::vector<int> owners(132);
+  for (uint64_t context = 1; context <= 7; ++context) {
+    const std::vector<bool>& share = shares.of(context, 16, 16);
+    for (size_t sm = 0; sm < owners.size(); ++sm) owners[sm] += share[sm] ? 1 : 0;
+  }
+  EXPECT_EQ(std::ranges::count(owners, 1), 7 * 16);
+  EXPECT_THROW(shares.of(8, 16, 16), InputError);
 }
 
 TEST(Sharing, LaunchesThatOverlapKeepTheirOwnCounts) {

@@ -7,7 +7,11 @@
 namespace warpglass {
 
 void write_trace(const TestKernel& kernel, const Path& path) {
-  TraceInfo info = {{.kernel = "test", .shape = kernel.shape, .stream = kernel.stream, .host_memory = kernel.host_memory, .sms = kernel.sms},
+  TraceInfo info = {{.kernel = "test",
+                     .shape = kernel.shape,
+                     .stream = kernel.stream,
+                     .host_memory = kernel.host_memory,
+                     .sms = kernel.sms},
                     parse_listing(listing_of(kernel.code + "\nEXIT"), "test")};
   info.program.has_control_bits = kernel.has_control_bits;
   info.awaited_words = kernel.awaited_words;

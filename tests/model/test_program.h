@@ -25,7 +25,8 @@ class TestProgram {
   size_t transfer(const Transfer& transfer, Node place = {});
 
   // By position.
-  std::vector<KernelTiming> run(const Settings& settings = {}, int threads = 1, const SimulationOptions& options = {}) const;
+  std::vector<KernelTiming> run(const Settings& settings = {}, int threads = 1,
+                                const SimulationOptions& options = {}) const;
 
  private:
   Workload workload_;
@@ -34,6 +35,8 @@ class TestProgram {
 
 inline int64_t start_of(const KernelTiming& node) { return static_cast<int64_t>(node.start_cycle); }
 inline int64_t end_of(const KernelTiming& node) { return static_cast<int64_t>(node.start_cycle + node.cycles); }
-inline int64_t gap_between(const KernelTiming& first, const KernelTiming& second) { return start_of(second) - end_of(first); }
+inline int64_t gap_between(const KernelTiming& first, const KernelTiming& second) {
+  return start_of(second) - end_of(first);
+}
 
 }  // namespace warpglass

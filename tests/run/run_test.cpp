@@ -35,12 +35,11 @@ double end_ns(const KernelResult& kernel) { return kernel.start_ns.value() + ker
 
 TEST_F(Running, FeedingNodesAsTheyAreNeededChangesNoTime) {
   TestProgram all_at_once;
-  const std::pair<TestKernel, Node> nodes[] = {
-      {{.code = "PREEXIT\n" + sleeper(2000).code}, {}},
-      {{.code = "PREEXIT\nACQBULK"}, {.after = {{0, EdgeKind::programmatic}}}},
-      {streamer(true, kData, 8, 20), {.stream = 1}},
-      {{.code = "ACQBULK"}, {.after = {{1, EdgeKind::programmatic}}}},
-      {streamer(false, kData, 8, 20), {.after = {{3}, {2, EdgeKind::event}}}}};
+  const std::pair<TestKernel, Node> nodes[] = {{{.code = "PREEXIT\n" + sleeper(2000).code}, {}},
+                                               {{.code = "PREEXIT\nACQBULK"}, {.after = {{0, EdgeKind::programmatic}}}},
+                                               {streamer(true, kData, 8, 20), {.stream = 1}},
+                                               {{.code = "ACQBULK"}, {.after = {{1, EdgeKind::programmatic}}}},
+                                               {streamer(false, kData, 8, 20), {.after = {{3}, {2, EdgeKind::event}}}}};
   for (const auto& [kernel, node] : nodes) add(kernel, node), all_at_once.launch(kernel, node);
   const std::vector<KernelTiming> expected = all_at_once.run();
   const RunResult result = run();
@@ -83,9 +82,33 @@ TEST_F(Running, AReusedLaunchTakesItsTimeAndWarmsL2) {
   EXPECT_EQ(result.kernels[2].timing.value().counters[Counter::l2_read_hits], 8 * 4);
 }
 
+TEST_F(Running, DependentLaunchesAreNotReused) {
+  const TestKernel link = {.code = "PREEXIT\n" + sleeper(2000).code + "\nACQBULK"};
+  add(link);
+  for (size_t i = 0; i < 3; ++i) add(link, {.after = {{i, EdgeKind::programmatic}}});
+  const RunResult reused = run({.reuse = true});
+  EXPECT_EQ(reused.kernels[3].reused_from, std::nullopt);
+  EXPECT_EQ(run_total(reused).nanoseconds, run_total(run()).nanoseconds);
+}
+
+TEST_F(Running, CopiesThatQueueForTheirEngineHoldNoLaunchBack) {
+  for (uint64_t stream = 1; stream <= 300; ++stream) {
+    input.workload.nodes.push_back(
+        {.kind = NodeKind::copy, .stream = stream, .transfers = {{on_device(kData), pinned(), 4096}}});
+  }
+  add(sleeper(10));
+  EXPECT_EQ(run().kernels[0].start_ns, 0);
+}
+
+TEST_F(Running, ACopyWithinTheHostIsCountedAsLeftOut) {
+  input.workload.nodes.push_back({.kind = NodeKind::copy, .transfers = {{pinned(), pinned(), 4096}}});
+  EXPECT_EQ(run().omissions, (Omissions{{"copies within the host, which its CPU does", 1}}));
+}
+
 TEST_F(Running, ALaunchThatFailsInTheModelLeavesTheOthersTheirResults) {
   add(sleeper(500));
-  add({.code = "BAR.SYNC 0x0", .events = [](const Execution& at) { at.trace.add(BarrierArrival{.threads = 64}); }}, {.after = {{0}}});
+  add({.code = "BAR.SYNC 0x0", .events = [](const Execution& at) { at.trace.add(BarrierArrival{.threads = 64}); }},
+      {.after = {{0}}});
   add(sleeper(500), {.after = {{1}}});
   const RunResult result = run();
   EXPECT_THAT(result.kernels[1].error, HasSubstr("deadlock"));
@@ -112,8 +135,9 @@ TEST(Totals, OverlapIsSharedAndAGapBelongsToTheNodeThatEndsIt) {
                          .transfers = {{{.kind = NodeKind::copy, .tag = "c"}, 200, 50}}};
   EXPECT_EQ(run_total(run).nanoseconds, 250);
   EXPECT_EQ(run_total(run).kernel_nanoseconds, 200);
-  EXPECT_THAT(totals_by_tag(run), ElementsAre(testing::Field(&Total::nanoseconds, 80), testing::Field(&Total::nanoseconds, 80),
-                                              testing::Field(&Total::nanoseconds, 90)));
+  EXPECT_THAT(totals_by_tag(run),
+              ElementsAre(testing::Field(&Total::nanoseconds, 80), testing::Field(&Total::nanoseconds, 80),
+                          testing::Field(&Total::nanoseconds, 90)));
 }
 
 TEST(Totals, ResultsWithoutStartsAreBackToBack) {

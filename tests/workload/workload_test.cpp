@@ -10,7 +10,9 @@ using testing::ElementsAre;
 
 // A launch on stream 7, then a graph that forks in two and joins.
 Workload diamond() {
-  const auto in_graph = [](std::vector<Edge> after, size_t launch) { return Node{.after = std::move(after), .stream = 7, .replay = 1, .launch = launch}; };
+  const auto in_graph = [](std::vector<Edge> after, size_t launch) {
+    return Node{.after = std::move(after), .stream = 7, .replay = 1, .launch = launch};
+  };
   return {{{.stream = 7},
            in_graph({{0, EdgeKind::stream}}, 1),
            in_graph({{1, EdgeKind::programmatic}}, 2),

@@ -42,7 +42,9 @@ def simulate(
     return results_of(core.simulate(os.fsencode(input), str(kernels), bool(cold), mode, options), keep_going)
 
 
-def job_options(gpu: str | os.PathLike[str] | None, overrides: Overrides | None, threads: int | None) -> core.JobOptions:
+def job_options(
+    gpu: str | os.PathLike[str] | None, overrides: Overrides | None, threads: int | None
+) -> core.JobOptions:
     if threads is not None and not (isinstance(threads, int) and 1 <= threads <= MOST_THREADS):
         raise InputError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {threads!r}")
     if overrides is not None and not isinstance(overrides, Mapping):

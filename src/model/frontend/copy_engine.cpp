@@ -27,6 +27,8 @@ void CopyEngine::enqueue(NodeId node, const std::vector<Transfer>& transfers, Cy
   Copy& copy = copies_.emplace_back(Copy{node});
   for (const Transfer& transfer : transfers) {
     if (transfer.bytes() == 0) continue;
+    if (!transfer.source && transfer.destination.memory != MemoryKind::device)
+      copy.host_memset_bytes += transfer.bytes();
     if (transfer.source && transfer.source->memory == MemoryKind::device) copy.passes.push_back({transfer, false});
     if (transfer.destination.memory == MemoryKind::device) copy.passes.push_back({transfer, true});
   }
@@ -47,8 +49,15 @@ void CopyEngine::answered(Cycle now) {
 
 void CopyEngine::act() {
   const Cycle now = std::exchange(next_, kNever);
-  const Copy& copy = copies_.front();
+  Copy& copy = copies_.front();
   unit_.charge(copy.node);
+  for (int line = 0; line < kBurstLines && copy.host_memset_bytes != 0; ++line) {
+    const uint64_t bytes = std::min<uint64_t>(copy.host_memset_bytes, kLineBytes);
+    copy.host_memset_bytes -= bytes;
+    unit_.counters[Counter::host_sectors] += divide_up<uint64_t>(bytes, kSectorBytes);
+    next_ = lanes_.take(false, now, machine_);
+  }
+  if (next_ != kNever) return;
   for (int line = 0; line < kBurstLines && !copy.passes.empty() && in_flight_ < machine_.gpu.copy.lines_in_flight;
        ++line)
     next_ = send_line(now);

@@ -45,6 +45,7 @@ class CopyEngine {
   struct Copy {
     NodeId node;
     std::deque<Pass> passes;
+    uint64_t host_memset_bytes = 0;  // cross the link, and touch no memory of the GPU
   };
 
   void begin(Cycle now);

@@ -37,7 +37,8 @@ void Frontend::meet_edge(NodeId from, Successor to, Cycle time, Cycle now) {
       edge_nanoseconds(to.kind, nodes_[from].work.executor, work.executor, work.path, machine_.gpu)));
   if (!work.path.latency) {
     const Cycle lead = machine_.cycles_in(stream_preload_nanoseconds(to.kind == EdgeKind::programmatic, machine_.gpu));
-    const Cycle known_at = work.path.route == Route::stream ? time + latency - std::min(lead, latency) : nodes_[from].times.start;
+    const Cycle known_at =
+        work.path.route == Route::stream ? time + latency - std::min(lead, latency) : nodes_[from].times.start;
     state.preload_start = std::max(state.preload_start.value_or(0), known_at);
   }
   state.ready_at = std::max(state.ready_at, time);
@@ -85,7 +86,8 @@ void Frontend::start(NodeId node, Cycle now) {
     state.has_lost_parameters = --branches_under_way_ != 0 || last_branch_arrival_ > state.ready_at;
     last_branch_arrival_ = now;
   }
-  if (work.executor == Executor::sms && !state.is_dependent) scheduler_.announce_launch(work.path.route == Route::stream, now);
+  if (work.executor == Executor::sms && !state.is_dependent)
+    scheduler_.announce_launch(work.path.route == Route::stream, now);
   if (work.executor == Executor::sms)
     return scheduler_.enqueue(node, *work.plan, state.is_dependent && !state.is_released, now);
   started(node, now);

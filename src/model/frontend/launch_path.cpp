@@ -18,7 +18,8 @@ double gap_of(const LaunchPath& path, const GpuConfig& gpu) {
   switch (path.route) {
     case Route::stream:
       // Streams take turns at being resident, so this is the chance that one is not.
-      return gpu.launch.gap + gpu.launch.switch_gap * std::max(0.0, 1 - 1.0 * gpu.launch.resident_streams / path.queued_streams);
+      return gpu.launch.gap +
+             gpu.launch.switch_gap * std::max(0.0, 1 - 1.0 * gpu.launch.resident_streams / path.queued_streams);
     case Route::graph_start:
       return gpu.graph.start_gap;
     case Route::straight_graph:
@@ -49,7 +50,8 @@ double inline_nanoseconds(const std::vector<Transfer>& transfers, const GpuConfi
 
 double edge_nanoseconds(EdgeKind kind, Executor from, Executor to, const LaunchPath& path, const GpuConfig& gpu) {
   const Route route = path.route;
-  if (kind == EdgeKind::programmatic) return route == Route::stream ? gpu.launch.dependent_gap : gpu.graph.dependent_gap;
+  if (kind == EdgeKind::programmatic)
+    return route == Route::stream ? gpu.launch.dependent_gap : gpu.graph.dependent_gap;
   if (is_copy_engine(to)) return from == to ? 0 : *gpu.copy.start_gap;
   if (is_copy_engine(from)) return gpu.copy.end_gap;
   if (to == Executor::front_end) return 0;
@@ -67,7 +69,8 @@ double occupancy_nanoseconds(Route route, bool is_dependent, const GpuConfig& gp
 }
 
 double stream_preload_nanoseconds(bool is_dependent, const GpuConfig& gpu) {
-  return (is_dependent ? gpu.launch.dependent_gap : gpu.launch.gap) - occupancy_nanoseconds(Route::stream, is_dependent, gpu);
+  return (is_dependent ? gpu.launch.dependent_gap : gpu.launch.gap) -
+         occupancy_nanoseconds(Route::stream, is_dependent, gpu);
 }
 
 }  // namespace warpglass

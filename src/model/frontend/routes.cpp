@@ -1,7 +1,9 @@
 #include "model/frontend/routes.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
+#include <valarray>
 
 namespace warpglass {
 namespace {
@@ -23,17 +25,20 @@ std::vector<int> streams_with_work_queued(const std::vector<Node>& nodes, const 
       if (node.replay == 0 && (node.kind == NodeKind::launch || !is_copy_engine(executor_of(node.transfers, gpu))))
         last_by_stream[node.stream] = position;
     }
-    // By node, the streams whose last launch it waits for.
-    std::vector<std::set<uint64_t>> ended(end - first);
+    std::map<size_t, size_t> bit_of_last;
+    for (const auto& [stream, last] : last_by_stream) bit_of_last.emplace(last, bit_of_last.size());
+    // By node, a bit for each stream whose last launch it waits for.
+    std::vector<std::valarray<uint64_t>> ended(end - first, std::valarray<uint64_t>(bit_of_last.size() / 64 + 1));
     for (size_t position = first; position < end; ++position) {
-      std::set<uint64_t>& own = ended[position - first];
+      std::valarray<uint64_t>& own = ended[position - first];
       for (const Edge& edge : nodes[position].after) {
         if (edge.from < first) continue;
-        own.insert(ended[edge.from - first].begin(), ended[edge.from - first].end());
-        const auto last = last_by_stream.find(nodes[edge.from].stream);
-        if (last != last_by_stream.end() && last->second == edge.from) own.insert(last->first);
+        own |= ended[edge.from - first];
+        if (const auto bit = bit_of_last.find(edge.from); bit != bit_of_last.end())
+          own[bit->second / 64] |= uint64_t{1} << bit->second % 64;
       }
-      counts[position] = static_cast<int>(last_by_stream.size() - own.size());
+      counts[position] = static_cast<int>(last_by_stream.size());
+      for (const uint64_t word : own) counts[position] -= std::popcount(word);
     }
   }
   return counts;

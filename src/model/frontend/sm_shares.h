@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "gpu/occupancy.h"
+
+namespace warpglass {
+
+// Gives each green context its SMs when it first launches. A capture says how many those are, but not which.
+class SmShares {
+ public:
+  explicit SmShares(std::vector<SmPlace> places) : places_(std::move(places)) {}
+
+  // By SM, whether it is the context's. Throws InputError if no GPC of the share holds such a cluster.
+  const std::vector<bool>& of(uint64_t context, uint32_t sms, uint32_t cluster_blocks);
+
+ private:
+  std::vector<bool> take(uint32_t sms);
+
+  const std::vector<SmPlace> places_;
+  std::map<int, std::vector<size_t>> free_by_cluster_group_;
+  std::map<std::pair<uint64_t, uint32_t>, std::vector<bool>> shares_;
+};
+
+}  // namespace warpglass
