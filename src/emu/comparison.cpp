@@ -21,7 +21,7 @@ constexpr uint64_t kComparedWordBytes = 4;
 // Who stored a word last.
 struct Authorship {
   uint32_t instruction : 24;  // its index plus one; zero if none did
-  uint32_t float_type : 8;    // of a floating-point atomic; zero otherwise
+  uint32_t float_type : 8;    // of a floating-point sum whose order is free; zero otherwise
 };
 
 // A region in which we differ from the GPU.
@@ -54,14 +54,24 @@ double element_at(std::string_view bytes, uint64_t offset, ElementType type) {
                                      : emu::float_of(bits);
 }
 
+// `typical` is the size of the other values.
+bool differs_by_rounding(double ours, double theirs, ElementType type, double typical) {
+  const double tolerance = type == ElementType::f64    ? 1e-12
+                           : type == ElementType::f16  ? 1e-2
+                           : type == ElementType::bf16 ? 6e-2
+                                                       : 1e-4;
+  return ours == theirs || (std::isnan(ours) && std::isnan(theirs)) ||
+         (std::isfinite(theirs) && std::fabs(ours - theirs) <= tolerance * (std::fabs(theirs) + typical));
+}
+
 // A sum that cancels keeps the rounding errors of its terms, so errors are measured against typical values too.
 class RoundingJudge {
  public:
-  explicit RoundingJudge(DisputedRegion& region) : region_(region) {
+  RoundingJudge(DisputedRegion& region, std::string_view theirs) : region_(region), theirs_(theirs) {
     std::vector<double> magnitudes;
     for (uint64_t offset = 0; offset < region.bytes; offset += kComparedWordBytes) {
       if (region.author_at(offset).float_type == 0) continue;
-      const double magnitude = std::fabs(element_at(region.theirs, element_start(offset), type_at(offset)));
+      const double magnitude = std::fabs(element_at(theirs, element_start(offset), type_at(offset)));
       if (std::isnormal(magnitude)) magnitudes.push_back(magnitude);
     }
     std::nth_element(magnitudes.begin(), magnitudes.begin() + magnitudes.size() / 2, magnitudes.end());
@@ -71,16 +81,10 @@ class RoundingJudge {
   bool accepts(uint64_t offset) const {
     if (region_.author_at(offset).float_type == 0) return false;
     const ElementType type = type_at(offset);
-    const double tolerance = type == ElementType::f64    ? 1e-12
-                             : type == ElementType::f16  ? 1e-2
-                             : type == ElementType::bf16 ? 6e-2
-                                                         : 1e-4;
     const uint64_t end = std::min(offset + kComparedWordBytes, region_.bytes);
     for (uint64_t at = element_start(offset); at < end; at += emu::AtomicOperator{.type = type}.element_bytes()) {
-      const double ours = element_at(region_.ours, at, type);
-      const double theirs = element_at(region_.theirs, at, type);
-      const bool near = std::isfinite(theirs) && std::fabs(ours - theirs) <= tolerance * (std::fabs(theirs) + typical_);
-      if (!near && ours != theirs && !(std::isnan(ours) && std::isnan(theirs))) return false;
+      if (!differs_by_rounding(element_at(region_.ours, at, type), element_at(theirs_, at, type), type, typical_))
+        return false;
     }
     return true;
   }
@@ -92,10 +96,12 @@ class RoundingJudge {
   }
 
   DisputedRegion& region_;
+  std::string_view theirs_;
   double typical_;
 };
 
-void find_authors(Snapshot snapshot, const GpuConfig& gpu, std::vector<DisputedRegion>& regions) {
+// True if the launch's blocks met through memory.
+bool find_authors(Snapshot snapshot, const GpuConfig& gpu, std::vector<DisputedRegion>& regions) {
   const emu::StoreObserver observer = [&](Address address, uint64_t bytes, uint32_t instruction,
                                           const emu::AtomicOperator* atomic) {
     const auto region = std::partition_point(regions.begin(), regions.end(),
@@ -106,7 +112,40 @@ void find_authors(Snapshot snapshot, const GpuConfig& gpu, std::vector<DisputedR
     const uint64_t offset = address - region->address;
     std::fill(&region->author_at(offset), &region->author_at(offset + bytes - 1) + 1, author);
   };
-  emu::emulate_observed(snapshot, gpu, {}, &observer);
+  return emu::emulate_observed(snapshot, gpu, {}, &observer).blocks_interacted;
+}
+
+// Whether every word that `other` changes is near ours, if the region's stores are read as this type.
+bool changes_by_rounding(DisputedRegion region, std::string_view other, ElementType type) {
+  for (uint64_t offset = 0; offset < region.bytes; offset += kComparedWordBytes)
+    region.author_at(offset).float_type = static_cast<uint32_t>(type);
+  const RoundingJudge rounding(region, other);
+  bool is_near = true;
+  for_each_differing_word(region.ours, other, [&](uint64_t offset) { is_near &= rounding.accepts(offset); });
+  return is_near;
+}
+
+// A block that looks back adds up whatever sums it finds ready, so their order follows the timing. With one block at a
+// time it finds them all. Where that changes a region only by rounding, the region holds such sums.
+void find_look_back_sums(Snapshot snapshot, const GpuConfig& gpu, std::vector<DisputedRegion>& regions) {
+  try {
+    emu::emulate_probed(snapshot, gpu, {}, {.runs_clusters_in_turn = true});
+  } catch (const KernelError&) {
+    return;  // its blocks need each other
+  }
+  for (DisputedRegion& region : regions) {
+    const std::string_view in_turn = snapshot.regions[region.index].content.view();
+    if (in_turn == region.ours) continue;
+    // The strictest first: a change of a narrow value is large in a wide one.
+    for (const ElementType type : {ElementType::f64, ElementType::f32, ElementType::f16, ElementType::bf16}) {
+      if (!changes_by_rounding(region, in_turn, type)) continue;
+      for (uint64_t offset = 0; offset < region.bytes; offset += kComparedWordBytes) {
+        Authorship& author = region.author_at(offset);
+        if (author.instruction != 0 && author.float_type == 0) author.float_type = static_cast<uint32_t>(type);
+      }
+      break;
+    }
+  }
 }
 
 // The instructions that stored something which a second schedule changes.
@@ -163,10 +202,10 @@ Comparison compare_with_gpu(const Snapshot& before, const Snapshot& emulated, co
   Comparison comparison;
   if (disputed.empty()) return comparison;
 
-  find_authors(before, gpu, disputed);
+  if (find_authors(before, gpu, disputed)) find_look_back_sums(before, gpu, disputed);
   std::optional<std::set<uint32_t>> unsteady;
   for (DisputedRegion& region : disputed) {
-    const RoundingJudge rounding(region);
+    const RoundingJudge rounding(region, region.theirs);
     for_each_differing_word(region.ours, region.theirs, [&](uint64_t offset) {
       const std::string_view ours = word_at(region.ours, offset);
       for (size_t at = 0; at < ours.size(); ++at)

@@ -10,7 +10,7 @@ namespace warpglass {
 
 enum class Verdict {
   exact,
-  close,            // differs only by rounding, where floating-point atomics landed
+  close,            // differs only by rounding, in floating-point sums whose order is free
   order_dependent,  // differs only where our own output changes under a second schedule
   wrong,
 };
@@ -25,7 +25,7 @@ struct Comparison {
 };
 
 // `emulated` is what emulate() made of `before`. Where they differ from the GPU's result, the launch runs again, up to
-// twice, to find out why.
+// three times, to find out why.
 Comparison compare_with_gpu(const Snapshot& before, const Snapshot& emulated, const GpuResult& expected,
                             const GpuConfig& gpu, int threads = 1);
 

@@ -1,5 +1,7 @@
 #include "emu/emulator.h"
 
+#include "base/error.h"
+#include "base/text.h"
 #include "emu/machine/grid.h"
 #include "emu/observed_run.h"
 
@@ -9,19 +11,32 @@ namespace {
 
 constexpr size_t kGridWorkspaceBytes = 4096;
 
+const LaunchHeader& hopper_header(const Snapshot& snapshot) {
+  const LaunchHeader& header = snapshot.header;
+  if (header.arch != "sm_90" && header.arch != "sm_90a")
+    throw InputError("the launch's code is for {}, and only Hopper's (sm_90) can be executed", printable(header.arch));
+  return header;
+}
+
+Occupancy occupancy_of(const LaunchShape& shape, const GpuConfig& gpu, const Probe& probe) {
+  Occupancy occupancy = compute_occupancy(gpu, shape);
+  if (probe.runs_clusters_in_turn) occupancy.resident_clusters = 1;
+  return occupancy;
+}
+
 class Emulation {
  public:
-  Emulation(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options, const StoreObserver* observer)
+  Emulation(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options, const Probe& probe)
       : options_(options),
-        observer_(observer),
+        observer_(probe.observer),
         sms_(gpu.chip.sms),
-        occupancy_(compute_occupancy(gpu, snapshot.header.shape)),
+        occupancy_(occupancy_of(hopper_header(snapshot).shape, gpu, probe)),
         info_{snapshot.header, parse_listing(snapshot.listing, "code.sass")},
         banks_(constant_banks_of(snapshot, sms_)),
         kernel_(info_.program, banks_),
         planner_(kernel_, options.needs_output, options.schedule == Schedule::shaken),
         memory_(snapshot.regions, options.memory_source),
-        threads_(observer != nullptr ? 1 : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
+        threads_(observer_ != nullptr ? 1 : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
     memory_.add_private(kParameterBankAddress, banks_.at(0));
     if (snapshot.header.shape.cooperative)
       memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
@@ -84,7 +99,12 @@ class Emulation {
 
 EmulationResult emulate_observed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,
                                  const StoreObserver* observer) {
-  return Emulation(snapshot, gpu, options, observer).run();
+  return emulate_probed(snapshot, gpu, options, {.observer = observer});
+}
+
+EmulationResult emulate_probed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,
+                               const Probe& probe) {
+  return Emulation(snapshot, gpu, options, probe).run();
 }
 
 }  // namespace emu

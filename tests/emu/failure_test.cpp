@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include "emu/analysis/clock_use.h"
 #include "gpu/gpu_file.h"
 #include "small_launch.h"
 
@@ -34,6 +37,46 @@ TEST(Failure, StrayAddressesAreFoundInEverySpace) {
     EXPECT_THAT(error_of("LDC R6, c[0x5][0x0]"), HasSubstr("lacks constant bank 5"));
     EXPECT_THAT(error_of("BRA 0x1000"), HasSubstr("left the kernel's code"));
   }
+}
+
+TEST(Failure, TheSharedMemoryOfABlockThatHasExitedIsGone) {
+  for (const char* access :
+       {"REDAS.ADD [R6.64], R0", "UBLKCP.S.S [UR12], [UR8], UR10", "S2R R7, SR_SWINHI\nLD.E R8, [R6.64]"}) {
+    SmallLaunch launch(fmt::format(R"(
+        UMOV UR4, 0x1ffffe
+        UMOV UR5, 0x7ffff800
+        SYNCS.EXCH.64 URZ, [0x400], UR4
+        UCGABAR_ARV
+        UCGABAR_WAIT
+        ISETP.NE.AND P0, PT, R1, RZ, PT
+        @P0 EXIT
+        NANOSLEEP 0x1388
+        MOV R6, 0x1000800
+        MOV R7, 0x1000400
+        UMOV UR8, 0x800
+        UMOV UR10, 0x1
+        UMOV UR12, 0x1000800
+        UMOV UR13, 0x1000400
+        {})",
+                                   access),
+                       32, 2);
+    launch.shape().cluster = launch.shape().grid;
+    EXPECT_THAT(launch.error(), HasSubstr("block of rank 1 has exited")) << access;
+  }
+}
+
+TEST(Failure, CodeOfAnotherArchitectureIsRefusedByName) {
+  SmallLaunch launch("NOP");
+  launch.before.header.arch = "sm_100a";
+  EXPECT_THAT(input_error_of([&] { emulate(launch.before, launch.gpu); }), HasSubstr("is for sm_100a"));
+}
+
+TEST(Clock, OnlyAReadingThatReachesABranchSteers) {
+  const auto steers = [](const char* code) {
+    return emu::is_steered_by_clock(parse_listing(SmallLaunch(code).before.listing, ""));
+  };
+  EXPECT_TRUE(steers("top:\nCS2R R6, SR_CLOCKLO\nISETP.LT.U32.AND P0, PT, R6, 0xf4240, PT\n@P0 BRA $top"));
+  EXPECT_FALSE(steers("CS2R R6, SR_CLOCKLO\nSTG.E [R4.64], R6"));
 }
 
 TEST(Failure, EndlessLoopsAreFound) {

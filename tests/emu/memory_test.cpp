@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "emu/comparison.h"
 #include "small_launch.h"
 
@@ -126,6 +128,41 @@ TEST(Comparison, ForgivesRoundingOnlyWhereFloatAtomicsLanded) {
   EXPECT_EQ(compare_with_one_change(launch, 0, 1).verdict, Verdict::close);
   EXPECT_EQ(compare_with_one_change(launch, 0, 1 << 20).verdict, Verdict::wrong);
   EXPECT_EQ(compare_with_one_change(launch, 1, 1).verdict, Verdict::wrong);
+}
+
+// Each block takes its predecessor's prefix if that is ready, and else adds the inputs up backward. Inputs are at word
+// 0, prefixes at word 64.
+SmallLaunch look_back_scan(const char* add) {
+  return SmallLaunch(fmt::format(R"(
+    IMAD.WIDE R4, R1, 0x4, R2
+    LDG.E R6, [R4.64]
+    LDG.E.STRONG.GPU R7, [R4.64+0xfc]
+    ISETP.NE.AND P0, PT, R7, RZ, PT
+    @P0 BRA $add
+    MOV R8, R1
+    back:
+    ISETP.EQ.AND P1, PT, R8, RZ, PT
+    @P1 BRA $add
+    VIADD R8, R8, 0xffffffff
+    IMAD.WIDE R10, R8, 0x4, R2
+    LDG.E R9, [R10.64]
+    {}
+    BRA $back
+    add:
+    {}
+    STG.E.STRONG.GPU [R4.64+0x100], R6)",
+                                 fmt::format(fmt::runtime(add), "R9"), fmt::format(fmt::runtime(add), "R7")),
+                     1, 40);
+}
+
+TEST(Comparison, ForgivesRoundingInAScanThatLooksBack) {
+  for (const bool is_float : {true, false}) {
+    SmallLaunch launch = look_back_scan(is_float ? "FADD R6, R6, {}" : "IADD3 R6, R6, {}, RZ");
+    for (uint32_t block = 0; block < 40; ++block) launch.word(block) = std::bit_cast<uint32_t>(1.0F / (block + 3));
+    EXPECT_EQ(compare_with_one_change(launch, 64 + 30, 1).verdict, is_float ? Verdict::close : Verdict::wrong);
+    EXPECT_EQ(compare_with_one_change(launch, 64 + 30, 1 << 20).verdict, Verdict::wrong);
+    EXPECT_EQ(compare_with_one_change(launch, 30, 1).verdict, Verdict::wrong);
+  }
 }
 
 TEST(Comparison, CallsOrderDependentOnlyWhatASecondScheduleChanges) {

@@ -161,6 +161,20 @@ TEST(BulkCopy, GoesFromGlobalToSharedToAnotherBlockAndReducesThere) {
   EXPECT_THAT(launch.words(kDumpWord + 256, 5), ElementsAre(0, 2, 4, 6, 0));
 }
 
+TEST(Tma, MisalignedCopiesFail) {
+  const auto error_of = [](const char* code) {
+    SmallLaunch launch(around_tma(code), 1);
+    std::copy_n(MapRecipe{{8, 8}, {4, 2}}.words().begin(), 16, &launch.word(kMapWord));
+    return launch.error({.needs_output = false});
+  };
+  EXPECT_THAT(error_of("UIADD3.64 UR2, UR2, 0x4, URZ\nUMOV UR10, 0x1\nUBLKCP.G.S [UR2], [UR8], UR10"),
+              HasSubstr("misaligned address: the copy's global memory is at 0x10000004"));
+  EXPECT_THAT(error_of("UMOV UR8, 0x808\nUMOV UR10, 0x1\nUBLKCP.S.G [UR8], [UR2], UR10"),
+              HasSubstr("shared memory is at 0x808, and must be a multiple of 16"));
+  EXPECT_THAT(error_of("UMOV UR8, 0x840\nUTMALDG.2D [UR8], [UR6]"), HasSubstr("must be a multiple of 128"));
+  EXPECT_THAT(error_of("UMOV UR9, 0x404\nUTMALDG.2D [UR8], [UR6]"), HasSubstr("mbarrier is at 0x404"));
+}
+
 TEST(RemoteReduction, CombinesInTheOtherBlockAndCompletesItsBytes) {
   SmallLaunch launch(around_tma("MOV R6, 0x1000800\nMOV R7, 0x1000400\nREDAS.ADD [R6.64], R0"), 32, 2);
   run_tma(launch, {{8}, {4}});

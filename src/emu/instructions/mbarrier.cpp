@@ -169,7 +169,8 @@ void bind_copy_arrival(Binder& binder) {
   binder.run_on_warp([=, operand = take_barrier(binder, false)](Warp& warp, LaneMask lanes, const Op&) {
     operand.for_each(warp, lanes, [&](uint32_t address, LaneMask alike) {
       const int count = std::popcount(alike);
-      update_mbarrier(warp, alike, warp.cluster->mbarrier_at(address), arrives ? 0 : -count, arrives ? count : 0);
+      update_mbarrier(warp, alike, warp.cluster->mbarrier_for(warp, address), arrives ? 0 : -count,
+                      arrives ? count : 0);
     });
   });
 }

@@ -26,6 +26,7 @@ class Block {
   uint32_t sm = 0;
   std::span<Warp> warps;
   uint32_t live_warps = 0;
+  uint64_t exited_at = 0;  // on the virtual clock, of its last warp so far
   SharedMemory shared;
   std::array<BlockBarrier, kBarriers> barriers;
   std::vector<Warpgroup> warpgroups;

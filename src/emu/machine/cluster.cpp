@@ -14,6 +14,8 @@ constexpr uint32_t kQuietPassesBeforeNudge = 4;
 constexpr uint32_t kQuietPassesBeforeDeadlock = 1 << 14;
 constexpr uint32_t kWaitingSlicesBeforeNudge = 64;
 constexpr size_t kRememberedStates = 64;
+// On the virtual clock. A GPU wins closer races with a block's exit, and our order of warps is only one of many.
+constexpr uint64_t kExitGrace = 2 * kGlobalRoundTrip;
 constexpr int kPoisonByte = 0xa5;
 
 }  // namespace
@@ -50,6 +52,7 @@ void Cluster::start(uint64_t cluster_index, uint32_t place, uint64_t time) {
     block.position = shape.grid.position_of(block.index);
     block.sm = (place * blocks.size() + block.rank) % launch.sms;
     block.live_warps = block.warps.size();
+    block.exited_at = 0;
     block.barriers = {};
     if (!block.mbarriers.empty()) block.mbarriers.clear();
     if (launch.plan.reads_shared) block.shared.clear(fill);
@@ -144,6 +147,7 @@ void Cluster::retire(Warp& warp) {
   Block& block = *warp.block;
   --live_warps_;
   --block.live_warps;
+  block.exited_at = std::max(block.exited_at, warp.clock);
   ++progress_;
   if (!launch.plan.has_barriers) return;
   for (BlockBarrier& named : block.barriers) {
@@ -157,6 +161,18 @@ void Cluster::retire(Warp& warp) {
 Block& Cluster::block_at(uint32_t rank) {
   if (rank >= blocks.size()) throw KernelError("stray address: the cluster has no block of rank {}", rank);
   return blocks[rank];
+}
+
+Block& Cluster::block_for(const Warp& user, uint32_t rank) {
+  Block& block = block_at(rank);
+  if (block.live_warps == 0 && user.clock > block.exited_at + kExitGrace)
+    throw KernelError("the cluster's block of rank {} has exited, and its shared memory is gone", rank);
+  return block;
+}
+
+Mbarrier& Cluster::mbarrier_for(const Warp& user, uint32_t address) {
+  block_for(user, address >> kRankShift);
+  return mbarrier_at(address);
 }
 
 Mbarrier& Cluster::mbarrier_at(uint32_t address) {

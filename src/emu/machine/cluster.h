@@ -36,6 +36,9 @@ class Cluster {
 
   // The block with this rank; throws if there is none.
   Block& block_at(uint32_t rank);
+  // The same for a warp that is to touch its shared memory; throws too if it is gone.
+  Block& block_for(const Warp& user, uint32_t rank);
+  Mbarrier& mbarrier_for(const Warp& user, uint32_t cluster_address);
   Mbarrier& mbarrier_at(uint32_t cluster_address);
   // If a plain store set the barrier up, its first user's instruction records that.
   static void announce(Mbarrier& mbarrier, Warp& user) {

@@ -176,7 +176,7 @@ bool locate_own_shared(const Locator& access, LaneMask lanes) {
   const Spread spread = measure_narrow(access, ~0U, lanes);
   for_each_bit(lanes, [&](int lane) {
     const auto address = static_cast<uint32_t>(spread.at(lane));
-    SharedMemory& shared = access.warp.cluster->block_at(address >> kRankShift).shared;
+    SharedMemory& shared = access.warp.cluster->block_for(access.warp, address >> kRankShift).shared;
     shared.check_bounds(address & kSharedOffsetMask, access.operand.bytes);
     note_shared(access, shared.shadow, address & kSharedOffsetMask, access.operand.bytes);
     access.pointers[lane] = shared.data() + (address & kSharedOffsetMask);

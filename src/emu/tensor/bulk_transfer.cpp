@@ -9,7 +9,8 @@ namespace warpglass::emu {
 namespace {
 
 constexpr uint64_t kBulkLatency = 800;  // on the virtual clock
-constexpr uint16_t kNanFill = 0x7ff7;   // a NaN in every floating-point type
+constexpr uint32_t kTensorMapAlignment = 64;
+constexpr uint16_t kNanFill = 0x7ff7;  // a NaN in every floating-point type
 
 // Calls visit(offset in shared memory, bytes before it, length) for the pieces that the swizzle makes of a range.
 template <class Visit>
@@ -132,16 +133,37 @@ void copy_between_blocks(Warp& warp, const Op& op, const BulkJob& job) {
   complete_bytes(warp, job, transfer.barrier);
 }
 
+void require_alignment(Address address, uint32_t bytes, const char* what) {
+  if (address % bytes != 0)
+    throw KernelError("misaligned address: the copy's {} is at {:#x}, and must be a multiple of {}", what, address,
+                      bytes);
+}
+
+void check_alignment(const BulkJob& job) {
+  const BulkTransfer& transfer = job.transfer;
+  if (transfer.direction == BulkDirection::prefetch) return;
+  const bool is_tensor = transfer.tensor_map != 0;
+  require_alignment(transfer.shared_address & kSharedOffsetMask, is_tensor ? kLineBytes : Swizzle::kChunkBytes,
+                    "shared memory");
+  require_alignment(transfer.barrier & kSharedOffsetMask, sizeof(uint64_t), "mbarrier");
+  require_alignment(transfer.tensor_map, kTensorMapAlignment, "tensor map");
+  if (transfer.direction == BulkDirection::shared_to_shared)
+    require_alignment(job.shared_source, Swizzle::kChunkBytes, "source");
+  if (!is_tensor && !job.box.strips.empty())
+    require_alignment(job.box.strips[0].rows.first, Swizzle::kChunkBytes, "global memory");
+}
+
 }  // namespace
 
 void run_bulk_job(Warp& warp, const Op& op, const BulkJob& job) {
   const BulkTransfer& transfer = job.transfer;
   Cluster& cluster = *warp.cluster;
+  check_alignment(job);
   const bool has_barrier =
       transfer.direction == BulkDirection::load || transfer.direction == BulkDirection::shared_to_shared;
   if (has_barrier)
-    for_each_receiver(transfer,
-                      [&](uint32_t, uint32_t barrier) { Cluster::announce(cluster.mbarrier_at(barrier), warp); });
+    for_each_receiver(
+        transfer, [&](uint32_t, uint32_t barrier) { Cluster::announce(cluster.mbarrier_for(warp, barrier), warp); });
   warp.recorder->add(transfer);
   for (const Strip& strip : job.box.strips) warp.recorder->add(strip.rows);
   switch (transfer.direction) {
