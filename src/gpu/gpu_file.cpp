@@ -54,13 +54,45 @@ void apply_map(const YAML::Node& map, const std::string& prefix, const std::stri
   }
 }
 
-void apply_yaml(const std::string& text, const std::string& source, bool is_default, GpuConfig& gpu) {
-  YAML::Node root;
-  try {
-    root = YAML::Load(text);
-  } catch (const YAML::Exception& error) {
-    throw InputError("{}:{}: not valid YAML: {}", source, error.mark.line + 1, error.msg);
+// Mistakes that the parser reports elsewhere, or takes for text.
+void reject_slips(std::string_view text, const std::string& source) {
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    const std::string_view words = trim(line);
+    if (words.empty() || words.starts_with('#')) continue;
+    const auto reject = [&](const std::string& cause) { throw InputError("{}:{}: {}", source, number, cause); };
+    if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
+      reject("the line is indented with a tab; YAML takes only spaces");
+    const std::string_view key = words.substr(0, words.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_."));
+    const std::string_view rest = words.substr(key.size());
+    if (key.empty()) continue;
+    if (rest.size() > 1 && rest[0] == ':' && rest[1] != ' ' && rest[1] != '\t')
+      reject(fmt::format("'{}:' needs a space after its colon", key));
+    if (trim(rest).starts_with('=')) reject(fmt::format("write '{}: VALUE', with a colon in place of the '='", key));
   }
+}
+
+YAML::Node only_document(const std::string& text, const std::string& source) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    const bool is_structure = error.msg == YAML::ErrorMsg::MAP_VALUE || error.msg == YAML::ErrorMsg::END_OF_MAP;
+    throw InputError("{}:{}: not valid YAML: {}{}", source, error.mark.line + 1, error.msg,
+                     is_structure ? "; each line takes one 'key: value', indented like the others of its group" : "");
+  }
+  std::vector<YAML::Node> filled;  // assigning to a node would change its document
+  std::ranges::copy_if(documents, std::back_inserter(filled),
+                       [](const YAML::Node& document) { return !document.IsNull(); });
+  if (filled.size() > 1) {
+    throw InputError("{}:{}: a second YAML document begins here; a GPU file has one, so remove the '---' before it",
+                     source, filled[1].Mark().line + 1);
+  }
+  return filled.empty() ? YAML::Node() : filled[0];
+}
+
+void apply_yaml(const std::string& text, const std::string& source, bool is_default, GpuConfig& gpu) {
+  const YAML::Node root = only_document(text, source);
   if (!root.IsMap())
     throw InputError("{} holds no 'key: value' lines; `warpglass config --yaml` prints an example", source);
   if (root["format"] && root["format"].Scalar() != "1") {
@@ -90,7 +122,13 @@ GpuConfig load_gpu(const std::string& preset_or_file, const std::vector<std::str
   if (const EmbeddedFile* const preset = find_preset(preset_or_file)) {
     apply_yaml(std::string(preset->content), preset_or_file, preset == find_preset(kDefaultGpu), gpu);
   } else if (std::filesystem::exists(preset_or_file)) {
-    apply_yaml(read_text_file(preset_or_file), preset_or_file, false, gpu);
+    const std::string text = read_text_file(preset_or_file);
+    try {
+      apply_yaml(text, preset_or_file, false, gpu);
+    } catch (const InputError&) {
+      reject_slips(text, preset_or_file);
+      throw;
+    }
   } else {
     throw InputError("the GPU '{}' is neither a file nor a preset ({}){}", preset_or_file,
                      fmt::join(preset_names(), ", "), suggestion(preset_or_file, preset_names()));

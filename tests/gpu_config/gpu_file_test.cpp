@@ -50,6 +50,18 @@ TEST(GpuFile, AMistakeNamesItsLine) {
   EXPECT_THAT(error_in("l2: [\n"), HasSubstr("not valid YAML"));
 }
 
+TEST(GpuFile, SlipsAreNamed) {
+  EXPECT_THAT(error_in("chip:\n\tsms: 66\n\tgpcs: 4\n"), HasSubstr("gpu.yaml:2: the line is indented with a tab"));
+  EXPECT_THAT(error_in("chip:\n  gpcs: 4\n  sms:66\n"), HasSubstr("gpu.yaml:3: 'sms:' needs a space"));
+  EXPECT_THAT(error_in("chip.sms = 66\n"), HasSubstr("gpu.yaml:1: write 'chip.sms: VALUE'"));
+  EXPECT_THAT(error_in("chip:\n  sms: 66\n   gpcs: 4\n"), HasSubstr("indented like the others"));
+}
+
+TEST(GpuFile, HoldsOneDocument) {
+  EXPECT_THAT(error_in("chip.sms: 66\n---\nl2.size: 10\n"), HasSubstr("gpu.yaml:3: a second YAML document"));
+  EXPECT_EQ(*load_text("---\n# mine\n---\nchip.sms: 66\n---\n").chip.sms, 66);
+}
+
 TEST(GpuFile, ParametersMustAgree) { EXPECT_THAT(error_in("l2.slices: 81"), HasSubstr("multiple of l2.partitions")); }
 
 }  // namespace warpglass
