@@ -6,7 +6,11 @@
 
 #include <atomic>
 #include <csignal>
+#include <ctime>
 #include <set>
+#include <utility>
+
+#include "base/last_act.h"
 
 namespace warpglass {
 namespace {
@@ -15,6 +19,9 @@ std::mutex leftovers_mutex;
 sem_t signal_came;
 std::atomic<int> ending_signal;
 std::atomic<pid_t> tidy_process;
+std::atomic<time_t> first_signal_at;
+std::mutex last_act_mutex;
+std::function<void()>* last_act;
 
 // Never destroyed, since a signal can come while the program exits.
 std::set<Path>& leftover_paths() {
@@ -36,6 +43,8 @@ std::set<Path>& leftover_paths() {
 void* tidy_after_signal(void*) {
   while (sem_wait(&signal_came) != 0) {
   }
+  last_act_mutex.lock();
+  if (last_act != nullptr) (*last_act)();
   leftovers_mutex.lock();
   std::error_code ignored;
   for (const Path& path : leftover_paths()) std::filesystem::remove_all(path, ignored);
@@ -45,8 +54,12 @@ void* tidy_after_signal(void*) {
 void on_signal(int signal) {
   if (signal == SIGXFSZ) return;
   if (getpid() != tidy_process) end_by(signal);  // a forked child, which has no such thread
-  ending_signal = signal;
-  sem_post(&signal_came);
+  if (int none = 0; ending_signal.compare_exchange_strong(none, signal)) {
+    first_signal_at = time(nullptr);
+    sem_post(&signal_came);
+  } else if (signal == SIGINT && first_signal_at != 0 && time(nullptr) > first_signal_at + 1) {
+    end_by(signal);  // not at once, since `timeout` and shells pass one signal on twice
+  }
   if (signal != SIGPIPE) return;
   // The write that failed would complain of a reader that has only seen enough.
   for (;;) pause();
@@ -74,6 +87,31 @@ void remove_leftovers_on_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
     if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
   }
+}
+
+LastAct::LastAct(std::function<void()> on_signal) {
+  const std::lock_guard lock(last_act_mutex);
+  last_act = new std::function(std::move(on_signal));
+}
+
+LastAct::~LastAct() {
+  const std::lock_guard lock(last_act_mutex);
+  delete std::exchange(last_act, nullptr);
+}
+
+void LastAct::finish(const std::function<void()>& instead) {
+  // The handler of SIGPIPE never returns, and would keep the lock.
+  sigset_t pipe;
+  sigemptyset(&pipe);
+  sigaddset(&pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipe, nullptr);
+  {
+    const std::lock_guard lock(last_act_mutex);
+    delete std::exchange(last_act, nullptr);
+    instead();
+  }
+  pthread_sigmask(SIG_UNBLOCK, &pipe, nullptr);
+  while (ending_signal != 0) pause();
 }
 
 Leftovers::Leftovers() : lock_(leftovers_mutex) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/files.h"
 #include "cli/command.h"
 #include "gpu/gpu_file.h"
 
@@ -14,6 +15,11 @@ struct GpuArguments {
 
   GpuConfig load(const std::string& default_gpu = kDefaultGpu) const {
     return load_gpu(gpu.value_or(default_gpu), settings);
+  }
+
+  std::vector<Path> with_gpu_file(std::vector<Path> inputs) const {
+    if (gpu) inputs.emplace_back(*gpu);
+    return inputs;
   }
 
   std::optional<std::string> gpu;

@@ -1,11 +1,26 @@
 #include "cli/simulation_command.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include "report/json_report.h"
+#include "base/last_act.h"
+#include "base/text.h"
+#include "cli/resume_file.h"
 #include "report/text_report.h"
 
 namespace warpglass::cli {
+namespace {
+
+// Past the streams' locks, and whether or not anyone still reads.
+void tell(const std::string& text) { dprintf(STDERR_FILENO, "warpglass: %s\n", text.c_str()); }
+
+// main() reports a failure, once the files are written.
+void show(const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+}  // namespace
 
 void SimulationCommand::declare(Arguments& arguments) {
   gpu_.declare(arguments, "the captured one, or else h100");
@@ -17,7 +32,6 @@ void SimulationCommand::declare(Arguments& arguments) {
                    "Time the work as if it all reached the GPU this way");
   arguments.number("--threads", threads_, 1, 1024,
                    "Host threads; the results do not depend on it (default: the cores, up to 16)");
-  arguments.option("--json", "FILE", json_, "Also write every figure to this file");
   arguments.number("--sample-interval", sample_interval_, 100, 1000000000,
                    "Add the counters of every N nanoseconds to the JSON");
   outputs_.declare(arguments);
@@ -27,33 +41,61 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
   if (launch_mode_) options_.launch_mode = launch_mode_named(*launch_mode_);
   const RunInput found = find_workload(input);
   const GpuConfig gpu = gpu_.load(default_gpu_for(found.workload));
-  // Opened first, so that a bad path does not cost a whole simulation.
-  std::optional<AtomicFile> json;
-  if (!json_.empty()) json.emplace(json_);
 
   ExitStatus status = ExitStatus::done;
   options_.threads = static_cast<int>(threads_);
   options_.simulation.sample_interval_ns = static_cast<double>(sample_interval_);
   options_.shows_progress = true;
   options_.survives_bad_launches = true;
-  options_.on_warning = [](const std::string& text) { fmt::print(stderr, "warpglass: warning: {}\n", text); };
+  options_.on_warning = [](const std::string& text) { tell("warning: " + text); };
   options_.on_result = [&](const KernelResult& kernel) {
-    fmt::print("{}", kernel_summary(kernel, gpu));
-    std::fflush(stdout);
+    show(kernel_summary(kernel, gpu));
     if (kernel.timing) return;
     status = std::max(status, kernel.is_bad_input ? ExitStatus::bad_input : ExitStatus::kernel_failed);
-    fmt::print(stderr, "warpglass: launch {} failed: {}\n", kernel.index, kernel.error);
+    tell(fmt::format("launch {} failed: {}", kernel.index, kernel.error));
   };
-  outputs_.prepare(found.launches, gpu, json_, options_);
-  RunResult run = simulate_workload(found, gpu, options_);
-  fmt::print("{}", run_summary(run));
-  outputs_.write_timeline(run);
-  if (json) {
-    json->write(results_json(run));
-    json->commit();
+  outputs_.prepare(found, gpu_.with_gpu_file(found.files), gpu, options_);
+
+  RunJournal journal;
+  options_.journal = &journal;
+  const ResumeFile resume_file(found, gpu, options_, outputs_.first());
+  if (const std::optional<std::string> reason = resumes_ == true ? resume_file.load(journal, gpu) : std::nullopt)
+    tell(fmt::format("starting from the beginning, since {}", *reason));
+
+  // Returns the errors.
+  const auto keep_progress = [&] {
+    std::vector<std::string> errors;
+    try_to_write(
+        [&] {
+          std::optional<RunJournal::Progress> progress = journal.progress();
+          if (!progress) return;
+          progress->results.notes = found.notes;
+          errors = outputs_.write(progress->results, input);
+          if (!resumes_) return;
+          resume_file.save(progress->state);
+          if (!errors.empty() || outputs_.first().empty()) return;
+          tell(fmt::format("kept the partial results of {} launches; the same command with --resume goes on",
+                           with_commas(progress->results.kernels.size())));
+        },
+        errors);
+    return errors;
+  };
+  LastAct last_act([&] { std::ranges::for_each(keep_progress(), tell); });
+  RunResult run;
+  try {
+    run = simulate_workload(found, gpu, options_);
+  } catch (...) {
+    last_act.finish(keep_progress);  // the first error is the one to report
+    throw;
   }
-  outputs_.write_report(run, input);
-  return status;
+  std::vector<std::string> errors;
+  last_act.finish([&] {
+    errors = outputs_.write(run, input);
+    if (errors.empty() && resume_file.remove()) outputs_.remove_partial_files();
+  });
+  show(run_summary(run));
+  std::ranges::for_each(errors, tell);
+  return errors.empty() ? status : ExitStatus::bad_input;
 }
 
 }  // namespace warpglass::cli

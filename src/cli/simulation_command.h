@@ -16,13 +16,14 @@ class SimulationCommand : public Command {
  protected:
   ExitStatus simulate(const Path& input);
 
+  std::optional<bool> resumes_;  // none for a command without --resume
+
  private:
   GpuArguments gpu_;
   StudyOutputs outputs_;
   RunOptions options_;
   int64_t threads_ = std::min(available_cores(), 16);
   int64_t sample_interval_ = 0;
-  std::string json_;
   std::optional<std::string> launch_mode_;
 };
 

@@ -3,7 +3,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "base/error.h"
+#include "cli/own_inputs.h"
 #include "cli/python_handover.h"
 #include "report/json_report.h"
 #include "report/timeline.h"
@@ -16,13 +19,15 @@ constexpr double kFinestSampleNs = 50;
 constexpr size_t kMostSamples = 128;
 
 bool run_in_python(const std::vector<std::string>& arguments) {
-  std::fflush(stdout);
   const pid_t child = fork();
   if (child == 0) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
     try {
       hand_over_to_python(arguments);
     } catch (const InputError& error) {
-      fmt::print(stderr, "warpglass: {}\n", error.what());
+      dprintf(STDERR_FILENO, "warpglass: %s\n", error.what());
     }
     _exit(2);
   }
@@ -31,13 +36,36 @@ bool run_in_python(const std::vector<std::string>& arguments) {
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
-  return !a.empty() && !b.empty() &&
-         std::filesystem::absolute(a).lexically_normal() == std::filesystem::absolute(b).lexically_normal();
+  const auto resolved = [](const Path& path) {
+    std::error_code error;
+    const Path absolute = std::filesystem::absolute(path);
+    const Path real = std::filesystem::weakly_canonical(absolute, error);
+    return error ? absolute : real;
+  };
+  return !a.empty() && !b.empty() && resolved(a) == resolved(b);
+}
+
+// run.partial.json for run.json. A device or pipe keeps its name.
+Path partial_name(Path output) {
+  std::error_code ignored;
+  if (std::filesystem::exists(output, ignored) && !std::filesystem::is_regular_file(output, ignored)) return output;
+  return output.replace_extension(".partial" + output.extension().string());
+}
+
+bool holds_whole_results(const Path& file) {
+  constexpr uint64_t kHeadBytes = 1024;
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return false;
+  const RandomAccessFile results(file);
+  std::string head;
+  results.read(0, std::min(kHeadBytes, results.size()), head);
+  return !head.empty() && head.find(R"("partial": true)") == std::string::npos;
 }
 
 }  // namespace
 
 void StudyOutputs::declare(Arguments& arguments) {
+  arguments.option("--json", "FILE", json_, "Also write every figure to this file");
   arguments.flag("--detail", detail_, "Add each instruction's stalls, and activity over time, to the JSON");
   arguments.option("--report", "FILE", report_, "Also write a page that explains each kernel; implies --detail");
   arguments.option("--timeline", "FILE", timeline_, "Also write a Perfetto trace of the blocks, and of one SM's warps");
@@ -45,13 +73,18 @@ void StudyOutputs::declare(Arguments& arguments) {
                    "The SM whose warps, copies and WGMMAs it shows (default: 0)");
 }
 
-void StudyOutputs::prepare(const std::vector<LaunchInput>& inputs, const GpuConfig& gpu, const std::string& json,
+void StudyOutputs::prepare(const RunInput& input, std::span<const Path> read_files, const GpuConfig& gpu,
                            RunOptions& options) {
+  const std::vector<LaunchInput>& inputs = input.launches;
   if (timeline_sm_ >= 0 && timeline_.empty()) throw InputError("--timeline-sm needs --timeline");
   if (timeline_sm_ >= gpu.chip.sms)
     throw InputError("--timeline-sm is {}, but the GPU has SMs 0 to {}", timeline_sm_, gpu.chip.sms - 1);
-  if (is_same_file(json, report_) || is_same_file(json, timeline_) || is_same_file(report_, timeline_))
+  if (is_same_file(json_, report_) || is_same_file(json_, timeline_) || is_same_file(report_, timeline_))
     throw InputError("--json, --report and --timeline each need a file of their own");
+  refuse_to_overwrite(read_files, "--json", json_);
+  refuse_to_overwrite(read_files, "--report", report_);
+  refuse_to_overwrite(read_files, "--timeline", timeline_);
+  if (!json_.empty()) json_file_.emplace(json_);
   SimulationOptions& simulation = options.simulation;
   if (!report_.empty()) {
     const AtomicFile can_be_written(report_);
@@ -69,12 +102,49 @@ void StudyOutputs::prepare(const std::vector<LaunchInput>& inputs, const GpuConf
                      timeline_spans_for_each(inputs.empty() ? 0 : choose_launches(inputs, options.kernels).size())};
 }
 
-void StudyOutputs::write_timeline(RunResult& run) {
+void try_to_write(const std::function<void()>& write, std::vector<std::string>& errors) {
+  try {
+    write();
+  } catch (const std::exception& error) {
+    errors.emplace_back(error.what());
+  }
+}
+
+// The results first, since a full disk may hold only those.
+std::vector<std::string> StudyOutputs::write(const RunResult& run, const Path& input) {
+  std::vector<std::string> errors;
+  try_to_write([&] { write_json(run); }, errors);
+  json_file_.reset();
+  try_to_write([&] { write_timeline(run); }, errors);
+  timeline_file_.reset();
+  try_to_write([&] { write_report(run, input); }, errors);
+  return errors;
+}
+
+void StudyOutputs::write_json(const RunResult& run) {
+  if (!json_file_) return;
+  if (run.unfinished != 0 && holds_whole_results(json_)) json_file_.emplace(partial_name(json_));
+  std::optional<RunResult> plain;
+  if (timeline_file_ && !detail_) {
+    for (KernelResult& kernel : plain.emplace(run).kernels) {
+      if (kernel.timing) kernel.timing->observation.reset();
+    }
+  }
+  json_file_->write(results_json(plain ? *plain : run));
+  json_file_->commit();
+}
+
+void StudyOutputs::write_timeline(const RunResult& run) {
   if (!timeline_file_) return;
+  if (run.unfinished != 0 && partial_name(timeline_) != timeline_) timeline_file_.emplace(partial_name(timeline_));
   warpglass::write_timeline(run, *timeline_file_);
   timeline_file_->commit();
-  for (KernelResult& kernel : run.kernels) {
-    if (kernel.timing && !detail_) kernel.timing->observation.reset();
+}
+
+void StudyOutputs::remove_partial_files() const {
+  std::error_code ignored;
+  for (const std::string& output : {json_, report_, timeline_}) {
+    if (!output.empty() && partial_name(output) != output) std::filesystem::remove(partial_name(output), ignored);
   }
 }
 
@@ -84,8 +154,9 @@ void StudyOutputs::write_report(const RunResult& run, const Path& input) const {
   const Path results = scratch.path() / "results.json";
   write_file(results, results_json(run));
   const Path title = (std::filesystem::absolute(input) / "").lexically_normal().parent_path().filename();
-  if (run_in_python({"report", "--output=" + report_, "--title=" + title.string(), results})) return;
-  const Path kept = report_ + ".json";
+  const std::string page = run.unfinished != 0 ? partial_name(report_).string() : report_;
+  if (run_in_python({"report", "--output=" + page, "--title=" + title.string(), results})) return;
+  const Path kept = page + ".json";
   write_file(kept, read_file(results));
   throw InputError("the report was not written; `warpglass report` can make it from {}", kept.string());
 }

@@ -13,7 +13,6 @@ namespace {
 constexpr uint64_t kLaunchesFormat = 1;
 constexpr uint64_t kWorkloadFormat = 2;
 constexpr uint64_t kMostSms = 4096;
-constexpr const char* kCapturePagesName = "pages.zst";
 
 const Path& created(const Path& folder) {
   create_folder(folder);

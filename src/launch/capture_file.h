@@ -11,6 +11,7 @@
 namespace warpglass {
 
 inline constexpr const char* kCaptureIndexName = "launches.jsonl";
+inline constexpr const char* kCapturePagesName = "pages.zst";
 inline constexpr const char* kCaptureSummaryName = "summary.json";  // in the folder of a process
 // Starts the sentence by which a summary says why a graph ran uncaptured.
 inline constexpr std::string_view kUncapturedGraphProblem = "a graph's kernels are neither counted nor captured: ";

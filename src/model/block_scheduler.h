@@ -43,6 +43,9 @@ class BlockScheduler : public Unit {
   }
   const Progress& progress(size_t launch) const;
   bool all_finished() const;
+  bool holds_no_launch() const { return launches_.empty(); }
+
+  void keep(StateArchive& archive) override;
 
  private:
   struct SmState {

@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "base/state_archive.h"
 #include "model/engine/sm_clock.h"
 #include "model/frontend/copy_kernel.h"
-#include "model/frontend/frontend.h"
 #include "model/frontend/host_link.h"
 #include "model/frontend/sm_shares.h"
 #include "model/memory/warming.h"
@@ -76,7 +76,15 @@ void Device::restart(SimulationOptions options) {
 
 NodeId Device::submit(const DeviceNode& node, std::span<const Edge> after) {
   Running& run = *running_;
-  const NodeId id = run.next_node;
+  run.frontend.submit(open_node(run.next_node, node), after, run.now);
+  run.engine.wake(machine_.block_scheduler(), run.now);
+  return run.next_node++;
+}
+
+void Device::reopen(NodeId id, const DeviceNode& node) { running_->frontend.give_plan(id, open_node(id, node).plan); }
+
+Frontend::Work Device::open_node(NodeId id, const DeviceNode& node) {
+  Running& run = *running_;
   OpenNode& open = run.nodes[id];
   Frontend::Work work = {node.trace != nullptr    ? Executor::sms
                          : node.transfers.empty() ? Executor::none
@@ -96,10 +104,7 @@ NodeId Device::submit(const DeviceNode& node, std::span<const Edge> after) {
     run.nodes.erase(id);
     throw;
   }
-  ++run.next_node;
-  run.frontend.submit(work, after, run.now);
-  run.engine.wake(machine_.block_scheduler(), run.now);
-  return id;
+  return work;
 }
 
 void Device::plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace) {
@@ -123,7 +128,7 @@ void Device::plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile
 }
 
 // Every step ends at a multiple of the longest span, whatever span the engine uses.
-bool Device::run_until(Cycle time) {
+bool Device::run_until(Cycle time, bool stops_at_rest) {
   Running& run = *running_;
   const Cycle span = machine_.span();
   const bool visits_every_span = options_.sample_interval_ns > 0 || options_.watch;
@@ -138,7 +143,7 @@ bool Device::run_until(Cycle time) {
     run.now =
         std::min(round_up((visits_every_span ? run.now : next) + 1, span), round_up(run.now + 1, run.clock.step()));
     if (run.engine.run_until(run.now)) after_step();
-    if (count_news() != known_news) break;
+    if (count_news() != known_news || (stops_at_rest && is_at_rest())) break;
   }
   return !run.was_stopped;
 }
@@ -221,6 +226,19 @@ KernelTiming Device::close(NodeId node) {
   run.nodes.erase(node);
   run.chip.close_account(node, run.nodes.empty() ? run.next_node : run.nodes.begin()->first);
   return timing;
+}
+
+bool Device::is_at_rest() const {
+  const Running& run = *running_;
+  return run.frontend.runs_nothing() && run.chip.scheduler().holds_no_launch() &&
+         run.engine.rests_but_for(machine_.block_scheduler());
+}
+
+void Device::keep(StateArchive& archive) {
+  Running& run = *running_;
+  archive(run.lines.code, run.lines.constants, run.lines.programs);
+  run.chip.renumber(run.lines);
+  archive(run.clock, run.engine, run.shares, run.now, run.next_node);
 }
 
 void Device::warm(const TraceFile& trace) { warpglass::warm(warm_, machine_, trace); }

@@ -6,7 +6,7 @@
 
 #include "base/thread_pool.h"
 #include "model/chip.h"
-#include "model/frontend/launch_path.h"
+#include "model/frontend/frontend.h"
 #include "model/simulator.h"
 
 namespace warpglass {
@@ -43,7 +43,7 @@ class Device {
 
   // Runs until the time, the first news, or a stop by the watcher. False if nothing is left to happen, or it stopped.
   // Throws KernelError for a deadlock or an unknown instruction, and InputError for a damaged trace; restart it then.
-  bool run_until(Cycle time);
+  bool run_until(Cycle time, bool stops_at_rest = false);
   // The same through all news to the very end, when the last node's stray requests have been served too.
   void run_to_end();
   News take_news();
@@ -62,6 +62,12 @@ class Device {
   // The node's result, after which the device forgets it. One that has not ended is cut off now.
   KernelTiming close(NodeId node);
 
+  // Between nodes, with no request on its way: all that it holds then can be saved, and loaded by a fresh device.
+  bool is_at_rest() const;
+  void keep(StateArchive& archive);
+  // After loading, describes again a node that had been submitted.
+  void reopen(NodeId id, const DeviceNode& node);
+
   // These take no time.
   void warm(const TraceFile& trace);
   void warm(AddressRange range);
@@ -73,6 +79,7 @@ class Device {
   struct OpenNode;
   struct Running;
 
+  Frontend::Work open_node(NodeId id, const DeviceNode& node);
   void plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace);
   void take_samples();
   void after_step();

@@ -77,10 +77,15 @@ Json kernel_json(const Placement& placement, const RunResult& run) {
 }
 
 Json total_json(const Total& total) {
-  return {
-      {"kernels", total.kernels},     {"cycles", total.cycles},       {"kernel_time_ns", total.kernel_nanoseconds},
-      {"time_ns", total.nanoseconds}, {"transfers", total.transfers}, {"transfer_time_ns", total.transfer_nanoseconds},
-      {"failed", total.failed},       {"complete", total.failed == 0}};
+  return {{"kernels", total.kernels},
+          {"cycles", total.cycles},
+          {"kernel_time_ns", total.kernel_nanoseconds},
+          {"time_ns", total.nanoseconds},
+          {"transfers", total.transfers},
+          {"transfer_time_ns", total.transfer_nanoseconds},
+          {"failed", total.failed},
+          {"unfinished", total.unfinished},
+          {"complete", total.failed == 0 && total.unfinished == 0}};
 }
 
 }  // namespace
@@ -90,6 +95,7 @@ std::string results_json(const RunResult& run) {
                {"version", version()},
                {"gpu", *run.gpu.chip.name},
                {"cold", run.cold},
+               {"partial", run.unfinished != 0},
                {"profiler_overhead", *run.gpu.launch.profiler_overhead},
                {"total", total_json(run_total(run))},
                {"launch_mode", run.launch_mode ? Json(name_of(*run.launch_mode)) : Json()},

@@ -1,5 +1,7 @@
 #include "report/placement.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace warpglass {
@@ -26,7 +28,12 @@ std::vector<Placement> by_start(std::vector<Placement> placements) {
 
 std::vector<std::string> notes_on_total(const RunResult& run) {
   std::vector<std::string> notes = {"The total is GPU time; it leaves out waiting for a slow host."};
+  if (run.unfinished != 0)
+    notes.push_back(
+        fmt::format("The run was interrupted; {} of its launches, copies and memsets are missing.", run.unfinished));
   if (run.cold) notes.emplace_back("With --cold, each node runs alone, so nothing overlaps.");
+  if (std::ranges::any_of(run.kernels, &KernelResult::is_steered_by_clock))
+    notes.emplace_back("Some kernels' paths depend on clock(); the length of their waits may be far off.");
   notes.insert(notes.end(), run.notes.begin(), run.notes.end());
   return notes;
 }

@@ -23,6 +23,7 @@ struct KernelResult {
   std::optional<double> start_ns;  // without it, the launch follows the one before after launch.gap
   uint64_t stream = 0;             // each branch of a graph has its own
   LaunchMode launch_mode = LaunchMode::stream;
+  bool is_steered_by_clock = false;  // so its trace follows the emulator's crude clock
 };
 
 // A copy or memset.
@@ -41,6 +42,7 @@ struct RunResult {
   Omissions omissions;
   std::vector<std::string> notes;         // sentences on what else the total leaves out
   std::optional<LaunchMode> launch_mode;  // if it was overridden
+  size_t unfinished = 0;                  // nodes that had not ended when the run was interrupted
 };
 
 // As Nsight Compute would report it.
@@ -71,7 +73,8 @@ struct Total {
   double nanoseconds = 0;
   size_t transfers = 0;
   double transfer_nanoseconds = 0;
-  size_t failed = 0;  // launches, whose time is missing
+  size_t failed = 0;      // launches, whose time is missing
+  size_t unfinished = 0;  // nodes of the whole run, any of which may belong here
 };
 
 Total run_total(const RunResult& run);

@@ -47,6 +47,7 @@ std::string contents_of(const Total& total) {
 }
 
 std::string incomplete_mark(const Total& total) {
+  if (total.unfinished != 0) return " (partial)";
   return total.failed == 0 ? "" : fmt::format(" (incomplete: {} failed)", count_of(total.failed, "launch", "launches"));
 }
 
@@ -105,6 +106,8 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
       fmt::format("{} for {} warp instructions{}", duration_text(timing.nanoseconds),
                   with_commas(timing.warp_instructions),
                   kernel.reused_from ? fmt::format(" (reused from [{}], not simulated)", *kernel.reused_from) : ""));
+  if (kernel.is_steered_by_clock)
+    row("caution", "its path depends on clock(), so the length of its waits may be far off");
   row("launch", fmt::format("grid {}, block {}{}", to_string(shape.grid), to_string(shape.block),
                             shape.cluster ? ", cluster " + to_string(*shape.cluster) : ""));
   row("occupancy", fmt::format("{} of the warp slots; an SM fits {} block{}, limited by {}",
@@ -122,7 +125,7 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
 std::string run_summary(const RunResult& run) {
   const Total total = run_total(run);
   std::string text;
-  if (run.kernels.size() != 1 || total.transfers != 0) {
+  if (run.kernels.size() != 1 || total.transfers != 0 || run.unfinished != 0) {
     text += operator_table(run, total) + table_of("By layer", totals_by_tag(run), "(no layer)", total);
     text += fmt::format("\nTotal on {}{}: {} for {}{}; the kernels add up to {}\n", printable(*run.gpu.chip.name),
                         incomplete_mark(total), duration_text(total.nanoseconds), contents_of(total),

@@ -52,6 +52,7 @@ std::vector<Total> totals_by(const RunResult& run, const NameOf& name_of) {
   for (const KernelResult& kernel : run.kernels) {
     if (!kernel.timing) ++total_of({.kernel = &kernel}).failed;
   }
+  for (Total& total : totals) total.unfinished = run.unfinished;
   return totals;
 }
 
@@ -64,7 +65,7 @@ std::vector<Total> unless_unnamed(std::vector<Total> totals) {
 
 Total run_total(const RunResult& run) {
   const std::vector<Total> totals = totals_by(run, [](const Placement&) { return ""; });
-  return totals.empty() ? Total() : totals[0];
+  return totals.empty() ? Total{.unfinished = run.unfinished} : totals[0];
 }
 
 std::vector<Total> totals_by_tag(const RunResult& run) {

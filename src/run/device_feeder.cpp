@@ -20,6 +20,7 @@ bool is_kernel(const Node& node, const GpuConfig& gpu) {
 DeviceFeeder::DeviceFeeder(RunState& run, Device& device, size_t first, size_t end, int threads, bool shows_progress)
     : run_(run),
       device_(device),
+      journal_(run.rules.isolates_nodes ? nullptr : run.options.journal),
       first_(first),
       threads_(threads),
       shows_progress_(shows_progress),
@@ -36,7 +37,13 @@ DeviceFeeder::DeviceFeeder(RunState& run, Device& device, size_t first, size_t e
 
 void DeviceFeeder::run() {
   find_ready_nodes();
+  if (journal_ != nullptr) resume(journal_->earlier_device());
   for (submit_ready_nodes(); !open_.empty(); submit_ready_nodes()) {
+    if (journal_ != nullptr && journal_->wants_device() && device_.is_at_rest()) {
+      StateArchive archive;
+      keep(archive);
+      journal_->set_device(archive.take_bytes());
+    }
     try {
       advance();
     } catch (const KernelError&) {
@@ -86,10 +93,7 @@ bool DeviceFeeder::submit(size_t position) {
   Slot& own = slot(position);
   while (!own.id) {
     try {
-      DeviceNode work = {.transfers = node.transfers,
-                         .path = {run_.paths[position].route, run_.rules.latency, run_.paths[position].queued_streams},
-                         .context = node.context,
-                         .counts_all = run_.rules.isolates_nodes};
+      DeviceNode work = device_node(position);
       if (node.kind == NodeKind::launch && run_.results[position].error.empty() && !describe_launch(position, work))
         return false;
       own.id = device_.submit(work, after);
@@ -104,14 +108,23 @@ bool DeviceFeeder::submit(size_t position) {
   return true;
 }
 
+DeviceNode DeviceFeeder::device_node(size_t position) const {
+  const Node& node = run_.workload.nodes[position];
+  return {.transfers = node.transfers,
+          .path = {run_.paths[position].route, run_.rules.latency, run_.paths[position].queued_streams},
+          .context = node.context,
+          .counts_all = run_.rules.isolates_nodes};
+}
+
 bool DeviceFeeder::describe_launch(size_t position, DeviceNode& node) {
   Slot& own = slot(position);
   if (!own.trace) {
     own.trace = run_.trace_of(position, threads_, progress_of(position, "emulating"));
-    const size_t first = run_.options.reuse && !own.overlaps_neighbour
-                             ? run_.first_with_pattern.try_emplace(pattern_hash(*own.trace), position).first->second
-                             : position;
-    if (first != position) own.repeats = first;
+    if (run_.options.reuse && !own.overlaps_neighbour) {
+      const auto [pattern, first] = *run_.first_with_pattern.try_emplace(pattern_hash(*own.trace), position).first;
+      if (first == position) own.pattern = pattern;
+      if (first != position) own.repeats = first;
+    }
   }
   if (own.repeats && run_.results[*own.repeats].error.empty()) {
     const std::optional<KernelTiming>& timing = run_.results[*own.repeats].timing;
@@ -119,7 +132,7 @@ bool DeviceFeeder::describe_launch(size_t position, DeviceNode& node) {
     return timing.has_value();
   }
   own.repeats.reset();
-  if (skipped_) device_.warm(*std::exchange(skipped_, nullptr));
+  if (skipped_trace_) device_.warm(*std::exchange(skipped_trace_, nullptr));
   node.trace = own.trace.get();
   return true;
 }
@@ -128,7 +141,7 @@ void DeviceFeeder::advance() {
   const auto [id, position] = *open_.begin();
   progress_of(position, "timing")(device_.progress_of(id));
   Stopwatch stopwatch;
-  device_.run_until(device_.now() + kCyclesBetweenProgress);
+  device_.run_until(device_.now() + kCyclesBetweenProgress, journal_ != nullptr && journal_->wants_device());
   // Like a profiler, count the write-backs that a lone node sets off.
   if (run_.rules.isolates_nodes && device_.is_idle()) device_.run_to_end();
   run_.results[position].model_seconds += stopwatch.lap();
@@ -137,7 +150,10 @@ void DeviceFeeder::advance() {
 // Its first loads take longer to reach L2 than this news does to reach us.
 void DeviceFeeder::start(size_t position) {
   slot(position).stage = Stage::started;
-  if (slot(position).repeats) skipped_ = std::move(slot(position).trace);
+  if (slot(position).repeats) {
+    skipped_ = position;
+    skipped_trace_ = std::move(slot(position).trace);
+  }
   if (run_.rules.preloads_host_copies) {
     for (const AddressRange& copy : run_.untimed_copies(position)) device_.warm(copy);
   }
@@ -167,7 +183,7 @@ void DeviceFeeder::end(size_t position) {
   own.trace.reset();
   if (run_.rules.flushes_l2) device_.flush();
   bar_.reset();
-  run_.deliver(position);
+  run_.deliver(position, own.pattern);
 }
 
 // The model cannot go on from a failure, so the nodes that had not ended start again.
@@ -185,6 +201,40 @@ void DeviceFeeder::recover() {
   open_.clear();
   open_kernels_ = 0;
   find_ready_nodes();
+}
+
+void DeviceFeeder::keep(StateArchive& archive) {
+  archive(device_, open_, open_kernels_, origin_ns_, skipped_);
+  ready_.clear();
+  for (size_t position = first_; position < first_ + slots_.size(); ++position) {
+    Slot& own = slot(position);
+    archive(own.stage, own.id, own.unstarted_predecessors);
+    if (own.stage == Stage::waiting && own.unstarted_predecessors == 0) ready_.insert(position);
+    if (own.stage == Stage::ended) continue;
+    // One that failed in the model must not run again.
+    KernelResult& result = run_.results[position];
+    if (archive.exchange(!result.error.empty())) archive(result);
+  }
+  if (!archive.exchange(skipped_trace_ != nullptr) || !archive.is_loading()) return;
+  skipped_trace_ = run_.trace_of(skipped_, threads_, nullptr);
+}
+
+// Nodes that ended after the state was saved run again.
+void DeviceFeeder::resume(const std::string& state) {
+  if (state.empty()) return;
+  StateArchive archive(state);
+  keep(archive);
+  for (size_t position = first_; position < first_ + slots_.size(); ++position) {
+    if (slot(position).stage == Stage::ended) run_.recall(position);
+  }
+  std::unique_ptr<TraceFile> not_yet_warmed = std::move(skipped_trace_);
+  for (const auto& [id, position] : open_) {
+    DeviceNode work = device_node(position);
+    if (run_.workload.nodes[position].kind == NodeKind::launch && run_.results[position].error.empty())
+      describe_launch(position, work);
+    device_.reopen(id, work);
+  }
+  skipped_trace_ = std::move(not_yet_warmed);
 }
 
 ProgressCallback DeviceFeeder::progress_of(size_t position, const char* activity) {

@@ -24,6 +24,7 @@ class DeviceFeeder {
     std::vector<size_t> successors;
     std::unique_ptr<TraceFile> trace;
     std::optional<size_t> repeats;    // the position of the launch whose time it takes
+    std::optional<uint64_t> pattern;  // if it is the first with that
     bool overlaps_neighbour = false;  // along a programmatic edge, so its time is not its own to reuse
   };
 
@@ -33,14 +34,19 @@ class DeviceFeeder {
   // False if it must wait for the launch that it repeats.
   bool submit(size_t position);
   bool describe_launch(size_t position, DeviceNode& node);
+  DeviceNode device_node(size_t position) const;
   void advance();
   void start(size_t position);
   void end(size_t position);
   void recover();
+  // The device at rest, and where each node stands.
+  void keep(StateArchive& archive);
+  void resume(const std::string& state);
   ProgressCallback progress_of(size_t position, const char* activity);
 
   RunState& run_;
   Device& device_;
+  RunJournal* const journal_;  // if the device's state is to be kept
   const size_t first_;
   const int threads_;
   const bool shows_progress_;
@@ -48,9 +54,10 @@ class DeviceFeeder {
   std::set<size_t> ready_;
   std::map<NodeId, size_t> open_;
   size_t open_kernels_ = 0;
-  bool is_stopped_ = false;             // by the watcher, at the end of a node
-  double origin_ns_ = 0;                // of the device's time 0, which moves when a failure restarts it
-  std::unique_ptr<TraceFile> skipped_;  // of the last launch that was reused, to warm L2 for the next that is not
+  bool is_stopped_ = false;                   // by the watcher, at the end of a node
+  double origin_ns_ = 0;                      // of the device's time 0, which moves when a failure restarts it
+  size_t skipped_ = 0;                        // the last launch that was reused
+  std::unique_ptr<TraceFile> skipped_trace_;  // to warm L2 for the next that is not
   std::optional<ProgressBar> bar_;
   std::pair<size_t, const char*> bar_shows_;
 };

@@ -88,12 +88,19 @@ class InputFinder {
   void collect(const Path& path, int depth) {
     require_whole_folder(path);
     if ((depth == 0 || fs::is_directory(path)) && !is_snapshot(path) && accelsim::is_accel_sim_input(path)) {
-      for (const accelsim::ListedKernel& kernel : accelsim::find_kernels(path).kernels) add(accel_sim_input(kernel));
+      for (const accelsim::ListedKernel& kernel : accelsim::find_kernels(path).kernels) {
+        add(accel_sim_input(kernel));
+        found_.files.push_back(kernel.path);
+      }
+      add_kernel_lists(path);
     } else if (!fs::is_directory(path)) {
-      if (path.extension() == kTraceExtension || (depth == 0 && is_trace_file(path))) add(trace_input(path));
-      if (depth == 0 && path.filename() == "launch.json") add(snapshot_input(path.parent_path()));
+      if (path.extension() == kTraceExtension || (depth == 0 && is_trace_file(path))) {
+        add(trace_input(path));
+        found_.files.push_back(path);
+      }
+      if (depth == 0 && path.filename() == "launch.json") add_snapshot(path.parent_path());
     } else if (is_snapshot(path) || fs::exists(path / "code.sass.zst")) {
-      add(snapshot_input(path));
+      add_snapshot(path);
     } else if (is_capture(path)) {
       add_capture(path);
     } else if (depth < kDeepestFolder) {
@@ -119,6 +126,19 @@ class InputFinder {
     lacks_order_ = true;
   }
 
+  void add_snapshot(const Path& folder) {
+    add(snapshot_input(folder));
+    for (const char* name : {"launch.json", "code.sass.zst", "before.bin.zst", "after.bin.zst"})
+      found_.files.push_back(folder / name);
+  }
+
+  void add_kernel_lists(const Path& path) {
+    if (!fs::is_directory(path)) return found_.files.push_back(path);
+    for (const Path& entry : sorted_entries(path)) {
+      if (entry.filename() == "traces" || entry.filename().string().starts_with("kernelslist")) add_kernel_lists(entry);
+    }
+  }
+
   void append_loose_launches() {
     append(found_.workload, launches_on_one_stream(found_.launches.size() - ordered_), ordered_);
     ordered_ = found_.launches.size();
@@ -132,11 +152,13 @@ class InputFinder {
     ordered_ = found_.launches.size();
     lacks_order_ |= !capture->records_order();
     ++captures_;
+    found_.files.insert(found_.files.end(), {folder / kCaptureIndexName, folder / kCapturePagesName});
     add_omissions(folder / "..");
   }
 
   void add_omissions(const Path& process) {
     if (!processes_.insert(fs::weakly_canonical(process)).second) return;
+    found_.files.push_back(process / kCaptureSummaryName);
     for (const auto& [what, count] : read_omissions(process)) found_.workload.omissions[what] += count;
   }
 

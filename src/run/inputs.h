@@ -34,6 +34,7 @@ struct RunInput {
   std::vector<LaunchInput> launches;  // which the workload's nodes name by index
   Workload workload;
   std::vector<std::string> notes;  // what a reader of the total should know about this input
+  std::vector<Path> files = {};    // that it is read from
 };
 
 // The parts of a folder follow each other. Throws InputError if the path holds nothing that we can read.

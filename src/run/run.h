@@ -6,6 +6,8 @@
 
 namespace warpglass {
 
+class RunJournal;
+
 struct RunOptions {
   std::string kernels;                 // see choose_launches
   bool cold = false;                   // flush the caches before each launch
@@ -20,6 +22,7 @@ struct RunOptions {
   // Called now and then, on any thread. It may throw, to stop the run.
   std::function<void()> checkpoint;
   std::optional<LaunchMode> launch_mode;  // in place of how each node really reached the GPU
+  RunJournal* journal = nullptr;          // for the command line, which keeps and resumes unfinished runs
 };
 
 // A kernel that fails has its error in its result. Bad input throws InputError.

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/write_error.h"
+#include "emu/analysis/clock_use.h"
 #include "gpu/gpu_file.h"
 #include "model/frontend/routes.h"
 #include "run/stopwatch.h"
@@ -20,11 +21,6 @@ LaunchInput with_timed_reading(LaunchInput input, double& seconds) {
     return snapshot;
   };
   return input;
-}
-
-bool stays_on_host(const Transfer& transfer) {
-  return transfer.source && transfer.source->memory != MemoryKind::device &&
-         transfer.destination.memory != MemoryKind::device;
 }
 
 }  // namespace
@@ -48,6 +44,7 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
         copied_to_.insert(transfer.destination.address);
     }
   }
+  if (options.journal != nullptr) options.journal->begin(settings(), workload, rules.isolates_nodes);
 }
 
 std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, const ProgressCallback& progress) {
@@ -57,6 +54,9 @@ std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, cons
       cache_.trace_of(with_timed_reading(launches_[result.index], result.reading_seconds), gpu, threads, progress);
   result.header = trace->info().header;
   result.emulation_seconds = stopwatch.lap() - result.reading_seconds;
+  result.is_steered_by_clock = emu::is_steered_by_clock(trace->info().program);
+  if (result.is_steered_by_clock) warn("a kernel's path depends on clock(), so the length of its waits may be far off");
+  if (cache_.is_full()) warn("the trace cache cannot be written, as on a full disk; no more traces are kept");
   warn_about(trace->info());
   return trace;
 }
@@ -116,7 +116,18 @@ void RunState::warn(const std::string& text) {
   if (warnings_.insert(text).second && options.on_warning) options.on_warning(text);
 }
 
-void RunState::deliver(size_t position) {
+bool RunState::recall(size_t position) {
+  std::optional<FinishedNode> earlier =
+      options.journal != nullptr ? options.journal->earlier_result(position) : std::nullopt;
+  if (!earlier) return false;
+  results[position] = std::move(earlier->result);
+  if (earlier->pattern) first_with_pattern[*earlier->pattern] = position;
+  deliver(position, earlier->pattern);
+  return true;
+}
+
+void RunState::deliver(size_t position, std::optional<uint64_t> pattern) {
+  if (options.journal != nullptr) options.journal->add(position, {results[position], pattern});
   const std::lock_guard lock(mutex_);
   const auto is_launch = [&](size_t node) { return workload.nodes[node].kind == NodeKind::launch; };
   if (is_launch(position) && rules.on_end) rules.on_end(results[position]);
@@ -126,22 +137,14 @@ void RunState::deliver(size_t position) {
   }
 }
 
+RunResult RunState::settings() const { return {.gpu = gpu, .cold = options.cold, .launch_mode = options.launch_mode}; }
+
 RunResult RunState::take_results() {
-  RunResult run = {
-      .gpu = gpu, .cold = options.cold, .omissions = workload.omissions, .launch_mode = options.launch_mode};
+  FinishedNodes nodes(results.size());
   for (size_t position = 0; position < results.size(); ++position) {
-    const Node& node = workload.nodes[position];
-    KernelResult& result = results[position];
-    if (!done_[position]) continue;
-    if (node.kind == NodeKind::launch) {
-      run.kernels.push_back(std::move(result));
-    } else if (result.timing) {
-      if (std::ranges::any_of(node.transfers, stays_on_host))
-        ++run.omissions["copies within the host, which its CPU does"];
-      run.transfers.push_back({node, result.start_ns.value_or(0), result.timing->nanoseconds, result.timing->counters});
-    }
+    if (done_[position]) nodes[position] = {std::move(results[position])};
   }
-  return run;
+  return gather_results(settings(), workload, rules.isolates_nodes, std::move(nodes));
 }
 
 }  // namespace warpglass

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "model/frontend/launch_path.h"
-#include "run/runner.h"
+#include "run/run_journal.h"
 #include "run/trace_cache.h"
 
 namespace warpglass {
@@ -26,7 +26,9 @@ class RunState {
   bool should_retry(size_t position);
   void warn(const std::string& text);
   // The node's result is whole.
-  void deliver(size_t position);
+  void deliver(size_t position, std::optional<uint64_t> pattern);
+  // Delivers the node's result from the run that this one resumes. False if there is none.
+  bool recall(size_t position);
 
   RunResult take_results();
 
@@ -39,6 +41,7 @@ class RunState {
   std::map<uint64_t, size_t> first_with_pattern;  // for RunOptions::reuse, which has one thread
 
  private:
+  RunResult settings() const;
   void warn_about(const TraceInfo& trace);
 
   const std::vector<LaunchInput>& launches_;

@@ -10,6 +10,7 @@ namespace warpglass {
 namespace {
 
 void run_alone(RunState& run, Device& device, size_t position, int threads, bool shows_progress) {
+  if (run.recall(position)) return;
   device.restart(run.options.simulation);
   if (run.rules.plants_profiler_residue) leave_profiler_residue(device, run.gpu);
   DeviceFeeder(run, device, position, position + 1, threads, shows_progress).run();
@@ -39,22 +40,6 @@ void run_on_one_device(RunState& run) {
     run_alone(run, device, position, options.threads, options.shows_progress);
 }
 
-void lay_end_to_end(RunState& run) {
-  double end = 0;
-  std::optional<Executor> before;
-  for (size_t position = 0; position < run.results.size(); ++position) {
-    KernelResult& result = run.results[position];
-    const Node& node = run.workload.nodes[position];
-    if (!result.timing) continue;
-    const Executor executor = node.kind == NodeKind::launch ? Executor::sms : executor_of(node.transfers, run.gpu);
-    const double gap =
-        before ? edge_nanoseconds(EdgeKind::stream, *before, executor, {run.paths[position].route}, run.gpu) : 0;
-    result.start_ns = end + gap;
-    end += gap + result.timing->nanoseconds;
-    before = executor;
-  }
-}
-
 }  // namespace
 
 RunResult run_nodes(const std::vector<LaunchInput>& launches, const Workload& workload, const GpuConfig& gpu,
@@ -67,7 +52,6 @@ RunResult run_nodes(const std::vector<LaunchInput>& launches, const Workload& wo
   } else {
     run_on_one_device(run);
   }
-  if (rules.isolates_nodes) lay_end_to_end(run);
   return run.take_results();
 }
 

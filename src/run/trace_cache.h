@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "base/progress.h"
@@ -24,14 +25,17 @@ class TraceCache {
   // Removes the launch's trace from the cache. False if it was not there.
   bool forget(const LaunchInput& input, const GpuConfig& gpu) const;
 
+  // A trace could not be written there, so no more are kept.
+  bool is_full() const { return is_full_; }
+
  private:
   std::optional<Path> cached_path(const LaunchInput& input, const GpuConfig& gpu) const;
   Path scratch_file() const;
-  void trim() const;
 
   TemporaryFolder scratch_;
   std::optional<Path> folder_;
   uint64_t most_bytes_;
+  mutable std::atomic<bool> is_full_ = false;
 };
 
 // Whether a trace holds for this GPU; one in which blocks met through memory holds for one residency only.

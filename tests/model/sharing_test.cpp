@@ -166,7 +166,7 @@ TEST(CarryOver, AWriteTakesTheOtherPartitionsCopyAway) {
   const Settings halves = {"l2.partitions=2"};
   // With two SMs each, two contexts are in different partitions.
   const auto reread = [&](uint64_t writer_context) {
-    TestKernel reader = streamer(false, kData, 1, 64), writer = streamer(true, kData, 1, 64);
+    TestKernel reader = streamer(false, kData, 1, 32), writer = streamer(true, kData, 1, 32);
     reader.sms = writer.sms = 2;
     TestProgram program;
     program.launch(reader, {.context = 1});

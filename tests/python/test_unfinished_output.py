@@ -72,10 +72,11 @@ def test_a_signal_leaves_the_earlier_result(warpglass, build_folder, command, ho
     earlier = content("out")
     with held_halfway(build_folder / "warpglass", *command, "run") as (process, output):
         output.close() if how == signal.SIGPIPE else process.send_signal(how)
-        assert (process.wait(60), process.stderr.read()) == (-how, b"")
-    assert {name: data for name, data in content("out").items() if not name.startswith(".")} == earlier
+        assert process.wait(60) == -how
+    whole = {name: data for name, data in content("out").items() if not name.endswith((".partial.json", ".resume"))}
+    assert {name: data for name, data in whole.items() if not name.startswith(".")} == earlier
     if how != signal.SIGKILL:
-        assert (content("out"), content("tmp")) == (earlier, {})
+        assert (whole, content("tmp")) == (earlier, {})
         assert not list(Path("cache").rglob("*.partial"))
 
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "report/placement.h"
 #include "test_program.h"
 
 namespace warpglass {
@@ -103,6 +104,14 @@ TEST_F(Running, CopiesThatQueueForTheirEngineHoldNoLaunchBack) {
 TEST_F(Running, ACopyWithinTheHostIsCountedAsLeftOut) {
   input.workload.nodes.push_back({.kind = NodeKind::copy, .transfers = {{pinned(), pinned(), 4096}}});
   EXPECT_EQ(run().omissions, (Omissions{{"copies within the host, which its CPU does", 1}}));
+}
+
+TEST_F(Running, AWaitOnTheClockGetsAWarningAndANote) {
+  add({.code = "CS2R R6, SR_CLOCKLO\nISETP.LT.U32.AND P0, PT, R6, 0x64, PT\n@P0 EXIT"});
+  std::vector<std::string> warnings;
+  const RunResult result = run({.on_warning = [&](const std::string& text) { warnings.push_back(text); }});
+  EXPECT_THAT(warnings, testing::Contains(HasSubstr("depends on clock()")));
+  EXPECT_THAT(notes_on_total(result), testing::Contains(HasSubstr("depend on clock()")));
 }
 
 TEST_F(Running, ALaunchThatFailsInTheModelLeavesTheOthersTheirResults) {

@@ -8,6 +8,7 @@
 #include "base/thread_pool.h"
 #include "base/write_error.h"
 #include "cli/gpu_arguments.h"
+#include "cli/own_inputs.h"
 #include "emu/comparison.h"
 #include "run/inputs.h"
 #include "trace/trace_writer.h"
@@ -35,6 +36,8 @@ class Emulate : public Command {
     for (const LaunchInput& input : inputs) {
       if (!input.is_snapshot()) throw InputError("{} is a trace; only a snapshot can be emulated", input.label);
     }
+    if (!memory_file_.empty())
+      refuse_to_overwrite(gpu_.with_gpu_file(find_workload(input_).files), "--write-memory", memory_file_);
     if (!memory_file_.empty() && inputs.size() != 1)
       throw InputError("--write-memory takes one snapshot, but {} holds {}", input_, inputs.size());
     if (format_ != "native" && output_folder_.empty()) throw InputError("--format {} needs -o FOLDER", format_);

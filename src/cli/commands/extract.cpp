@@ -37,6 +37,10 @@ class ExtractCommand : public Command {
 
   ExitStatus run() override {
     if ((number_ == 0) != folder_.empty()) throw InputError("--launch and --output go together");
+    const bool holds_capture = !folder_.empty() && (is_capture(folder_) || !process_folders(folder_).empty() ||
+                                                    std::filesystem::exists(Path(folder_) / kCaptureSummaryName));
+    if (holds_capture)
+      throw InputError("{} holds a capture, which a snapshot there would hide; name a new folder", folder_);
     std::vector<CaptureReader> readers;
     for (const Path& folder : capture_folders(capture_)) readers.emplace_back(folder);
     if (number_ == 0) {

@@ -8,6 +8,7 @@ class Sim : public SimulationCommand {
   void declare(Arguments& arguments) override {
     arguments.positional("INPUT", input_, "A snapshot, a capture or folder of them, a trace, or Accel-Sim files");
     SimulationCommand::declare(arguments);
+    arguments.flag("--resume", resumes_.emplace(), "Go on where the same command was interrupted");
   }
 
   ExitStatus run() override { return simulate(input_); }

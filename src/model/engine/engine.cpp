@@ -43,6 +43,12 @@ void Engine::wake(UnitId id, Cycle time) {
   window_ = std::min(window_, due_[id]);
 }
 
+bool Engine::rests_but_for(UnitId id) const {
+  const bool has_mail = senders_[id] != 0 || inboxes_[id].next_window(window_ - 1) != kNever;
+  return !has_mail &&
+         std::ranges::all_of(units_, [&](const Unit* unit) { return unit->id() == id || due_[unit->id()] == kNever; });
+}
+
 void Engine::run_window() {
   active_.clear();
   for (Unit* unit : units_) {

@@ -22,6 +22,10 @@ class Engine {
   Cycle next_time() const { return window_ == kNever ? kNever : window_ * span_; }
   // For a unit that was given work from outside. `time` is not before the last limit.
   void wake(UnitId id, Cycle time);
+  // Whether no message is on its way, and no other unit than this has anything to do.
+  bool rests_but_for(UnitId id) const;
+
+  void keep(StateArchive& archive);
 
  private:
   void run_window();

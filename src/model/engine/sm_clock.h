@@ -20,6 +20,8 @@ class SmClock {
 
   double nanoseconds_at(Cycle cycle) const;
 
+  void keep(StateArchive& archive);
+
  private:
   struct Change {
     Cycle cycle;

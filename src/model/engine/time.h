@@ -6,6 +6,9 @@
 
 namespace warpglass {
 
+// What a part of the model still holds when the device is at rest is listed by its keep(), in lasting_state.cpp.
+class StateArchive;
+
 // SM cycles since the device began.
 using Cycle = uint64_t;
 inline constexpr Cycle kNever = UINT64_MAX;

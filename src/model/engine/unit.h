@@ -75,6 +75,8 @@ class alignas(64) Unit {
     outlet_->post(to, message);
   }
 
+  virtual void keep(StateArchive& archive);
+
  protected:
   virtual void account_changed() {}
 

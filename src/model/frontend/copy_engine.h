@@ -35,6 +35,8 @@ class CopyEngine {
   Cycle next_action() const { return next_; }
   void act();
 
+  void keep(StateArchive& archive);
+
  private:
   // One side of a transfer, in the GPU's memory.
   struct Pass {

@@ -42,9 +42,14 @@ class Frontend {
   Cycle preload_start(NodeId node) const { return nodes_[node].preload_start.value_or(nodes_[node].times.start); }
   bool has_lost_parameters(NodeId node) const { return nodes_[node].has_lost_parameters; }
   bool is_idle() const { return unfinished_ == 0; }
+  bool runs_nothing() const { return running_ == 0; }
+  // For a node that had not started when the state was saved.
+  void give_plan(NodeId node, const LaunchPlan* plan) { nodes_[node].work.plan = plan; }
 
   // The nodes that have started or ended, in that order, for whoever drives the device to take.
   std::vector<NodeId> newly_started, newly_ended;
+
+  void keep(StateArchive& archive);
 
  private:
   enum class EventKind : uint8_t { end, release, start, turn };

@@ -15,6 +15,8 @@ class HostLink : public Unit {
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
 
+  void keep(StateArchive& archive) override;
+
  private:
   struct Prepared {
     Executor engine;

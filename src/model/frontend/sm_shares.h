@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "gpu/occupancy.h"
+#include "model/engine/time.h"
 
 namespace warpglass {
 
@@ -14,6 +15,8 @@ class SmShares {
 
   // By SM, whether it is the context's. Throws InputError if no GPC of the share holds such a cluster.
   const std::vector<bool>& of(uint64_t context, uint32_t sms, uint32_t cluster_blocks);
+
+  void keep(StateArchive& archive);
 
  private:
   std::vector<bool> take(uint32_t sms);

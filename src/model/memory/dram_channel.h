@@ -17,6 +17,8 @@ class DramChannel : public Unit, private DramChoices {
 
   uint64_t queued_write_sectors(NodeId node) const;
 
+  void keep(StateArchive& archive) override;
+
  private:
   struct Request {
     uint64_t row;

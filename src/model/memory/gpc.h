@@ -18,6 +18,8 @@ class Gpc : public Unit {
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
 
+  void keep(StateArchive& archive) override;
+
  private:
   // One SM's read or atomic. The first of a chain has gone to L2.
   struct alignas(32) Reader {

@@ -19,6 +19,8 @@ class L2Slice : public Unit {
   // The arrival of the last acknowledgement that it sent.
   Cycle last_write_done() const { return last_write_done_; }
 
+  void keep(StateArchive& archive) override;
+
  private:
   void account_changed() override;
   Ticks busy() const;

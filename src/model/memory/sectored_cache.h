@@ -49,6 +49,8 @@ class SectoredCache {
   // Drops every line.
   void clear();
 
+  void keep(StateArchive& archive);
+
  private:
   // A set is its clock, then short tags and ranks, then the lines, so that a miss reads little.
   uint32_t* words_of(uint32_t set) { return reinterpret_cast<uint32_t*>(storage_.data() + set * set_bytes_); }

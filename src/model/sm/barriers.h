@@ -18,6 +18,8 @@ class Barriers {
 
   std::string describe_wait(WarpId id) const;
 
+  void keep(StateArchive& archive);
+
  private:
   // Masks here are of warps by their number in the block.
   struct NamedBarrier {

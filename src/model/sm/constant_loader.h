@@ -13,6 +13,8 @@ class ConstantLoader {
   void fetched(uint32_t line);
   FetchCache& cache() { return cache_; }
 
+  void keep(StateArchive& archive);
+
  private:
   struct WaitingLoad {
     PendingResult result;

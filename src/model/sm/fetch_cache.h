@@ -22,6 +22,8 @@ class FetchCache {
   // The table of lines has grown, and may have moved.
   void renumber(std::span<const FetchLine> lines);
 
+  void keep(StateArchive& archive);
+
  private:
   enum class State : uint8_t { absent, requested, present, used };
 

@@ -48,6 +48,8 @@ class L1Cache {
 
   bool is_backed_up() const { return backed_up_; }
 
+  void keep(StateArchive& archive);
+
  private:
   void request(Message message);
   bool can_send(const Message& message) const;

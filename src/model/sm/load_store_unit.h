@@ -21,6 +21,8 @@ class LoadStoreUnit {
   L1Cache l1;
   RemoteShared remote;
 
+  void keep(StateArchive& archive);
+
  private:
   struct SubCoreQueue {
     std::array<Cycle, 64> departures = {};

@@ -24,6 +24,8 @@ class Mbarriers {
 
   std::string describe_waits(WarpId id) const;
 
+  void keep(StateArchive& archive);
+
  private:
   struct Sleeper {
     PendingResult result;

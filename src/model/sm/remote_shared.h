@@ -16,6 +16,8 @@ class RemoteShared {
   void serve(const Message& request);
   void receive_reply(const Message& reply);
 
+  void keep(StateArchive& archive);
+
  private:
   SmContext& context_;
   OrderedResults& results_;

@@ -35,6 +35,8 @@ class Sm : public Unit {
   // Appends one line for each resident warp.
   void describe_waits(std::vector<std::string>& lines) const;
 
+  void keep(StateArchive& archive) override;
+
  private:
   struct SubCore {
     std::array<uint16_t, kPipes> slots_by_pipe = {};  // of their next instruction

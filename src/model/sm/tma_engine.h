@@ -26,6 +26,8 @@ class TmaEngine {
   void receive_data(const Message& data);
   void write_done();
 
+  void keep(StateArchive& archive);
+
  private:
   struct Command {
     BulkTransfer transfer;

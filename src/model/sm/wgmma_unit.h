@@ -19,6 +19,8 @@ class WgmmaUnit {
 
   uint64_t busy_cycles() const { return busy_cycles_; }
 
+  void keep(StateArchive& archive);
+
  private:
   struct Operation {
     const TimedInstruction* instruction;

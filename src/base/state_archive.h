@@ -1,0 +1,81 @@
+// Saves objects as bytes, and loads them, for one build to go on where it stopped. It is no stored format.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "base/error.h"
+
+namespace warpglass {
+
+// One function lists an object's members for both directions: a member `keep(archive)`, or a free `keep(archive, x)`.
+class StateArchive {
+ public:
+  StateArchive() = default;
+  explicit StateArchive(std::string_view saved) : unread_(saved) {}
+
+  bool is_loading() const { return unread_.has_value(); }
+  std::string take_bytes() { return std::move(bytes_); }
+
+  template <class... Items>
+  void operator()(Items&... items) {
+    (pass(items), ...);
+  }
+
+  void pass_bytes(void* data, size_t size) {
+    if (!is_loading()) return static_cast<void>(bytes_.append(static_cast<const char*>(data), size));
+    if (size > unread_->size()) throw InputError("the saved state is cut short");
+    unread_->copy(static_cast<char*>(data), size);
+    unread_->remove_prefix(size);
+  }
+
+  // Returns what was saved.
+  template <class Value>
+  Value exchange(Value value) {
+    pass(value);
+    return value;
+  }
+
+ private:
+  template <class Item>
+  void pass(Item& item) {
+    if constexpr (requires { item.keep(*this); }) {
+      item.keep(*this);
+    } else if constexpr (requires { keep(*this, item); }) {
+      keep(*this, item);
+    } else if constexpr (std::is_trivially_copyable_v<Item>) {
+      pass_bytes(&item, sizeof item);
+    } else if constexpr (requires { item.second; }) {
+      (*this)(item.first, item.second);
+    } else if constexpr (requires { item.has_value(); }) {
+      if (exchange(item.has_value())) pass(item ? *item : item.emplace());
+    } else {
+      if constexpr (requires { item.resize(0); }) item.resize(exchange(item.size()));
+      for (auto& element : item) pass(element);
+    }
+  }
+
+  void pass(std::string& text) {
+    text.resize(exchange(text.size()));
+    pass_bytes(text.data(), text.size());
+  }
+
+  void pass(std::vector<bool>& flags) {
+    const auto bytes = exchange(std::vector<uint8_t>(flags.begin(), flags.end()));
+    flags.assign(bytes.begin(), bytes.end());
+  }
+
+  template <class Key, class Value>
+  void pass(std::map<Key, Value>& map) {
+    const auto entries = exchange(std::vector<std::pair<Key, Value>>(map.begin(), map.end()));
+    if (is_loading()) map = {entries.begin(), entries.end()};
+  }
+
+  std::string bytes_;
+  std::optional<std::string_view> unread_;
+};
+
+}  // namespace warpglass

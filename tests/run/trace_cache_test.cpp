@@ -1,0 +1,62 @@
+#include "run/trace_cache.h"
+
+#include <gmock/gmock.h>
+
+#include "base/write_error.h"
+#include "run/cache_folder.h"
+#include "test_program.h"
+
+namespace warpglass {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Caching : public testing::Test {
+ protected:
+  Caching() {
+    setenv("WARPGLASS_CACHE_DIR", root.path().c_str(), 1);
+    create_folder(folder);
+  }
+  ~Caching() override { unsetenv("WARPGLASS_CACHE_DIR"); }
+
+  // Later ones count as used later.
+  Path put(int number, uint64_t bytes) const {
+    Path file = folder / fmt::format("{:016x}.wgtrace", number);
+    write_file(file, std::string(bytes, 0));
+    fs::last_write_time(file, fs::file_time_type::clock::now() - std::chrono::minutes(100 - number));
+    return file;
+  }
+
+  const TemporaryFolder root;
+  const Path folder = root.path() / "traces";
+};
+
+TEST_F(Caching, TheFolderIsListedOnlyWhenItsTallyPassesTheLimit) {
+  put(1, 100);
+  count_cached_trace(folder, 100, 1000);
+  const Path uncounted = put(0, 5000);
+  put(2, 800);
+  count_cached_trace(folder, 800, 1000);
+  EXPECT_TRUE(fs::exists(uncounted));
+  const Path newest = put(3, 200);
+  count_cached_trace(folder, 200, 1000);
+  EXPECT_THAT(std::vector<Path>(fs::directory_iterator(folder), {}), testing::ElementsAre(newest));
+}
+
+TEST_F(Caching, AFullDiskOnlyTurnsTheCacheOff) {
+  int refusals = 0;
+  const LaunchInput input = {.provide_trace =
+                                 [&](const Path& file) {
+                                   if (file.parent_path() == folder) throw WriteError(file, (++refusals, ENOSPC));
+                                   write_trace(sleeper(10), file);
+                                   return file;
+                                 },
+                             .fingerprint = [] { return "one"; }};
+  const TraceCache cache;
+  for (int turn = 0; turn < 2; ++turn) EXPECT_NE(cache.trace_of(input, program_gpu(), 1, nullptr), nullptr);
+  EXPECT_TRUE(cache.is_full());
+  EXPECT_EQ(refusals, 1);
+}
+
+}  // namespace
+}  // namespace warpglass
