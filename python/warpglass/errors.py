@@ -15,3 +15,9 @@ class CompileError(InputError):
 
 class KernelError(Exception):
     """A kernel could not run to its end. The message names the block, the warp and the instruction."""
+
+
+def plain_message(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return f"this needs the Python package '{error.name}'; install it with pip"
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)

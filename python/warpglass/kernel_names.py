@@ -11,7 +11,7 @@ def demangle(name: str) -> str:
         return name
     function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
     function.restype = ctypes.c_void_p
-    pointer = function(name.encode(), None, None, None)
+    pointer = function(name.encode(errors="replace"), None, None, None)
     if not pointer:
         return name
     text = ctypes.string_at(pointer).decode(errors="replace")

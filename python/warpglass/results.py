@@ -1,15 +1,16 @@
 """The results that `warpglass sim --json` writes, for reports, sweeps and comparisons."""
 
+import contextlib
 import itertools
-import json
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from warpglass.errors import InputError
-from warpglass.files import read_text
+from warpglass.json_text import read_json
 from warpglass.kernel_names import demangle, plain_name
+from warpglass.limits import LARGEST_FIGURE
 
 Document = dict[str, Any]
 
@@ -24,11 +25,14 @@ def ratio(part: float, whole: float) -> float:
     return part / whole if whole > 0 else 0.0
 
 
-def numbers(values: dict[str, Any]) -> dict[str, float]:
-    converted = {name: float(value) for name, value in values.items()}
-    if not all(map(math.isfinite, converted.values())):
+def finite(value: Any) -> float:
+    if not abs(number := float(value)) < LARGEST_FIGURE:
         raise ValueError("a figure is not finite")
-    return converted
+    return number
+
+
+def numbers(values: dict[str, Any]) -> dict[str, float]:
+    return {name: finite(value) for name, value in values.items()}
 
 
 def launch_gap(run: Document, kernel: Document) -> float:
@@ -45,8 +49,8 @@ class Node:
         self.layer = str(document.get("tag") or "")
         self.operator = str(document.get("operator") or "")
         self.stream = int(document.get("stream", 0))
-        self.start_ns = float(document.get("start_ns", 0))
-        self.nanoseconds = float(document.get("time_ns", 0))
+        self.start_ns = finite(document.get("start_ns", 0))
+        self.nanoseconds = finite(document.get("time_ns", 0))
 
     @property
     def end_ns(self) -> float:
@@ -111,14 +115,20 @@ class Kernel(Node):
 class Total:
     """Of a run, a layer or an operator."""
 
-    def __init__(self, document: Document, failures: int = 0) -> None:
-        self.nanoseconds = float(document.get("time_ns", 0))
+    def __init__(self, document: Document, failures: int = 0, is_partial: bool = False) -> None:
+        self.nanoseconds = finite(document.get("time_ns", 0))
         self.kernels = int(document.get("kernels", 0))
         self.kernel_nanoseconds = float(document.get("kernel_time_ns", 0))
         self.transfers = int(document.get("transfers", 0))
         self.transfer_nanoseconds = float(document.get("transfer_time_ns", 0))
         self.failed = max(int(document.get("failed", 0)), failures)
-        self.is_complete = bool(document.get("complete", True)) and not self.failed
+        self.unfinished = int(document.get("unfinished", 0))  # launches, copies and memsets that were not run
+        self.is_partial = is_partial or self.unfinished > 0  # the run was interrupted
+        self.is_complete = bool(document.get("complete", True)) and not self.failed and not self.is_partial
+
+
+def total_of(run: Document) -> Total:
+    return Total(run.get("total", {}), len(run.get("failures", [])), bool(run.get("partial")))
 
 
 @dataclass
@@ -157,27 +167,33 @@ def run_of(document: Document) -> Run:
         document,
         kernels,
         [Transfer(transfer) for transfer in document.get("transfers", [])],
-        Total(document.get("total", {}), len(document.get("failures", []))),
+        total_of(document),
         {what: int(count) for what, count in document.get("left_out", {}).items()},
         [str(note) for note in document.get("notes", [])],
     )
 
 
-MALFORMED = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, ZeroDivisionError)
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
-def not_results(path: Path, error: Exception) -> InputError:
-    detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-    return InputError(f"{path} is not what `warpglass sim --json` writes: {detail}")
+@contextlib.contextmanager
+def reading_results(source: object) -> Iterator[None]:
+    """Blames the file for a key that is missing or has the wrong type."""
+    try:
+        yield
+    except MALFORMED as error:
+        detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{source} is not what `warpglass sim --json` writes: {detail}") from error
+
+
+def checked_format(document: Any, path: Path) -> Document:
+    if not isinstance(document, dict):
+        raise InputError(f"{path} is not what `warpglass sim --json` writes: it holds no JSON object")
+    if document.get("results", FORMAT) != FORMAT:
+        raise InputError(f"{path}: this version cannot read results of format {document['results']!r:.40}")
+    return document
 
 
 def read_run(path: Path) -> Run:
-    try:
-        document = json.loads(read_text(path))
-        if document.get("results", FORMAT) != FORMAT:
-            raise InputError(f"{path}: this version cannot read results of format {document['results']!r}")
-        return run_of(document)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
-    except MALFORMED as error:
-        raise not_results(path, error) from error
+    with reading_results(path):
+        return run_of(checked_format(read_json(path), path))

@@ -62,6 +62,7 @@ class Total:
     transfer_time_ns: float
     failed: int
     complete: bool
+    unfinished: int = 0
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ class Results(Sequence[KernelResult]):
         self.launch_mode: str | None = run["launch_mode"]
         self.total = Total(**_fields_of(Total, run["total"]))
         self.time_ns = self.total.time_ns
-        self.complete = self.total.complete
+        self.partial: bool = run.get("partial", False)
+        self.complete = self.total.complete and not self.partial
         self.tags = {name: Total(**_fields_of(Total, entry)) for name, entry in run["tags"].items()}
         self.operators = {name: Total(**_fields_of(Total, entry)) for name, entry in run["operators"].items()}
         self.transfers = tuple(TransferResult(**_fields_of(TransferResult, entry)) for entry in run["transfers"])
@@ -107,7 +109,7 @@ class Results(Sequence[KernelResult]):
 
     def __repr__(self) -> str:
         work = counted_work(len(self), len(self.transfers))
-        mark = "" if self.complete else f" ({incomplete_mark(len(self.failures))})"
+        mark = "" if self.complete else f" ({incomplete_mark(len(self.failures), self.partial, self.total.unfinished)})"
         left_out = f"; {counted(sum(self.left_out.values()), 'item')} in left_out" if self.left_out else ""
         return f"<Results: {work} in {self.time_ns / 1000:,.1f} us on the {self.gpu}{mark}{left_out}>"
 

@@ -1,7 +1,6 @@
 """The raw readings of the microbenchmarks: taking them, and keeping them in a file."""
 
 import json
-import math
 import statistics
 import subprocess
 import sys
@@ -10,6 +9,8 @@ from pathlib import Path
 from warpglass.calibration import nsight
 from warpglass.errors import InputError
 from warpglass.files import read_text, write_file
+from warpglass.json_text import parse_json
+from warpglass.limits import LARGEST_FIGURE
 
 FORMAT = 1
 # These run again under Nsight Compute, which empties the caches and adds its counters. Their names then start "cold.".
@@ -27,10 +28,7 @@ class Readings:
 
     @staticmethod
     def parse(text: str, source: object) -> "Readings":
-        try:
-            values = json.loads(text)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{source}:{error.lineno}: not valid JSON: {error.msg}") from error
+        values = parse_json(text, source)
         if not isinstance(values, dict) or "format" not in values:
             raise InputError(f"{source} holds no readings; `warpglass tune --save-readings` writes them")
         if values["format"] != FORMAT:
@@ -52,8 +50,8 @@ class Readings:
         if value is None or value == []:
             raise MissingReading(name)
         numbers = value if isinstance(value, list) else [value]
-        if not all(isinstance(x, int | float) and math.isfinite(x) for x in numbers):
-            raise InputError(f"the reading {name} is not a number: {value!r}")
+        if not all(isinstance(x, int | float) and abs(x) <= LARGEST_FIGURE for x in numbers):
+            raise InputError(f"the reading {name} is not a number: {value!r:.80}")
         return [float(x) for x in numbers]
 
     def __getitem__(self, name: str) -> float:

@@ -17,6 +17,7 @@ from warpglass.calibration.launches import Launch
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.kernel_names import demangle
+from warpglass.outputs import refuse_overwrite, require_writable
 
 Ranges = list[range]
 _ENDLESS = sys.maxsize
@@ -106,11 +107,12 @@ def main(arguments: list[str]) -> int:
 
         return run_suites("measure", arguments, measure_step)
     options = parse(arguments)
+    program = shutil.which(options.command[0]) or ""
+    refuse_overwrite("-o", options.output, map(Path, filter(os.path.isfile, (program, *options.command[1:]))))
     nsight.find_ncu()
-    if not shutil.which(options.command[0]):
+    if not program:
         raise InputError(f"cannot run '{options.command[0]}': no such program")
-    if options.output.is_dir() or not os.access(options.output.parent, os.W_OK):
-        raise InputError(f"cannot write {options.output}")
+    require_writable(options.output)
 
     runs = []
     for run in range(options.repeats):

@@ -5,6 +5,7 @@ from pathlib import Path
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.files import replacing
+from warpglass.outputs import refuse_overwrite
 from warpglass.profile.formats import format_for
 from warpglass.profile.recording import open_recording
 from warpglass.profile.timeline import View, build_chart
@@ -30,10 +31,12 @@ def main(arguments: list[str]) -> int:
 
     write, most_points = format_for(options.output)
     view = View(options.since, options.until, options.smooth_window_s, most_points)
-    chart = build_chart(open_recording(options.profile), view)
+    recording = open_recording(options.profile)
+    refuse_overwrite("-o", options.output, recording.files)
+    chart = build_chart(recording, view)
+    for line in chart.notes:
+        print(line)
     options.output.parent.mkdir(parents=True, exist_ok=True)
     with replacing(options.output) as partial:
         write(chart, partial)
-    for line in chart.notes:
-        print(line)
     return 0

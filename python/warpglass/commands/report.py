@@ -8,8 +8,9 @@ from pathlib import Path
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.files import write_file
+from warpglass.outputs import refuse_overwrite
 from warpglass.report.run_page import run_page
-from warpglass.results import MALFORMED, Run, not_results, read_run
+from warpglass.results import Run, read_run, reading_results
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -38,16 +39,13 @@ def main(arguments: list[str]) -> int:
         raise InputError(f"{options.results} is a folder; name one JSON file (a sweep has them under results/)")
     output = options.output or options.results.with_suffix(".html")
     run = read_run(options.results)
-    if output.exists() and output.samefile(options.results):
-        raise InputError(f"the page would overwrite {options.results}; name another with -o")
+    refuse_overwrite("the page (-o)", output, [options.results])
     if options.kernels:
         keep_launches(run, options.kernels)
     if any(not kernel.utilisation for kernel in run.kernels):
         raise InputError(f"{options.results} has no units' utilisation; a report needs results of `warpglass sim`")
-    try:
+    with reading_results(options.results):
         text = run_page(run, options.title or options.results.stem)
-    except MALFORMED as error:
-        raise not_results(options.results, error) from error
     write_file(output, text)
     print(f"Wrote {output}", file=sys.stderr)
     return 0

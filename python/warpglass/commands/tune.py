@@ -12,6 +12,8 @@ from warpglass.calibration.tuning import BASE, tune, values_in
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.files import write_file
+from warpglass.outputs import is_same_file, require_writable, write_each
+from warpglass.tables import printable
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -22,7 +24,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     source.add_argument("--readings", type=Path, metavar="JSON", help="use saved readings, and no GPU")
     options = parser.parse_args(arguments)
     readings_file = options.readings or options.save_readings
-    if readings_file and readings_file.resolve() == options.output.resolve():
+    if readings_file and is_same_file(readings_file, options.output):
         parser.error("the readings and the GPU file need different names")
     return options
 
@@ -49,25 +51,26 @@ def load_gpu(gpu: str | Path) -> str:
     return done.stdout
 
 
+def write_gpu_file(readings: Readings, output: Path) -> None:
+    tuning = tune(readings, values_in(load_gpu(BASE)))
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder) / output.name
+        draft.write_text(tuning.text)
+        load_gpu(draft)
+    write_file(output, tuning.text)
+
+    for probe in readings.failed_probes():
+        print(printable(f"the probe '{probe}' failed"), file=sys.stderr)
+    for reason in tuning.kept:
+        print(f"left as in {BASE}: {reason}", file=sys.stderr)
+    print(f"{output}: {tuning.derived} values from the readings, the rest from {BASE}")
+
+
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     for path in filter(None, (options.output, options.save_readings)):
-        if path.is_dir() or not os.access(path.parent, os.W_OK):
-            raise InputError(f"cannot write {path}")
+        require_writable(path)
     readings = Readings.load(options.readings) if options.readings else take_readings(find_probes())
-    if options.save_readings:
-        readings.save(options.save_readings)
-
-    tuning = tune(readings, values_in(load_gpu(BASE)))
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder) / options.output.name
-        draft.write_text(tuning.text)
-        load_gpu(draft)
-    write_file(options.output, tuning.text)
-
-    for probe in readings.failed_probes():
-        print(f"the probe '{probe}' failed", file=sys.stderr)
-    for reason in tuning.kept:
-        print(f"left as in {BASE}: {reason}", file=sys.stderr)
-    print(f"{options.output}: {tuning.derived} values from the readings, the rest from {BASE}")
+    saving = [lambda: readings.save(options.save_readings)] if options.save_readings else []
+    write_each([*saving, lambda: write_gpu_file(readings, options.output)])
     return 1 if readings.failed_probes() else 0

@@ -33,11 +33,17 @@ class Pairing:
     unpaired: list[list[str]] = field(default_factory=list)  # label and reason
 
 
+def _is_program(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.X_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
 def read_side(path: Path) -> Side:
     if not path.is_dir():
-        with path.open("rb") as file:
-            if os.access(path, os.X_OK) and file.read(4) == b"\x7fELF":
-                raise InputError(f"{path} is a program; to compare two builds, name their work with --study or --input")
+        if _is_program(path):
+            raise InputError(f"{path} is a program; to compare two builds, name their work with --study or --input")
         return {"": read_run(path)}
     is_sweep = (path / "sweep.json").exists()
     if is_sweep and not (path / "results.csv").exists():
@@ -73,7 +79,7 @@ def _pair_runs(name: str, runs: tuple[Run, Run], pairing: Pairing) -> None:
         return f"{name} [{kernel.index}] {kernel.short_name}".strip()
 
     a, b = _by_occurrence(*runs), _by_occurrence(*reversed(runs))
-    if len(a) == len(b) == 1 and a.keys() != b.keys() and not any(run.failures for run in runs):
+    if len(a) == len(b) == 1 and a.keys() != b.keys() and not any(run.failures or run.total.is_partial for run in runs):
         # Two versions of one kernel seldom share a name.
         (first,), (second,) = a.values(), b.values()
         pairing.pairs.append(Pair(f"{label(first)} -> {second.short_name}", first, second, runs))

@@ -1,22 +1,31 @@
 """Whole runs side by side, and what their totals lack."""
 
+from collections.abc import Callable
+
 from warpglass.compare.pairing import Pairing
 from warpglass.compare.table import Table
-from warpglass.report.wording import incomplete_mark
-from warpglass.results import Run
+from warpglass.report.wording import total_mark
+from warpglass.results import Run, Total
+
+
+def _sides(pairing: Pairing, holds: Callable[[Total], bool]) -> list[str]:
+    return [side for at, side in enumerate("AB") if any(holds(runs[at].total) for runs in pairing.runs.values())]
 
 
 def incomplete_sides(pairing: Pairing) -> list[str]:
-    pairs = pairing.runs.values()
-    return [side for at, side in enumerate("AB") if any(not runs[at].total.is_complete for runs in pairs)]
+    return _sides(pairing, lambda total: not total.is_complete)
 
 
 def incomplete_warning(pairing: Pairing) -> str:
-    if not (sides := incomplete_sides(pairing)):
+    causes = []
+    if failed := _sides(pairing, lambda total: total.failed > 0 or not (total.is_complete or total.is_partial)):
+        causes.append(f"launches failed in {' and '.join(failed)}")
+    if partial := _sides(pairing, lambda total: total.is_partial):
+        causes.append(f"launches were not run in the partial results of {' and '.join(partial)}")
+    if not causes:
         return ""
     return (
-        f"Incomplete: launches failed in {' and '.join(sides)}. The totals lack their time, "
-        "so no speed-up here is that of the whole work."
+        f"Incomplete: {'; '.join(causes)}. The totals lack their time, so no speed-up here is that of the whole work."
     )
 
 
@@ -24,7 +33,7 @@ def _remark(runs: tuple[Run, Run]) -> str:
     remarks = []
     for side, run in zip("AB", runs, strict=True):
         if not run.total.is_complete:
-            remarks.append(f"{side} is {incomplete_mark(run.total.failed)}")
+            remarks.append(f"{side} is {total_mark(run.total)}")
         if run.is_back_to_back and not all(each.is_back_to_back for each in runs):
             remarks.append(f"{side} has only launches, back to back")
     return "; ".join(remarks)

@@ -83,7 +83,8 @@ def total_slice(results: Results) -> Slice | None:
     """Spans the run, and says what its total lacks. A lone launch with nothing missing needs none."""
     if len(results) + len(results.transfers) <= 1 and results.complete and not results.left_out:
         return None
-    name = "Total" if results.complete else f"Total ({incomplete_mark(len(results.failures))})"
+    mark = incomplete_mark(len(results.failures), results.partial, results.total.unfinished)
+    name = "Total" if results.complete else f"Total ({mark})"
     details: Details = {"notes": " ".join(results.notes)}
     details |= {f"left out: {what}": count for what, count in results.left_out.items()}
     return Slice(Kind.NOTE, name, 0, max(round(results.time_ns), 1), f"{results.gpu} total", details)

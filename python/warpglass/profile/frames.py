@@ -9,18 +9,23 @@ from typing import TypeVar
 from google.protobuf.message import DecodeError, Message
 
 from warpglass.errors import InputError
+from warpglass.limits import require_piece
+from warpglass.tables import printable
 
 Bytes = bytes | mmap.mmap
 _Trace = TypeVar("_Trace", bound=Message)
 
 
 def warn(message: str) -> None:
-    print(f"warpglass: {message}", file=sys.stderr)
+    print(printable(f"warpglass: {message}"), file=sys.stderr)
 
 
 def map_file(path: Path) -> Bytes:
     with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
+        try:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
+        except OSError as error:
+            raise InputError(f"cannot map {path} into memory: {error.strerror}") from error
 
 
 def read_varint(data: Bytes, at: int) -> tuple[int, int]:
@@ -58,4 +63,5 @@ def parse(path: Path, kind: type[_Trace], data: bytes) -> _Trace:
 def read_frames(path: Path, kind: type[_Trace]) -> Iterator[_Trace]:
     data = map_file(path)
     for start, end in frame_ranges(path, data):
+        require_piece(end - start, path)
         yield parse(path, kind, data[start:end])

@@ -10,6 +10,7 @@ from cupti_profiler.proto.gpu_metrics_pb2 import GpuMetricsTrace
 from numpy.typing import NDArray
 
 from warpglass.errors import InputError
+from warpglass.limits import require_piece
 from warpglass.profile.frames import Bytes, frame_ranges, map_file, parse, read_varint
 
 Times = NDArray[np.int64]
@@ -78,7 +79,7 @@ class GpuFile:
         data = map_file(path)
         try:
             self.frames = [
-                parse(path, GpuMetricsTrace, b"".join(self._set_samples_aside(data, start, end)))
+                parse(path, GpuMetricsTrace, b"".join(self._set_samples_aside(path, data, start, end)))
                 for start, end in frame_ranges(path, data)
             ]
         except IndexError:
@@ -91,8 +92,9 @@ class GpuFile:
         # The first sample may reach far back, so it is never used.
         self.first_time = read_varint(data, self._runs[0].end_at)[0] if self._runs else None
 
-    def _set_samples_aside(self, data: Bytes, at: int, frame_end: int) -> Iterator[bytes]:
+    def _set_samples_aside(self, path: Path, data: Bytes, at: int, frame_end: int) -> Iterator[bytes]:
         """Notes where a frame's samples are, and yields its other fields."""
+        held = 0
         while at < frame_end:
             tag, body = read_varint(data, at)
             if tag & 7 in (1, 5):
@@ -100,11 +102,13 @@ class GpuFile:
             else:
                 number, body = read_varint(data, body)
                 end = body + (number if tag & 7 == 2 else 0)
-            if end > frame_end:
-                raise IndexError("field beyond its frame")
+            if tag < 8 or end > frame_end:
+                raise IndexError("field without a number, or beyond its frame")
             if tag == _SAMPLE_TAG:
                 at = self._note_run(data, at, body, end, frame_end)
             else:
+                held += end - at
+                require_piece(held, path)
                 yield data[at:end]
                 at = end
 

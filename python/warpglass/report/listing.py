@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from warpglass.errors import InputError
 from warpglass.files import read_text
 from warpglass.markup import Html, bar, join, note, table, tag
 from warpglass.report.wording import stall_colour
@@ -53,7 +54,7 @@ def _source_text(file: str) -> list[str]:
     path = Path(file)
     try:
         return read_text(path).split("\n") if path.suffix in _SOURCE_SUFFIXES and path.is_file() else []
-    except (OSError, ValueError):
+    except (InputError, OSError, ValueError):
         return []
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from warpglass.markup import Html, bar, note, panel, table, tag
 from warpglass.report.limit import find_limit
-from warpglass.report.wording import BLUE, ORANGE, duration, incomplete_mark, scaled
+from warpglass.report.wording import BLUE, ORANGE, duration, scaled, total_mark
 from warpglass.results import Kernel, Run, Total, Transfer, ratio
 
 _THINNEST_BAR = 0.002
@@ -49,7 +49,7 @@ def _total_by(title: str, parts: dict[str, Total], groups: dict[str, list[Kernel
             duration(part.transfer_nanoseconds) if part.transfers else "",
             duration(part.nanoseconds),
             f"{ratio(part.nanoseconds, whole.nanoseconds):.1%}",
-            "" if part.is_complete else incomplete_mark(part.failed),
+            total_mark(part),
             bar((ratio(part.nanoseconds, most), BLUE)),
         ]
         for name, part in sorted(parts.items(), key=lambda item: -item[1].nanoseconds)

@@ -4,7 +4,7 @@ from warpglass.markup import Html, note, page, panel, table, tag
 from warpglass.report.kernel_section import kernel_section
 from warpglass.report.listing import instruction_count
 from warpglass.report.overview import kernel_time, overview
-from warpglass.report.wording import counted, counted_work, duration, incomplete_mark
+from warpglass.report.wording import counted, counted_work, duration, total_mark
 from warpglass.results import Kernel, Run
 
 # A browser takes seconds over more rows than this.
@@ -30,7 +30,7 @@ def _summary(run: Run, is_excerpt: bool) -> str:
     text += f" in {mode} mode" if mode else ""
     text += ", each with cold caches" if run.document.get("cold") else ""
     text += f": {duration(total.nanoseconds)} {'back to back' if run.is_back_to_back else 'from start to end'}"
-    text += "" if total.is_complete else f" ({incomplete_mark(total.failed)})"
+    text += "" if total.is_complete else f" ({total_mark(total)})"
     text += f"; the kernels add up to {duration(total.kernel_nanoseconds)}." if total.kernels else "."
     if is_excerpt:
         text += f" This page keeps {counted(len(run.kernels), 'launch')}, of {duration(kernel_time(run.kernels))}."

@@ -1,5 +1,7 @@
 """How figures, units and stall reasons are written and coloured."""
 
+from warpglass.results import Total
+
 BLUE, ORANGE, GREEN, PURPLE, RED, GREY = "#2a74b8", "#e08a1e", "#2f9e63", "#8659b5", "#c63d2f", "#9aa5b1"
 
 # By Nsight Compute's names: what the warp waits for, and its colour.
@@ -81,6 +83,14 @@ def counted_work(launches: int, transfers: int) -> str:
     return ", ".join(parts)
 
 
-def incomplete_mark(failed_launches: int) -> str:
+def incomplete_mark(failed_launches: int, is_partial: bool = False, unfinished: int = 0) -> str:
     """A sweep's job may fail as a whole, with no launch to blame."""
-    return f"incomplete: {counted(failed_launches, 'launch')} failed" if failed_launches else "incomplete"
+    causes = [f"{counted(failed_launches, 'launch')} failed"] if failed_launches else []
+    if is_partial:
+        causes.append("partial results of an interrupted run" + (f", {unfinished:,} not run" if unfinished else ""))
+    return f"incomplete: {'; '.join(causes)}" if causes else "incomplete"
+
+
+def total_mark(total: Total) -> str:
+    """Empty for one that is complete."""
+    return "" if total.is_complete else incomplete_mark(total.failed, total.is_partial, total.unfinished)

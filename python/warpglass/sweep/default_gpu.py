@@ -1,15 +1,16 @@
 """The preset that `sim` takes for an input when no GPU is named. A sweep needs it first, to name and check its jobs."""
 
 import functools
-import json
 import re
 from pathlib import Path
 
 from warpglass.errors import InputError
+from warpglass.json_text import parse_json
 from warpglass.sweep.study import ask
 
 _DEFAULT = "h100"
 _DEEPEST_FOLDER = 3
+_LONGEST_HEADER = 1 << 20
 
 
 def _natural_order(path: Path) -> list[str | int]:
@@ -22,10 +23,10 @@ def _captured_gpu(path: Path) -> str:
     for index in sorted((file for pattern in patterns for file in path.glob(pattern)), key=_natural_order):
         try:
             with index.open("rb") as file:
-                header = json.loads(file.readline())
+                header = parse_json(file.readline(_LONGEST_HEADER).decode(), index)
             if header["capture"] >= 2:
                 return str(header["gpu"])
-        except (KeyError, OSError, TypeError, ValueError):
+        except (InputError, KeyError, OSError, TypeError, ValueError):
             continue  # its job fails with the reason
     return ""
 

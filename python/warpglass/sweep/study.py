@@ -37,6 +37,12 @@ class Study:
     launch_mode: str = ""
     gpu_by_input: dict[str, str] = field(default_factory=dict)  # where the user named no GPU
 
+    @property
+    def files(self) -> list[Path]:
+        """All that it was read from, and its inputs."""
+        sources = [source for configuration in self.configurations for source in configuration.sources]
+        return [*filter(None, [self.source]), *sources, *self.inputs.values()]
+
     def configurations_for(self, input_name: str) -> list[Configuration]:
         gpu = self.gpu_by_input.get(input_name)
         return [configuration for configuration in self.configurations if gpu in (None, configuration.gpu)]

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
+from warpglass.files import read_text
 from warpglass.sweep.fingerprints import stamp
 from warpglass.sweep.study import file_name, find_simulator
 from warpglass.sweep.suites import App, add_suite_options, choose_apps, expanded_path, read_definitions
@@ -77,7 +78,7 @@ def run_suites(name: str, arguments: list[str], step_of: Callable[[Path, App], S
         folder = root / app.name
         done = folder / f".{name}-done"
         request = ascii((command, stamp(Path(command[0])), app.kernel_filter, others))
-        is_kept = done.exists() and step.output.exists() and done.read_text() == request
+        is_kept = done.exists() and step.output.exists() and read_text(done) == request
         print(printable(f"[{number}/{len(runs)}] {app.name}{': already done' * is_kept}"), file=sys.stderr, flush=True)
         if is_kept:
             continue
