@@ -63,7 +63,7 @@ def _paths(value: Value) -> list[Path]:
             return [_beside(value, text)]
     matches = sorted(glob.glob(os.path.expanduser(text), root_dir=value.path.absolute().parent))
     if not matches:
-        raise value.error(f"there is no input {_beside(value, text)}")
+        raise value.error(f"there is no input {_beside(value, text)}{value.slip}")
     return [_beside(value, match) for match in matches]
 
 
@@ -143,5 +143,5 @@ def _configure(simulator: Path, name: str, gpu: str, gpu_line: Value, lines: dic
                 configure(simulator, name, gpu, dict(itertools.islice(settings.items(), count)))
             except InputError as earlier:
                 if str(earlier) == str(error):
-                    raise line.error(str(error)) from error
+                    raise line.error(f"{error}{line.slip}") from error
         raise

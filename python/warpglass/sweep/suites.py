@@ -11,6 +11,7 @@ from warpglass.errors import InputError
 from warpglass.sweep.yaml_file import Value, read_yaml, suggestion
 
 _LONGEST_ARGUMENTS = 256
+_DEFINING_KEYS = ("base_file", "extra_params", "exec_dir", "data_dirs", "execs")
 _PATTERNS = ("define-*.yml", "apps/define-*.yml", "configs/define-*.yml")
 
 
@@ -53,7 +54,12 @@ def read_definitions(paths: list[Path]) -> dict[str, Value]:
         if not found:
             raise InputError(f"{path.absolute()} holds no {' or '.join(_PATTERNS)}; name them with --definitions")
         files += found
-    return {name: value for file in files for name, value in read_yaml(file).entries().items() if value.is_map}
+    entries = [entry for file in files for entry in read_yaml(file).entries().items()]
+    for name, value in entries:
+        # Other text is left alone, since it may be there for its anchor.
+        if value.slip and value.text().startswith(_DEFINING_KEYS):
+            raise value.error(f"{name} needs 'key: value' lines{value.slip}")
+    return {name: value for name, value in entries if value.is_map}
 
 
 def optional_text(entries: dict[str, Value], key: str) -> str:

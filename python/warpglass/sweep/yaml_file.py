@@ -11,6 +11,7 @@ import yaml
 
 from warpglass.errors import InputError
 from warpglass.files import read_text
+from warpglass.sweep.yaml_syntax import parse_yaml, slip_in
 from warpglass.tables import printable
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -42,8 +43,14 @@ class Value:
     def is_empty(self) -> bool:
         return not self.node.value or self.node.tag.endswith(":null")
 
+    @property
+    def slip(self) -> str:
+        """To end a message with, if a typing slip has made plain text of a map or a list."""
+        is_plain = isinstance(self.node, yaml.ScalarNode) and not self.node.style
+        return f"; {slip}" if is_plain and (slip := slip_in(self.node.value)) else ""
+
     def text(self) -> str:
-        if self.is_map or self.is_list or self.is_empty or "\0" in self.node.value:
+        if self.is_map or self.is_list or self.is_empty or re.search("[\0\ud800-\udfff]", self.node.value):
             raise self.error(f"{self.key} needs one value")
         return str(self.node.value)
 
@@ -53,7 +60,7 @@ class Value:
         return _FLAGS[self.text().lower()]
 
     def count(self, most: int) -> int:
-        if not self.text().isdecimal() or not 1 <= int(self.text()) <= most:
+        if not re.fullmatch(r"\d{1,18}", self.text()) or not 1 <= int(self.text()) <= most:
             raise self.error(f"{self.key} is '{self.text()}', but must be a whole number from 1 to {most}")
         return int(self.text())
 
@@ -79,18 +86,20 @@ class Value:
 
     def entries(self, known: Collection[str] | None = None) -> dict[str, "Value"]:
         if not self.is_map and not self.is_empty:
-            raise self.error(f"{self.key} needs 'key: value' lines")
+            raise self.error(f"{self.key} needs 'key: value' lines{self.slip}")
         entries: dict[str, Value] = {}
         merged: dict[str, Value] = {}
         for key_node, node in self.node.value if self.is_map else ():
             key = Value(self.path, key_node, "a key")
             if key.text() == "<<":
                 for other in Value(self.path, node, self.key).items():
-                    merged = (other.entries(known) if other.node is not self.node else {}) | merged
+                    merged = other.entries(known) | merged
+            elif node.value == "" and ":" in key.text() and key.slip:
+                raise key.error(f"'{key.text()}' has no value{key.slip}")
             elif key.text() in entries:
                 raise key.error(f"'{key.text()}' is given twice")
             elif known is not None and key.text() not in known:
-                raise key.error(f"unknown key '{key.text()}'{suggestion(key.text(), known)}")
+                raise key.error(f"unknown key '{key.text()}'{key.slip or suggestion(key.text(), known)}")
             else:
                 entries[key.text()] = Value(self.path, node, key.text())
         return merged | entries
@@ -99,15 +108,4 @@ class Value:
 def read_yaml(path: Path) -> Value:
     # Text pasted from a page has no-break spaces where YAML needs plain ones.
     text = re.sub(r"(?m)(^|(?<=[:,-]))[ \xa0]+", lambda spaces: " " * len(spaces[0]), read_text(path))
-    try:
-        node = yaml.compose(text, yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        opened = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {error.problem}{opened}") from error
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise InputError(f"{path}:{line}: not valid YAML: {error.reason}") from error
-    if node is None:
-        raise InputError(f"{path}:1: the file is empty")
-    return Value(path, node, "the file")
+    return Value(path, parse_yaml(text, path), "the file")
