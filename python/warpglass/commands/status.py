@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from warpglass.command_line import CommandParser
+from warpglass.console import warn
 from warpglass.sweep import collect
 from warpglass.sweep.folder import Manifest, default_folder, read_manifest
 from warpglass.sweep.states import changed_files, job_states
@@ -58,7 +59,7 @@ def main(arguments: list[str]) -> int:
     manifest = read_manifest(folder)
     changed = changed_files(manifest)
     for path in sorted(changed):
-        print(printable(f"warpglass: warning: {path} has changed since the sweep"), file=sys.stderr)
+        warn(f"{path} has changed since the sweep")
     layout = Layout(options.k, options.K, options.R, options.A)
     if options.csv:
         sys.stdout.write(tidy_table(list(collect.cells(folder, manifest)), manifest.settings))

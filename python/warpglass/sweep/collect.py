@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from warpglass.errors import InputError
 from warpglass.files import write_file
-from warpglass.results import Document, Run, read_run, run_of
-from warpglass.sweep.folder import SET_ASIDE, STATS_TABLE, TIDY_TABLE, TOTALS_TABLE, Manifest, job_folder
-from warpglass.sweep.job import RESULTS, Job, read_outcome
+from warpglass.results import Document, Run, run_of
+from warpglass.sweep.folder import RUNS, SET_ASIDE, TABLES, Manifest, job_folder
+from warpglass.sweep.job import RESULTS, Job, Outcome, read_outcome
+from warpglass.sweep.job_results import damage, read_job_results
 from warpglass.sweep.joined_run import failed_launch, joined_run
 from warpglass.sweep.study import file_name
 
@@ -19,12 +21,23 @@ class Cell:
     input: str
     configuration: str
     run: Run
-    # Of the jobs that wrote no results: the launch, if the job had just one, and the reason.
+    # Of the jobs that wrote no usable results: the launch, if the job had just one, and the reason.
     missing: list[tuple[int | None, str]]
 
     @property
     def is_whole(self) -> bool:
         return not self.missing and self.run.total.is_complete
+
+
+def _results_of(folder: Path) -> tuple[Outcome, Document] | str:
+    """Or the reason why the job has none."""
+    outcome = read_outcome(folder)
+    if not outcome or not (folder / RESULTS).exists():
+        return outcome.error if outcome else "not run yet"
+    try:
+        return outcome, read_job_results(folder / RESULTS).document
+    except (InputError, OSError) as error:
+        return outcome.error or damage(error)
 
 
 def _cell(folder: Path, manifest: Manifest, jobs: list[Job]) -> Cell:
@@ -34,16 +47,17 @@ def _cell(folder: Path, manifest: Manifest, jobs: list[Job]) -> Cell:
     hot_spots: Counter[str] = Counter()
     missing = []
     for job in jobs:
-        outcome, results = read_outcome(job_folder(folder, job)), job_folder(folder, job) / RESULTS
-        if not outcome or not results.exists():
-            missing.append((job.kernel, outcome.error if outcome else "not run yet"))
+        found = _results_of(job_folder(folder, job))
+        if isinstance(found, str):
+            missing.append((job.kernel, found))
             if job.kernel is not None:
-                launches[job.kernel] = failed_launch(missing[-1][1])
+                launches[job.kernel] = failed_launch(found)
             continue
+        outcome, document = found
         if job.kernel is None:
-            merged = read_run(results).document
+            merged = document
         else:
-            launches[job.kernel] = read_run(results).document
+            launches[job.kernel] = document
         host["cpu_seconds"] += outcome.cpu_seconds
         host["peak_bytes"] = max(host["peak_bytes"], outcome.peak_bytes)
         hot_spots.update(outcome.hot_spots)
@@ -62,13 +76,13 @@ def cells(folder: Path, manifest: Manifest) -> Iterator[Cell]:
 
 
 def _run_file(folder: Path, configuration: str, input_name: str) -> Path:
-    return folder / "results" / file_name(configuration) / f"{file_name(input_name)}.json"
+    return folder / RUNS / file_name(configuration) / f"{file_name(input_name)}.json"
 
 
 def set_aside(folder: Path, manifest: Manifest) -> None:
     """The earlier results would mislead once the study has changed, but are all there is until the new ones are."""
     runs = {_run_file(folder, job.configuration, job.input) for job in manifest.jobs}
-    for path in filter(Path.exists, (folder / TIDY_TABLE, folder / TOTALS_TABLE, folder / STATS_TABLE, *runs)):
+    for path in filter(Path.exists, (*(folder / name for name in TABLES), *runs)):
         kept = folder / SET_ASIDE / path.relative_to(folder)
         kept.parent.mkdir(parents=True, exist_ok=True)
         path.replace(kept)

@@ -10,14 +10,20 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from warpglass.files import write_file
+from warpglass.errors import InputError
+from warpglass.files import read_log, write_file
+from warpglass.json_text import read_json
+from warpglass.results import MALFORMED, finite, numbers
 from warpglass.sweep import hot_spots
 from warpglass.sweep.fingerprints import stamp
+from warpglass.sweep.job_results import flaw_in
 from warpglass.tables import printable
 
 RESULTS, OUTPUT, ERRORS, OUTCOME = "results.json", "stdout.txt", "stderr.txt", "outcome.json"
 _SET_PARENT_DEATH_SIGNAL = 1
 _WARNING = "warpglass: warning: "
+# Slurm's signals before it ends or requeues a job, as statuses of a process and of a wrapper around one.
+_STOPPED_BY_SLURM = {status for number in (signal.SIGTERM, signal.SIGUSR2) for status in (-number, 128 + number)}
 
 
 @dataclass
@@ -59,10 +65,17 @@ class Outcome:
 
 def read_outcome(folder: Path) -> Outcome | None:
     try:
-        outcome = Outcome(**json.loads((folder / OUTCOME).read_text(encoding="utf-8")))
-    except (FileNotFoundError, TypeError, ValueError):
+        fields = Outcome(**read_json(folder / OUTCOME))
+        cpu_seconds, peak_bytes = finite(fields.cpu_seconds), int(finite(fields.peak_bytes))
+        outcome = Outcome(str(fields.error), cpu_seconds, peak_bytes, numbers(fields.hot_spots))
+    except (FileNotFoundError, InputError, *MALFORMED):
         return None
     return outcome if outcome.error or (folder / RESULTS).exists() else None
+
+
+def is_done(folder: Path) -> bool:
+    outcome = read_outcome(folder)
+    return outcome is not None and not outcome.error and not flaw_in(folder / RESULTS)
 
 
 def is_running(folder: Path) -> bool:
@@ -113,7 +126,7 @@ def _reason(folder: Path, status: int) -> str:
     if status < 0:
         hint = ", perhaps for lack of memory" if -status == signal.SIGKILL else ""
         return f"ended by signal {-status} ({signal.strsignal(-status)}){hint}"
-    lines = (folder / ERRORS).read_text(encoding="utf-8", errors="replace").splitlines()
+    lines = read_log(folder / ERRORS)
     ours = [line for line in lines if line.startswith(("warpglass: ", "GPGPU-Sim ** ")) and "warning: " not in line]
     line = (ours or lines[-1:] or [f"exit status {status} and no results"])[0]
     return printable(line.removeprefix("warpglass: "))
@@ -122,8 +135,7 @@ def _reason(folder: Path, status: int) -> str:
 def warnings_of(folder: Path) -> list[str]:
     if not (folder / ERRORS).is_file():
         return []
-    lines = (folder / ERRORS).read_text(encoding="utf-8", errors="replace").splitlines()
-    return [line.partition(_WARNING)[2] for line in lines if _WARNING in line]
+    return [line.partition(_WARNING)[2] for line in read_log(folder / ERRORS) if _WARNING in line]
 
 
 def finish(task: Task, status: int, outcome: Outcome) -> Outcome:
@@ -132,6 +144,8 @@ def finish(task: Task, status: int, outcome: Outcome) -> Outcome:
     elif changed := [path for path, planned in task.stamps.items() if stamp(Path(path)) != planned]:
         (task.folder / RESULTS).unlink()
         outcome.error = f"{changed[0]} changed during the sweep"
+    elif flaw := flaw_in(task.folder / RESULTS):
+        outcome.error = flaw
     elif task.profile:
         try:
             outcome.hot_spots = hot_spots.read(task.profile, task.folder)
@@ -141,9 +155,17 @@ def finish(task: Task, status: int, outcome: Outcome) -> Outcome:
 
 
 def run_alone(task: Task) -> None:
+    """On Slurm. A job that was stopped saves no outcome, since only the queue tells whether it will run again."""
+    stops: list[int] = []
+    earlier_handler = signal.signal(signal.SIGTERM, lambda number, _: stops.append(number))
     try:
+        clear(task.folder)  # of what an attempt left that was preempted
         process, outcome = wait_for_one([start(task)])
-    except OSError as error:
+    except (InputError, OSError) as error:
         Outcome(str(error)).save(task.folder)
         return
-    finish(task, process.returncode, outcome)
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+    was_stopped = bool(stops) or process.returncode in _STOPPED_BY_SLURM
+    if not was_stopped or (process.returncode == 0 and not flaw_in(task.folder / RESULTS)):
+        finish(task, process.returncode, outcome)

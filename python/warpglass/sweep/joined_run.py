@@ -14,7 +14,7 @@ def _add_total(run: Document, part: Document, gap_ns: float) -> None:
     added = part["total"] | {"time_ns": part["total"].get("time_ns", 0) + gap_ns, "failed": len(part["failures"])}
     for total in sums:
         total |= {key: total.get(key, 0) + value for key, value in added.items()}
-        total["complete"] = total["failed"] == 0
+        total["complete"] = not total["failed"] and not total.get("unfinished")
 
 
 def failed_launch(error: str) -> Document:

@@ -1,17 +1,19 @@
 """Runs what is left of a study, and writes its tables."""
 
 import contextlib
+import functools
 import os
 import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from warpglass.errors import InputError
 from warpglass.files import write_file
+from warpglass.outputs import write_each
 from warpglass.sweep import collect, hot_spots, slurm
 from warpglass.sweep.folder import (
     SET_ASIDE,
@@ -21,9 +23,10 @@ from warpglass.sweep.folder import (
     Manifest,
     earlier_manifest,
     locked,
+    refuse_inputs_in_results,
     write_manifest,
 )
-from warpglass.sweep.job import Job, Outcome, Task, read_outcome, warnings_of
+from warpglass.sweep.job import Job, Outcome, Task, is_done, warnings_of
 from warpglass.sweep.local import run_here
 from warpglass.sweep.plan import plan
 from warpglass.sweep.stats_table import Layout, stats_table
@@ -47,15 +50,10 @@ def _say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def _is_done(task: Task) -> bool:
-    outcome = read_outcome(task.folder)
-    return outcome is not None and not outcome.error
-
-
 def _announce(jobs: list[Job], total: int, earlier: Manifest) -> None:
     before = {job.label: job.digests for job in earlier.jobs}
     changes = Counter(
-        what for job in jobs for what, digest in before.get(job.label, {}).items() if digest != job.digests[what]
+        what for job in jobs for what, digest in before.get(job.label, {}).items() if digest != job.digests.get(what)
     )
     reasons = "".join(f"; the {what} changed for {count}" for what, count in changes.items())
     _say(f"{total} jobs: {total - len(jobs)} already done, {len(jobs)} to run{reasons}")
@@ -76,13 +74,18 @@ def _follow(outcomes: Iterator[tuple[Task, Outcome]], jobs: dict[Path, Job]) -> 
 
 
 def _write_tables(folder: Path, manifest: Manifest) -> list[collect.Cell]:
-    cells = []
-    for cell in collect.cells(folder, manifest):
-        collect.write_run(folder, cell)
-        cells.append(cell)
-    write_file(folder / STATS_TABLE, stats_table(cells, manifest.build, Layout()))
-    write_file(folder / TOTALS_TABLE, totals_table(cells, manifest.settings))
-    write_file(folder / TIDY_TABLE, tidy_table(cells, manifest.settings))  # last: it says that the sweep finished
+    cells: list[collect.Cell] = []
+
+    def writers() -> Iterator[Callable[[], None]]:
+        for cell in collect.cells(folder, manifest):
+            cells.append(cell)
+            yield functools.partial(collect.write_run, folder, cell)
+        yield lambda: write_file(folder / STATS_TABLE, stats_table(cells, manifest.build, Layout()))
+        yield lambda: write_file(folder / TOTALS_TABLE, totals_table(cells, manifest.settings))
+        # Last, since it says that the sweep finished.
+        yield lambda: write_file(folder / TIDY_TABLE, tidy_table(cells, manifest.settings))
+
+    write_each(writers())
     if all(cell.is_whole for cell in cells):
         shutil.rmtree(folder / SET_ASIDE, ignore_errors=True)
     return cells
@@ -93,10 +96,11 @@ def run_sweep(study: Study, folder: Path, how: How) -> list[collect.Cell]:
     hot_spots.require(how.profile)
     if how.on_slurm:
         slurm.require_slurm(folder)
+    refuse_inputs_in_results(folder, study.files)
     earlier = earlier_manifest(folder)
     manifest, tasks = plan(study, folder, how.simulator, earlier, how.profile)
     with locked(folder):
-        jobs = {task.folder: job for task, job in zip(tasks, manifest.jobs, strict=True) if not _is_done(task)}
+        jobs = {task.folder: job for task, job in zip(tasks, manifest.jobs, strict=True) if not is_done(task.folder)}
         left = [task for task in tasks if task.folder in jobs]
         if not how.on_slurm and slurm.in_queue(left):
             raise InputError(f"Slurm still has jobs of {folder}; add --slurm to wait for them, or cancel them")

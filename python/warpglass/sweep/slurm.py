@@ -9,7 +9,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from warpglass.errors import InputError
-from warpglass.files import write_file
+from warpglass.files import read_log, read_text, write_file
 from warpglass.sweep import job
 from warpglass.sweep.job import Outcome, Task
 from warpglass.tables import printable
@@ -20,7 +20,7 @@ _QUEUE_SECONDS = 10
 
 
 def require_slurm(folder: Path) -> None:
-    for program in ("sbatch", "srun"):
+    for program in ("sbatch", "srun", "squeue"):
         if not shutil.which(program):
             raise InputError(f"--slurm needs Slurm's {program}, which is not on the PATH")
     if not str(folder).isprintable() or re.search(r"[%\\'\"]", str(folder)):
@@ -28,20 +28,26 @@ def require_slurm(folder: Path) -> None:
 
 
 def slurm_id(folder: Path) -> str:
-    return (folder / _ID_FILE).read_text() if (folder / _ID_FILE).exists() else ""
+    return read_text(folder / _ID_FILE) if (folder / _ID_FILE).exists() else ""
 
 
 def queue() -> dict[str, str] | None:
     """The states of this user's jobs, or None if Slurm does not answer."""
-    command = ["squeue", "--noheader", "--array", f"--user={os.getuid()}", "--name=warpglass", "--format=%i %T"]
-    done = subprocess.run(command, capture_output=True, text=True) if shutil.which("squeue") else None
-    return dict(re.findall(r"(\S+) (\S+)", done.stdout)) if done and done.returncode == 0 else None
+    if not shutil.which("squeue"):
+        return {}
+    # A live job must not be hidden by its partition, by the user's default filters, or by a name that the site changed.
+    command = ["squeue", "--all", "--noheader", "--array", f"--user={os.getuid()}", "--format=%i %T"]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
+    return dict(re.findall(r"(?m)^ *(\S+) +(\S+)", done.stdout)) if done.returncode == 0 else None
 
 
 def in_queue(tasks: list[Task]) -> list[Task]:
     """Those that an earlier sweep left to Slurm, and that it still has."""
     submitted = [task for task in tasks if slurm_id(task.folder) and not job.read_outcome(task.folder)]
-    states = (queue() or {}) if submitted else {}
+    states = queue() if submitted else {}
+    if states is None:
+        raise InputError("squeue gives no answer, so this sweep's earlier jobs may still be running; try again later")
     return [task for task in submitted if slurm_id(task.folder) in states]
 
 
@@ -72,7 +78,7 @@ def _submit(tasks: list[Task], logs: Path, options: dict[str, str], threads: int
 
 def _lost(task: Task, logs: Path) -> Outcome:
     name = slurm_id(task.folder)
-    lines = [line for log in logs.glob(f"{name}_*log.err") for line in log.read_text(errors="replace").splitlines()]
+    lines = [line for log in logs.glob(f"{name}_*log.err") for line in read_log(log)]
     telling = [line for line in lines if "slurmstepd" in line] or lines
     reason = f"Slurm job {name} ended without results" + (f": {printable(telling[-1])}" if telling else "")
     return Outcome(reason).save(task.folder)
@@ -91,9 +97,10 @@ def run_on_slurm(
                 if outcome := job.read_outcome(folder):
                     yield waiting.pop(folder), outcome
             time.sleep(1 if waiting else 0)
-        # A job is given up one round after it left the queue, since a shared disk may show its files late.
-        for folder in gone & waiting.keys():
+        states = queue() if waiting else None
+        absent = {folder for folder in waiting if states is not None and slurm_id(folder) not in states}
+        # A job is given up in its second round away: it may be on its way back, or a shared disk may show files late.
+        for folder in gone & absent:
             task = waiting.pop(folder)
             yield task, job.read_outcome(folder) or _lost(task, logs)
-        states = queue() if waiting else None
-        gone = {folder for folder in waiting if states is not None and slurm_id(folder) not in states}
+        gone = absent

@@ -6,7 +6,8 @@ from pathlib import Path
 from warpglass.sweep import slurm
 from warpglass.sweep.fingerprints import Fingerprints
 from warpglass.sweep.folder import Manifest, job_folder
-from warpglass.sweep.job import Job, is_running, read_outcome
+from warpglass.sweep.job import RESULTS, Job, is_running, read_outcome
+from warpglass.sweep.job_results import flaw_in
 
 
 @dataclass(frozen=True)
@@ -24,18 +25,23 @@ def changed_files(manifest: Manifest) -> set[str]:
 def job_states(folder: Path, manifest: Manifest, changed: set[str]) -> list[State]:
     outcomes = [read_outcome(job_folder(folder, job)) for job in manifest.jobs]
     ids = [slurm.slurm_id(job_folder(folder, job)) for job in manifest.jobs]
-    queue = (slurm.queue() or {}) if any(ids) and not all(outcomes) else {}
+    queue = slurm.queue() if any(ids) and not all(outcomes) else {}
     states = []
     for job, outcome, slurm_id in zip(manifest.jobs, outcomes, ids, strict=True):
         stale = [what for what, path in job.paths.items() if path in changed]
         if outcome and outcome.error:
             states.append(State(job, "failed", outcome.error))
+        elif outcome and (flaw := flaw_in(job_folder(folder, job) / RESULTS)):
+            states.append(State(job, "failed", flaw))
         elif outcome and stale:
             states.append(State(job, "stale", f"the {' and the '.join(stale)} changed"))
         elif outcome:
             states.append(State(job, "done", f"{outcome.cpu_seconds:.1f} CPU s, {outcome.peak_bytes / 1e6:.0f} MB"))
-        elif slurm_id in queue:
-            states.append(State(job, "queued" if queue[slurm_id] == "PENDING" else "running", f"Slurm job {slurm_id}"))
+        elif slurm_id and queue is None:
+            states.append(State(job, "unknown", f"squeue gives no answer on Slurm job {slurm_id}"))
+        elif queue and slurm_id in queue:
+            is_queued = queue[slurm_id] in ("PENDING", "PREEMPTED") or queue[slurm_id].startswith("REQUEUE")
+            states.append(State(job, "queued" if is_queued else "running", f"Slurm job {slurm_id}"))
         else:
             states.append(State(job, "running" if is_running(job_folder(folder, job)) else "waiting"))
     return states

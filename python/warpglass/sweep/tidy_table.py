@@ -1,6 +1,7 @@
 """A sweep as tables with a row for each launch, or for each run. They hold no wall times, so they are repeatable."""
 
 from warpglass.report.limit import find_limit
+from warpglass.report.wording import total_mark
 from warpglass.results import Document, Kernel
 from warpglass.sweep.collect import Cell
 from warpglass.tables import csv_text
@@ -44,6 +45,8 @@ def tidy_table(cells: list[Cell], settings: Settings) -> str:
         launches += [{"launch": x["index"], "kernel": x["name"], "error": x["error"]} for x in cell.run.failures]
         launches.sort(key=lambda row: row["launch"])
         launches += [{"error": reason} for launch, reason in cell.missing if launch is None]
+        if cell.run.total.is_partial:
+            launches.append({"error": total_mark(cell.run.total)})
         shared = _shared(cell, varied, settings)
         rows += [shared | launch for launch in launches]
     counters = dict.fromkeys(name for cell in cells for kernel in cell.run.kernels for name in kernel.counters)
@@ -58,6 +61,7 @@ def _total_row(cell: Cell) -> Document:
     total = cell.run.total
     return {
         "failed": total.failed,
+        "unfinished": total.unfinished,
         "time_ns": round(total.nanoseconds, 1),
         "kernels": total.kernels,
         "kernel_time_ns": round(total.kernel_nanoseconds, 1),
@@ -70,4 +74,4 @@ def _total_row(cell: Cell) -> Document:
 def totals_table(cells: list[Cell], settings: Settings) -> str:
     varied = _varied(settings)
     rows = [_shared(cell, varied, settings) | _total_row(cell) for cell in cells]
-    return _text(["input", "configuration", *varied, *_TOTAL, "format"], rows)
+    return _text(["input", "configuration", *varied, *_TOTAL, "unfinished", "format"], rows)
