@@ -14,7 +14,7 @@ pre { font-size: 13px; overflow-x: auto; }
 """
 
 
-def page(accuracies: list[Accuracy], tables: str) -> str:
+def page(accuracies: list[Accuracy], tables: str, warnings: list[str]) -> str:
     plots = (
         _scatter(accuracy).to_html(full_html=False, include_plotlyjs=False, div_id=f"plot{index}")
         for index, accuracy in enumerate(accuracies)
@@ -23,6 +23,7 @@ def page(accuracies: list[Accuracy], tables: str) -> str:
 <html lang="en"><head><meta charset="utf-8"><title>Simulated against measured</title>
 <style>{_STYLE}</style><script>{offline.get_plotlyjs()}</script></head>
 <body><h1>Simulated against measured</h1>
+{"".join(f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in warnings)}
 <p>Each point is a launch. On the solid line the two agree; the dotted ones are 20% off.
 A simulated zero is drawn as a triangle at the bottom.</p>
 <main>{"".join(plots)}</main>

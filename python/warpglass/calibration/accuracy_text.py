@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from warpglass.calibration.accuracy import Accuracy, accuracy_of
+from warpglass.calibration.gpus import gpu_warning
 from warpglass.calibration.pairing import Pair, Pairing, grouped
-from warpglass.tables import aligned
+from warpglass.tables import aligned, printable
 
 _WORST_CASES = 10
+_MOST_NAMED = 5
 _COLUMNS = ["launches", "mean error", "bias", "worst", "Pearson"]
 
 
@@ -24,8 +26,20 @@ def describe(pairing: Pairing, accuracies: list[Accuracy], chosen: Accuracy) -> 
         aligned([[f"worst in {chosen.metric}", "measured", "simulated", "error"], *worst]),
     ]
     if pairing.unpaired:
-        sections.append("\n  ".join(["Not paired, and in no figure above:", *pairing.unpaired]))
+        sections.append("\n  ".join(["Not paired, and in no figure above:", *map(printable, pairing.unpaired)]))
     return "\n\n".join(sections)
+
+
+def cautions(pairs: list[Pair], accuracies: list[Accuracy]) -> list[str]:
+    """What a reader of the tables could not tell from them."""
+    sentences = [gpu_warning(*gpus) for gpus in dict.fromkeys((x.measured.gpu, x.simulated.gpu) for x in pairs)]
+    unlisted = {name for pair in pairs for name in pair.measured.metrics} - {each.metric for each in accuracies}
+    small = {name for name in unlisted if any(pair.values(name) for pair in pairs)}
+    for names, reason in ((small, "too small in every launch"), (unlisted - small, "not counted by the model")):
+        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        if names:
+            sentences.append(f"left out as {reason}: {', '.join(sorted(names)[:_MOST_NAMED])}{more}")
+    return list(filter(None, sentences))
 
 
 def _summary(accuracy: Accuracy) -> list[str]:

@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from warpglass.calibration.gpus import Gpu
+
 Dimensions = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Of several launches of one kernel, whose means stand in for one launch's figures."""
+
+    launches: int
+    spread: float | None  # by what share the longest passes the shortest, where known
 
 
 @dataclass
@@ -16,6 +26,8 @@ class Launch:
     block: Dimensions = ()
     profiler_overhead: float | None = None  # the part of "cycles" that the profiler adds, where known
     tag: str = ""  # the layer or range that it ran in
+    gpu: Gpu = field(default_factory=Gpu)
+    summary: Summary | None = None
 
     @property
     def label(self) -> str:

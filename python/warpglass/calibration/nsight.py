@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from warpglass.calibration.counter_files import NCU_CYCLES, read_counters
+from warpglass.calibration.counter_files import read_counters
 from warpglass.calibration.launches import Launch
+from warpglass.calibration.nsight_metrics import NCU_CYCLES
 from warpglass.errors import InputError
 from warpglass.files import read_text
 

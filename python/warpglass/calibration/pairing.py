@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from warpglass.calibration.launches import Launch
@@ -11,6 +11,8 @@ from warpglass.kernel_names import plain_name
 
 # A table's fixed cost includes a block's way to its SM and back, which the model has in a kernel's own cycles.
 _BLOCK_ROUND_TRIP = 180
+# Launches whose lengths differ by no more than this share can stand for each other.
+_ALIKE = 0.05
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -95,10 +97,31 @@ def _pair_by_kernel(workload: str, measured: list[Launch], simulated: list[Launc
     hardware, model = grouped(measured, identity), grouped(simulated, identity)
     for name in hardware | model:
         ours, theirs = model.get(name, []), hardware.get(name, [])
-        if len(ours) != len(theirs):
-            pairing.unpaired.append(f"{workload}: {name}: {len(theirs)} measured, {len(ours)} simulated")
-            continue
-        pairing.pairs += map(Pair, theirs, ours)
+        count = sum(map(_launch_count, theirs))
+        if ours and any(launch.summary for launch in theirs) and (count == len(ours) or _are_alike(theirs)):
+            pairing.pairs.append(Pair(_mean(theirs), _mean(ours)))
+        elif count == len(ours):
+            pairing.pairs += map(Pair, theirs, ours)
+        else:
+            pairing.unpaired.append(f"{workload}: {name}: {count} measured, {len(ours)} simulated")
+
+
+def _launch_count(launch: Launch) -> int:
+    return launch.summary.launches if launch.summary else 1
+
+
+def _are_alike(summaries: list[Launch]) -> bool:
+    """Whether it makes no difference which of the launches were simulated."""
+    summary = summaries[0].summary if len(summaries) == 1 else None
+    return summary is not None and summary.launches > 1 and summary.spread is not None and summary.spread <= _ALIKE
+
+
+def _mean(launches: list[Launch]) -> Launch:
+    weights = list(map(_launch_count, launches))
+    shared = [name for name in launches[0].metrics if all(name in launch.metrics for launch in launches)]
+    sums = {name: sum(x.metrics[name] * weight for x, weight in zip(launches, weights, strict=True)) for name in shared}
+    tag = launches[0].tag if len({launch.tag for launch in launches}) == 1 else ""
+    return replace(launches[0], metrics={name: total / sum(weights) for name, total in sums.items()}, tag=tag)
 
 
 def _add(measured: Launch, simulated: Launch, pairing: Pairing) -> None:

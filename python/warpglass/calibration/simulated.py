@@ -1,41 +1,43 @@
 """Reads what `warpglass sim --json` writes."""
 
-import json
 from pathlib import Path
-from typing import Any
 
+from warpglass.calibration.gpus import simulated_gpu
 from warpglass.calibration.launches import Launch
-from warpglass.errors import InputError
-from warpglass.files import read_text
+from warpglass.json_text import parse_json
+from warpglass.results import Document, Total, checked_format, finite, numbers, reading_results, total_of
+
+_DRAM_SECTORS = ("dram__sectors_read.sum", "dram__sectors_write.sum")
 
 
-def read_simulated(path: Path) -> list[Launch]:
+def parse_simulated(text: str, path: Path) -> tuple[list[Launch], Total]:
     """The file's stem names the workload. A kernel that failed has no metrics."""
-    try:
-        run = json.loads(read_text(path))
-        if run.get("results", 1) != 1:
-            raise InputError(f"{path}: this version cannot read results of format {run['results']!r}")
+    run = checked_format(parse_json(text, path), path)
+    with reading_results(path):
         kernels = sorted(run["kernels"] + run.get("failures", []), key=lambda kernel: kernel.get("index", 0))
-        overhead = run.get("profiler_overhead")
-        return [
+        overhead, gpu = run.get("profiler_overhead"), simulated_gpu(run)
+        launches = [
             Launch(
                 workload=path.stem,
                 number=number,
                 cold=run.get("cold") is True,
-                metrics={name: float(value) for name, value in _figures(kernel).items()},
+                metrics=_figures(kernel),
                 kernel=str(kernel["name"]),
                 grid=tuple(map(int, kernel.get("grid", ()))),
                 block=tuple(map(int, kernel.get("block", ()))),
-                profiler_overhead=None if overhead is None else float(overhead),
+                profiler_overhead=None if overhead is None else finite(overhead),
                 tag=str(kernel.get("tag") or ""),
+                gpu=gpu,
             )
             for number, kernel in enumerate(kernels)
         ]
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is not the output of `warpglass sim --json`: {error!r}") from error
+        return launches, total_of(run)
 
 
-def _figures(kernel: dict[str, Any]) -> dict[str, Any]:
-    return {"cycles": kernel["cycles"], **kernel.get("counters", {})} if "cycles" in kernel else {}
+def _figures(kernel: Document) -> dict[str, float]:
+    if "cycles" not in kernel:
+        return {}
+    figures = numbers({"cycles": kernel["cycles"], **kernel.get("counters", {})})
+    if all(name in figures for name in _DRAM_SECTORS):
+        figures["dram__sectors.sum"] = sum(figures[name] for name in _DRAM_SECTORS)
+    return figures

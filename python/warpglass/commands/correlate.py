@@ -1,20 +1,24 @@
 """Compares simulated results with hardware counters: mean error and correlation of each metric."""
 
 import argparse
-import contextlib
 import difflib
-import sys
+import functools
 from pathlib import Path
 
 from warpglass.calibration.accuracy import Accuracy, all_accuracies
-from warpglass.calibration.accuracy_text import describe
-from warpglass.calibration.counter_files import read_counters
+from warpglass.calibration.accuracy_text import cautions, describe
+from warpglass.calibration.counter_files import parse_counters
 from warpglass.calibration.launches import Launch
+from warpglass.calibration.nsight_metrics import model_name
 from warpglass.calibration.pairing import pair_launches
-from warpglass.calibration.simulated import read_simulated
+from warpglass.calibration.simulated import parse_simulated
 from warpglass.command_line import CommandParser
+from warpglass.console import warn
 from warpglass.errors import InputError
 from warpglass.files import read_text, replacing, write_file
+from warpglass.outputs import refuse_overwrite, write_each
+from warpglass.report.wording import total_mark
+from warpglass.tables import printable
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -32,7 +36,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="with a profile: draw the longest kernel's curves")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page of scatter plots")
-    parser.add_argument("--metric", default="cycles", help="the one to list by workload and kernel (default: cycles)")
+    parser.add_argument("--metric", help="the one to list by workload and kernel (default: cycles)")
     parser.add_argument(
         "--caches",
         choices=["cold", "warm"],
@@ -40,32 +44,46 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="how files that do not say were measured; warm is for `ncu --cache-control none` (default: cold)",
     )
     options = parser.parse_intermixed_args(arguments)
-    for flag, output in (("--html", options.html), ("--plot", options.plot)):
-        if output and output.resolve() in [path.resolve() for path in options.files]:
-            parser.error(f"{flag} would overwrite the input {output}")
+    spare_inputs(options, options.files)
     return options
 
 
-def read_sides(paths: list[Path], cold: bool) -> tuple[list[Launch], list[Launch]]:
+def spare_inputs(options: argparse.Namespace, inputs: list[Path]) -> None:
+    refuse_overwrite("--html", options.html, inputs)
+    refuse_overwrite("--plot", options.plot, inputs)
+
+
+def read_sides(paths: list[Path], cold: bool) -> tuple[list[Launch], list[Launch], list[str]]:
+    """The measured launches, the simulated ones, and a sentence for each simulation that was interrupted."""
     measured: list[Launch] = []
     simulated: list[Launch] = []
+    partial = []
     for path in paths:
-        is_json = path.suffix.lower() == ".json" or read_text(path).lstrip().startswith("{")
-        side, launches = (simulated, read_simulated(path)) if is_json else (measured, read_counters(path, cold))
+        text = read_text(path)
+        if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
+            side, (launches, total) = simulated, parse_simulated(text, path)
+            if total.is_partial:
+                partial.append(printable(f"{path} is {total_mark(total)}"))
+        else:
+            side, launches = measured, parse_counters(text, path, cold)
         if repeated := {launch.workload for launch in side} & {launch.workload for launch in launches}:
             raise InputError(f"{path}: an earlier file already holds the workload '{min(repeated)}'")
         side += launches
     if not measured:
         raise InputError("no hardware counters: name a CSV file from `warpglass measure` or `ncu --csv`")
     if not simulated:
-        raise InputError("no simulated launches: name a file from `warpglass sim --cold --json`")
-    return measured, simulated
+        reasons = "; ".join(partial) or "name a file from `warpglass sim --cold --json`"
+        raise InputError(f"no simulated launches: {reasons}")
+    return measured, simulated, partial
 
 
-def choose(metric: str, accuracies: list[Accuracy]) -> Accuracy:
+def choose(metric: str | None, accuracies: list[Accuracy]) -> Accuracy:
+    if accuracies and not metric:
+        return accuracies[0]  # cycles, if the table has them
+    metric = metric or "cycles"
     by_name = {accuracy.metric: accuracy for accuracy in accuracies}
-    if metric in by_name:
-        return by_name[metric]
+    if model_name(metric) in by_name:
+        return by_name[model_name(metric)]
     nearest = difflib.get_close_matches(metric, by_name, 3, 0)
     raise InputError(
         f"no launch has '{metric}' on both sides" + (f"; try --metric {' or '.join(nearest)}" * bool(nearest))
@@ -76,15 +94,22 @@ def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
     # NumPy and protobuf are needed for this alone.
     from warpglass.profile.formats import format_for
     from warpglass.profile.overlay import overlay
+    from warpglass.profile.recording import open_recording
 
     results = [path for path in options.files if path not in profiles]
     if len(profiles) != 1 or len(results) != 1:
         raise InputError("to compare curves, give one profile's folder and one file from `warpglass sim --json`")
-    if output := options.plot or options.html:
-        format_for(output)  # so that its refusal gives the name that the user typed
-    with replacing(output) if output else contextlib.nullcontext() as partial:
-        errors = overlay(profiles[0], results[0], options.kernel, partial)
-    print(errors)
+    recording = open_recording(profiles[0])
+    spare_inputs(options, recording.files)
+    charts = overlay(recording, results[0], options.kernel)
+    print("\n\n".join("\n".join(chart.notes) for chart in charts))
+
+    def draw(output: Path) -> None:
+        write = format_for(output).write
+        with replacing(output) as partial:
+            write(charts[0], partial)
+
+    write_each(functools.partial(draw, output) for output in (options.plot, options.html) if output)
     return 0
 
 
@@ -93,16 +118,20 @@ def main(arguments: list[str]) -> int:
     profiles = [path for path in options.files if path.is_dir() or path.suffix == ".pb"]
     if profiles or options.plot or options.kernel:
         return compare_curves(options, profiles)
-    pairing = pair_launches(*read_sides(options.files, options.caches == "cold"))
+    measured, simulated, partial = read_sides(options.files, options.caches == "cold")
+    pairing = pair_launches(measured, simulated)
+    pairing.unpaired[:0] = partial
     if not pairing.pairs:
-        raise InputError(
-            "\n  ".join(["no launch could be paired (a JSON file's stem names its workload):", *pairing.unpaired])
-        )
+        heading = "no launch could be paired (a JSON file's stem names its workload):"
+        raise InputError("\n  ".join([heading, *map(printable, pairing.unpaired)]))
     accuracies = all_accuracies(pairing.pairs)
+    warnings = cautions(pairing.pairs, accuracies)
+    for warning in warnings:
+        warn(warning)
     tables = describe(pairing, accuracies, choose(options.metric, accuracies))
-    print(tables.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(tables)
     if options.html:
         from warpglass.calibration.accuracy_page import page  # Plotly is needed for this alone
 
-        write_file(options.html, page(accuracies, tables))
+        write_file(options.html, page(accuracies, tables, warnings))
     return 0

@@ -1,20 +1,22 @@
 """Sets a kernel's simulated counters beside the sampled ones, moment by moment."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from warpglass.calibration.gpus import Gpu, gpu_warning, simulated_gpu
+from warpglass.console import warn
 from warpglass.errors import InputError
-from warpglass.files import read_text
+from warpglass.json_text import read_json
 from warpglass.profile.chart import Chart, Curve, Panel, plain
-from warpglass.profile.formats import format_for
 from warpglass.profile.gpu_file import GpuFile, GpuSamples, Reals, follows_gap
 from warpglass.profile.gpu_panels import DRAM, L2, SM, TENSOR, WARPS, derive_quantities
 from warpglass.profile.launches import Launches, read_launches
-from warpglass.profile.recording import open_recording
+from warpglass.profile.recording import Recording
+from warpglass.report.wording import total_mark
+from warpglass.results import Document, checked_format, reading_results, total_of
 
 _MARGIN_NS = 40_000  # a process's clock and the sampler's differ by some microseconds
 _LEAST_SAMPLES = 4
@@ -39,17 +41,14 @@ class _Simulated:
         return GpuSamples(edges[:-1], edges[1:], np.ones(len(edges) - 1, np.int64), values)
 
 
-def _read_simulated(path: Path) -> list[_Simulated]:
+def _sampled_kernels(run: Document, path: Path) -> list[_Simulated]:
     def convert(kernel: dict[str, Any]) -> _Simulated:
         counters = {name: np.array(values, float) for name, values in kernel["samples"]["counters"].items()}
         interval = float(kernel["samples"]["interval_ns"])
         nanoseconds = round(kernel.get("time_ns", interval * len(counters["gpc__cycles_elapsed.max"])))
         return _Simulated(kernel["name"], ",".join(map(str, kernel["grid"])), nanoseconds, interval, counters)
 
-    try:
-        kernels = [convert(kernel) for kernel in json.loads(read_text(path))["kernels"] if "samples" in kernel]
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is not the output of `warpglass sim --json`: {error!r}") from error
+    kernels = [convert(kernel) for kernel in run["kernels"] if "samples" in kernel]
     if not kernels:
         raise InputError(f"{path} has no samples; simulate with --sample-interval, at the profile's interval")
     return kernels
@@ -127,23 +126,27 @@ def _compare(kernel: _Simulated, gpu: GpuFile, measured: GpuSamples, start: int,
     return chart
 
 
-def overlay(profile: Path, results: Path, name_part: str, output: Path | None) -> str:
-    """The errors of each kernel that is in both the profile and the simulation. Draws the longest."""
-    recording = open_recording(profile)
+def overlay(recording: Recording, results: Path, name_part: str) -> list[Chart]:
+    """For each kernel that is in both the profile and the simulation, the longest first. The notes hold the errors."""
     gpus, launches = [GpuFile(path) for path in recording.gpu], read_launches(recording.launches_folder)
     if not gpus or not len(launches.start):
         raise InputError("the profile lacks GPU samples or launches; record it with `warpglass profile` on a GPU")
+    run = checked_format(read_json(results), results)
     charts: dict[tuple[str, str], Chart] = {}
-    for kernel in sorted(_read_simulated(results), key=lambda kernel: -kernel.nanoseconds):
-        for gpu in gpus if name_part in kernel.name else []:
-            if (kernel.name, kernel.grid) not in charts and (launch := _typical_launch(kernel, gpu, launches)):
-                charts[kernel.name, kernel.grid] = _compare(kernel, gpu, *launch)
+    with reading_results(results):
+        if mark := total_mark(total_of(run)):
+            warn(f"{results} is {mark}")
+        measured_on = dict.fromkeys(Gpu(gpu.header.device_name, sms=gpu.header.sm_count) for gpu in gpus)
+        for warning in filter(None, (gpu_warning(gpu, simulated_gpu(run)) for gpu in measured_on)):
+            warn(warning)
+        for kernel in sorted(_sampled_kernels(run, results), key=lambda kernel: -kernel.nanoseconds):
+            for gpu in gpus if name_part in kernel.name else []:
+                if (kernel.name, kernel.grid) not in charts and (launch := _typical_launch(kernel, gpu, launches)):
+                    charts[kernel.name, kernel.grid] = _compare(kernel, gpu, *launch)
     if not charts:
         named = f" named like {name_part!r}" if name_part else ""
         raise InputError(
             f"no simulated kernel{named} has a launch in the profile with the same name and grid "
             f"and at least {_LEAST_SAMPLES} samples; try a shorter --sample-interval"
         )
-    if output:
-        format_for(output).write(next(iter(charts.values())), output)
-    return "\n\n".join("\n".join(chart.notes) for chart in charts.values())
+    return list(charts.values())
