@@ -1,5 +1,7 @@
 #include "accelsim/options/configuration.h"
+#include "accelsim/options/option_names.h"
 #include "base/text.h"
+#include "gpu/gpu_file.h"
 #include "support/errors.h"
 
 namespace warpglass::accelsim {
@@ -23,13 +25,14 @@ struct Effect {
 
 constexpr const char* kRoundClocks = "-gpgpu_clock_domains 1000:1000:2000:500";
 constexpr const char* kTenChannels = "-gpgpu_n_mem 10";
+constexpr const char* kStockGmma = "-trace_opcode_latency_initiation_spec_op_5 128,32";
 
 constexpr Effect kEffects[] = {
     {"", "-gpgpu_compute_capability_major 8", "chip.architecture=80 chip.sms=108"},
     {"-gpgpu_compute_capability_major 8", "-gpgpu_compute_capability_minor 9", "chip.architecture=89"},
     {"", "-gpgpu_n_clusters 33", "chip.sms=33 chip.gpcs=2"},
     {"-gpgpu_n_clusters 33", "-gpgpu_n_cores_per_cluster 2", "chip.sms=66"},
-    {"", kRoundClocks, "chip.sm_clock=1000 l2.clock=2000 dram.clock=500 crossbar.sm_read_bandwidth=16"},
+    {"", kRoundClocks, "chip.sm_clock=1000 l2.clock=2000 dram.clock=500 crossbar.sm_read_bandwidth=32"},
     {kRoundClocks, "-gpgpu_kernel_launch_latency 77", "launch.profiler_overhead=77 launch.gap=77"},
     {"", "-gpgpu_shader_core_pipeline 1536:32", "sm.warps=48"},
     {"", "-gpgpu_shader_cta 16", "sm.blocks=16"},
@@ -47,6 +50,9 @@ constexpr Effect kEffects[] = {
     {"", "-trace_opcode_latency_initiation_spec_op_2 77,4", "pipe.texture_latency=77"},
     {"", "-trace_opcode_latency_initiation_spec_op_3 12,8", "tensor.rate=1024 tensor.mma_efficiency=1"},
     {"", "-trace_opcode_latency_initiation_spec_op_4 4,5", "pipe.uniform_interval=5"},
+    {"", "-trace_opcode_latency_initiation_spec_op_5 600,64", "tensor.rate=1024 tensor.wgmma_latency=344"},
+    {kStockGmma, "-specialized_unit_5 1,2,128,4,4,GMMA", "tensor.rate=1024"},
+    {kStockGmma, "-trace_opcode_latency_initiation_spec_op_3 12,16", "tensor.mma_efficiency=0.25"},
     {"-trace_opcode_latency_initiation_int 4,2", "-gpgpu_num_int_units 2", "pipe.alu_interval=4"},
     {"-trace_opcode_latency_initiation_sp 4,2", "-gpgpu_num_sp_units 8", "pipe.fp32_interval=1"},
     {"-trace_opcode_latency_initiation_dp 8,4", "-gpgpu_num_dp_units 1", "pipe.fp64_interval=16"},
@@ -77,7 +83,9 @@ constexpr Effect kEffects[] = {
     {"", "-gpgpu_perfect_mem 1", "l2.perfect=true"},
     {kRoundClocks, "-gpgpu_l2_rop_latency 505", "crossbar.sm_latency=101 crossbar.l2_latency=101 l2.latency=202"},
     {kRoundClocks, "-inter_chiplet_queue_latency 101", "l2.far_latency=202"},
-    {kRoundClocks, "-icnt_flit_size 40", "crossbar.sm_read_bandwidth=32 crossbar.sm_write_bandwidth=32"},
+    {"", "-gpgpu_clock_domains 1000:2000:2000:500", "crossbar.sm_read_bandwidth=64 crossbar.sm_write_bandwidth=64"},
+    {"", "-icnt_flit_size 40", "crossbar.sm_read_bandwidth=32"},
+    {kRoundClocks, "-icnt_flit_size 20", "crossbar.sm_read_bandwidth=16 crossbar.sm_write_bandwidth=16"},
     {"", "-gpgpu_lrc_enabled 0", "crossbar.coalescer_merges=1"},
     {"-gpgpu_lrc_enabled 1", "-gpgpu_lrc_max_merged 3", "crossbar.coalescer_merges=3"},
     {"", "-gpgpu_lrc_max_entries 77", "crossbar.coalescer_entries=77"},
@@ -105,6 +113,7 @@ TEST(Options, EachHonouredOptionChangesItsParameters) {
     Options options = options_of(trim(fmt::format("{} {}", context, option)));
     GpuConfig after = gpu_from_options(options);
     EXPECT_THAT(options.not_honoured(), testing::IsEmpty());
+    EXPECT_THAT(known_option_names(), testing::Contains(split(option, ' ')[0]));
     for (const std::string_view setting : split(parameters, ' ')) {
       const std::vector<std::string_view> key_and_value = split(setting, '=');
       std::string value = after.at(key_and_value[0]).text();
@@ -122,6 +131,47 @@ TEST(Options, WhatIsNotModelledIsListedOnce) {
   gpu_from_options(options);
   EXPECT_THAT(options.not_honoured(),
               testing::ElementsAre("-fork_option", "-gpgpu_num_sched_per_core", "-gpgpu_scheduler"));
+}
+
+TEST(Options, AnIntervalOfZeroActsAsOne) {
+  for (const char* unit : {"int", "sp", "dp", "sfu", "tensor", "spec_op_1", "spec_op_3", "spec_op_4", "spec_op_5"}) {
+    const auto with = [&](int interval) {
+      return to_yaml(gpu_of(fmt::format("-trace_opcode_latency_initiation_{} 2,{}", unit, interval)));
+    };
+    EXPECT_EQ(with(0), with(1)) << unit;
+  }
+}
+
+TEST(Options, HmmaCannotOutrunTheGmmaUnitAndIsThenListed) {
+  Options options = options_of(fmt::format("{} -trace_opcode_latency_initiation_spec_op_3 2,0", kStockGmma));
+  const GpuConfig gpu = gpu_from_options(options);
+  EXPECT_EQ(*gpu.tensor.rate, 2048);
+  EXPECT_EQ(*gpu.tensor.mma_efficiency, 1);
+  EXPECT_THAT(options.not_honoured(), testing::ElementsAre("-trace_opcode_latency_initiation_spec_op_3"));
+}
+
+TEST(Options, OnlyHopperHasAGmmaUnit) {
+  Options options = options_of(fmt::format("-gpgpu_compute_capability_major 8 {}", kStockGmma));
+  EXPECT_EQ(*gpu_from_options(options).tensor.rate, *load_gpu("a100").tensor.rate);
+  EXPECT_THAT(options.not_honoured(), testing::ElementsAre("-trace_opcode_latency_initiation_spec_op_5"));
+}
+
+TEST(Options, AnUnknownNameIsToldApartWithTheNearest) {
+  const auto described = [](std::string_view name) {
+    Options options = options_of(fmt::format("{} 4", name));
+    gpu_from_options(options);
+    return describe_not_honoured(options, "");
+  };
+  for (const auto& [slip, meant] :
+       {std::pair("-gpgpu_n_clustres", "-gpgpu_n_clusters"), std::pair("-gpgpu_L1_latency", "-gpgpu_l1_latency"),
+        std::pair("-gpgpu_cache_dl2", "-gpgpu_cache:dl2"), std::pair("-gpgpu_num_reg_bank", "-gpgpu_num_reg_banks"),
+        std::pair("-warpglass_thread", "-warpglass_threads")}) {
+    EXPECT_THAT(described(slip), testing::AllOf(HasSubstr(fmt::format("did you mean '{}'?", meant)),
+                                                testing::Not(HasSubstr("not modelled"))));
+  }
+  EXPECT_THAT(described("-gpgpu_num_mem_units"),
+              testing::AllOf(HasSubstr("not modelled"), testing::Not(HasSubstr("warning"))));
+  EXPECT_THAT(described("-a_fork_has_this"), testing::EndsWith("not a known option of Accel-Sim, and has no effect\n"));
 }
 
 TEST(Options, FilesHaveCommentsQuotesAndFilesOfTheirOwn) {

@@ -9,7 +9,7 @@ namespace warpglass::accelsim {
 // Starts from the preset of the configured generation, so a parameter that no option sets has that GPU's value.
 GpuConfig gpu_from_options(Options& options);
 
-// "Options that are not modelled: ..." in lines that each start with `prefix`, or nothing.
+// The options that are not modelled, then each unknown one with the nearest name. Every line starts with `prefix`.
 std::string describe_not_honoured(const Options& options, std::string_view prefix);
 
 }  // namespace warpglass::accelsim

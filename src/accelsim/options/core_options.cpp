@@ -55,6 +55,17 @@ void map_sm(const Mapper& m) {
   m.accept("-gpgpu_max_insn_issue_per_warp", "1");
 }
 
+struct UnitTiming {
+  double latency;
+  double interval;
+};
+
+// A unit takes at most one instruction a cycle, so an interval of 0 acts as 1.
+UnitTiming unit_timing(const Option& option) {
+  const std::vector<double> cycles = option.counts(2, 2);
+  return {cycles[0], std::max(1.0, cycles[1])};
+}
+
 struct PipeOptions {
   const char* timing;  // after "-trace_opcode_latency_initiation_"
   const char* units;
@@ -75,9 +86,9 @@ void map_pipes(const Mapper& m) {
   };
   for (const PipeOptions& pipe : pipes) {
     if (const Option* option = m.options.take(std::string("-trace_opcode_latency_initiation_") + pipe.timing)) {
-      const std::vector<double> cycles = option->counts(2, 2);
-      if (pipe.latency_key != nullptr) m.set_cycles(*option, pipe.latency_key, cycles[0]);
-      for (const char* key : pipe.interval_keys) m.set_cycles(*option, key, cycles[1]);
+      const auto [latency, interval] = unit_timing(*option);
+      if (pipe.latency_key != nullptr) m.set_cycles(*option, pipe.latency_key, latency);
+      for (const char* key : pipe.interval_keys) m.set_cycles(*option, key, interval);
     }
     Option* const units = m.options.take(pipe.units);
     if (units == nullptr || !(units->honoured = units->integer() != 0)) continue;
@@ -87,20 +98,53 @@ void map_pipes(const Mapper& m) {
 }
 
 // Accel-Sim gives every HMMA one cost. We take it for the usual one of the generation, and scale the others by size.
-void map_tensor_cores(const Mapper& m) {
-  const Option* timing = m.options.take("-trace_opcode_latency_initiation_spec_op_3");
+// Returns the option that gave the cost, if any did.
+Option* map_mma(const Mapper& m) {
+  Option* timing = m.options.take("-trace_opcode_latency_initiation_spec_op_3");
   if (timing == nullptr) timing = m.options.take("-trace_opcode_latency_initiation_tensor");
   if (timing != nullptr) {
-    const std::vector<double> cycles = timing->counts(2, 2, 1);
+    const auto [latency, interval] = unit_timing(*timing);
     const int architecture = m.gpu.chip.architecture;
     const double multiply_adds = architecture >= 80 ? 16 * 8 * 16 : architecture >= 75 ? 16 * 8 * 8 : 256;
-    m.set(*timing, "tensor.rate", kSubCores * multiply_adds / cycles[1]);
+    m.set(*timing, "tensor.rate", kSubCores * multiply_adds / interval);
     m.set(*timing, "tensor.mma_efficiency", 1);
-    m.set_cycles(*timing, "tensor.mma_latency", cycles[0] - cycles[1]);
+    m.set_cycles(*timing, "tensor.mma_latency", latency - interval);
   }
   Option* const units = m.options.take("-gpgpu_num_tensor_core_units");
   if (units != nullptr && (units->honoured = units->integer() != 0))
     m.set(*units, "tensor.rate", m.gpu.tensor.rate * units->count() / kSubCores);
+  return timing;
+}
+
+// "enabled,units,longest latency,input width,output width,name"
+void map_gmma_units(const Mapper& m) {
+  Option* const option = m.options.take("-specialized_unit_5");
+  if (option == nullptr) return;
+  const std::vector<double> fields = option->numbers(',', 2, 2);
+  option->honoured = fields[0] != 0 && fields[1] != 0;
+  if (option->honoured) m.set(*option, "tensor.rate", m.gpu.tensor.rate * fields[1] / kSubCores);
+}
+
+// The stock 128,32 are the cycles of the widest HGMMA, 64x256x16, and of a quarter of it.
+void map_gmma(const Mapper& m, Option* mma_timing) {
+  constexpr double kLeastMmaEfficiency = 0.05;
+  const Option* const timing = m.options.take("-trace_opcode_latency_initiation_spec_op_5");
+  if (timing == nullptr) return;
+  const double mma_rate = m.gpu.tensor.rate * m.gpu.tensor.mma_efficiency;
+  const auto [latency, interval] = unit_timing(*timing);
+  m.set(*timing, "tensor.rate", 64 * 64 * 16 / interval);
+  m.set_cycles(*timing, "tensor.wgmma_latency", latency - 4 * interval);
+  map_gmma_units(m);
+  // HMMA runs on the same cores here, and keeps its own rate as far as a share of theirs can give it.
+  const double share = mma_rate / m.gpu.tensor.rate;
+  const double possible = std::clamp(share, kLeastMmaEfficiency, 1.0);
+  m.set(*timing, "tensor.mma_efficiency", possible);
+  if (mma_timing != nullptr) mma_timing->honoured = possible == share;
+}
+
+void map_tensor_cores(const Mapper& m) {
+  Option* const mma_timing = map_mma(m);
+  if (m.gpu.chip.architecture >= 90) map_gmma(m, mma_timing);
 }
 
 void map_fetch(const Mapper& m) {

@@ -104,11 +104,11 @@ void map_crossbar(const Mapper& m) {
   }
   if (const Option* option = m.options.take("-inter_chiplet_queue_latency"))
     m.set_cycles(*option, "l2.far_latency", option->count() * l2_cycles_per_cycle);
-  // A port moves one flit a clock, and a sector travels with an 8-byte header.
+  // A port moves one flit a clock. Unless their size is given, one holds a sector and its 8-byte header.
   const Option* const clocks = m.options.take("-gpgpu_clock_domains");
   const Option* const flit = m.options.take("-icnt_flit_size");
   if (const Option* source = flit != nullptr ? flit : clocks) {
-    const double flits = std::ceil((kSectorBytes + 8) / m.number_or("-icnt_flit_size", 32));
+    const double flits = flit != nullptr ? std::ceil((kSectorBytes + 8.0) / flit->integer(1)) : 1;
     const double speed = clocks != nullptr ? clocks->numbers(':', 4, 4)[1] / m.gpu.chip.sm_clock : 1;
     m.set(*source, "crossbar.sm_read_bandwidth", kSectorBytes / flits * speed);
     m.set(*source, "crossbar.sm_write_bandwidth", kSectorBytes / flits * speed);
