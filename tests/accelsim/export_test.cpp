@@ -1,5 +1,6 @@
 #include "accelsim/native/export.h"
 
+#include "accelsim/native/unsupported_opcodes.h"
 #include "made_up_kernel.h"
 #include "trace/trace_writer.h"
 
@@ -72,6 +73,16 @@ TEST(Export, ImportUndoesIt) {
   EXPECT_EQ(second.texts, first.texts);
   EXPECT_EQ(second.info.header.shape, first.info.header.shape);
   EXPECT_THAT(second.notes, ElementsAre());
+}
+
+TEST(Export, KnowsWhereAccelSimStops) {
+  const auto stops = [](const std::string& opcode) { return stops_accel_sim(parse_instruction(0, opcode, {})); };
+  for (const char* opcode : {"SYNCS.CCTL.IV", "SYNCS.ARRIVE.TRANS64.OPTOUT", "REDAS.ADD", "ENDCOLLECTIVE",
+                             "BGMMA.64x8x256.AND.POPC", "HGMMA.64x48x16.F32", "FOOO"})
+    EXPECT_TRUE(stops(opcode)) << opcode;
+  for (const char* opcode : {"SYNCS.EXCH.64", "SYNCS.ARRIVE.TRANS64.RED", "SYNCS.ARRIVE.TRANS64.OPTOUT.A1T0",
+                             "SYNCS.PHASECHK.TRANS64", "STAS", "HGMMA.64x64x16.F32", "IADD3"})
+    EXPECT_FALSE(stops(opcode)) << opcode;
 }
 
 }  // namespace
