@@ -16,15 +16,28 @@
 namespace warpglass::accelsim {
 namespace {
 
+// Rows reach the disk in pieces of about this size, or sooner.
+constexpr size_t kPieceBytes = 256 << 10;
+constexpr double kLongestUnsavedSeconds = 1;
+
 #ifdef WARPGLASS_HAS_ZLIB
 constexpr const char* kSeriesSuffix = ".csv.gz";
-gzFile open_new(const char* name) { return gzopen(name, "wbx1"); }
-bool write_all(gzFile file, std::string_view text) { return gzfwrite(text.data(), text.size(), 1, file) == 1; }
+gzFile open_new(const char* name) {
+  gzFile file = gzopen(name, "wbx1");
+  if (file != nullptr) gzbuffer(file, 4 * kPieceBytes);
+  return file;
+}
+// Each piece is a whole gzip member, written in one call, so a kill leaves a file that strict readers take too.
+bool write_all(gzFile file, std::string_view text) {
+  return gzfwrite(text.data(), text.size(), 1, file) == 1 && gzflush(file, Z_FINISH) == Z_OK;
+}
 bool close_whole(gzFile file) { return gzclose(file) == Z_OK; }
 #else
 constexpr const char* kSeriesSuffix = ".csv";
 std::FILE* open_new(const char* name) { return std::fopen(name, "wx"); }
-bool write_all(std::FILE* file, std::string_view text) { return std::fwrite(text.data(), text.size(), 1, file) == 1; }
+bool write_all(std::FILE* file, std::string_view text) {
+  return std::fwrite(text.data(), text.size(), 1, file) == 1 && std::fflush(file) == 0;
+}
 bool close_whole(std::FILE* file) { return std::fclose(file) == 0; }
 #endif
 
@@ -93,8 +106,8 @@ CounterSeries::CounterSeries(const GpuConfig& gpu) : gpu_(gpu) {}
 CounterSeries::~CounterSeries() = default;
 
 void CounterSeries::add_row(const SeriesMoment& moment, const ChipCounters& now) {
-  text_.clear();
-  if (!file_) {
+  const bool is_first = !file_;
+  if (is_first) {
     file_ = std::make_unique<File>();
     text_ = "gpu_sim_cycle,gpu_tot_sim_cycle,gpu_tot_sim_insn,wall_clock_ms,occupancy";
     for_each_column(now, [&](uint64_t, const auto& name) { text_ += ',' + name(); });
@@ -106,11 +119,26 @@ void CounterSeries::add_row(const SeriesMoment& moment, const ChipCounters& now)
     const fmt::format_int digits(value);
     text_.append(1, ',').append(digits.data(), digits.size());
   });
+  text_ += '\n';
   last_row_ = now.total;
-  file_->write(text_ += '\n');
+  if (is_first || text_.size() >= kPieceBytes || moment.wall_seconds >= saved_at_seconds_ + kLongestUnsavedSeconds) {
+    save_rows();
+    saved_at_seconds_ = moment.wall_seconds;
+  }
+}
+
+void CounterSeries::save_rows() {
+  if (!text_.empty()) file_->write(text_);
+  text_.clear();
+}
+
+void CounterSeries::end_launch() {
+  at_last_end_ = last_row_;
+  save_rows();
 }
 
 void CounterSeries::close() {
+  save_rows();
   if (file_) file_->close();
 }
 

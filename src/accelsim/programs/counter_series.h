@@ -22,18 +22,21 @@ class CounterSeries {
   ~CounterSeries();
 
   void add_row(const SeriesMoment& moment, const ChipCounters& now);
-  // Occupancy is counted from here.
-  void end_launch() { at_last_end_ = last_row_; }
+  // The rows so far outlast a kill, and occupancy is counted from here.
+  void end_launch();
   void close();
 
  private:
   class File;
 
+  void save_rows();
+
   const GpuConfig& gpu_;
   std::unique_ptr<File> file_;
   Counters last_row_;
   Counters at_last_end_;
-  std::string text_;
+  std::string text_;  // rows that are not saved yet
+  double saved_at_seconds_ = 0;
 };
 
 }  // namespace warpglass::accelsim

@@ -86,8 +86,8 @@ class ListRunner {
     if (arch.substr(0, arch.size() - 1) != fmt::format("sm_{}", gpu_.chip.architecture / 10))
       note(fmt::format("warning: code for {} runs on a GPU of another generation, sm_{}", arch,
                        *gpu_.chip.architecture));
+    series_.end_launch();  // first, so that a reported kernel has its rows even after a kill
     statistics_.report(kernel.header, *kernel.timing);
-    series_.end_launch();
   }
 
   // The first launch has its latency too, which the device's time leaves out.
