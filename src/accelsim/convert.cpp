@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "accelsim/files/input_files.h"
 #include "accelsim/native/export.h"
 #include "accelsim/native/import.h"
 #include "base/error.h"
@@ -18,7 +19,7 @@ void convert_kernel(Conversion& job, LonelyWaits lonely_waits) {
   const bool to_native = job.to.extension() == kTraceExtension;
   if (is_trace_file(job.from)) {
     if (to_native) throw InputError("{} is a native trace already", job.from.string());
-    job.host_copies = export_kernel(job.from, job.kernel_id, job.to).host_copies;
+    job.host_copies = export_kernel(job.from, job.kernel_id, job.to, job.notes).host_copies;
   } else if (to_native) {
     job.notes = import_kernel({job.from, job.host_copies}, job.to);
   } else {
@@ -31,6 +32,9 @@ void convert_kernel(Conversion& job, LonelyWaits lonely_waits) {
 }  // namespace
 
 void convert_kernels(std::vector<Conversion>& conversions, LonelyWaits lonely_waits, int threads) {
+  InputFiles inputs;
+  for (const Conversion& job : conversions) inputs.add(job.from);
+  for (const Conversion& job : conversions) inputs.require_spared(job.to);
   ThreadPool pool(static_cast<int>(std::clamp<size_t>(conversions.size(), 1, threads)));
   pool.for_each(conversions.size(), [&](size_t index, int) { convert_kernel(conversions[index], lonely_waits); });
 }
@@ -42,6 +46,9 @@ bool is_numbered_trace(const std::string& name) {
 
 std::vector<Conversion> convert_run(const KernelList& run, const Path& folder, std::string_view suffix, int threads) {
   const bool to_native = suffix == kTraceExtension;
+  InputFiles inputs;
+  inputs.add(run);
+  if (!to_native) inputs.require_spared(folder / kKernelListName);
   StagedFolder staged(folder);
   std::vector<Conversion> conversions;
   std::set<std::string> stems;
@@ -51,7 +58,9 @@ std::vector<Conversion> convert_run(const KernelList& run, const Path& folder, s
     // Accel-Sim runs only the files whose names start with "kernel".
     if (!to_native && !stem.starts_with("kernel")) stem = fmt::format("kernel-{}", id);
     while (!stems.insert(stem).second) stem += fmt::format("-{}", id);
-    conversions.push_back({kernel.path, staged.path() / stem.append(suffix), id, kernel.host_copies});
+    const std::string name = stem.append(suffix);
+    inputs.require_spared(folder / name);
+    conversions.push_back({kernel.path, staged.path() / name, id, kernel.host_copies});
   }
   convert_kernels(conversions, LonelyWaits::keep, threads);
   if (!to_native) {

@@ -14,6 +14,7 @@ struct Conversion {
 };
 
 // Converts each kernel, several at a time. The suffix of `to` picks the form; either side may be a native trace.
+// Here and in convert_run, an output that is one of the inputs is refused before anything is written.
 void convert_kernels(std::vector<Conversion>& conversions, LonelyWaits lonely_waits, int threads);
 
 // Whether a file is named as the native traces of a run are: 000.wgtrace and so on.

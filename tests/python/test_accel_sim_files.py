@@ -189,3 +189,46 @@ def test_a_broken_list_is_named_with_its_line(warpglass, tmp_path, line, message
     error = warpglass("convert", listing, "-o", tmp_path / "out", status=2).stderr
     assert "kernelslist.g:2: " in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "warpglass convert run/kernel-1.traceg -o run/kernel-1.traceg",
+        "warpglass convert run -o link.traceg",
+        "warpglass convert run/kernel-1.traceg -o run --format traceg",
+        "warpglass convert run -o run/../run",
+        "warpglass convert run/kernelslist.g -o run --format traceg.xz",
+        "traceDsm run/kernel-1.traceg",
+        "post-traces-processing run/kernelslist.g",
+        "post-traces-processing run/kernelslist_grouped --text",
+    ],
+)
+def test_no_command_overwrites_its_input(tool, tmp_path, monkeypatch, command):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    monkeypatch.chdir(tmp_path)
+    write_run(tmp_path / "run", grouped())
+    (tmp_path / "run/kernelslist_grouped").write_text("kernel-1.traceg\n")
+    (tmp_path / "link.traceg").symlink_to("run/kernel-1.traceg")
+    before = files()
+    assert "would overwrite the input" in tool(*command.split(), status=2).stderr
+    assert files() == before
+
+
+def test_raw_traces_may_be_grouped_into_their_own_folder(warpglass, tmp_path):
+    (tmp_path / "kernel-1.trace").write_text(raw())
+    (tmp_path / "kernelslist").write_text("kernel-1.trace\n")
+    warpglass("convert", tmp_path, "-o", tmp_path)
+    assert (tmp_path / "kernelslist.g").read_text() == "kernel-1.tracez\n"
+
+
+def test_an_export_notes_the_opcodes_that_accel_sim_lacks(warpglass, tmp_path):
+    def with_invalidation(block, warp):
+        return ["0100 00000001 0 SYNCS.CCTL.IV 1 R2 4 2 0x400 0 0 NoVal", *records(block, warp)]
+
+    write_run(tmp_path / "text", grouped(), grouped(1, with_invalidation))
+    warpglass("convert", tmp_path / "text", "-o", tmp_path / "native", "--format", "native")
+    (note,) = warpglass("convert", tmp_path / "native", "-o", tmp_path / "back").stderr.splitlines()
+    assert "001.wgtrace: Accel-Sim 2.0 lacks SYNCS.CCTL.IV," in note

@@ -1,6 +1,8 @@
 import csv
 import gzip
+import itertools
 import re
+import signal
 import subprocess
 
 import pytest
@@ -82,8 +84,10 @@ def test_the_scripts_find_each_default_statistic(simulate):
     assert not re.search(FAILURE, output)
 
 
-def test_the_build_id_can_be_found_in_the_executable(build_folder):
-    assert b"accelsim-commit-warpglass-" in (build_folder / "accel-sim.out").read_bytes()
+@pytest.mark.parametrize("start", ["accelsim-commit", "gpgpu-sim_git-commit"])
+def test_the_executable_holds_each_build_id_once_with_nothing_after_it(build_folder, simulate, start):
+    (found,) = re.findall(start.encode() + rb"[!-~]+", (build_folder / "accel-sim.out").read_bytes())
+    assert f"[build {found.decode()}]\n" in simulate([grouped()])
 
 
 def test_the_statistics_count_what_the_trace_did(simulate):
@@ -102,6 +106,31 @@ def test_options_that_are_not_modelled_are_named_once(simulate):
     output = simulate([grouped(), grouped()], "-a_forks_option", 8)
     assert output.count("-a_forks_option") == output.count("-gpgpu_ptx_sim_mode") == 1
     assert "-gpgpu_n_clusters" not in output
+
+
+def test_a_misspelt_option_is_named_with_the_nearest(simulate):
+    assert re.search(r"-gpgpu_n_clustres .*'-gpgpu_n_clusters'", simulate([grouped()], "-gpgpu_n_clustres", 4))
+
+
+def test_the_gmma_units_option_times_wgmma(simulate):
+    def chain(block, warp):
+        product = "0010 ffffffff 1 R24 HGMMA.64x256x16.F32 2 UR20 R24 1 0 0 0 Val 1 0 1 0 1 0"
+        return [
+            *[product] * 40,
+            "0020 ffffffff 0 WARPGROUP.DEPBAR.LE 0 0 0 0 Val",
+            "0030 ffffffff 0 EXIT 0 0 0 0 NoVal",
+        ]
+
+    def cycles(timing):
+        output = simulate([grouped(1, chain)], "-trace_opcode_latency_initiation_spec_op_5", timing)
+        return values(output, "gpu_sim_cycle")[0]
+
+    assert cycles("512,128") - cycles("128,32") == pytest.approx(40 * (512 - 128), rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["gpgpusim.config", "traces/kernelslist.g", "traces/kernel-1.traceg"])
+def test_the_results_do_not_overwrite_an_input(simulate, name):
+    assert "would overwrite the input" in simulate([grouped()], "-warpglass_json", name, status=1)
 
 
 def test_launch_latency_counts_in_each_kernel(simulate):
@@ -159,6 +188,23 @@ def test_the_time_series_adds_up_to_the_statistics(simulate, tmp_path):
     assert summed(r"dram_reads_per_mc_\d+") == values(output, "total dram reads")[-1]
     assert summed(r"L1D_\d{3}_GLOBAL_ACC_R_HIT") == values(output, f"{L1}[GLOBAL_ACC_R][HIT]")[-1]
     assert summed(r"L2_bank_\d{3}_GLOBAL_ACC_W_\w+") == values(output, f"{L2}[GLOBAL_ACC_W][TOTAL_ACCESS]")[-1]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_run_leaves_a_whole_series_with_every_reported_kernel(build_folder, tmp_path, how):
+    write_run(tmp_path / "traces", long_kernel()).write_text("kernel-1.traceg\n" * 5000)
+    command = [build_folder / "accel-sim.out", *re.sub("#.*", "", CONFIG).split()]
+    # The pipe fills long before the last kernel, so the run cannot end first.
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+        ends = (end for line in process.stdout for end in values(line, "gpu_tot_sim_cycle"))
+        reported = list(itertools.islice(ends, 20))
+        process.send_signal(how)
+        assert process.wait() == -how
+        reported += ends
+    (file,) = tmp_path.glob("perf_counter_*.csv.gz")
+    with gzip.open(file, "rt") as text:
+        *_, last_row = csv.DictReader(text)
+    assert int(last_row["gpu_tot_sim_cycle"]) >= reported[-1] >= reported[19]
 
 
 def test_threads_change_no_statistic(simulate):

@@ -78,8 +78,8 @@ std::vector<Path> find_unlisted_kernels(const Path& folder) {
 bool holds_kernels(const Path& folder) { return !find_lists(folder).empty() || !find_unlisted_kernels(folder).empty(); }
 
 KernelList read_kernel_folder(const Path& folder) {
-  KernelList all;
   const std::vector<Path> lists = find_lists(folder);
+  KernelList all = {.read_from = lists};
   std::set<Path> in_earlier_lists;
   for (const Path& path : lists) {
     KernelList list = read_kernel_list(path);
@@ -158,7 +158,7 @@ KernelList find_kernels(const Path& path) {
 
 KernelList read_kernel_list(const Path& path) {
   const std::string text = read_text_file(path);
-  KernelList list;
+  KernelList list = {.read_from = {path}};
   std::string_view rest = text;
   for (int number = 1; !rest.empty(); ++number) {
     const std::string_view line = trim(take_line(rest));

@@ -18,6 +18,7 @@ struct ListedKernel {
 struct KernelList {
   std::vector<ListedKernel> kernels;
   std::vector<AddressRange> final_copies;  // after the last kernel
+  std::vector<Path> read_from;             // the lists' own files
 };
 
 // Whether `path` is a list, a kernel file, or a folder that holds either, directly or in traces/.

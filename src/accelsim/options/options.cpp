@@ -120,6 +120,7 @@ void Options::add(const std::vector<Word>& words, const Path& folder, int depth)
     if (depth == kDeepestConfig) throw InputError("{}-config files include each other without end", option.origin);
     // Accel-Sim looks in the working folder only; the including file's folder is what people mean otherwise.
     const Path file = std::filesystem::exists(option.value) ? Path(option.value) : folder / option.value;
+    files_.push_back(file);
     add(read_words(file), file.parent_path(), depth + 1);
   }
 }

@@ -38,6 +38,9 @@ class Options {
   // The names of those that nothing took, in the order first given.
   std::vector<std::string> not_honoured() const;
 
+  // The -config files that were read.
+  const std::vector<Path>& files() const { return files_; }
+
  private:
   struct Word {
     std::string text;
@@ -49,6 +52,7 @@ class Options {
   Option* find(std::string_view name);
 
   std::vector<Option> options_;
+  std::vector<Path> files_;
 };
 
 }  // namespace warpglass::accelsim

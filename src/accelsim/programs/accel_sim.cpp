@@ -1,3 +1,4 @@
+#include "accelsim/files/input_files.h"
 #include "accelsim/options/configuration.h"
 #include "accelsim/programs/list_runner.h"
 #include "accelsim/programs/program.h"
@@ -15,18 +16,26 @@ constexpr const char* kSimulatorUsage =
     "  -warpglass_json FILE   also write the results as `warpglass sim --json` does\n\n"
     "docs/accel-sim.md lists the options that are honoured.\n";
 
-// Scripts find the first id in this executable with `strings`, so it is one literal.
-constexpr const char* kOpeningLines =
-    "Accel-Sim [build accelsim-commit-" WARPGLASS_BUILD_ID
-    "]\n"
-    "Warpglass, in place of GPGPU-Sim [build gpgpu-sim_git-commit-" WARPGLASS_BUILD_ID "]\n";
+// Scripts find these in the executable with `strings` and take all up to the next blank, so each is a literal by
+// itself.
+constexpr const char* kAccelSimBuild = "accelsim-commit-" WARPGLASS_BUILD_ID;
+constexpr const char* kGpgpuSimBuild = "gpgpu-sim_git-commit-" WARPGLASS_BUILD_ID;
+
+void require_not_an_input(const Path& output, const Options& options, const KernelList& list) {
+  InputFiles inputs;
+  inputs.add(list);
+  for (const Path& file : options.files()) inputs.add(file);
+  inputs.require_spared(output);
+}
 
 int simulate(const std::vector<std::string>& arguments) {
   Options options(arguments);
   const RunOptions run = run_options_from(options);
   const GpuConfig gpu = gpu_from_options(options);
+  fmt::print("Accel-Sim [build {}]\nWarpglass, in place of GPGPU-Sim [build {}]\n{}", kAccelSimBuild, kGpgpuSimBuild,
+             describe_not_honoured(options, "Warpglass: "));
   const KernelList list = find_kernels(run.trace);
-  fmt::print("{}{}", kOpeningLines, describe_not_honoured(options, "Warpglass: "));
+  if (!run.json.empty()) require_not_an_input(run.json, options, list);
   if (!run_list(list, gpu, run))
     fmt::print("GPGPU-Sim: ** break due to reaching the maximum cycles (or instructions) **\n");
   fmt::print("GPGPU-Sim: *** simulation thread exiting ***\nGPGPU-Sim: *** exit detected ***\n");

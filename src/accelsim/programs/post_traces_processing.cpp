@@ -2,6 +2,7 @@
 #include <set>
 
 #include "accelsim/convert.h"
+#include "accelsim/files/input_files.h"
 #include "accelsim/programs/program.h"
 #include "base/error.h"
 #include "base/staged_folder.h"
@@ -56,7 +57,7 @@ void require_inside(const Path& raw_list, const Path& kernel) {
 }
 
 // Returns the list of the grouped files.
-KernelList group_kernels(const Path& raw_list, const PostProcessing& request) {
+KernelList group_kernels(const Path& raw_list, const PostProcessing& request, const InputFiles& inputs) {
   KernelList list = read_kernel_list(raw_list);
   std::vector<Conversion> conversions;
   std::set<Path> planned;
@@ -66,6 +67,7 @@ KernelList group_kernels(const Path& raw_list, const PostProcessing& request) {
                                : kernel.path.extension() == ".xz" ? ".traceg.xz"
                                                                   : ".traceg";
     const Path grouped = kernel.path.parent_path() / (kernel_stem(kernel.path) + suffix);
+    inputs.require_spared(grouped);
     if (planned.insert(grouped).second) conversions.push_back({kernel.path, grouped});
     kernel.path = grouped;
   }
@@ -83,11 +85,14 @@ int post_process(const std::vector<std::string>& arguments) {
   if (lists.empty()) throw InputError("{} holds no file named kernelslist...", request.input.string());
   // The lists of some contexts would pass for the whole run, so they appear together.
   const Path folder = lists[0].has_parent_path() ? lists[0].parent_path() : ".";
+  InputFiles inputs;
+  for (const Path& raw_list : lists) inputs.add(read_kernel_list(raw_list));
   StagedFolder staged(folder);
   std::string summary;
   for (const Path& raw_list : lists) {
     const std::string name = raw_list == lists[0] ? kKernelListName : raw_list.filename().string() + ".g";
-    const KernelList list = group_kernels(raw_list, request);
+    inputs.require_spared(folder / name);
+    const KernelList list = group_kernels(raw_list, request, inputs);
     write_file(staged.path() / name, kernel_list_text(folder, list));
     summary += fmt::format("Wrote {} (kernels: {})\n", (raw_list.parent_path() / name).string(), list.kernels.size());
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "accelsim/files/input_files.h"
 #include "accelsim/files/kernel_list.h"
 #include "accelsim/files/kernel_reader.h"
 #include "accelsim/files/record_parser.h"
@@ -80,6 +81,9 @@ int disassemble(const std::vector<std::string>& arguments) {
   const Path file = files[0];
   if (!annotate) {
     const Path text = file.parent_path() / (kernel_stem(file) + ".traceg");
+    InputFiles inputs;
+    inputs.add(file);
+    inputs.require_spared(text);
     rewrite_kernel(file, text, LonelyWaits::keep);
     fmt::print("Wrote {}\n", text.string());
     return 0;
