@@ -66,5 +66,12 @@ TEST(ProcessStatus, ANameMayHoldSpacesAndParentheses) {
   EXPECT_EQ(status.start_ticks, 2200);
 }
 
+TEST(ProcessStatus, IowaitIsMissingUnlessTheKernelCountsIt) {
+  EXPECT_EQ(counted_iowait_ticks({}, DelayAccounting::on), 0);
+  EXPECT_EQ(counted_iowait_ticks({.iowait_ticks = 7}, DelayAccounting::off), std::nullopt);
+  EXPECT_EQ(counted_iowait_ticks({}, DelayAccounting::unknown), std::nullopt);
+  EXPECT_EQ(counted_iowait_ticks({.iowait_ticks = 7}, DelayAccounting::unknown), 7);
+}
+
 }  // namespace
 }  // namespace warpglass::profiler

@@ -1,3 +1,4 @@
+import math
 import mmap
 import os
 import shutil
@@ -51,6 +52,15 @@ def test_cpu_time_is_the_programs_own_without_the_samplers(tmp_path):
     assert user + system == pytest.approx(spent, rel=0.1)
     assert (trace.tracked_processes[0].pid, trace.tracked_processes[0].alias) == (os.getpid(), "self")
     assert max(sample.total_utilization_pct for sample in trace.cpu_system_samples) > 0
+
+
+def test_process_iowait_is_missing_just_where_delay_accounting_is_off(tmp_path):
+    setting = Path("/proc/sys/kernel/task_delayacct")
+    if not setting.exists():
+        pytest.skip("this kernel does not say whether it accounts for delays")
+    started(tmp_path, system={"processes": [{}]}).stop()
+    samples = read_trace(tmp_path / "system.pb", SystemMetricsTrace).cpu_process_samples
+    assert {math.isnan(sample.iowait_pct) for sample in samples} == {setting.read_text() == "0\n"}
 
 
 def test_resident_memory_follows_an_allocation(tmp_path):

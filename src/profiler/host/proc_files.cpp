@@ -88,6 +88,18 @@ std::optional<ProcessStatus> read_process_status(uint32_t pid) {
   return parse_process_status(read_if_there(fmt::format("/proc/{}/stat", pid)));
 }
 
+DelayAccounting read_delay_accounting() {
+  const std::string setting = read_if_there("/proc/sys/kernel/task_delayacct");
+  if (setting.empty()) return DelayAccounting::unknown;
+  return trim(setting) == "0" ? DelayAccounting::off : DelayAccounting::on;
+}
+
+std::optional<uint64_t> counted_iowait_ticks(const ProcessStatus& status, DelayAccounting accounting) {
+  if (accounting == DelayAccounting::off || (accounting == DelayAccounting::unknown && status.iowait_ticks == 0))
+    return {};
+  return status.iowait_ticks;
+}
+
 std::optional<ProcessMemory> read_process_memory(uint32_t pid) {
   const std::vector<uint64_t> pages = numbers_of(read_if_there(fmt::format("/proc/{}/statm", pid)));
   if (pages.size() < 3) return {};

@@ -35,6 +35,9 @@ struct ProcessStatus {
   uint64_t iowait_ticks = 0;
 };
 
+// Whether the kernel counts a process's iowait. One before 5.14 does not say.
+enum class DelayAccounting { off, on, unknown };
+
 struct ProcessMemory {
   uint64_t virtual_bytes = 0;
   uint64_t resident_bytes = 0;
@@ -55,6 +58,9 @@ std::optional<CpuTicks> read_cpu_ticks();
 MachineMemory read_machine_memory();
 std::optional<ProcessStatus> parse_process_status(std::string_view stat);
 std::optional<ProcessStatus> read_process_status(uint32_t pid);
+DelayAccounting read_delay_accounting();
+// Nothing where the kernel does not count them, and so reports 0.
+std::optional<uint64_t> counted_iowait_ticks(const ProcessStatus& status, DelayAccounting accounting);
 std::optional<ProcessMemory> read_process_memory(uint32_t pid);
 std::optional<IoBytes> read_process_io(const std::string& folder_in_proc);
 std::map<std::string, IoBytes> read_disk_io();

@@ -2,6 +2,8 @@
 #include <profiler_wire.pb.h>
 #include <unistd.h>
 
+#include <cmath>
+
 #include "profiler/host/host_probe.h"
 #include "profiler/host/process_set.h"
 #include "profiler/support/own_cost.h"
@@ -88,7 +90,8 @@ class SystemSampler {
     sample.set_pid(process.pid);
     sample.set_user_pct(percent * used.user_share);
     sample.set_system_pct(percent * (1 - used.user_share));
-    sample.set_iowait_pct(100.0 * growth(used.status.iowait_ticks, status.iowait_ticks) * tick_ns / elapsed);
+    const std::optional<uint64_t> iowait = counted_iowait_ticks(status, delay_accounting_);
+    sample.set_iowait_pct(iowait ? 100.0 * growth(used.status.iowait_ticks, *iowait) * tick_ns / elapsed : NAN);
     used.cpu_ns += spent;
     used.status = status;
   }
@@ -107,6 +110,7 @@ class SystemSampler {
   ProcessSet processes_;
   CpuTicks machine_;
   std::map<uint32_t, Used> used_;
+  DelayAccounting delay_accounting_ = read_delay_accounting();
   uint64_t cores_ = sysconf(_SC_NPROCESSORS_ONLN);
   uint64_t previous_time_ = steady_now();
 };
