@@ -17,7 +17,7 @@ include_directories(SYSTEM ${includes})
 
 add_library(fake_driver SHARED fake_driver.cpp fake_graphs.cpp fake_streams.cpp unsupported_calls.cpp)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF)
-add_library(fake_cupti SHARED fake_cupti.cpp)
+add_library(fake_cupti SHARED fake_cupti.cpp fake_profiling.cpp)
 set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 target_link_libraries(fake_driver PRIVATE fake_cupti ${CMAKE_DL_LIBS})
 add_executable(scripted_program scripted_program.cpp)

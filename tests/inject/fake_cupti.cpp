@@ -31,20 +31,29 @@ CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_Callback
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain, uint32_t id, const char** name) {
 #define NAMED(function) \
   { CUPTI_DRIVER_TRACE_CBID_##function, #function }
-  static const std::map<uint32_t, const char*> names = {NAMED(cuLaunchKernel),      NAMED(cuModuleLoadData),
-                                                        NAMED(cuMemcpyAsync),       NAMED(cuStreamBeginCapture_v2),
-                                                        NAMED(cuStreamEndCapture),  NAMED(cuGraphInstantiateWithFlags),
-                                                        NAMED(cuGraphLaunch),       NAMED(cuGraphNodeSetEnabled),
-                                                        NAMED(cuLaunchKernelEx),    NAMED(cuMemsetD32Async),
-                                                        NAMED(cuMemcpy2DAsync_v2),  NAMED(cuEventRecord),
-                                                        NAMED(cuEventQuery),        NAMED(cuStreamWaitEvent),
-                                                        NAMED(cuStreamSynchronize), NAMED(cuLaunchHostFunc)};
+  static const std::map<uint32_t, const char*> names = {NAMED(cuLaunchKernel),
+                                                        NAMED(cuModuleLoadData),
+                                                        NAMED(cuMemcpyAsync),
+                                                        NAMED(cuStreamBeginCapture_v2),
+                                                        NAMED(cuStreamEndCapture),
+                                                        NAMED(cuGraphInstantiateWithFlags),
+                                                        NAMED(cuGraphLaunch),
+                                                        NAMED(cuGraphNodeSetEnabled),
+                                                        NAMED(cuLaunchKernelEx),
+                                                        NAMED(cuMemsetD32Async),
+                                                        NAMED(cuMemcpy2DAsync_v2),
+                                                        NAMED(cuEventRecord),
+                                                        NAMED(cuEventQuery),
+                                                        NAMED(cuStreamWaitEvent),
+                                                        NAMED(cuStreamSynchronize),
+                                                        NAMED(cuLaunchHostFunc),
+                                                        {kRecaptureCallbackId, "cuStreamBeginRecaptureToGraph"}};
   if (!names.contains(id)) return CUPTI_ERROR_INVALID_PARAMETER;
   *name = names.at(id);
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiGetResultString(CUptiResult, const char** text) {
-  *text = "an error";
+CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
+  *text = result == CUPTI_ERROR_UNKNOWN ? "CUPTI_ERROR_UNKNOWN" : "an error";
   return CUPTI_SUCCESS;
 }

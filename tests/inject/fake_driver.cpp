@@ -2,6 +2,7 @@
 // which runs one kernel: `halve` of tests/data/cubins/module.cu.
 #include <dlfcn.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -20,9 +21,11 @@ auto* const the_module = reinterpret_cast<CUmodule>(2);
 }  // namespace
 
 int kernels_run = 0;
+int signalled_kernel = 0;
+int signal_to_raise = 0;
 
 void run_halve(float* data) {
-  ++kernels_run;
+  if (++kernels_run == signalled_kernel) std::raise(signal_to_raise);
   data[0] = data[1] / (std::getenv("FAKE_FAULTY_GPU") != nullptr ? 3.0F : 2.0F);
 }
 
@@ -31,6 +34,10 @@ CUresult cuInit(unsigned) {
   if (void* const library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr)
     reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
   return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  return std::getenv("FAKE_STUB_DRIVER") != nullptr ? CUDA_ERROR_STUB_LIBRARY : answer(version, CUDA_VERSION);
 }
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
@@ -49,7 +56,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned, unsigned
   const cuLaunchKernel_params parameters = {function, grid_x, 1, 1, block_x, 1, 1, 0, stream, arguments};
   return traced(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, [&] {
     float* const data = *static_cast<float**>(arguments[0]);
-    if (!record_halve(data)) run_halve(data);
+    if (stream == the_unrecorded_stream || !record_halve(data)) run_halve(data);
   });
 }
 

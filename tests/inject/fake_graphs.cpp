@@ -59,14 +59,19 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
   return traced(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, &parameters, [] { recording = new CUgraph_st; });
 }
 
+void begin_recapture(CUstream stream) {
+  traced(kRecaptureCallbackId, &stream, [] { recording = new CUgraph_st; });
+}
+
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   const cuStreamEndCapture_params parameters = {stream, graph};
   return traced(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, &parameters,
                 [&] { *graph = std::exchange(recording, {}); });
 }
 
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
-  return answer(status, recording != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  const bool is_captured = recording != nullptr && stream != the_unrecorded_stream;
+  return answer(status, is_captured ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
 CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t*, CUgraph*,

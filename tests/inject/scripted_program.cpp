@@ -1,6 +1,7 @@
 // scripted_program CUBIN WORD...: makes the driver calls that the words stand for.
 #include <nvtx3/nvToolsExt.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -79,6 +80,20 @@ void launch_at_exit(CUdeviceptr data) {
   });
 }
 
+volatile std::sig_atomic_t signals_handled = 0;
+
+// As in Python, the handler only takes note.
+void handle(int signal) {
+  signal_to_raise = signal;
+  std::signal(signal, [](int) { signals_handled = signals_handled + 1; });
+}
+
+void wait_for_signal() {
+  std::puts("waiting");
+  std::fflush(stdout);
+  while (signals_handled == 0) usleep(1000);
+}
+
 void limit_file_size(rlim_t bytes) {
   const rlimit limit = {bytes, bytes};
   std::signal(SIGXFSZ, SIG_IGN);
@@ -126,6 +141,7 @@ void call_driver(const std::string& word, CUdeviceptr data) {
   if (word == "query") cuEventQuery(the_event);
   if (word == "sync") cuStreamSynchronize(stream);
   if (word == "begin") cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  if (word == "recapture") begin_recapture(stream);
   if (word == "end") {
     CUgraph graph = nullptr;
     cuStreamEndCapture(stream, &graph);
@@ -154,6 +170,10 @@ int main(int count, char** words) {
     if (word == "pop") nvtxRangePop();
     if (word == "launch-at-exit") launch_at_exit(data);
     if (word == "kill") std::raise(SIGKILL);
+    if (word.starts_with("handle:")) handle(std::stoi(word.substr(7)));
+    if (word.starts_with("raise-in:")) signalled_kernel = std::stoi(word.substr(9));
+    if (word == "pause") wait_for_signal();
+    if (word == "handled") std::printf("%d handled\n", signals_handled);
     if (word.starts_with("limit:")) limit_file_size(std::stoul(word.substr(6)));
     call_driver(word, data);
   }

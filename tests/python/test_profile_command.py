@@ -127,7 +127,7 @@ def test_a_configuration_saved_on_windows(warpglass, tmp_path, config):
 def test_metrics_are_listed_and_checked_without_a_gpu(warpglass, build_folder):
     listing = ["profile", "--list-metrics", "--chip", "GH100"]
     done = subprocess.run([build_folder / "warpglass", *listing, "dram__sectors"], capture_output=True, text=True)
-    if "no CUDA support" in done.stderr or "libcupti.so" in done.stderr:
+    if any(lack in done.stderr for lack in ("no CUDA support", "libcupti.so", "need an NVIDIA driver")):
         pytest.skip("needs CUPTI")
     assert {"dram__sectors.sum", "dram__sectors_read"} <= {line.split("\t")[0] for line in done.stdout.splitlines()}
     chosen = warpglass(*listing, "-m", "dram", env={"INJECTION_METRICS": "lts__t_sectors.sum; dram__sectors.sum"})
@@ -141,6 +141,37 @@ def test_metrics_are_listed_and_checked_without_a_gpu(warpglass, build_folder):
         "did you mean 'sm__cycles_active.avg'"
         in warpglass(*listing, "--metrics", "sm__cycle_active.avg", status=2).stderr
     )
+
+
+@pytest.fixture
+def fakes(build_folder):
+    """The folder of the stand-ins for NVIDIA's driver and CUPTI."""
+    folder = build_folder / "tests" / "fakes"
+    if not (folder / "scripted_program").exists() or not (build_folder / "libwarpglass_launches.so").exists():
+        pytest.skip("needs the CUDA toolkit to build")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("chip", "variables", "message"),
+    [
+        ("GZ100", {"FAKE_METRICS_ERROR": "1"}, "CUPTI knows no chip 'GZ100'"),
+        ("GH100", {"FAKE_METRICS_ERROR": "999"}, "cannot load the metrics of GH100: CUPTI_ERROR_UNKNOWN"),
+        ("GH100", {"FAKE_METRICS_ERROR": "15"}, "libnvperf_host.so"),
+        ("GH100", {"FAKE_STUB_DRIVER": "1"}, "need an NVIDIA driver"),
+    ],
+)
+def test_a_failure_to_list_metrics_names_its_cause(warpglass, fakes, chip, variables, message):
+    environment = {"LD_LIBRARY_PATH": str(fakes)} | variables
+    assert message in warpglass("profile", "--list-metrics", "--chip", chip, env=environment, status=2).stderr
+
+
+def test_the_records_that_cupti_dropped_are_counted_over_all_processes(warpglass, fakes, tmp_path, config):
+    program = [fakes / "scripted_program", ROOT / "tests/data/cubins/whole.cubin"]
+    command = ["profile", "-o", tmp_path / "p", "-c", config, "--", "sh", "-c", '"$@"; "$@"', "sh", *program]
+    assert "no room for 1,200 of its records" in warpglass(*command, env={"FAKE_DROPPED_RECORDS": "300"}).stderr
+    warpglass("plot", tmp_path / "p", "-o", tmp_path / "trace.json")
+    assert "no room" not in warpglass(*command).stderr
 
 
 def test_the_wrapper_scripts(build_folder, tmp_path):

@@ -50,6 +50,14 @@ class LaunchWriter {
     write(text);
   }
 
+  // CUPTI counts from 0 again after each answer.
+  void add_dropped_records(CUcontext context, uint32_t stream) {
+    size_t dropped = 0;
+    if (CUPTI(cuptiActivityGetNumDroppedRecords)(context, stream, &dropped) != CUPTI_SUCCESS || dropped == 0) return;
+    const std::lock_guard lock(mutex_);
+    write(fmt::format("{}\t{}\n", kDroppedRecordsMark, dropped));
+  }
+
   const pid_t owner = getpid();
   std::mutex flush_mutex;
   bool exiting = false;
@@ -95,9 +103,10 @@ void lend_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records) {
   *most_records = 0;
 }
 
-void take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used_bytes) {
+void take_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used_bytes) {
   try {
     writer->add_records(buffer, used_bytes);
+    writer->add_dropped_records(context, stream);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "warpglass: some kernel launches are left out: %s\n", error.what());
   }
@@ -110,6 +119,7 @@ void flush_records(bool exiting) {
   if (writer->exiting) return;
   writer->exiting = exiting;
   CUPTI(cuptiActivityFlushAll)(exiting ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  writer->add_dropped_records(nullptr, 0);  // there may have been no buffer to report them with
 }
 
 void flush_every_second() {

@@ -1,6 +1,7 @@
 #include "profiler/command/launch_log.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/text.h"
 
@@ -35,6 +36,18 @@ LaunchLog read_launch_logs(const Path& folder) {
   }
   std::sort(log.launches.begin(), log.launches.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
   return log;
+}
+
+uint64_t count_dropped_records(const Path& folder) {
+  uint64_t dropped = 0;
+  for (const Path& file : launch_log_files(folder)) {
+    std::ifstream lines(file);
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with(kDroppedRecordsMark))
+        dropped += parse_integer(trim(line.substr(kDroppedRecordsMark.size()))).value_or(0);
+    }
+  }
+  return dropped;
 }
 
 }  // namespace warpglass::profiler

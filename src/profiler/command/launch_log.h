@@ -8,10 +8,12 @@
 //   #launches  1
 //   #kernel    NUMBER  GPU-UUID  GRID  BLOCK  NAME
 //   START  END  KERNEL-NUMBER  STREAM  GRAPH  CALL
+//   #dropped   RECORDS
 namespace warpglass::profiler {
 
 inline constexpr const char* kLaunchesVariable = "WARPGLASS_LAUNCHES_FOLDER";
 inline constexpr const char* kLaunchLogHeader = "#launches\t1";
+inline constexpr std::string_view kDroppedRecordsMark = "#dropped";
 
 struct LoggedKernel {
   std::string device_uuid;
@@ -35,5 +37,8 @@ std::vector<Path> launch_log_files(const Path& folder);
 
 // All processes together. A line that was cut short is ignored.
 LaunchLog read_launch_logs(const Path& folder);
+
+// The records that CUPTI had no room for, in all processes.
+uint64_t count_dropped_records(const Path& folder);
 
 }  // namespace warpglass::profiler

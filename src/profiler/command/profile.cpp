@@ -93,6 +93,10 @@ int profile_command(const ProfileOptions& options) {
   if (bursts) bursts->finish();
   session.stop();
 
+  if (const uint64_t dropped = count_dropped_records(launches)) {
+    warn(fmt::format("CUPTI had no room for {} of its records, so up to as many kernel launches are missing",
+                     with_commas(dropped)));
+  }
   if (options.csv) {
     const LaunchLog log = read_launch_logs(launches);
     for (const auto& gpu : session.sampled_gpus()) export_csv(gpu.outputFile, log, options.folder, csv);

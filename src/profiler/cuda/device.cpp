@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "profiler/cuda/cupti_params.h"
 #include "profiler/cuda/libraries.h"
 
 namespace warpglass::profiler {

@@ -48,10 +48,6 @@ Function* required_symbol(void* library, const char* name) {
 #define DRIVER(name) WARPGLASS_SYMBOL(warpglass::profiler::driver_library(), name)
 #define CUPTI(name) WARPGLASS_SYMBOL(warpglass::profiler::cupti_library(), name)
 
-// A zeroed argument of a CUPTI call, with its size set.
-#define CUPTI_PARAMS(type, ...) \
-  type { .structSize = type##_STRUCT_SIZE, __VA_ARGS__ }
-
 inline void require(CUresult result, const char* action) {
   if (result == CUDA_SUCCESS) return;
   if (result == CUDA_ERROR_NO_DEVICE) throw Unavailable("there is no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");

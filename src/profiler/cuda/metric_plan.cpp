@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profiler/cuda/cupti_params.h"
 #include "profiler/cuda/libraries.h"
 #include "profiler/gpu/backend.h"
 #include "profiler/gpu/metric_sets.h"
@@ -47,6 +48,40 @@ size_t schedule(const MetricHost& host, MetricPlan& plan) {
                    suggestion(metric, candidates));
 }
 
+// The toolkit's stub loads as a driver does, and then refuses every call.
+bool has_driver() try {
+  int version = 0;
+  return DRIVER(cuDriverGetVersion)(&version) == CUDA_SUCCESS;
+} catch (const Unavailable&) {
+  return false;
+}
+
+// Without a driver, 13.2 crashes in any call, even the one for its version. So it is known by a function that it added.
+void require_driver_if_cupti_needs_one() {
+  if (dlsym(cupti_library(), "cuptiProfilerHostGetSinglePassSets") == nullptr || has_driver()) return;
+  throw Unavailable(
+      "CUPTI 13.2 and later need an NVIDIA driver even to list metrics, and none was found; use a machine with one, or "
+      "`pip install 'nvidia-cuda-cupti<13.2'` and put its nvidia/cu13/lib first in LD_LIBRARY_PATH");
+}
+
+[[noreturn]] void refuse_chip(const std::string& chip, CUptiResult result) {
+  auto supported = CUPTI_PARAMS(CUpti_Profiler_Host_GetSupportedChips_Params);
+  if (CUPTI(cuptiProfilerHostGetSupportedChips)(&supported) == CUPTI_SUCCESS) {
+    const std::vector<std::string> chips(supported.ppChipNames, supported.ppChipNames + supported.numChips);
+    if (std::find(chips.begin(), chips.end(), chip) == chips.end()) {
+      throw Unavailable(
+          fmt::format("CUPTI knows no chip '{}'; Hopper is GH100, and a new chip needs a newer CUDA", printable(chip)));
+    }
+  }
+  const char* reason = nullptr;
+  CUPTI(cuptiGetResultString)(result, &reason);
+  const std::string error = reason != nullptr ? reason : fmt::format("error {}", static_cast<int>(result));
+  const char* const cure = result == CUPTI_ERROR_NOT_INITIALIZED
+                               ? "; libnvperf_host.so and libnvperf_target.so must be beside libcupti.so"
+                               : "";
+  throw Unavailable(fmt::format("CUPTI cannot load the metrics of {}: {}{}", printable(chip), error, cure));
+}
+
 }  // namespace
 
 std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
@@ -56,14 +91,13 @@ std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
 }
 
 MetricHost open_metric_host(const std::string& chip, const std::vector<uint8_t>& availability) {
+  require_driver_if_cupti_needs_one();
   auto open = CUPTI_PARAMS(CUpti_Profiler_Host_Initialize_Params, .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING,
                            .pChipName = chip.c_str(),
                            .pCounterAvailabilityImage = availability.empty() ? nullptr : availability.data());
   auto* const close = CUPTI(cuptiProfilerHostDeinitialize);
-  if (CUPTI(cuptiProfilerHostInitialize)(&open) != CUPTI_SUCCESS) {
-    throw Unavailable(
-        fmt::format("CUPTI knows no chip '{}'; Hopper is GH100, and a new chip needs a newer CUDA", chip));
-  }
+  const CUptiResult result = CUPTI(cuptiProfilerHostInitialize)(&open);
+  if (result != CUPTI_SUCCESS) refuse_chip(chip, result);
   return {open.pHostObject, [close](CUpti_Profiler_Host_Object* host) {
             auto which = CUPTI_PARAMS(CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = host);
             close(&which);

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "profiler/cuda/cupti_clock.h"
+#include "profiler/cuda/cupti_params.h"
 #include "profiler/cuda/device.h"
 #include "profiler/cuda/libraries.h"
 #include "profiler/cuda/metric_plan.h"
