@@ -110,7 +110,7 @@ AfterCall before_function_lookup(const ApiCall& api) {
   };
 }
 
-// Serves the calls that begin a stream's capture and the one that ends it, which all have the stream first.
+// Serves the calls that begin a stream's capture and those that end it, which all have the stream first.
 AfterCall before_capture_change(const ApiCall& api) {
   CUstream stream = api.stream(api.as<cuStreamEndCapture_params>().hStream);
   return [&state = api.state, stream, was_captured = is_being_captured(stream)](CUresult&) {
@@ -145,7 +145,8 @@ std::vector<ApiHandler> launch_handlers() {
           {"cuLibraryGetModule", before_module_load},
           {"cuKernelGetFunction", before_function_lookup},
           {"cuStreamBeginCapture*", before_capture_change, true},
-          {"cuStreamEndCapture", before_capture_change, true},
+          {"cuStreamBeginRecapture*", before_capture_change, true},
+          {"cuStreamEndCapture*", before_capture_change, true},
           {"cuProfilerStart", before_profiler_switch<true>},
           {"cuProfilerStop", before_profiler_switch<false>}};
 }
