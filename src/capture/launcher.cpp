@@ -17,9 +17,19 @@ namespace {
 
 volatile std::sig_atomic_t running_child = 0;
 
-// A terminal sends Ctrl-C to the command too. We stay, to say what was captured.
-void outlive_signal(int signal) {
-  if (signal == SIGTERM && running_child != 0) kill(running_child, signal);
+// We stay, to say what was captured. A terminal's signal has reached the command already.
+void pass_signal_on(int signal, siginfo_t* details, void*) {
+  if (details->si_code != SI_KERNEL && running_child != 0) kill(running_child, signal);
+}
+
+// Returns what was done on that signal before.
+struct sigaction outlive(int signal) {
+  struct sigaction action = {};
+  struct sigaction before = {};
+  action.sa_sigaction = pass_signal_on;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(signal, &action, &before);
+  return before;
 }
 
 // Returns the wait status, or minus the reason why the command could not start.
@@ -32,13 +42,13 @@ int run_and_wait(const std::vector<std::string>& command) {
   pid_t child = 0;
   if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ)) return -error;
   running_child = child;
-  const auto on_interrupt = std::signal(SIGINT, outlive_signal);
-  const auto on_terminate = std::signal(SIGTERM, outlive_signal);
+  const struct sigaction on_interrupt = outlive(SIGINT);
+  const struct sigaction on_terminate = outlive(SIGTERM);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  std::signal(SIGINT, on_interrupt);
-  std::signal(SIGTERM, on_terminate);
+  sigaction(SIGINT, &on_interrupt, nullptr);
+  sigaction(SIGTERM, &on_terminate, nullptr);
   running_child = 0;
   return status;
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "capture/interruption.h"
 #include "capture/pointer_scan.h"
 #include "emu/comparison.h"
 
@@ -65,6 +66,7 @@ Recording::Recording(Snapshot launch, Device& device, const GpuConfig& gpu, cons
     : launch_(std::move(launch)), device_(device), gpu_(gpu), limits_(limits), memory_(device) {
   for (Region& region : std::exchange(launch_.regions, {})) memory_.add_made_up(std::move(region));
   emulate_on_live_memory();
+  throw_if_interrupted();
   scanned_ =
       scan_for_memory(launch_, memory_, failure_ ? limits.scan_bytes : std::min(limits.scan_bytes, kPrecautionBytes));
   for (const AddressRange& range : scanned_) memory_.load(range);
@@ -79,7 +81,9 @@ void Recording::emulate_on_live_memory() {
   EmulationOptions options;
   options.threads = static_cast<int>(limits_.threads);
   options.instruction_budget = limits_.instruction_budget;
+  options.progress = [](double) { throw_if_interrupted(); };
   options.memory_source = [this](Address address) -> std::optional<Region> {
+    throw_if_interrupted();
     const std::optional<AddressRange> page = memory_.page_at(address);
     if (!page) return std::nullopt;
     touched_.push_back(*page);
@@ -107,6 +111,7 @@ RecordedLaunch Recording::gather(const std::vector<AddressRange>& ranges) {
 }
 
 void Recording::compare(RecordedLaunch& recorded) {
+  throw_if_interrupted();
   Snapshot emulated = recorded.snapshot;
   auto region = emulated.regions.begin();
   for (const Region& page : emulated_pages_) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/interruption.h"
 #include "capture/omitted.h"
 #include "gpu/gpu_file.h"
 
@@ -46,6 +47,7 @@ CaptureSession::CaptureSession(CaptureSettings settings)
 }
 
 const char* CaptureSession::why_full() const {
+  if (is_interrupted()) return kInterruptedReason;
   return summary_.saved() >= settings_.most_launches ? "past the limit on launches" : out_of_room_;
 }
 
@@ -82,6 +84,7 @@ std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choic
   const Clock::time_point began = Clock::now();
   std::optional<Started> started;
   try {
+    const InterruptionWatch watch;
     if (device.info().architecture != kHopper) throw InputError("{}", not_hopper(device.info()));
     Snapshot launch = prepare();
     const GpuConfig& gpu = gpu_like(device.info(), launch.header.sms);
@@ -100,6 +103,7 @@ bool CaptureSession::finish_at(const Node* place, Started started, const std::fu
   const Clock::time_point began = Clock::now();
   bool saved = false;
   try {
+    const InterruptionWatch watch;
     wait();
     RecordedLaunch recorded = started.recording->finish();
     recorded.note.number = started.choice.number;
@@ -187,10 +191,10 @@ void CaptureSession::count(uint64_t& counter) {
   if (++counter == 1 || Clock::now() - last_published_ > std::chrono::seconds(1)) publish();
 }
 
-void CaptureSession::give_up(const std::string& reason) {
-  ++summary_.failed;
+void CaptureSession::give_up(const std::string& reason, uint64_t launches) {
+  summary_.failed += launches;
   const bool has_room = summary_.skipped.size() < kMostSummaryLines || summary_.skipped.contains(reason);
-  ++summary_.skipped[has_room ? reason : "other failures"];
+  summary_.skipped[has_room ? reason : "other failures"] += launches;
   publish();
 }
 
@@ -213,10 +217,11 @@ void CaptureSession::save_graph(std::string_view dot) {
 }
 
 bool CaptureSession::should_stop() const {
-  return settings_.stops && (why_full() != nullptr || selection_.exhausted());
+  return settings_.stops && !is_interrupted() && (why_full() != nullptr || selection_.exhausted());
 }
 
 void CaptureSession::publish() {
+  if (is_interrupted()) report_problem("interrupted; the launches saved so far are whole, and no more are captured");
   last_published_ = Clock::now();
   summary_.milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(busy_).count();
   try {

@@ -52,8 +52,8 @@ class CaptureSession {
   // Likewise, unless the filters would leave it out anyway.
   void omit_if_wanted(const std::string& what, const Scope& scope);
 
-  // Counts a wanted launch that cannot be saved.
-  void give_up(const std::string& reason);
+  // Counts wanted launches that cannot be saved.
+  void give_up(const std::string& reason, uint64_t launches = 1);
   // Says on stderr at once, and in the summary, what keeps capturing from working.
   void report_problem(const std::string& text);
   // For the summary; it does not fail the run.

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -205,6 +206,60 @@ def test_a_killed_program_leaves_its_finished_launches(warpglass, capture):
     assert "ended by a signal" in capture(script=["launch", "launch", "kill"], status=1).stderr
     assert len(listed(warpglass)) == 2
     warpglass("emulate", "run")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_handled_signal_ends_the_capture_in_a_replay_and_reaches_the_program(warpglass, capture, how):
+    done = capture(
+        "--stop", script=[f"handle:{how:d}", "raise-in:2", "record", "replay", "launch", "handled"], status=1
+    )
+    assert done.stdout == "1 after 3 kernels\n5\n1 handled\n"
+    assert "3  skipped: the program was interrupted" in done.stderr
+    assert len(listed(warpglass)) == 1
+    warpglass("sim", "run")
+
+
+REPLAY_IN_PYTHON = """
+import signal, sys
+from ctypes import CDLL, byref, c_int, c_void_p, pointer
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cuda = CDLL(sys.argv[1])
+module, data, graph, executable = (c_void_p() for _ in range(4))
+cuda.cuInit(0)
+cuda.cuModuleLoad(byref(module), sys.argv[2].encode())
+cuda.cuMemAlloc_v2(byref(data), 8)
+cuda.cuStreamBeginCapture_v2(None, 0)
+for _ in range(100):
+    cuda.cuLaunchKernel(c_void_p(3), 2, 1, 1, 1, 1, 1, 0, None, byref(pointer(data)), None)
+cuda.cuStreamEndCapture(None, byref(graph))
+cuda.cuGraphInstantiateWithFlags(byref(executable), graph, 0)
+c_int.in_dll(cuda, "signal_to_raise").value = signal.SIGINT
+c_int.in_dll(cuda, "signalled_kernel").value = 5
+cuda.cuGraphLaunch(executable, None)
+"""
+
+
+def test_ctrl_c_in_a_replay_becomes_pythons_exception(warpglass, program):
+    python = [sys.executable, "-c", REPLAY_IN_PYTHON, program[0].with_name("libcuda.so.1"), program[1]]
+    message = warpglass("capture", "-o", "run", "--", *python, status=1).stderr
+    assert "KeyboardInterrupt" in message
+    assert "96  skipped: the program was interrupted" in message
+    assert len(listed(warpglass)) == 4
+
+
+def test_a_signal_for_the_command_alone_is_passed_on(warpglass, build_folder, program):
+    script = [f"handle:{signal.SIGINT:d}", "launch", "pause", "handled"]
+    command = [build_folder / "warpglass", "capture", "-o", "run", "--", *program, *script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert [process.stdout.readline() for _ in range(2)] == ["1\n", "waiting\n"]
+        process.send_signal(signal.SIGINT)
+        assert process.stdout.read() == "1 handled\n"
+    assert len(listed(warpglass)) == 1
+
+
+def test_a_launch_beside_a_recapture_does_not_spoil_it(capture):
+    script = "begin kernel end recapture kernel stream:50 kernel stream:0 end graph"
+    assert "2 seen, 2 saved" in capture(script=script.split()).stderr
 
 
 def test_a_full_disk_ends_the_capture_but_not_the_program(warpglass, capture):

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "capture/interruption.h"
 #include "capture/omitted.h"
 #include "inject/capture/graph_steps.h"
 
@@ -31,8 +32,10 @@ bool swap_works(CudaDevice& device, CUgraphExec empty) {
   return result == CUDA_SUCCESS;
 }
 
-void replay(ProcessState& state, const GraphCopy& graph, GraphSteps& steps, CudaDevice& device, CUstream stream,
-            bool& launched) {
+// Returns how many steps have run.
+size_t record_wanted_kernels(ProcessState& state, const GraphCopy& graph, GraphSteps& steps, CudaDevice& device,
+                             CUstream stream, bool& launched) {
+  const InterruptionWatch watch;
   size_t done = 0;
   while (const std::optional<size_t> index = steps.next_wanted_kernel()) {
     graph.run(std::exchange(done, *index), *index, stream, launched);
@@ -42,8 +45,9 @@ void replay(ProcessState& state, const GraphCopy& graph, GraphSteps& steps, Cuda
     if (started) graph.run(*index, ++done, stream, launched);
     steps.take_kernel(
         [&](const Node& place) { return started && state.finish_recording(std::move(*started), call, place, [] {}); });
+    if (is_interrupted()) steps.give_up(kInterruptedReason);
   }
-  graph.run(done, graph.steps().size(), stream, launched);
+  return done;
 }
 
 AfterCall count_uncaptured_graph(ProcessState& state, const StreamId& stream) {
@@ -86,7 +90,8 @@ AfterCall capture_graph_launch(ProcessState& state, CUgraphExec& executable, CUs
       device.own_stream();
       static const bool can_swap = swap_works(device, empty.get());
       if (!can_swap) throw KernelError("this driver does not let a graph be replayed node by node");
-      replay(state, graph, *steps, device, stream, launched);
+      const size_t done = record_wanted_kernels(state, graph, *steps, device, stream, launched);
+      graph.run(done, graph.steps().size(), stream, launched);
     }
   } catch (const std::exception& error) {
     steps->give_up(fmt::format("in a graph: {}", error.what()));

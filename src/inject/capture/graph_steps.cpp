@@ -90,9 +90,11 @@ void GraphSteps::advance_to(size_t step) {
 void GraphSteps::take_kernel(const SaveNode& save) { run_.issue(steps_[run_.steps()].after, NodeKind::launch, save); }
 
 void GraphSteps::give_up(const std::string& reason) {
+  uint64_t kernels = 0;
   for (size_t index = run_.steps(); index < chosen_.size(); ++index) {
-    if (std::exchange(chosen_[index].kernel, std::nullopt)) state_.session.give_up(reason);
+    if (std::exchange(chosen_[index].kernel, std::nullopt)) ++kernels;
   }
+  if (kernels != 0) state_.session.give_up(reason, kernels);
 }
 
 void GraphSteps::finish() {
