@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "gpu/yaml_document.h"
 
 namespace warpglass {
 
@@ -52,43 +53,6 @@ void apply_map(const YAML::Node& map, const std::string& prefix, const std::stri
       throw InputError("{}:{}: {}", source, entry.first.Mark().line + 1, error.what());
     }
   }
-}
-
-// Mistakes that the parser reports elsewhere, or takes for text.
-void reject_slips(std::string_view text, const std::string& source) {
-  for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
-    const std::string_view words = trim(line);
-    if (words.empty() || words.starts_with('#')) continue;
-    const auto reject = [&](const std::string& cause) { throw InputError("{}:{}: {}", source, number, cause); };
-    if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
-      reject("the line is indented with a tab; YAML takes only spaces");
-    const std::string_view key = words.substr(0, words.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_."));
-    const std::string_view rest = words.substr(key.size());
-    if (key.empty()) continue;
-    if (rest.size() > 1 && rest[0] == ':' && rest[1] != ' ' && rest[1] != '\t')
-      reject(fmt::format("'{}:' needs a space after its colon", key));
-    if (trim(rest).starts_with('=')) reject(fmt::format("write '{}: VALUE', with a colon in place of the '='", key));
-  }
-}
-
-YAML::Node only_document(const std::string& text, const std::string& source) {
-  std::vector<YAML::Node> documents;
-  try {
-    documents = YAML::LoadAll(text);
-  } catch (const YAML::Exception& error) {
-    const bool is_structure = error.msg == YAML::ErrorMsg::MAP_VALUE || error.msg == YAML::ErrorMsg::END_OF_MAP;
-    throw InputError("{}:{}: not valid YAML: {}{}", source, error.mark.line + 1, error.msg,
-                     is_structure ? "; each line takes one 'key: value', indented like the others of its group" : "");
-  }
-  std::vector<YAML::Node> filled;  // assigning to a node would change its document
-  std::ranges::copy_if(documents, std::back_inserter(filled),
-                       [](const YAML::Node& document) { return !document.IsNull(); });
-  if (filled.size() > 1) {
-    throw InputError("{}:{}: a second YAML document begins here; a GPU file has one, so remove the '---' before it",
-                     source, filled[1].Mark().line + 1);
-  }
-  return filled.empty() ? YAML::Node() : filled[0];
 }
 
 void apply_yaml(const std::string& text, const std::string& source, bool is_default, GpuConfig& gpu) {

@@ -59,6 +59,8 @@ TEST(GpuFile, SlipsAreNamed) {
 
 TEST(GpuFile, HoldsOneDocument) {
   EXPECT_THAT(error_in("chip.sms: 66\n---\nl2.size: 10\n"), HasSubstr("gpu.yaml:3: a second YAML document"));
+  EXPECT_THAT(error_in("  chip.sms: 66\nl2.size: 10\n"), HasSubstr("gpu.yaml:2: a second YAML document"));
+  EXPECT_THAT(error_in(", chip.sms: 66\n"), HasSubstr("gpu.yaml:1: not valid YAML"));
   EXPECT_EQ(*load_text("---\n# mine\n---\nchip.sms: 66\n---\n").chip.sms, 66);
 }
 

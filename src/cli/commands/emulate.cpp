@@ -82,7 +82,9 @@ class Emulate : public Command {
 
   void export_trace(const Path& native, size_t kernel_id) {
     const Path file = staged_->path() / fmt::format("kernel-{}.{}", kernel_id, format_);
-    exported_.kernels.push_back(accelsim::export_kernel(native, kernel_id, file));
+    std::vector<std::string> notes;
+    exported_.kernels.push_back(accelsim::export_kernel(native, kernel_id, file, notes));
+    for (const std::string& note : notes) fmt::print(stderr, "note: {}: {}\n", file.filename().string(), note);
   }
 
   // False if the output is wrong.
