@@ -18,4 +18,8 @@ class LastAct {
   void finish(const std::function<void()>& instead);
 };
 
+// Never returns once a signal is ending the program. Tidying takes files from under the other threads, whose errors
+// then say nothing of use.
+void yield_to_ending_signal();
+
 }  // namespace warpglass

@@ -111,6 +111,10 @@ void LastAct::finish(const std::function<void()>& instead) {
     instead();
   }
   pthread_sigmask(SIG_UNBLOCK, &pipe, nullptr);
+  yield_to_ending_signal();
+}
+
+void yield_to_ending_signal() {
   while (ending_signal != 0) pause();
 }
 

@@ -30,6 +30,7 @@ void ProgressBar::update(double fraction) {
   const Clock::time_point now = Clock::now();
   if (now - last_drawn_ < std::chrono::milliseconds(100)) return;
   last_drawn_ = now;
+  if (isatty(STDERR_FILENO) == 0) return;
   drawn_ = true;
   const std::string line = progress_line(label_, fraction, std::chrono::duration<double>(now - start_).count());
   std::fprintf(stderr, "\r%s\033[K", line.c_str());

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/last_act.h"
 #include "base/leftovers.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -85,6 +86,7 @@ int main(int argc, char** argv) {
   using warpglass::cli::ExitStatus;
   warpglass::remove_leftovers_on_signals();
   const auto report = [](const char* message, ExitStatus status) {
+    warpglass::yield_to_ending_signal();
     std::fflush(stdout);
     std::fprintf(stderr, "warpglass: %s\n", message);
     return static_cast<int>(status);

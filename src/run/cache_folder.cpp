@@ -88,6 +88,7 @@ std::string build_stamp() {
 void count_cached_trace(const Path& folder, uint64_t bytes, uint64_t most_bytes) {
   struct Tally {
     uint64_t bytes = 0;
+    uint64_t limit = 0;
     fs::file_time_type listed_at = fs::file_time_type::min();
   } tally;
   const int file =
@@ -96,7 +97,8 @@ void count_cached_trace(const Path& folder, uint64_t bytes, uint64_t most_bytes)
   if (pread(file, &tally, sizeof tally, 0) != sizeof tally) tally = {};
   const fs::file_time_type now = fs::file_time_type::clock::now();
   tally.bytes += bytes;
-  if (tally.bytes > most_bytes || tally.listed_at < now - kDay) tally = {trim_folder(folder, most_bytes), now};
+  if (tally.bytes > most_bytes || tally.limit != most_bytes || tally.listed_at < now - kDay)
+    tally = {trim_folder(folder, most_bytes), most_bytes, now};
   std::ignore = pwrite(file, &tally, sizeof tally, 0);
   close(file);
 }

@@ -16,7 +16,7 @@ std::optional<Path> writable_cache_folder(const char* name);
 std::string build_stamp();
 
 // Counts a new trace, and removes the least recently used ones once the folder passes its limit. It lists the folder
-// only then, and once a day.
+// only then, when the limit has changed, and once a day.
 void count_cached_trace(const Path& folder, uint64_t bytes, uint64_t most_bytes);
 
 }  // namespace warpglass

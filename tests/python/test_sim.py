@@ -195,6 +195,11 @@ def test_a_terminal_gets_a_progress_bar(build_folder, tmp_path):
     os.close(ours)
 
 
+def test_a_log_gets_no_progress_bar(warpglass, tmp_path):
+    command = ["sim", LAUNCHES / "triton_gemm_tma", "--threads", "1"]
+    assert warpglass(*command, env={"WARPGLASS_CACHE_DIR": str(tmp_path)}).stderr == ""
+
+
 def test_config_lists_value_unit_and_meaning(warpglass):
     lines = warpglass("config", "--gpu", "h200", "--set", "l2.ways=8").stdout.splitlines()
     rows = {line.split()[0]: line.split()[1:] for line in lines}

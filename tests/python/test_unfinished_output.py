@@ -73,6 +73,7 @@ def test_a_signal_leaves_the_earlier_result(warpglass, build_folder, command, ho
     with held_halfway(build_folder / "warpglass", *command, "run") as (process, output):
         output.close() if how == signal.SIGPIPE else process.send_signal(how)
         assert process.wait(60) == -how
+        assert b"warpglass: cannot" not in process.stderr.read()
     whole = {name: data for name, data in content("out").items() if not name.endswith((".partial.json", ".resume"))}
     assert {name: data for name, data in whole.items() if not name.startswith(".")} == earlier
     if how != signal.SIGKILL:
