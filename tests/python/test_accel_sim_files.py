@@ -6,6 +6,7 @@ import zlib
 
 import pytest
 from accel_sim_files import grouped, header, raw, records, write_run
+from studies import LAUNCHES
 
 COPY = "MemcpyHtoD,0x00007e0000000000,4096\n"
 
@@ -232,3 +233,8 @@ def test_an_export_notes_the_opcodes_that_accel_sim_lacks(warpglass, tmp_path):
     warpglass("convert", tmp_path / "text", "-o", tmp_path / "native", "--format", "native")
     (note,) = warpglass("convert", tmp_path / "native", "-o", tmp_path / "back").stderr.splitlines()
     assert "001.wgtrace: Accel-Sim 2.0 lacks SYNCS.CCTL.IV," in note
+
+
+def test_an_emulated_export_notes_them_too(warpglass, tmp_path):
+    done = warpglass("emulate", LAUNCHES / "remote_shared", "-o", tmp_path / "out", "--format", "tracez")
+    assert "kernel-1.tracez: Accel-Sim 2.0 lacks REDAS" in done.stderr
