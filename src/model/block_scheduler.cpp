@@ -196,7 +196,7 @@ void BlockScheduler::place_cluster(LaunchQueue& queue, Cycle now) {
 // Every launch empties L1 in all SMs, also under the blocks of others.
 void BlockScheduler::announce_launch(bool empties_constants, Cycle now) {
   charge(kNoNode);
-  for (UnitId id = 0; id < sms_.size(); ++id) {
+  for (UnitId id = 0; id < static_cast<UnitId>(sms_.size()); ++id) {
     if (sms_[id].blocks != 0)
       send(id, now + machine_.gpu.launch.link_latency,
            {.amount = empties_constants, .kind = MessageKind::other_launch});
@@ -208,7 +208,7 @@ void BlockScheduler::release(NodeId node, Cycle now) {
   if (launch == launches_.end()) return;
   launch->second.awaits_prerequisites = false;
   charge(node);
-  for (UnitId id = 0; id < sms_.size(); ++id) {
+  for (UnitId id = 0; id < static_cast<UnitId>(sms_.size()); ++id) {
     // It must not overtake the start of a block.
     const Cycle arrival = std::max(now, sms_[id].next_start) + machine_.gpu.launch.link_latency;
     for_each_bit(~sms_[id].free_slots, [&](uint16_t slot) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <queue>
+#include <tuple>
 
 #include "model/block_scheduler.h"
 #include "model/frontend/launch_path.h"
@@ -59,7 +60,9 @@ class Frontend {
     EventKind kind;
     NodeId node;
 
-    auto operator<=>(const Event&) const = default;
+    bool operator>(const Event& other) const {
+      return std::tie(time, kind, node) > std::tie(other.time, other.kind, other.node);
+    }
   };
 
   struct Successor {
