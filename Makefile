@@ -17,7 +17,7 @@ test: build
 	.venv/bin/python -m pytest -q
 
 lint:
-	scripts/setup.sh test lint
+	scripts/setup.sh build test lint
 	scripts/lint.sh
 
 clean:
