@@ -64,7 +64,7 @@ std::string table_of(const char* title, std::span<const Total> parts, const char
 std::string operator_table(const RunResult& run, const Total& whole) {
   const std::vector<Total> all = totals_by_operator(run);
   const std::span<const Total> shown = std::span(all).first(std::min(all.size(), kMostOperators));
-  const std::string table = table_of("By operator", shown, "(no operator)", whole);
+  std::string table = table_of("By operator", shown, "(no operator)", whole);
   if (shown.size() == all.size()) return table;
   return table + fmt::format("{:19}and {} more, which --json gives\n", "", all.size() - shown.size());
 }

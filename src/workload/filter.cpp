@@ -26,6 +26,7 @@ std::vector<Edge> latest_of_each_stream(const std::vector<Edge>& edges, const st
     if (edge.from > known.from || (edge.from == known.from && known.kind == EdgeKind::programmatic)) known = edge;
   }
   std::vector<Edge> latest;
+  latest.reserve(by_stream.size());
   for (const auto& [stream, edge] : by_stream) latest.push_back(edge);
   return latest;
 }

@@ -29,7 +29,7 @@ TEST(Copies, ADownloadReadsDram) {
   EXPECT_NEAR(copy.cycles, 1000 + kCyclesOnLink + 200, kL2RoundTrip);
   EXPECT_EQ(copy.counters[Counter::dram_read_sectors], kCopyBytes / kSectorBytes);
   // Two channels of 4 bytes a nanosecond.
-  EXPECT_NEAR(alone(kDownload, {"dram.bus_width=32"}).cycles, 1000 + kCopyBytes / 8, 1000);
+  EXPECT_NEAR(alone(kDownload, {"dram.bus_width=32"}).cycles, 1000 + kCopyBytes / 8.0, 1000);
 }
 
 TEST(Copies, AMemsetOfPinnedMemoryCrossesTheLink) {
@@ -41,13 +41,13 @@ TEST(Copies, AMemsetOfPinnedMemoryCrossesTheLink) {
 TEST(Copies, PageableMemoryIsSlower) {
   Transfer staged = kUpload;
   staged.source->memory = MemoryKind::pageable;
-  EXPECT_NEAR(alone(staged).cycles, 1000 + 1200 + kCopyBytes / 8, kL2RoundTrip);
+  EXPECT_NEAR(alone(staged).cycles, 1000 + 1200 + kCopyBytes / 8.0, kL2RoundTrip);
 }
 
 TEST(Copies, ANarrowRowTakesAWholeLinesTime) {
   const Transfer box = {Surface{0x1000, MemoryKind::pinned, 1024}, Surface{kData, MemoryKind::device, 1024}, 32, 1000,
                         2};
-  EXPECT_NEAR(alone(box).cycles, 1000 + 1200 + 2000 * kLineBytes / 32, kL2RoundTrip);
+  EXPECT_NEAR(alone(box).cycles, 1000 + 1200 + 2000 * kLineBytes / 32.0, kL2RoundTrip);
 }
 
 TEST(Copies, OneDirectionTakesTurnsAndTheTwoOverlap) {
@@ -58,7 +58,7 @@ TEST(Copies, OneDirectionTakesTurnsAndTheTwoOverlap) {
   const auto nodes = program.run();
   EXPECT_NEAR(gap_between(nodes[0], nodes[1]), 0, 40);
   EXPECT_EQ(start_of(nodes[2]), start_of(nodes[0]));
-  EXPECT_NEAR(nodes[2].cycles, alone(kDownload).cycles, kCyclesOnLink / 10);
+  EXPECT_NEAR(nodes[2].cycles, alone(kDownload).cycles, kCyclesOnLink / 10.0);
 }
 
 TEST(Copies, EachDirectionTakesAShareOfTheOther) {
@@ -95,7 +95,7 @@ TEST(Copies, OnlyThoseWithinTheGpuNeedAnSm) {
 TEST(Memsets, ALargeOneRunsAtTheSpeedOfTheSmsPorts) {
   const auto cycles_for = [](uint64_t bytes) { return alone({std::nullopt, on_device(kData), bytes}).cycles; };
   // Four SMs of 32 bytes a cycle.
-  EXPECT_NEAR(cycles_for(256 << 10) - cycles_for(128 << 10), (128 << 10) / (4 * 32), 150);
+  EXPECT_NEAR(cycles_for(256 << 10) - cycles_for(128 << 10), (128 << 10) / (4.0 * 32), 150);
 }
 
 TEST(Memsets, TheFrontEndDoesASmallOneItself) {
@@ -126,7 +126,7 @@ TEST(HostMemory, EveryLaunchsLoadCrossesPcie) {
 TEST(HostMemory, KernelsReadAndWriteItAtTheSpeedOfTheLink) {
   for (const bool writes : {false, true}) {
     const auto cycles_for = [&](int turns) { return on_pinned_memory(streamer(writes, kData, 16, turns)).cycles; };
-    EXPECT_NEAR(cycles_for(400) - cycles_for(200), 16 * 200 * kLineBytes / 32, 200) << writes;
+    EXPECT_NEAR(cycles_for(400) - cycles_for(200), 16 * 200 * kLineBytes / 32.0, 200) << writes;
   }
 }
 

@@ -4,7 +4,7 @@
 namespace warpglass {
 namespace {
 
-Node in_graph(std::vector<size_t> after, uint64_t replay = 1) {
+Node in_graph(const std::vector<size_t>& after, uint64_t replay = 1) {
   Node node = {.replay = replay};
   for (const size_t from : after) node.after.push_back({from, EdgeKind::graph});
   return node;
