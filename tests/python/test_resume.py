@@ -31,7 +31,6 @@ def interrupt(build_folder):
             stderr=subprocess.PIPE,
             bufsize=0,
             pipesize=4096,
-            preexec_fn=lambda: [signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGHUP)],
         ) as process:
             while not process.stdout.readline().startswith(b"[3]"):
                 assert process.poll() is None

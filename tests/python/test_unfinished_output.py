@@ -48,8 +48,7 @@ def held_halfway(*command):
     os.set_blocking(writer, False)
     os.write(writer, bytes(1 << 24))
     os.set_blocking(writer, True)
-    options = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, stdout=writer, **options) as process, open(reader, "rb") as output:
+    with subprocess.Popen(command, stdout=writer, stderr=subprocess.PIPE) as process, open(reader, "rb") as output:
         os.close(writer)
         try:
             wait_for(".warpglass-*", process)
@@ -169,8 +168,7 @@ def test_a_changed_study_keeps_the_earlier_results_until_it_has_its_own(warpglas
         f'#!/bin/sh\n[ "$1" = sim ] && kill -INT $PPID && exec sleep 60\nexec "{build_folder}/warpglass" "$@"\n'
     )
     presses_ctrl_c.chmod(0o755)
-    hears_it = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    warpglass(*sweep, "--simulator", presses_ctrl_c, status=130, **hears_it)
+    warpglass(*sweep, "--simulator", presses_ctrl_c, status=130)
     kept = content("out/before-this-sweep")
     assert all(kept[name] == earlier[name] for name in ("results.csv", "stats.csv", "results/h100/0.json"))
     assert "has not finished" in warpglass("compare", "out", "out", status=2).stderr
