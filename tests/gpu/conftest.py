@@ -1,6 +1,11 @@
 import pytest
+from signal_handling import stop_ignoring_signals
 
 pytest.register_assert_rewrite("capturing")
+
+
+def pytest_configure():
+    stop_ignoring_signals()
 
 
 @pytest.fixture(autouse=True)

@@ -18,13 +18,14 @@ def test_ctrl_c_ends_a_long_replay_and_keeps_its_finished_launches():
     program = [sys.executable, PROGRAMS / "long_replay.py"]
     command = [BUILD / "warpglass", "capture", "-o", "run", "--profiler-range", "--", *program]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    hears_ctrl_c = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}  # ignored under `&`
-    with subprocess.Popen(command, start_new_session=True, **hears_ctrl_c, **output) as process:
+    with subprocess.Popen(command, start_new_session=True, **output) as process:
         try:
             while process.poll() is None and count_saved() < 3:
                 time.sleep(0.1)
             process.send_signal(signal.SIGINT)
+            sent = time.monotonic()
             printed, _ = process.communicate(timeout=600)
+            print(f"ended {time.monotonic() - sent:.1f} s after the signal")
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)

@@ -1,20 +1,17 @@
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
+from signal_handling import stop_ignoring_signals
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
 def pytest_configure():
-    """Under nohup or `&` these are ignored, and commands under test would inherit that. A handler is not inherited."""
-    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_IGN:
-            signal.signal(number, lambda *_: None)
+    stop_ignoring_signals()
 
 
 @pytest.fixture(scope="session")
