@@ -6,7 +6,7 @@ add_subdirectory(features)
 add_subdirectory(order)
 add_subdirectory(routes)
 
-# Needs a Hopper GPU, ncu, and a python3 with pytest, PyTorch, Triton and transformers.
+# Needs a Hopper GPU, ncu, and a python3 with pytest, PyTorch, Triton, CuPy and transformers.
 add_custom_target(
   gpu_tests
   COMMAND ${CMAKE_COMMAND} -E env WARPGLASS_BUILD_DIR=${PROJECT_BINARY_DIR} python3 -m pytest ${CMAKE_CURRENT_SOURCE_DIR}
