@@ -59,6 +59,17 @@ const Json& JsonFields::list(const char* key) const {
   return at(key);
 }
 
+const Json& JsonFields::rows_of_counts(const char* key, size_t width) const {
+  const Json& rows = list(key);
+  for (const Json& row : rows) {
+    if (!row.is_array() || row.size() != width ||
+        !std::all_of(row.begin(), row.end(), [](const Json& item) { return item.is_number_unsigned(); })) {
+      reject(key, "a list of lists of counts");
+    }
+  }
+  return rows;
+}
+
 std::string JsonFields::text(const char* key) const {
   if (!at(key).is_string()) reject(key, "text");
   return at(key);

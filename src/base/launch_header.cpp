@@ -1,5 +1,7 @@
 #include "base/launch_header.h"
 
+#include <algorithm>
+
 #include "base/json.h"
 
 namespace warpglass {
@@ -20,6 +22,17 @@ void write_ranges(Json& json, const char* key, const std::vector<AddressRange>& 
 }
 
 }  // namespace
+
+std::vector<AddressRange> joined(std::vector<AddressRange> ranges) {
+  std::sort(ranges.begin(), ranges.end(), [](const auto& a, const auto& b) { return a.address < b.address; });
+  std::vector<AddressRange> result;
+  for (const AddressRange& range : ranges) {
+    if (range.bytes == 0) continue;
+    if (result.empty() || range.address > result.back().end()) result.push_back(range);
+    result.back().bytes = std::max(result.back().end(), range.end()) - result.back().address;
+  }
+  return result;
+}
 
 LaunchHeader read_launch_header(const JsonFields& fields) {
   LaunchHeader header = {fields.text("kernel"), fields.text("arch"), fields.shape()};

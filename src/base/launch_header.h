@@ -17,6 +17,9 @@ struct AddressRange {
   Address end() const { return address + bytes; }
 };
 
+// Sorted, with those that touch or overlap made one.
+std::vector<AddressRange> joined(std::vector<AddressRange> ranges);
+
 // The instructions from `offset` up to the next entry's came from this line.
 struct SourceLine {
   uint32_t offset = 0;

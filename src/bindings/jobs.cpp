@@ -23,12 +23,13 @@ Report report_on(const RunInput& input, const GpuConfig& gpu, RunOptions options
 
 }  // namespace
 
-Report simulate_path(const Path& input, const std::string& kernels, bool cold,
+Report simulate_path(const Path& input, const std::string& kernels, bool cold, std::optional<bool> reuse,
                      const std::optional<std::string>& launch_mode, const JobOptions& options,
                      const Checkpoint& checkpoint) {
   RunOptions run = {.kernels = kernels, .cold = cold, .threads = options.threads, .checkpoint = checkpoint};
   if (launch_mode) run.launch_mode = launch_mode_named(*launch_mode);
   const RunInput found = find_workload(input);
+  run.reuse = reuse.value_or(found.is_lean());
   return report_on(found, load_gpu(options.gpu.value_or(default_gpu_for(found.workload)), options.settings), run);
 }
 

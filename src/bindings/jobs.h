@@ -27,7 +27,7 @@ struct Report {
   std::vector<std::vector<uint64_t>> copied_bytes;
 };
 
-Report simulate_path(const Path& input, const std::string& kernels, bool cold,
+Report simulate_path(const Path& input, const std::string& kernels, bool cold, std::optional<bool> reuse,
                      const std::optional<std::string>& launch_mode, const JobOptions& options,
                      const Checkpoint& checkpoint);
 

@@ -1,1 +1,1 @@
-warpglass_module(capture USES warpglass_launch warpglass_gpu PRIVATE warpglass_emu ${CMAKE_DL_LIBS})
+warpglass_module(capture USES warpglass_launch warpglass_gpu PRIVATE warpglass_lean ${CMAKE_DL_LIBS})

@@ -25,17 +25,6 @@ AddressRange aligned_piece(const AddressRange& whole, Address address, uint64_t 
 
 }  // namespace
 
-std::vector<AddressRange> joined(std::vector<AddressRange> ranges) {
-  std::sort(ranges.begin(), ranges.end(), [](const auto& a, const auto& b) { return a.address < b.address; });
-  std::vector<AddressRange> result;
-  for (const AddressRange& range : ranges) {
-    if (range.bytes == 0) continue;
-    if (result.empty() || range.address > result.back().end()) result.push_back(range);
-    result.back().bytes = std::max(result.back().end(), range.end()) - result.back().address;
-  }
-  return result;
-}
-
 void MemoryImage::add_made_up(Region region) {
   const AddressRange range = {region.address, region.bytes};
   made_up_[range.address] = range;

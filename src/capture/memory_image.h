@@ -8,9 +8,6 @@
 
 namespace warpglass {
 
-// Sorted, with those that touch or overlap made one.
-std::vector<AddressRange> joined(std::vector<AddressRange> ranges);
-
 // A GPU's memory before a launch, copied as it is asked for.
 class MemoryImage {
  public:

@@ -1,14 +1,16 @@
 #pragma once
 
+#include "base/progress.h"
 #include "capture/memory_image.h"
 #include "gpu/gpu_config.h"
 #include "launch/capture_file.h"
 
 namespace warpglass {
 
-// The check of a launch that the emulator could not finish. The others are the emulator's verdicts.
-inline constexpr const char* kNotEmulated = "not emulated";
+// The check of a lean launch that was not compared with the GPU. The others are kNotEmulated and the emulator's verdicts.
+inline constexpr const char* kNotChecked = "not checked";
 
+bool is_fault(const std::string& check);
 bool is_match(const std::string& check);
 
 struct RecordingLimits {
@@ -28,12 +30,14 @@ struct RecordedLaunch {
 class Recording {
  public:
   // Emulating the launch finds its regions. Any that it already has are the linker's, and not on the device.
-  Recording(Snapshot launch, Device& device, const GpuConfig& gpu, const RecordingLimits& limits);
+  Recording(Snapshot launch, Device& device, const GpuConfig& gpu, const RecordingLimits& limits, const ProgressCallback& progress = {});
 
   RecordedLaunch finish();
+  // Why the emulator stopped, if it did.
+  const std::optional<std::string>& failure() const { return failure_; }
 
  private:
-  void emulate_on_live_memory();
+  void emulate_on_live_memory(const ProgressCallback& progress);
   RecordedLaunch gather(const std::vector<AddressRange>& ranges);
   void compare(RecordedLaunch& recorded);
   std::optional<Address> allocation_with_unseen_store(const RecordedLaunch& recorded);

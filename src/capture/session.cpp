@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/capture_progress.h"
 #include "capture/interruption.h"
+#include "capture/lean_recording.h"
 #include "capture/omitted.h"
 #include "gpu/gpu_file.h"
 
@@ -40,7 +42,8 @@ std::string not_hopper(const DeviceInfo& device) {
 }  // namespace
 
 CaptureSession::CaptureSession(CaptureSettings settings)
-    : settings_(std::move(settings)), selection_(settings_), folder_(claim_process_folder(settings_.folder)) {
+    : settings_(std::move(settings)), selection_(settings_), folder_(claim_process_folder(settings_.folder)), progress_(std::make_shared<CaptureProgress>(settings_)),
+ lean_(settings_.is_lean ? std::make_shared<LeanRecorder>(settings_.limits) : nullptr) {
   summary_.processes = 1;
   summary_.unfinished_processes = 1;
   publish();
@@ -74,14 +77,25 @@ const GpuConfig& CaptureSession::gpu_like(const DeviceInfo& device, uint32_t sha
   return *gpu;
 }
 
+bool CaptureSession::Started::needs_result() const { return !lean || lean->is_checked(); }
+
+void CaptureSession::expect(uint64_t launches) { progress_->expect(summary_.saved() + launches); }
+
+void CaptureSession::show_progress(double fraction_of_launch) {
+  using Seconds = std::chrono::duration<double>;
+  const CaptureProgress::State state = {Seconds(busy_ + (Clock::now() - busy_since_)).count(), summary_.saved(), summary_.stored_bytes};
+  std::fputs(progress_->lines(state, Seconds(busy_).count(), fraction_of_launch).c_str(), stderr);
+}
+
 std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choice, Device& device,
-                                                             const std::function<Snapshot()>& prepare) {
+                                                             const std::function<Snapshot()>& prepare, const std::function<void()>& catch_up) {
   // A graph's launches are all chosen before the first is saved.
   if (const char* const reason = why_full()) {
     ++summary_.skipped[reason];
     return std::nullopt;
   }
-  const Clock::time_point began = Clock::now();
+  busy_since_ = Clock::now();
+  show_progress(0);
   std::optional<Started> started;
   try {
     const InterruptionWatch watch;
@@ -91,28 +105,37 @@ std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choic
     launch.header.kernel = choice.kernel;
     launch.header.tag = choice.tag;
     launch.header.torch_operator = choice.torch_operator;
-    started = Started{choice, &device, std::make_unique<Recording>(std::move(launch), device, gpu, settings_.limits)};
+    const ProgressCallback progress = [this](double fraction) {
+      throw_if_interrupted();
+      show_progress(fraction);
+    };
+    if (lean_) {
+      started = Started{choice, &device, nullptr, lean_->start(launch, device, gpu, catch_up, progress)};
+    } else {
+      catch_up();
+      started = Started{choice, &device, std::make_unique<Recording>(std::move(launch), device, gpu, settings_.limits, progress)};
+    }
   } catch (const std::exception& error) {
     give_up(error.what());
   }
-  busy_ += Clock::now() - began;
+  busy_ += Clock::now() - busy_since_;
   return started;
 }
 
 bool CaptureSession::finish_at(const Node* place, Started started, const std::function<void()>& wait) {
-  const Clock::time_point began = Clock::now();
+  busy_since_ = Clock::now();
   bool saved = false;
   try {
     const InterruptionWatch watch;
     wait();
-    RecordedLaunch recorded = started.recording->finish();
-    recorded.note.number = started.choice.number;
-    saved = save(started.device->info(), recorded, place);
+    saved = save(started, place);
   } catch (const std::exception& error) {
-    give_up(error.what());
+    // Where the GPU faults, it seldom says at which instruction.
+    const std::string cause = started.lean ? started.lean->note.detail : started.recording->failure().value_or("");
+    give_up(cause.empty() ? error.what() : fmt::format("{}; in the emulator, launch {} failed too: {}", error.what(), started.choice.number, cause.substr(0, cause.find('\n'))));
   }
-  busy_ += Clock::now() - began;
-  publish();
+  busy_ += Clock::now() - busy_since_;
+  if (started.needs_result() || Clock::now() - last_published_ > std::chrono::seconds(1)) publish();
   return saved;
 }
 
@@ -122,7 +145,7 @@ bool CaptureSession::write(const DeviceInfo& device,
     std::unique_ptr<CaptureWriter>& writer = writers_[device.ordinal];
     if (!writer) {
       writer = std::make_unique<CaptureWriter>(folder_ / fmt::format("gpu-{}", device.ordinal),
-                                               CapturedGpu{device.name, static_cast<uint32_t>(device.sms)});
+                                               CapturedGpu{device.name, static_cast<uint32_t>(device.sms)}, settings_.is_lean);
     }
     if (const std::optional<uint64_t> bytes = add(*writer, settings_.most_bytes - summary_.stored_bytes)) {
       summary_.stored_bytes += *bytes;
@@ -137,23 +160,32 @@ bool CaptureSession::write(const DeviceInfo& device,
   return false;
 }
 
-bool CaptureSession::save(const DeviceInfo& device, const RecordedLaunch& recorded, const Node* place) {
-  const bool written = write(device, [&](CaptureWriter& writer, uint64_t room) {
-    return writer.add(recorded.note, recorded.snapshot, recorded.result, room,
-                      static_cast<int>(settings_.limits.threads), place);
+bool CaptureSession::save(const Started& started, const Node* place) {
+  const int threads = static_cast<int>(settings_.limits.threads);
+  RecordedLaunch recorded;
+  if (started.lean) {
+    lean_->finish(*started.lean);
+    summary_.lean = lean_->counts();
+    recorded = {.note = started.lean->note, .touches_peer = started.lean->touches_peer};
+  } else {
+    recorded = started.recording->finish();
+  }
+  CaptureNote& note = recorded.note;
+  note.number = started.choice.number;
+  const bool written = write(started.device->info(), [&](CaptureWriter& writer, uint64_t room) {
+    return started.lean ? writer.add(note, started.lean->lean, room, threads, place)
+                        : writer.add(note, recorded.snapshot, recorded.result, room, threads, place);
   });
   if (!written) {
     ++summary_.skipped[out_of_room_];
     return false;
   }
   if (recorded.touches_peer) omit(omitted::kPeerLaunches);
-  summary_.touched_bytes += recorded.snapshot.memory_bytes();
-  const CaptureNote& note = recorded.note;
+  summary_.touched_bytes += started.lean ? started.lean->lean.work.bytes : recorded.snapshot.memory_bytes();
   ++summary_.checks[note.check];
-  if (!is_match(note.check) && summary_.faults.size() < kMostSummaryLines) {
-    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number,
-                                          plain_kernel_name(recorded.snapshot.header.kernel), note.check,
-                                          note.detail.substr(0, note.detail.find('\n'))));
+  if (is_fault(note.check) && summary_.faults.size() < kMostSummaryLines) {
+    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number, plain_kernel_name(started.choice.kernel),
+                                          note.check, note.detail.substr(0, note.detail.find('\n'))));
   }
   return true;
 }

@@ -8,6 +8,10 @@
 
 namespace warpglass {
 
+class CaptureProgress;
+class LeanRecorder;
+struct LeanRecording;
+
 // Capturing in one process: choosing, recording, saving and counting. A launch that cannot be saved is counted,
 // never thrown about, so the program carries on. For one thread at a time.
 class CaptureSession {
@@ -24,6 +28,10 @@ class CaptureSession {
     Choice choice;
     Device* device = nullptr;
     std::unique_ptr<Recording> recording;
+    std::shared_ptr<LeanRecording> lean;  // in its place, in a lean capture
+
+    // If not, it can be finished before the GPU has run it.
+    bool needs_result() const;
   };
 
   // Claims the next free process folder.
@@ -35,8 +43,12 @@ class CaptureSession {
   // Counts a launch, and skips it unless it is wanted.
   std::optional<Choice> consider(const std::string& kernel, const Scope& scope);
 
-  // `prepare` makes the GPU idle and describes the launch. Returns nothing if the launch was skipped.
-  std::optional<Started> start(const Choice& choice, Device& device, const std::function<Snapshot()>& prepare);
+  // So many more launches are about to be wanted.
+  void expect(uint64_t launches);
+  // `prepare` describes the launch. It makes the GPU idle, unless `catch_up` is given to do that when the need arises.
+  // Returns nothing if the launch was skipped.
+  std::optional<Started> start(const Choice& choice, Device& device, const std::function<Snapshot()>& prepare,
+                               const std::function<void()>& catch_up = [] {});
   // `wait` returns once the GPU has run the launch, which is saved as following the node before it.
   void finish(Started started, const std::function<void()>& wait) { finish_at(nullptr, std::move(started), wait); }
   // `place` has the launch's stream, replay and edges. Returns whether it was saved.
@@ -73,7 +85,8 @@ class CaptureSession {
   const GpuConfig& gpu_like(const DeviceInfo& device, uint32_t share);
   // `add` is given the GPU's writer and the bytes left. If it writes nothing, out_of_room_ says why.
   bool write(const DeviceInfo& device, const std::function<std::optional<uint64_t>(CaptureWriter&, uint64_t)>& add);
-  bool save(const DeviceInfo& device, const RecordedLaunch& recorded, const Node* place);
+  bool save(const Started& started, const Node* place);
+  void show_progress(double fraction_of_launch);
   void skip_transfer(NodeKind kind, std::string_view reason);
   // For frequent events: publishes the first of each kind, and then once a second.
   void count(uint64_t& counter);
@@ -89,6 +102,9 @@ class CaptureSession {
   const char* out_of_room_ = nullptr;
   Clock::duration busy_ = {};
   Clock::time_point last_published_;
+  Clock::time_point busy_since_;
+  std::shared_ptr<CaptureProgress> progress_;
+  std::shared_ptr<LeanRecorder> lean_;
 };
 
 }  // namespace warpglass

@@ -75,6 +75,7 @@ std::string encode_settings(const CaptureSettings& settings) {
   Json json;
   visit_settings(settings, [&](const char* key, const auto& member) { json[key] = member; });
   if (settings.names_operators) json["names_operators"] = true;
+  if (settings.is_lean) json["is_lean"] = true;
   if (settings.starts_on) json["starts_on"] = *settings.starts_on;
   return dump_json(json, -1);
 }
@@ -99,6 +100,7 @@ CaptureSettings settings_from_environment() {
   visit_settings(settings, [&](const char* key, auto& member) { json.at(key).get_to(member); });
   if (json.contains("starts_on")) settings.starts_on = json.at("starts_on").get<bool>();
   settings.names_operators = json.value("names_operators", false);
+  settings.is_lean = json.value("is_lean", false);
   return settings;
 }
 

@@ -41,6 +41,7 @@ struct CaptureSettings {
   bool stops = false;  // end the program once no more launches are wanted
   RecordingLimits limits;
   bool names_operators = false;  // ask PyTorch for the operator and module of each launch
+  bool is_lean = false;          // save only what decides the timing
 };
 
 // Carries settings from the command to the library.

@@ -48,11 +48,6 @@ void add_to(std::vector<std::string>& lines, const Json& json) {
   }
 }
 
-std::string size_in_words(uint64_t bytes) {
-  if (bytes < 1 << 20) return fmt::format("{:.1f} KiB", bytes / 0x1p10);
-  return bytes < 1 << 30 ? fmt::format("{:.1f} MiB", bytes / 0x1p20) : fmt::format("{:.2f} GiB", bytes / 0x1p30);
-}
-
 const char* why_empty(const CaptureSummary& summary) {
   if (summary.processes == 0) return "no process of the command started CUDA";
   if (!summary.problems.empty() || summary.failed > 0) return "see the reasons above";
@@ -61,6 +56,11 @@ const char* why_empty(const CaptureSummary& summary) {
 }
 
 }  // namespace
+
+std::string size_in_words(uint64_t bytes) {
+  if (bytes < 1 << 20) return fmt::format("{:.1f} KiB", bytes / 0x1p10);
+  return bytes < 1 << 30 ? fmt::format("{:.1f} MiB", bytes / 0x1p20) : fmt::format("{:.2f} GiB", bytes / 0x1p30);
+}
 
 uint64_t CaptureSummary::saved() const {
   uint64_t total = 0;
@@ -79,6 +79,7 @@ void write_summary(const Path& process_folder, const CaptureSummary& summary) {
   const auto write = [&](const char* key, const auto& member) { json[key] = member; };
   visit_summary(summary, write);
   visit_other_work(summary, write);
+  if (!summary.lean.empty()) json["lean"] = summary.lean;
   write_file(process_folder / kCaptureSummaryName, dump_json(json));
 }
 
@@ -109,6 +110,7 @@ CaptureSummary read_summaries(const Path& capture_folder) {
       const auto add = [&](const char* key, auto& member) { add_to(member, json.at(key)); };
       visit_summary(total, add);
       if (json.contains("omitted")) visit_other_work(total, add);
+      if (json.contains("lean")) add("lean", total.lean);
     } catch (const std::exception& error) {
       total.problems.push_back(fmt::format("the counts of one process are lost: {}", error.what()));
     }
@@ -124,6 +126,8 @@ std::string describe_capture(const CaptureSummary& summary, const Path& folder) 
     text += fmt::format("{:>10}  saved: {}\n", with_commas(count), check);
   for (const auto& [reason, count] : summary.skipped)
     text += fmt::format("{:>10}  skipped: {}\n", with_commas(count), printable(reason));
+  if (!summary.lean.empty()) text += "The capture is lean:\n";
+  for (const auto& [what, count] : summary.lean) text += fmt::format("{:>10}  {}\n", with_commas(count), printable(what));
   if (summary.copies + summary.memsets > 0)
     text +=
         fmt::format("Copies: {} saved. Memsets: {} saved\n", with_commas(summary.copies), with_commas(summary.memsets));

@@ -28,6 +28,8 @@ struct CaptureSummary {
   uint64_t memsets = 0;
   // All else that was seen and is not saved, by the phrase that follows its count.
   std::map<std::string, uint64_t> omitted;
+  // How a lean capture treated launches and kernels, likewise.
+  std::map<std::string, uint64_t> lean;
 
   uint64_t saved() const;  // launches
   uint64_t matched() const;
@@ -45,6 +47,8 @@ std::vector<Path> process_folders(const Path& capture_folder);
 
 // Adds up the processes' summaries.
 CaptureSummary read_summaries(const Path& capture_folder);
+
+std::string size_in_words(uint64_t bytes);
 
 // Lines for a person. Where nothing was saved, they say why.
 std::string describe_capture(const CaptureSummary& summary, const Path& folder);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/zstd.h"
 #include "gpu/gpu_file.h"
-#include "run/cache_folder.h"
+#include "base/cache_folder.h"
 
 namespace warpglass::cli {
 namespace {
@@ -23,11 +23,7 @@ std::string key_of(const RunInput& input, const GpuConfig& gpu, const RunOptions
       fmt::format("{} {} {} {} {} {} {} {} {}", to_yaml(gpu), options.kernels, options.cold, options.reuse,
                   options.launch_mode ? name_of(*options.launch_mode) : "", simulation.sample_interval_ns,
                   simulation.most_samples, observe.timeline_sm, observe.most_spans);
-  std::error_code ignored;
-  for (const Path& file : input.files) {
-    text += fmt::format(" {} {} {}", file.filename().string(), fs::file_size(file, ignored),
-                        fs::last_write_time(file, ignored).time_since_epoch().count());
-  }
+  for (const Path& file : input.files) text += fmt::format(" {} {}", file.filename().string(), file_stamp(file));
   return fmt::format("{:016x}", std::hash<std::string>()(text));
 }
 

@@ -7,9 +7,12 @@
 #include "base/text.h"
 #include "cli/resume_file.h"
 #include "report/text_report.h"
+#include "run/launch_filter.h"
 
 namespace warpglass::cli {
 namespace {
+
+constexpr size_t kMostDescribedLaunches = 30;
 
 // Past the streams' locks, and whether or not anyone still reads.
 void tell(const std::string& text) { dprintf(STDERR_FILENO, "warpglass: %s\n", text.c_str()); }
@@ -27,7 +30,9 @@ void SimulationCommand::declare(Arguments& arguments) {
   arguments.option("--kernels", "FILTER", options_.kernels,
                    "Only these launches: indices, ranges, names or tag:LAYER, between commas");
   arguments.flag("--cold", options_.cold, "Empty the caches before each launch, as Nsight Compute does");
-  arguments.flag("--reuse", options_.reuse, "Simulate launches that repeat only once; faster, and less exact");
+  arguments.flag("--reuse", options_.reuse, "Time samples of the launches that repeat (the default for a lean capture)");
+  arguments.flag("--no-reuse", no_reuse_, "Time every launch");
+  arguments.flag("--each-launch", shows_each_launch_, fmt::format("Describe each launch, also when there are more than {}", kMostDescribedLaunches));
   arguments.option("--launch-mode", "stream|graph", launch_mode_,
                    "Time the work as if it all reached the GPU this way");
   arguments.number("--threads", threads_, 1, 1024,
@@ -39,7 +44,11 @@ void SimulationCommand::declare(Arguments& arguments) {
 
 ExitStatus SimulationCommand::simulate(const Path& input) {
   if (launch_mode_) options_.launch_mode = launch_mode_named(*launch_mode_);
+  if (options_.reuse && no_reuse_) throw InputError("--reuse and --no-reuse contradict each other");
   const RunInput found = find_workload(input);
+  options_.reuse |= found.is_lean() && !no_reuse_;
+  const size_t chosen = options_.kernels.empty() ? found.launches.size() : choose_launches(found.launches, options_.kernels).size();
+  const bool describes_launches = shows_each_launch_ || chosen <= kMostDescribedLaunches;
   const GpuConfig gpu = gpu_.load(default_gpu_for(found.workload));
 
   ExitStatus status = ExitStatus::done;
@@ -49,7 +58,7 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
   options_.survives_bad_launches = true;
   options_.on_warning = [](const std::string& text) { tell("warning: " + text); };
   options_.on_result = [&](const KernelResult& kernel) {
-    show(kernel_summary(kernel, gpu));
+    if (describes_launches) show(kernel_summary(kernel, gpu));
     if (kernel.timing) return;
     status = std::max(status, kernel.is_bad_input ? ExitStatus::bad_input : ExitStatus::kernel_failed);
     tell(fmt::format("launch {} failed: {}", kernel.index, kernel.error));
@@ -94,6 +103,7 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
     if (errors.empty() && resume_file.remove()) outputs_.remove_partial_files();
   });
   show(run_summary(run));
+  if (!describes_launches) show("\n--each-launch describes every launch, and --kernels chooses some.\n");
   std::ranges::for_each(errors, tell);
   return errors.empty() ? status : ExitStatus::bad_input;
 }

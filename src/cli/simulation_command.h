@@ -22,6 +22,8 @@ class SimulationCommand : public Command {
   GpuArguments gpu_;
   StudyOutputs outputs_;
   RunOptions options_;
+  bool no_reuse_ = false;
+  bool shows_each_launch_ = false;
   int64_t threads_ = std::min(available_cores(), 16);
   int64_t sample_interval_ = 0;
   std::optional<std::string> launch_mode_;

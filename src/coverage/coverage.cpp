@@ -47,7 +47,7 @@ Coverage cover_snapshots(const Path& folder) {
   std::set<std::pair<std::string, size_t>> seen;
   for (const LaunchInput& input : find_inputs(folder)) {
     if (!input.is_snapshot()) throw InputError("{} is a trace, which needs no emulation", input.label);
-    const Snapshot snapshot = input.load_snapshot();
+    const Snapshot snapshot = input.load_without_memory();
     if (!seen.emplace(snapshot.header.kernel, std::hash<std::string>()(snapshot.listing)).second) continue;
     GapNames gaps;
     for (const Instruction& instruction : parse_listing(snapshot.listing, input.label).instructions) {

@@ -28,15 +28,15 @@ class Emulation {
  public:
   Emulation(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options, const Probe& probe)
       : options_(options),
-        observer_(probe.observer),
+        probe_(probe),
         sms_(gpu.chip.sms),
         occupancy_(occupancy_of(hopper_header(snapshot).shape, gpu, probe)),
         info_{snapshot.header, parse_listing(snapshot.listing, "code.sass")},
         banks_(constant_banks_of(snapshot, sms_)),
         kernel_(info_.program, banks_),
         planner_(kernel_, options.needs_output, options.schedule == Schedule::shaken),
-        memory_(snapshot.regions, options.memory_source),
-        threads_(observer_ != nullptr ? 1 : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
+        memory_(snapshot.regions, options.memory_source, probe.lazy_memory),
+        threads_(probe.observer != nullptr ? 1 : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
     memory_.add_private(kParameterBankAddress, banks_.at(0));
     if (snapshot.header.shape.cooperative)
       memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
@@ -66,11 +66,11 @@ class Emulation {
                        .tracks_poison = plan.skips_stores && plan.reads_global,
                        .detects_races = detects_races,
                        .locks_atomics = pool.threads() > 1,
-                       .observer = observer_});
+                       .observer = probe_.observer});
     StoreLedger ledger(plan.polls_global_memory);
     const LaunchShape& shape = info_.header.shape;
     const Launch launch = {
-        shape, kernel_, plan, memory_, ledger, occupancy_, sms_, options_.schedule, traced, thread_indices_of(shape)};
+        shape, kernel_, plan, memory_, ledger, occupancy_, sms_, options_.schedule, traced, thread_indices_of(shape), {}, probe_.chosen_clusters};
     std::optional<TraceWriter> writer;
     if (traced) writer.emplace(*options_.trace_path);
     const uint64_t instructions = Grid(launch, options_, pool, writer ? &*writer : nullptr).run();
@@ -79,11 +79,12 @@ class Emulation {
     if (interacted) info_.residency = Residency{sms_, occupancy_.blocks_per_sm, occupancy_.resident_clusters};
     info_.awaited_words = ledger.awaited_words();
     if (writer) writer->commit(info_);
+    if (probe_.at_end) probe_.at_end(memory_, plan);
     return {instructions, interacted, memory_.finish(), restarts_, launch.printed.text()};
   }
 
   const EmulationOptions& options_;
-  const StoreObserver* observer_;
+  const Probe& probe_;
   uint32_t sms_;
   Occupancy occupancy_;
   TraceInfo info_;

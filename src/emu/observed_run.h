@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emu/analysis/plan.h"
 #include "emu/memory/global_memory.h"
 
 namespace warpglass::emu {
@@ -8,10 +9,13 @@ namespace warpglass::emu {
 EmulationResult emulate_observed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,
                                  const StoreObserver* observer);
 
-// Ways to run a launch that show why its output differs from the GPU's.
+// Ways to run a launch that show what its trace depends on, or why its output differs from the GPU's.
 struct Probe {
   const StoreObserver* observer = nullptr;
   bool runs_clusters_in_turn = false;  // each starts when the one before has ended
+  const LazyMemory* lazy_memory = nullptr;  // all that is in no region
+  std::span<const uint64_t> chosen_clusters;  // only these run; not with a trace
+  std::function<void(const GlobalMemory&, const Plan&)> at_end;
 };
 
 EmulationResult emulate_probed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,

@@ -6,12 +6,14 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "launch/capture_nodes.h"
+#include "launch/lean_launch.h"
 
 namespace warpglass {
 namespace {
 
 constexpr uint64_t kLaunchesFormat = 1;
 constexpr uint64_t kWorkloadFormat = 2;
+constexpr uint64_t kLeanFormat = 3;
 constexpr uint64_t kMostSms = 4096;
 
 const Path& created(const Path& folder) {
@@ -27,26 +29,14 @@ Json extents_to_json(const Extents& extents) {
   return list;
 }
 
-// The list under `key`, each of whose items is `width` counts.
-const Json& rows_of_counts(const JsonFields& fields, const char* key, size_t width) {
-  const Json& rows = fields.list(key);
-  for (const Json& row : rows) {
-    if (!row.is_array() || row.size() != width ||
-        !std::all_of(row.begin(), row.end(), [](const Json& item) { return item.is_number_unsigned(); })) {
-      fields.reject(key, "a list of lists of counts");
-    }
-  }
-  return rows;
-}
-
 Extents read_extents(const JsonFields& fields, const char* key) {
   Extents extents;
-  for (const Json& row : rows_of_counts(fields, key, 3)) extents.push_back({row[0], row[1], row[2]});
+  for (const Json& row : fields.rows_of_counts(key, 3)) extents.push_back({row[0], row[1], row[2]});
   return extents;
 }
 
 void read_frames(const JsonFields& fields, std::vector<StoreFrame>& frames) {
-  for (const Json& row : rows_of_counts(fields, "frames", 2)) {
+  for (const Json& row : fields.rows_of_counts("frames", 2)) {
     frames.push_back({row[0], row[1]});
     if (frames.back().packed_bytes > 2 * kMostFrameBytes || frames.back().bytes > kMostFrameBytes)
       fields.reject("frames", "sizes of at most 1 MiB");
@@ -57,7 +47,7 @@ void read_frames(const JsonFields& fields, std::vector<StoreFrame>& frames) {
 std::optional<CapturedGpu> read_gpu(const JsonFields& fields) {
   const uint64_t format = fields.count("capture");
   if (format == kLaunchesFormat) return std::nullopt;
-  if (format != kWorkloadFormat)
+  if (format != kWorkloadFormat && format != kLeanFormat)
     throw InputError("{}: this version cannot read capture format {}", fields.source(), format);
   return CapturedGpu{fields.text("gpu"), static_cast<uint32_t>(fields.count("sms", kMostSms))};
 }
@@ -69,9 +59,9 @@ CaptureWriter::CaptureWriter(const Path& folder, const std::string& gpu_name)
   index_.append(json_line({{"capture", kLaunchesFormat}, {"gpu", gpu_name}}));
 }
 
-CaptureWriter::CaptureWriter(const Path& folder, const CapturedGpu& gpu)
+CaptureWriter::CaptureWriter(const Path& folder, const CapturedGpu& gpu, bool is_lean)
     : pages_(created(folder) / kCapturePagesName), index_(folder / kCaptureIndexName), records_order_(true) {
-  index_.append(json_line({{"capture", kWorkloadFormat}, {"gpu", gpu.name}, {"sms", gpu.sms}}));
+  index_.append(json_line({{"capture", is_lean ? kLeanFormat : kWorkloadFormat}, {"gpu", gpu.name}, {"sms", gpu.sms}}));
 }
 
 std::optional<uint64_t> CaptureWriter::add(const Node& node, uint64_t room) {
@@ -89,11 +79,37 @@ std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapsh
                                            uint64_t room, int threads, const Node* place) {
   // Until the launch is whole, the packer knows of pages that the file lacks.
   if (std::exchange(closed_, true)) return std::nullopt;
-  Extents description, code, before, after;
-  packer_.put(describe_launch(snapshot), description);
-  packer_.put(snapshot.listing, code);
+  Extents before, after;
   for (const Region& region : snapshot.regions) packer_.put(region.content.view(), before, region.address);
   for (size_t i = 0; i < result.size(); ++i) packer_.put(result[i].view(), after, snapshot.regions[i].address);
+  return add_launch(note, snapshot, before, {{"after", extents_to_json(after)}}, room, threads, place);
+}
+
+std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const LeanLaunch& lean, uint64_t room, int threads,
+                                           const Node* place) {
+  if (std::exchange(closed_, true)) return std::nullopt;
+  Snapshot snapshot = lean.launch;
+  Extents before;
+  for (const SteeringMemory& piece : lean.memory) {
+    snapshot.regions.push_back({piece.range()});
+    if (piece.content->size() <= kMostFrameBytes) {
+      packer_.put(piece.content->view(), before);
+      continue;
+    }
+    const auto [stored, is_new] = large_contents_.try_emplace(piece.content);
+    if (is_new) packer_.put(piece.content->view(), stored->second);
+    before.insert(before.end(), stored->second.begin(), stored->second.end());
+  }
+  return add_launch(note, snapshot, before, {{"origin", name_of(lean.origin)}, {"work", to_json(lean.work)}}, room,
+                    threads, place);
+}
+
+std::optional<uint64_t> CaptureWriter::add_launch(const CaptureNote& note, const Snapshot& snapshot,
+                                                  const Extents& before, const Json& more, uint64_t room, int threads,
+                                                  const Node* place) {
+  Extents description, code;
+  packer_.put(describe_launch(snapshot), description);
+  packer_.put(snapshot.listing, code);
   const PagePacker::Packed packed = packer_.pack(threads);
 
   Json json = {{"launch", note.number}, {"kernel", snapshot.header.kernel}};
@@ -114,7 +130,7 @@ std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapsh
   json["description"] = extents_to_json(description);
   json["code"] = extents_to_json(code);
   json["before"] = extents_to_json(before);
-  json["after"] = extents_to_json(after);
+  json.update(more);
   const std::string line = json_line(json);
   bytes += line.size();
   if (bytes > room) return std::nullopt;
@@ -146,6 +162,7 @@ CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
     const JsonFields fields(json, source);
     if (!std::exchange(has_format, true)) {
       workload_.gpu = read_gpu(fields);
+      is_lean_ = fields.count("capture") == kLeanFormat;
       continue;
     }
     if (records_order()) {
@@ -162,6 +179,9 @@ CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
          read_extents(fields, "before"),
          read_extents(fields, "after"),
          {.kernel = text_if_any("kernel"), .tag = text_if_any("tag"), .torch_operator = text_if_any("operator")}});
+    if (!is_lean_) continue;
+    entries_.back().work = std::make_shared<LaunchWork>(read_launch_work({fields.at("work"), source}));
+    if (fields.text("origin") == name_of(LeanOrigin::borrowed)) ++borrowers_;
   }
   if (!has_format) throw InputError("{} is empty: the capture ended before it saved anything", index.string());
   pages_ = std::make_unique<PageReader>(folder / kCapturePagesName, frames);
@@ -171,9 +191,23 @@ std::string CaptureReader::label(size_t index) const {
   return fmt::format("{}#{}", folder_.string(), note(index).number);
 }
 
+Snapshot CaptureReader::description(size_t index) const {
+  return parse_launch_description(pages_->read_text(entries_[index].description), label(index));
+}
+
 Snapshot CaptureReader::snapshot(size_t index, WithMemory memory) const {
+  if (is_lean_ && memory == WithMemory::yes) {
+    throw InputError(
+        "{} is a lean capture, which lacks the data that its kernels compute on and the GPU's results; "
+        "capture the launches that you need without --lean",
+        folder_.string());
+  }
+  return saved_part(index, memory);
+}
+
+Snapshot CaptureReader::saved_part(size_t index, WithMemory memory) const {
   const Entry& entry = entries_[index];
-  Snapshot snapshot = parse_launch_description(pages_->read_text(entry.description), label(index));
+  Snapshot snapshot = description(index);
   snapshot.listing = pages_->read_text(entry.code);
   if (memory == WithMemory::no) return snapshot;
   require_memory(snapshot.memory_bytes(), label(index));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 
 #include "launch/append_file.h"
 #include "launch/page_store.h"
@@ -16,6 +17,12 @@ inline constexpr const char* kCaptureSummaryName = "summary.json";  // in the fo
 // Starts the sentence by which a summary says why a graph ran uncaptured.
 inline constexpr std::string_view kUncapturedGraphProblem = "a graph's kernels are neither counted nor captured: ";
 
+struct LaunchWork;
+struct LeanLaunch;
+
+// The check of a launch that the emulator could not finish.
+inline constexpr const char* kNotEmulated = "not emulated";
+
 struct CaptureNote {
   uint64_t number = 0;  // among all launches of the process, from 1
   std::string check;    // what the comparison with the GPU said when it was captured
@@ -27,20 +34,24 @@ class CaptureWriter {
  public:
   // Writes format 1, which holds only launches.
   CaptureWriter(const Path& folder, const std::string& gpu_name);
-  // Writes format 2.
-  CaptureWriter(const Path& folder, const CapturedGpu& gpu);
+  // Writes format 2, or format 3 for lean launches.
+  CaptureWriter(const Path& folder, const CapturedGpu& gpu, bool is_lean = false);
 
   // Returns the bytes written, or nothing if they would pass `room`. After that, or an error, it takes no more.
   // `place` has the launch's stream, replay and edges. Without it, the launch follows the node before.
   std::optional<uint64_t> add(const CaptureNote& note, const Snapshot& snapshot, const GpuResult& result,
                               uint64_t room = UINT64_MAX, int threads = 1, const Node* place = nullptr);
-  // Likewise for a copy or memset, in format 2.
+  std::optional<uint64_t> add(const CaptureNote& note, const LeanLaunch& lean, uint64_t room = UINT64_MAX, int threads = 1, const Node* place = nullptr);
+  // Likewise for a copy or memset; not in format 1.
   std::optional<uint64_t> add(const Node& node, uint64_t room = UINT64_MAX);
 
  private:
+  std::optional<uint64_t> add_launch(const CaptureNote& note, const Snapshot& snapshot, const Extents& before, const nlohmann::ordered_json& more, uint64_t room, int threads, const Node* place);
+
   AppendFile pages_;
   AppendFile index_;
   PagePacker packer_;
+  std::map<std::weak_ptr<const Buffer>, Extents, std::owner_less<>> large_contents_;  // which lean launches share
   bool closed_ = false;
   bool records_order_ = false;
   size_t nodes_ = 0;
@@ -63,10 +74,20 @@ class CaptureReader {
   const LaunchHeader& names(size_t index) const { return entries_[index].names; }
   std::string label(size_t index) const;  // FOLDER#NUMBER
 
+  // Without the listing and the regions' content.
+  Snapshot description(size_t index) const;
+  // A lean capture refuses to give it with memory.
   Snapshot snapshot(size_t index, WithMemory memory = WithMemory::yes) const;
+  // The same, but a lean capture gives it with the memory that steers it.
+  Snapshot saved_part(size_t index, WithMemory memory = WithMemory::yes) const;
   GpuResult gpu_result(size_t index, const Snapshot& snapshot) const;
   // Differs between launches whose snapshots do.
   std::string fingerprint(size_t index) const;
+
+  bool is_lean() const { return is_lean_; }
+  // These are of a lean capture.
+  const std::shared_ptr<const LaunchWork>& work(size_t index) const { return entries_[index].work; }
+  size_t borrowers() const { return borrowers_; }  // launches that take large arrays from another
 
   // False for format 1, which holds only launches: its workload has them on one stream, and names no GPU.
   bool records_order() const { return workload_.gpu.has_value(); }
@@ -78,12 +99,15 @@ class CaptureReader {
     CaptureNote note;
     Extents description, code, before, after;
     LaunchHeader names;
+    std::shared_ptr<const LaunchWork> work;
   };
 
   Path folder_;
   std::vector<Entry> entries_;
   std::unique_ptr<PageReader> pages_;
   Workload workload_;
+  bool is_lean_ = false;
+  size_t borrowers_ = 0;
 };
 
 }  // namespace warpglass

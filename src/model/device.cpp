@@ -7,7 +7,6 @@
 #include "model/frontend/copy_kernel.h"
 #include "model/frontend/host_link.h"
 #include "model/frontend/sm_shares.h"
-#include "model/memory/warming.h"
 #include "model/sampler.h"
 #include "model/sm/observer.h"
 
@@ -241,7 +240,7 @@ void Device::keep(StateArchive& archive) {
   archive(run.clock, run.engine, run.shares, run.now, run.next_node);
 }
 
-void Device::warm(const TraceFile& trace) { warpglass::warm(warm_, machine_, trace); }
+void Device::warm(const Footprint& footprint) { warpglass::warm(warm_, machine_, footprint); }
 void Device::warm(AddressRange range) { warpglass::warm(warm_, machine_, range); }
 void Device::flush() { warpglass::flush(warm_); }
 void Device::plant_dirty_lines(double mebibytes) { warpglass::plant_dirty_lines(warm_, machine_, mebibytes); }

@@ -7,6 +7,7 @@
 #include "base/thread_pool.h"
 #include "model/chip.h"
 #include "model/frontend/frontend.h"
+#include "model/memory/warming.h"
 #include "model/simulator.h"
 
 namespace warpglass {
@@ -69,7 +70,7 @@ class Device {
   void reopen(NodeId id, const DeviceNode& node);
 
   // These take no time.
-  void warm(const TraceFile& trace);
+  void warm(const Footprint& footprint);
   void warm(AddressRange range);
   void flush();
   // Adds lines whose write-backs are counted in dram.profiler_write_sectors, and take no time.

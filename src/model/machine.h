@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "gpu/occupancy.h"
@@ -59,6 +60,7 @@ class Machine {
     const uint64_t piece = (own >> slice_shift_) / slices_per_partition * partitions + home_partition(line);
     return piece << slice_shift_ | own % (1U << slice_shift_);
   }
+  uint32_t most_dirty_ways() const { return std::max(1L, std::lround(gpu.l2.dirty_limit * gpu.l2.ways)); }
   int home_slice(Address line) const { return slice_for(line, home_partition(line)); }
   uint64_t row_of(Address line) const { return line >> row_shift_; }
   int channel_for(Address line) const { return hash.spread(row_of(line), channels); }

@@ -107,6 +107,10 @@ std::string results_json(const RunResult& run) {
                {"transfers", Json::array()},
                {"failures", Json::array()},
                {"wall_times", Json::array()}};
+  if (const std::optional<double> error = run.sampling_error_ns) {
+    const double total = json["total"]["time_ns"];
+    json["total"]["time_interval_ns"] = {total - *error, total + *error};
+  }
   for (const Total& total : totals_by_tag(run)) json["tags"][total.tag] = total_json(total);
   for (const Total& total : totals_by_operator(run)) json["operators"][total.tag] = total_json(total);
   for (const Placement& node : placements_of(run)) {

@@ -16,7 +16,7 @@ struct KernelResult {
   std::optional<KernelTiming> timing;
   std::string error;                  // why there is no timing
   bool is_bad_input = false;          // it could not be read, or does not fit the GPU
-  std::optional<size_t> reused_from;  // it was not simulated, but repeats this launch
+  std::optional<size_t> reused_from;  // it is estimated, and has this sample's counters
   double reading_seconds = 0;
   double emulation_seconds = 0;
   double model_seconds = 0;
@@ -43,6 +43,7 @@ struct RunResult {
   std::vector<std::string> notes;         // sentences on what else the total leaves out
   std::optional<LaunchMode> launch_mode;  // if it was overridden
   size_t unfinished = 0;                  // nodes that had not ended when the run was interrupted
+  std::optional<double> sampling_error_ns;  // if nodes were sampled, how far the total may be from that of timing all
 };
 
 // As Nsight Compute would report it.
@@ -80,7 +81,11 @@ struct Total {
 Total run_total(const RunResult& run);
 // In order of first appearance; empty if no launch has a tag.
 std::vector<Total> totals_by_tag(const RunResult& run);
+// By what `rename` makes of the tags, the longest first.
+std::vector<Total> totals_by_renamed_tag(const RunResult& run, const std::function<std::string(const std::string&)>& rename);
 // By PyTorch operator and shapes, the longest first; empty if no node has an operator.
 std::vector<Total> totals_by_operator(const RunResult& run);
+// By mangled name, the longest first; copies and memsets have none.
+std::vector<Total> totals_by_kernel(const RunResult& run);
 
 }  // namespace warpglass

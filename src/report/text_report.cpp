@@ -10,7 +10,8 @@ namespace warpglass {
 namespace {
 
 constexpr size_t kLongestName = 100;
-constexpr size_t kMostOperators = 15;
+constexpr size_t kMostRows = 15;
+constexpr size_t kMostLayers = 40;
 
 std::string duration_text(double nanoseconds) {
   return nanoseconds < 1e6 ? fmt::format("{:.2f} us", nanoseconds / 1e3) : fmt::format("{:.3f} ms", nanoseconds / 1e6);
@@ -51,22 +52,36 @@ std::string incomplete_mark(const Total& total) {
   return total.failed == 0 ? "" : fmt::format(" (incomplete: {} failed)", count_of(total.failed, "launch", "launches"));
 }
 
-std::string table_of(const char* title, std::span<const Total> parts, const char* unnamed, const Total& whole) {
+std::string table_of(const char* title, std::span<const Total> parts, size_t most, const char* unnamed, const Total& whole) {
   std::string text = parts.empty() ? "" : fmt::format("\n{}\n", title);
-  for (const Total& part : parts) {
+  for (const Total& part : parts.first(std::min(parts.size(), most))) {
     text += fmt::format("{:>12} {:>4}  {}: {}{}\n", duration_text(part.nanoseconds),
                         percent(whole.nanoseconds > 0 ? part.nanoseconds / whole.nanoseconds : 0),
                         part.tag.empty() ? unnamed : cut_to_line(part.tag), contents_of(part), incomplete_mark(part));
   }
-  return text;
+  if (parts.size() <= most) return text;
+  return text + fmt::format("{:19}and {} more, which --json gives\n", "", with_commas(parts.size() - most));
 }
 
-std::string operator_table(const RunResult& run, const Total& whole) {
-  const std::vector<Total> all = totals_by_operator(run);
-  const std::span<const Total> shown = std::span(all).first(std::min(all.size(), kMostOperators));
-  std::string table = table_of("By operator", shown, "(no operator)", whole);
-  if (shown.size() == all.size()) return table;
-  return table + fmt::format("{:19}and {} more, which --json gives\n", "", all.size() - shown.size());
+// "model.layers.7.mlp" becomes "model.layers.*.mlp".
+std::string without_numbers(const std::string& tag) {
+  std::vector<std::string_view> parts = split(tag, '.');
+  for (std::string_view& part : parts) part = parse_integer(part) ? "*" : part;
+  return fmt::format("{}", fmt::join(parts, "."));
+}
+
+// Too many layers for the screen are folded into their kinds, the longest first.
+std::vector<Total> layers_to_show(const RunResult& run) {
+  const std::vector<Total> layers = totals_by_tag(run);
+  return layers.size() <= kMostLayers ? layers : totals_by_renamed_tag(run, without_numbers);
+}
+
+std::string tables_of(const RunResult& run, const Total& whole) {
+  std::vector<Total> kernels = totals_by_kernel(run);
+  for (Total& kernel : kernels) kernel.tag = short_kernel_name(kernel.tag);
+  return table_of("By operator", totals_by_operator(run), kMostRows, "(no operator)", whole) +
+         table_of("By kernel", kernels, kMostRows, "(no kernel)", whole) +
+         table_of("By layer", layers_to_show(run), kMostLayers, "(no layer)", whole);
 }
 
 }  // namespace
@@ -105,7 +120,7 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
   row("time",
       fmt::format("{} for {} warp instructions{}", duration_text(timing.nanoseconds),
                   with_commas(timing.warp_instructions),
-                  kernel.reused_from ? fmt::format(" (reused from [{}], not simulated)", *kernel.reused_from) : ""));
+                  kernel.reused_from ? fmt::format(" (estimated; reused from [{}])", *kernel.reused_from) : ""));
   if (kernel.is_steered_by_clock)
     row("caution", "its path depends on clock(), so the length of its waits may be far off");
   row("launch", fmt::format("grid {}, block {}{}", to_string(shape.grid), to_string(shape.block),
@@ -125,12 +140,14 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
 std::string run_summary(const RunResult& run) {
   const Total total = run_total(run);
   std::string text;
-  if (run.kernels.size() != 1 || total.transfers != 0 || run.unfinished != 0) {
-    text += operator_table(run, total) + table_of("By layer", totals_by_tag(run), "(no layer)", total);
+  const bool has_several_nodes = run.kernels.size() != 1 || total.transfers != 0 || run.unfinished != 0;
+  if (has_several_nodes) {
     text += fmt::format("\nTotal on {}{}: {} for {}{}; the kernels add up to {}\n", printable(*run.gpu.chip.name),
                         incomplete_mark(total), duration_text(total.nanoseconds), contents_of(total),
                         run.launch_mode ? fmt::format(" in {} mode", name_of(*run.launch_mode)) : "",
                         duration_text(total.kernel_nanoseconds));
+    if (const double error = run.sampling_error_ns.value_or(0); error > 0)
+      text += fmt::format("Sampling interval: {} to {}\n", duration_text(total.nanoseconds - error), duration_text(total.nanoseconds + error));
     for (const std::string& note : notes_on_total(run)) text += note + '\n';
   }
   if (!run.omissions.empty()) text += text.empty() ? "\nLeft out:\n" : "Left out:\n";
@@ -138,7 +155,7 @@ std::string run_summary(const RunResult& run) {
     text += fmt::format("{:>12} {}\n", with_commas(count), printable(what));
   if (total.failed != 0)
     text += fmt::format("{}{} of {} kernels failed\n", text.empty() ? "\n" : "", total.failed, run.kernels.size());
-  return text;
+  return has_several_nodes ? text + tables_of(run, total) : text;
 }
 
 }  // namespace warpglass

@@ -61,6 +61,11 @@ std::vector<Total> unless_unnamed(std::vector<Total> totals) {
   return totals;
 }
 
+std::vector<Total> longest_first(std::vector<Total> totals) {
+  std::ranges::stable_sort(totals, std::greater(), &Total::nanoseconds);
+  return totals;
+}
+
 }  // namespace
 
 Total run_total(const RunResult& run) {
@@ -72,12 +77,16 @@ std::vector<Total> totals_by_tag(const RunResult& run) {
   return unless_unnamed(totals_by(run, [](const Placement& node) { return node.tag(); }));
 }
 
+std::vector<Total> totals_by_renamed_tag(const RunResult& run, const std::function<std::string(const std::string&)>& rename) {
+  return longest_first(totals_by(run, [&](const Placement& node) { return rename(node.tag()); }));
+}
+
 std::vector<Total> totals_by_operator(const RunResult& run) {
-  std::vector<Total> totals =
-      unless_unnamed(totals_by(run, [](const Placement& node) { return node.torch_operator(); }));
-  std::stable_sort(totals.begin(), totals.end(),
-                   [](const Total& a, const Total& b) { return a.nanoseconds > b.nanoseconds; });
-  return totals;
+  return longest_first(unless_unnamed(totals_by(run, [](const Placement& node) { return node.torch_operator(); })));
+}
+
+std::vector<Total> totals_by_kernel(const RunResult& run) {
+  return longest_first(totals_by(run, [](const Placement& node) { return node.kernel != nullptr ? node.kernel->header.kernel : ""; }));
 }
 
 }  // namespace warpglass

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "run/stopwatch.h"
-#include "trace/pattern_hash.h"
 
 namespace warpglass {
 namespace {
@@ -27,10 +26,7 @@ DeviceFeeder::DeviceFeeder(RunState& run, Device& device, size_t first, size_t e
       slots_(end - first) {
   for (size_t position = first; position < end; ++position) {
     for (const Edge& edge : run.workload.nodes[position].after) {
-      if (edge.from < first) continue;
-      slot(edge.from).successors.push_back(position);
-      if (edge.kind == EdgeKind::programmatic)
-        slot(edge.from).overlaps_neighbour = slot(position).overlaps_neighbour = true;
+      if (edge.from >= first) slot(edge.from).successors.push_back(position);
     }
   }
 }
@@ -78,12 +74,11 @@ void DeviceFeeder::find_ready_nodes() {
 }
 
 void DeviceFeeder::submit_ready_nodes() {
-  for (auto next = ready_.begin(); next != ready_.end() && open_kernels_ < kMostOpenKernels;)
-    next = submit(*next) ? ready_.erase(next) : std::next(next);
+  while (!ready_.empty() && open_kernels_ < kMostOpenKernels) submit(ready_.extract(ready_.begin()).value());
 }
 
 // A launch that failed takes no time, and keeps the order of the others.
-bool DeviceFeeder::submit(size_t position) {
+void DeviceFeeder::submit(size_t position) {
   const Node& node = run_.workload.nodes[position];
   std::vector<Edge> after;
   for (const Edge& edge : node.after) {
@@ -94,8 +89,8 @@ bool DeviceFeeder::submit(size_t position) {
   while (!own.id) {
     try {
       DeviceNode work = device_node(position);
-      if (node.kind == NodeKind::launch && run_.results[position].error.empty() && !describe_launch(position, work))
-        return false;
+      describe(position, work);
+      if (run_.sampler && run_.is_timed(position)) run_.sampler->warm(device_, position);
       own.id = device_.submit(work, after);
     } catch (...) {
       own.trace.reset();
@@ -105,7 +100,6 @@ bool DeviceFeeder::submit(size_t position) {
   open_[*own.id] = position;
   open_kernels_ += is_kernel(node, run_.gpu) ? 1 : 0;
   own.stage = Stage::submitted;
-  return true;
 }
 
 DeviceNode DeviceFeeder::device_node(size_t position) const {
@@ -116,25 +110,15 @@ DeviceNode DeviceFeeder::device_node(size_t position) const {
           .counts_all = run_.rules.isolates_nodes};
 }
 
-bool DeviceFeeder::describe_launch(size_t position, DeviceNode& node) {
+void DeviceFeeder::describe(size_t position, DeviceNode& node) {
   Slot& own = slot(position);
-  if (!own.trace) {
-    own.trace = run_.trace_of(position, threads_, progress_of(position, "emulating"));
-    if (run_.options.reuse && !own.overlaps_neighbour) {
-      const auto [pattern, first] = *run_.first_with_pattern.try_emplace(pattern_hash(*own.trace), position).first;
-      if (first == position) own.pattern = pattern;
-      if (first != position) own.repeats = first;
-    }
+  if (run_.sampler && !run_.is_timed(position)) {
+    node.transfers.clear();
+    node.nanoseconds = run_.sampler->stand_in_nanoseconds(position, run_.results);
+  } else if (run_.workload.nodes[position].kind == NodeKind::launch && run_.results[position].error.empty()) {
+    if (!own.trace) own.trace = run_.trace_of(position, threads_, progress_of(position, "emulating"));
+    node.trace = own.trace.get();
   }
-  if (own.repeats && run_.results[*own.repeats].error.empty()) {
-    const std::optional<KernelTiming>& timing = run_.results[*own.repeats].timing;
-    if (timing) node.nanoseconds = timing->nanoseconds;
-    return timing.has_value();
-  }
-  own.repeats.reset();
-  if (skipped_trace_) device_.warm(*std::exchange(skipped_trace_, nullptr));
-  node.trace = own.trace.get();
-  return true;
 }
 
 void DeviceFeeder::advance() {
@@ -150,10 +134,6 @@ void DeviceFeeder::advance() {
 // Its first loads take longer to reach L2 than this news does to reach us.
 void DeviceFeeder::start(size_t position) {
   slot(position).stage = Stage::started;
-  if (slot(position).repeats) {
-    skipped_ = position;
-    skipped_trace_ = std::move(slot(position).trace);
-  }
   if (run_.rules.preloads_host_copies) {
     for (const AddressRange& copy : run_.untimed_copies(position)) device_.warm(copy);
   }
@@ -172,18 +152,15 @@ void DeviceFeeder::end(size_t position) {
   open_kernels_ -= is_kernel(run_.workload.nodes[position], run_.gpu) ? 1 : 0;
   own.stage = Stage::ended;
   result.start_ns = origin_ns_ + device_.nanoseconds_at(timing.start_cycle);
+  const double end_ns = *result.start_ns + timing.nanoseconds;
   if (const auto& watch = run_.options.simulation.watch; watch && !device_.was_stopped())
     is_stopped_ |= !watch(timing.start_cycle + timing.cycles, device_.counters_by_unit(device_.now()));
-  if (own.repeats) {
-    result.reused_from = run_.results[*own.repeats].index;
-    result.timing = run_.results[*own.repeats].timing;
-  } else if (result.error.empty()) {
-    result.timing = std::move(timing);
-  }
+  if (result.error.empty() && run_.is_timed(position)) result.timing = std::move(timing);
   own.trace.reset();
   if (run_.rules.flushes_l2) device_.flush();
-  bar_.reset();
-  run_.deliver(position, own.pattern);
+  if (!run_.sampler) bar_.reset();
+  if (run_.sampler) run_.sampler->record(position, end_ns, !result.error.empty());
+  run_.deliver(position);
 }
 
 // The model cannot go on from a failure, so the nodes that had not ended start again.
@@ -204,7 +181,8 @@ void DeviceFeeder::recover() {
 }
 
 void DeviceFeeder::keep(StateArchive& archive) {
-  archive(device_, open_, open_kernels_, origin_ns_, skipped_);
+  archive(device_, open_, open_kernels_, origin_ns_);
+  if (run_.sampler) archive(*run_.sampler);
   ready_.clear();
   for (size_t position = first_; position < first_ + slots_.size(); ++position) {
     Slot& own = slot(position);
@@ -215,8 +193,6 @@ void DeviceFeeder::keep(StateArchive& archive) {
     KernelResult& result = run_.results[position];
     if (archive.exchange(!result.error.empty())) archive(result);
   }
-  if (!archive.exchange(skipped_trace_ != nullptr) || !archive.is_loading()) return;
-  skipped_trace_ = run_.trace_of(skipped_, threads_, nullptr);
 }
 
 // Nodes that ended after the state was saved run again.
@@ -227,24 +203,23 @@ void DeviceFeeder::resume(const std::string& state) {
   for (size_t position = first_; position < first_ + slots_.size(); ++position) {
     if (slot(position).stage == Stage::ended) run_.recall(position);
   }
-  std::unique_ptr<TraceFile> not_yet_warmed = std::move(skipped_trace_);
   for (const auto& [id, position] : open_) {
     DeviceNode work = device_node(position);
-    if (run_.workload.nodes[position].kind == NodeKind::launch && run_.results[position].error.empty())
-      describe_launch(position, work);
+    describe(position, work);
     device_.reopen(id, work);
   }
-  skipped_trace_ = std::move(not_yet_warmed);
 }
 
 ProgressCallback DeviceFeeder::progress_of(size_t position, const char* activity) {
-  if (shows_progress_ && (!bar_ || bar_shows_ != std::pair(position, activity))) {
+  if (shows_progress_ && run_.sampler) {
+    if (!bar_) bar_.emplace("timing samples");
+  } else if (shows_progress_ && (!bar_ || bar_shows_ != std::pair(position, activity))) {
     bar_.emplace(fmt::format("{} {} of {}", activity, position + 1, run_.results.size()));
     bar_shows_ = {position, activity};
   }
   return [this](double fraction) {
     if (run_.options.checkpoint) run_.options.checkpoint();
-    if (bar_) bar_->update(fraction);
+    if (bar_) bar_->update(run_.sampler ? run_.sampler->progress() : fraction);
   };
 }
 

@@ -23,17 +23,13 @@ class DeviceFeeder {
     uint32_t unstarted_predecessors = 0;
     std::vector<size_t> successors;
     std::unique_ptr<TraceFile> trace;
-    std::optional<size_t> repeats;    // the position of the launch whose time it takes
-    std::optional<uint64_t> pattern;  // if it is the first with that
-    bool overlaps_neighbour = false;  // along a programmatic edge, so its time is not its own to reuse
   };
 
   Slot& slot(size_t position) { return slots_[position - first_]; }
   void find_ready_nodes();
   void submit_ready_nodes();
-  // False if it must wait for the launch that it repeats.
-  bool submit(size_t position);
-  bool describe_launch(size_t position, DeviceNode& node);
+  void submit(size_t position);
+  void describe(size_t position, DeviceNode& node);
   DeviceNode device_node(size_t position) const;
   void advance();
   void start(size_t position);
@@ -56,8 +52,6 @@ class DeviceFeeder {
   size_t open_kernels_ = 0;
   bool is_stopped_ = false;                   // by the watcher, at the end of a node
   double origin_ns_ = 0;                      // of the device's time 0, which moves when a failure restarts it
-  size_t skipped_ = 0;                        // the last launch that was reused
-  std::unique_ptr<TraceFile> skipped_trace_;  // to warm L2 for the next that is not
   std::optional<ProgressBar> bar_;
   std::pair<size_t, const char*> bar_shows_;
 };

@@ -12,13 +12,13 @@ void lay_end_to_end(FinishedNodes& nodes, const Workload& workload, const GpuCon
   double end = 0;
   std::optional<Executor> before;
   for (size_t position = 0; position < nodes.size(); ++position) {
-    std::optional<FinishedNode>& finished = nodes[position];
-    if (!finished || !finished->result.timing) continue;
+    std::optional<KernelResult>& finished = nodes[position];
+    if (!finished || !finished->timing) continue;
     const Node& node = workload.nodes[position];
     const Executor executor = node.kind == NodeKind::launch ? Executor::sms : executor_of(node.transfers, gpu);
     const double gap = before ? edge_nanoseconds(EdgeKind::stream, *before, executor, {paths[position].route}, gpu) : 0;
-    finished->result.start_ns = end + gap;
-    end += gap + finished->result.timing->nanoseconds;
+    finished->start_ns = end + gap;
+    end += gap + finished->timing->nanoseconds;
     before = executor;
   }
 }
@@ -35,10 +35,10 @@ RunResult gather_results(RunResult run, const Workload& workload, bool isolates_
   run.omissions = workload.omissions;
   for (size_t position = 0; position < nodes.size(); ++position) {
     const Node& node = workload.nodes[position];
-    std::optional<FinishedNode>& finished = nodes[position];
+    std::optional<KernelResult>& finished = nodes[position];
     if (!finished) {
       ++run.unfinished;
-    } else if (KernelResult& result = finished->result; node.kind == NodeKind::launch) {
+    } else if (KernelResult& result = *finished; node.kind == NodeKind::launch) {
       run.kernels.push_back(std::move(result));
     } else if (result.timing) {
       if (std::ranges::any_of(node.transfers, stays_on_host))

@@ -8,7 +8,9 @@
 #include "accelsim/native/import.h"
 #include "base/error.h"
 #include "base/staged_folder.h"
+#include "base/text.h"
 #include "launch/capture_file.h"
+#include "launch/lean_launch.h"
 #include "trace/trace_reader.h"
 #include "trace/trace_writer.h"
 #include "workload/streams.h"
@@ -43,16 +45,26 @@ LaunchInput snapshot_input(const Path& folder) {
           .fingerprint =
               [=] {
                 return hash_files({folder / "launch.json", folder / "code.sass.zst", folder / "before.bin.zst"});
-              }};
+              },
+          .load_without_memory = [=] { return read_snapshot(folder, WithMemory::no); }};
 }
 
 LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, size_t index) {
   return {.label = capture->label(index),
-          .load_header = [=] { return capture->snapshot(index, WithMemory::no).header; },
+          .load_header = [=] { return capture->description(index).header; },
           .load_snapshot = [=] { return capture->snapshot(index); },
           .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); },
           .fingerprint = [=] { return capture->fingerprint(index); },
-          .names = capture->names(index)};
+          .names = capture->names(index),
+          .load_without_memory = [=] { return capture->snapshot(index, WithMemory::no); },
+          .load_lean_part =
+              [=] {
+                const CaptureNote& note = capture->note(index);
+                if (note.check == kNotEmulated && capture->work(index)->instructions == 0)
+                  throw KernelError("it could not be emulated when it was captured: {}", note.detail);
+                return capture->saved_part(index);
+              },
+          .work = capture->work(index)};
 }
 
 LaunchInput trace_input(const Path& file) {
@@ -113,6 +125,9 @@ class InputFinder {
     append_loose_launches();
     if (captures_ > 1)
       found_.notes.push_back(fmt::format("The {} captures are timed one after another, on one GPU.", captures_));
+    if (borrowers_ != 0) {
+      found_.notes.push_back(fmt::format("{} launches are steered by large arrays that the lean capture took from a launch like them.", with_commas(borrowers_)));
+    }
     if (lacks_order_ && found_.launches.size() > 1) {
       found_.notes.emplace_back(
           "The input holds only launches: they are timed one after another, and copies and memsets are left out.");
@@ -152,6 +167,7 @@ class InputFinder {
     ordered_ = found_.launches.size();
     lacks_order_ |= !capture->records_order();
     ++captures_;
+    borrowers_ += capture->borrowers();
     found_.files.insert(found_.files.end(), {folder / kCaptureIndexName, folder / kCapturePagesName});
     add_omissions(folder / "..");
   }
@@ -165,6 +181,7 @@ class InputFinder {
   RunInput found_;
   size_t ordered_ = 0;  // the launches that have their nodes
   size_t captures_ = 0;
+  size_t borrowers_ = 0;
   bool lacks_order_ = false;
   std::set<Path> processes_;
 };
@@ -174,6 +191,8 @@ class InputFinder {
 std::string LaunchInput::naming_it(const std::string& message) const {
   return message.find(label) != std::string::npos ? message : label + ": " + message;
 }
+
+bool RunInput::is_lean() const { return std::ranges::all_of(launches, &LaunchInput::is_lean) && !launches.empty(); }
 
 RunInput find_workload(const Path& path) {
   std::error_code error;

@@ -11,6 +11,8 @@
 
 namespace warpglass {
 
+struct LaunchWork;
+
 // A snapshot, which has the first two functions below the header's, or a trace, which has the last.
 struct LaunchInput {
   std::string label;  // names it in messages
@@ -25,6 +27,13 @@ struct LaunchInput {
   // Optional: the kernel, tag and operator, for a launch that turns out to be unreadable.
   LaunchHeader names;
 
+  // Optional: the snapshot without its regions' content, where that is quicker.
+  std::function<Snapshot()> load_without_memory;
+  // These two are of a lean capture, whose load_snapshot only explains what it lacks.
+  std::function<Snapshot()> load_lean_part;
+  std::shared_ptr<const LaunchWork> work;
+
+  bool is_lean() const { return work != nullptr; }
   bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
   // The message, with the label before it unless it has that already.
   std::string naming_it(const std::string& message) const;
@@ -35,6 +44,9 @@ struct RunInput {
   Workload workload;
   std::vector<std::string> notes;  // what a reader of the total should know about this input
   std::vector<Path> files = {};    // that it is read from
+
+  // Such an input is sampled unless the user says otherwise.
+  bool is_lean() const;
 };
 
 // The parts of a folder follow each other. Throws InputError if the path holds nothing that we can read.

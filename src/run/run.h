@@ -11,7 +11,7 @@ class RunJournal;
 struct RunOptions {
   std::string kernels;                 // see choose_launches
   bool cold = false;                   // flush the caches before each launch
-  bool reuse = false;                  // give a launch that repeats an earlier one its result, without simulating it
+  bool reuse = false;                  // time samples of the launches that repeat, and estimate the rest
   bool survives_bad_launches = false;  // one of several that is bad input fails alone, instead of throwing
   int threads = 1;
   SimulationOptions simulation;  // its progress callback is replaced

@@ -37,15 +37,13 @@ void keep(StateArchive& archive, KernelResult& result) {
   archive(index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock);
 }
 
-static void keep(StateArchive& archive, FinishedNode& node) { archive(node.result, node.pattern); }
-
 void RunJournal::resume_from(std::string_view state, const GpuConfig& gpu) {
   StateArchive archive(state);
   archive(nodes_, device_);
-  for (std::optional<FinishedNode>& node : nodes_) {
-    if (!node || !node->result.timing || node->result.header.kernel.empty()) continue;
-    const LaunchHeader& header = node->result.header;
-    node->result.timing->occupancy = compute_occupancy(share_of(gpu, header.sms), header.shape);
+  for (std::optional<KernelResult>& node : nodes_) {
+    if (!node || !node->timing || node->header.kernel.empty()) continue;
+    const LaunchHeader& header = node->header;
+    node->timing->occupancy = compute_occupancy(share_of(gpu, header.sms), header.shape);
   }
 }
 
@@ -68,7 +66,7 @@ void RunJournal::begin(RunResult settings, const Workload& workload, bool isolat
   nodes_.resize(workload.nodes.size());
 }
 
-std::optional<FinishedNode> RunJournal::earlier_result(size_t position) const {
+std::optional<KernelResult> RunJournal::earlier_result(size_t position) const {
   const std::lock_guard lock(mutex_);
   return nodes_[position];
 }
@@ -78,7 +76,7 @@ std::string RunJournal::earlier_device() const {
   return device_;
 }
 
-void RunJournal::add(size_t position, FinishedNode node) {
+void RunJournal::add(size_t position, KernelResult node) {
   const std::lock_guard lock(mutex_);
   nodes_[position] = std::move(node);
 }

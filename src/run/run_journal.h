@@ -29,9 +29,9 @@ class RunJournal {
 
   // The rest is for the runner.
   void begin(RunResult settings, const Workload& workload, bool isolates_nodes);
-  std::optional<FinishedNode> earlier_result(size_t position) const;
+  std::optional<KernelResult> earlier_result(size_t position) const;
   std::string earlier_device() const;
-  void add(size_t position, FinishedNode node);
+  void add(size_t position, KernelResult node);
   bool wants_device() const { return std::chrono::steady_clock::now() - device_saved_at_ >= interval_; }
   void set_device(std::string state);
 

@@ -14,7 +14,8 @@ namespace {
 
 LaunchInput with_timed_reading(LaunchInput input, double& seconds) {
   if (!input.is_snapshot()) return input;
-  input.load_snapshot = [load = input.load_snapshot, &seconds] {
+  std::function<Snapshot()>& reader = input.is_lean() ? input.load_lean_part : input.load_snapshot;
+  reader = [load = reader, &seconds] {
     Stopwatch stopwatch;
     Snapshot snapshot = load();
     seconds = stopwatch.lap();
@@ -45,6 +46,9 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
     }
   }
   if (options.journal != nullptr) options.journal->begin(settings(), workload, rules.isolates_nodes);
+  // A watcher may stop the run at any node, and is to see them all.
+  if (options.reuse && !options.simulation.watch && !workload.nodes.empty())
+    sampler.emplace(workload, work_of_nodes(launches, workload, gpu, options, cache_), gpu, rules);
 }
 
 std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, const ProgressCallback& progress) {
@@ -117,17 +121,21 @@ void RunState::warn(const std::string& text) {
 }
 
 bool RunState::recall(size_t position) {
-  std::optional<FinishedNode> earlier =
+  std::optional<KernelResult> earlier =
       options.journal != nullptr ? options.journal->earlier_result(position) : std::nullopt;
   if (!earlier) return false;
-  results[position] = std::move(earlier->result);
-  if (earlier->pattern) first_with_pattern[*earlier->pattern] = position;
-  deliver(position, earlier->pattern);
+  results[position] = std::move(*earlier);
+  deliver(position);
   return true;
 }
 
-void RunState::deliver(size_t position, std::optional<uint64_t> pattern) {
-  if (options.journal != nullptr) options.journal->add(position, {results[position], pattern});
+// Where nodes are sampled, none has its final result before the end.
+void RunState::deliver(size_t position) {
+  if (options.journal != nullptr && is_timed(position)) options.journal->add(position, results[position]);
+  if (!sampler) announce(position);
+}
+
+void RunState::announce(size_t position) {
   const std::lock_guard lock(mutex_);
   const auto is_launch = [&](size_t node) { return workload.nodes[node].kind == NodeKind::launch; };
   if (is_launch(position) && rules.on_end) rules.on_end(results[position]);
@@ -140,11 +148,16 @@ void RunState::deliver(size_t position, std::optional<uint64_t> pattern) {
 RunResult RunState::settings() const { return {.gpu = gpu, .cold = options.cold, .launch_mode = options.launch_mode}; }
 
 RunResult RunState::take_results() {
+  RunResult run = settings();
+  if (sampler) {
+    run.sampling_error_ns = sampler->estimate(results);
+    for (size_t position = 0; position < results.size(); ++position) announce(position);
+  }
   FinishedNodes nodes(results.size());
   for (size_t position = 0; position < results.size(); ++position) {
-    if (done_[position]) nodes[position] = {std::move(results[position])};
+    if (done_[position]) nodes[position] = std::move(results[position]);
   }
-  return gather_results(settings(), workload, rules.isolates_nodes, std::move(nodes));
+  return gather_results(std::move(run), workload, rules.isolates_nodes, std::move(nodes));
 }
 
 }  // namespace warpglass

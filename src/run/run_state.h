@@ -5,6 +5,7 @@
 
 #include "model/frontend/launch_path.h"
 #include "run/run_journal.h"
+#include "run/sampling/launch_sampler.h"
 #include "run/trace_cache.h"
 
 namespace warpglass {
@@ -16,6 +17,7 @@ class RunState {
   RunState(const std::vector<LaunchInput>& launches, const Workload& workload, const GpuConfig& gpu,
            const RunOptions& options, const RunRules& rules);
 
+  bool is_timed(size_t position) { return !sampler || sampler->is_timed(position); }
   // Throws what the emulator and the readers do.
   std::unique_ptr<TraceFile> trace_of(size_t position, int threads, const ProgressCallback& progress);
   // The launch's copies from the host that no node times.
@@ -26,7 +28,7 @@ class RunState {
   bool should_retry(size_t position);
   void warn(const std::string& text);
   // The node's result is whole.
-  void deliver(size_t position, std::optional<uint64_t> pattern);
+  void deliver(size_t position);
   // Delivers the node's result from the run that this one resumes. False if there is none.
   bool recall(size_t position);
 
@@ -38,10 +40,11 @@ class RunState {
   const RunRules& rules;
   const std::vector<LaunchPath> paths;
   std::vector<KernelResult> results;              // of copies and memsets too
-  std::map<uint64_t, size_t> first_with_pattern;  // for RunOptions::reuse, which has one thread
+  std::optional<LaunchSampler> sampler;  // for RunOptions::reuse, which has one thread
 
  private:
   RunResult settings() const;
+  void announce(size_t position);
   void warn_about(const TraceInfo& trace);
 
   const std::vector<LaunchInput>& launches_;

@@ -10,7 +10,12 @@ namespace warpglass {
 namespace {
 
 void run_alone(RunState& run, Device& device, size_t position, int threads, bool shows_progress) {
-  if (run.recall(position)) return;
+  if (!run.is_timed(position) || run.recall(position)) {
+    const KernelResult& result = run.results[position];
+    const double end_ns = result.timing ? result.start_ns.value_or(0) + result.timing->nanoseconds : 0;
+    if (run.sampler) run.sampler->record(position, end_ns, !result.error.empty());
+    return;
+  }
   device.restart(run.options.simulation);
   if (run.rules.plants_profiler_residue) leave_profiler_residue(device, run.gpu);
   DeviceFeeder(run, device, position, position + 1, threads, shows_progress).run();

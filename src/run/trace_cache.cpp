@@ -2,13 +2,13 @@
 
 #include <atomic>
 
-#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/write_error.h"
 #include "emu/emulator.h"
 #include "gpu/occupancy.h"
-#include "run/cache_folder.h"
+#include "base/cache_folder.h"
+#include "lean/lean_emulation.h"
 #include "trace/trace_writer.h"
 
 namespace warpglass {
@@ -16,14 +16,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kDefaultCacheMb = 4096;
-
 std::unique_ptr<TraceFile> open_cached(const Path& path, const GpuConfig& gpu) {
   try {
     auto trace = std::make_unique<TraceFile>(path);
     if (!suits(trace->info(), gpu)) return nullptr;
-    std::error_code ignored;
-    fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+    note_use_of(path);
     return trace;
   } catch (const InputError&) {
     return nullptr;
@@ -33,9 +30,14 @@ std::unique_ptr<TraceFile> open_cached(const Path& path, const GpuConfig& gpu) {
 std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig& gpu, const Path& file, int threads,
                                       const ProgressCallback& progress) {
   if (!input.is_snapshot()) return std::make_unique<TraceFile>(input.provide_trace(file));
-  Snapshot snapshot = input.load_snapshot();
-  emulate(snapshot, share_of(gpu, snapshot.header.sms),
-          {.threads = threads, .trace_path = file, .needs_output = false, .progress = progress});
+  Snapshot snapshot = input.is_lean() ? input.load_lean_part() : input.load_snapshot();
+  const GpuConfig share = share_of(gpu, snapshot.header.sms);
+  const EmulationOptions options = {.threads = threads, .trace_path = file, .needs_output = false, .progress = progress};
+  if (input.is_lean()) {
+    trace_lean_launch(std::move(snapshot), share, options);
+  } else {
+    emulate(snapshot, share, options);
+  }
   return std::make_unique<TraceFile>(file);
 }
 
@@ -48,19 +50,14 @@ bool suits(const TraceInfo& trace, const GpuConfig& whole_gpu) {
                                                            occupancy.blocks_per_sm, occupancy.resident_clusters};
 }
 
-TraceCache::TraceCache() {
-  const std::string limit = environment_value("WARPGLASS_CACHE_MB");
-  const std::optional<int64_t> megabytes = limit.empty() ? kDefaultCacheMb : parse_integer(limit);
-  if (!megabytes || *megabytes < 0 || *megabytes > INT32_MAX)
-    throw InputError("WARPGLASS_CACHE_MB must be a whole number, not '{}'", limit);
-  most_bytes_ = *megabytes << 20;
+TraceCache::TraceCache() : most_bytes_(cache_limit_bytes()) {
   if (most_bytes_ != 0) folder_ = writable_cache_folder("traces");
 }
 
 std::optional<Path> TraceCache::cached_path(const LaunchInput& input, const GpuConfig& gpu) const {
   if (!folder_ || !input.fingerprint) return std::nullopt;
   const std::string key = fmt::format("{} {} {}", input.fingerprint(), *gpu.chip.sms, build_stamp());
-  return *folder_ / fmt::format("{:016x}{}", std::hash<std::string>()(key), kTraceExtension);
+  return cached_file(*folder_, key, kTraceExtension);
 }
 
 bool TraceCache::forget(const LaunchInput& input, const GpuConfig& gpu) const {
@@ -87,7 +84,7 @@ std::unique_ptr<TraceFile> TraceCache::trace_of(const LaunchInput& input, const 
       std::error_code error;
       const uint64_t bytes = fs::file_size(fresh, error);
       if (!error) fs::rename(fresh, *cached, error);
-      if (!error) count_cached_trace(*folder_, bytes, most_bytes_);
+      if (!error) count_cached_file(*cached, bytes, most_bytes_);
       fs::remove(fresh, error);
       return trace;
     } catch (const WriteError&) {

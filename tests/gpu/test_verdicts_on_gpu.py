@@ -16,7 +16,7 @@ def test_the_kernel_without_a_mistake_is_exact():
 @pytest.mark.parametrize(("mistake", "cause"), [("global", "misaligned"), ("shared", "misaligned"), ("exited", "exited")])
 def test_a_mistake_that_stops_the_gpu_stops_the_emulator(mistake, cause):
     assert "CUDARuntimeError" in run(*FAULTY, mistake, status=1).stderr
-    summary = capture("--", *FAULTY, mistake, status=1).stderr.partition("CUDARuntimeError")[2]
+    summary = capture("--", *FAULTY, mistake, status=2).stderr.partition("CUDARuntimeError")[2]
     assert any(cause in line for line in summary.splitlines() if "launch 1" in line)
 
 

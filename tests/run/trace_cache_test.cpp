@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/write_error.h"
-#include "run/cache_folder.h"
+#include "base/cache_folder.h"
 #include "test_program.h"
 
 namespace warpglass {

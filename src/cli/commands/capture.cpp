@@ -16,6 +16,7 @@ class CaptureCommand : public Command {
     arguments.positional("COMMAND", command_, "The program and its arguments, after --; or -B SUITES in its place");
     arguments.option("-o,--output", "FOLDER", folder_, "Where the capture goes", true);
     arguments.flag("--replace", replace_, "Remove an earlier capture from the folder");
+    arguments.flag("--lean", chosen_.is_lean, "Save only what decides the timing; for whole models");
     arguments.option("--launches", "RANGES", chosen_.launches,
                      "Launches by number, from 1: 7, 3-9 or 12-, with commas");
     arguments.repeated_option("--kernel", "TEXT", chosen_.kernels,
@@ -54,7 +55,7 @@ class CaptureCommand : public Command {
     }
     run_folder.drop_earlier_run();
     const bool all_well =
-        !failure && summary.failed == 0 && summary.problems.empty() && summary.matched() == summary.saved();
+        !failure && summary.failed == 0 && summary.problems.empty() && summary.faults.empty();
     return all_well ? ExitStatus::done : ExitStatus::kernel_failed;
   }
 

@@ -53,7 +53,7 @@ class Dump : public Command {
 
  private:
   void dump_snapshot(const LaunchInput& input) const {
-    const Snapshot snapshot = input.load_snapshot();
+    const Snapshot snapshot = input.load_without_memory();
     const auto* const parameters = reinterpret_cast<const uint8_t*>(snapshot.parameters.data());
     fmt::print("parameters={:02x}\n", fmt::join(parameters, parameters + snapshot.parameters.size(), ""));
     for (const auto& [bank, bytes] : snapshot.constant_banks)

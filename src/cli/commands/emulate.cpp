@@ -35,6 +35,7 @@ class Emulate : public Command {
     const std::vector<LaunchInput> inputs = find_inputs(input_);
     for (const LaunchInput& input : inputs) {
       if (!input.is_snapshot()) throw InputError("{} is a trace; only a snapshot can be emulated", input.label);
+      if (input.is_lean()) input.load_snapshot();  // which says what is lacking, once for all its launches
     }
     if (!memory_file_.empty())
       refuse_to_overwrite(gpu_.with_gpu_file(find_workload(input_).files), "--write-memory", memory_file_);

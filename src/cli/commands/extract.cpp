@@ -55,7 +55,7 @@ class ExtractCommand : public Command {
   static void list(const std::vector<CaptureReader>& readers) {
     for (const CaptureReader& reader : readers) {
       for (size_t index = 0; index < reader.size(); ++index) {
-        const LaunchHeader header = reader.snapshot(index, WithMemory::no).header;
+        const LaunchHeader header = reader.description(index).header;
         fmt::print("{}\t{}\t{}\t{}\n", printable(reader.label(index)), printable(reader.note(index).check),
                    printable(plain_kernel_name(header.kernel)), printable(header.tag));
       }

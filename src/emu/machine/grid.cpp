@@ -28,7 +28,7 @@ Grid::Grid(const Launch& launch, const EmulationOptions& options, ThreadPool& po
       options_(options),
       pool_(pool),
       writer_(writer),
-      places_(std::min<uint64_t>({launch.shape.clusters(), launch.occupancy.resident_clusters,
+      places_(std::min<uint64_t>({launch.clusters(), launch.occupancy.resident_clusters,
                                   launch.plan.blocks_may_meet ? UINT32_MAX : kMostIndependentPlaces})),
       workshops_(pool.threads()) {}
 
@@ -39,7 +39,7 @@ uint64_t Grid::run() {
     admit(place);
   }
   std::vector<Place*> running;
-  while (finished_ < launch_.shape.clusters()) {
+  while (finished_ < launch_.clusters()) {
     running.swap(runnable_);
     runnable_.clear();
     std::sort(running.begin(), running.end());
@@ -59,8 +59,9 @@ uint64_t Grid::run() {
 }
 
 void Grid::admit(Place& place) {
-  if (admitted_ == launch_.shape.clusters()) return;
-  place.cluster_index = admitted_++;
+  if (admitted_ == launch_.clusters()) return;
+  place.cluster_index = launch_.chosen_clusters.empty() ? admitted_ : launch_.chosen_clusters[admitted_];
+  ++admitted_;
   wake(place);
 }
 
@@ -113,7 +114,7 @@ void Grid::collect(Place& place) {
     recorded_ += place.recorded;
     launch_.ledger.settle(place.uncounted_words, StoreLedger::kSeveralWriters);
     if (!launch_.plan.blocks_may_meet) return admit(place);
-    if (admitted_ < launch_.shape.clusters()) requests_.push({place.time, order_of(0), &place, nullptr});
+    if (admitted_ < launch_.clusters()) requests_.push({place.time, order_of(0), &place, nullptr});
     return;
   }
   for (Warp* const warp : place.cluster->newly_parked)
@@ -184,7 +185,7 @@ void Grid::check_progress(const std::vector<Place*>& ran) {
 }
 
 void Grid::report_deadlock() const {
-  const uint64_t unborn = launch_.shape.clusters() - admitted_;
+  const uint64_t unborn = launch_.clusters() - admitted_;
   throw KernelError("deadlock: warps poll memory that nothing will change{}{}",
                     unborn == 0
                         ? ""
@@ -208,7 +209,7 @@ std::string Grid::describe_waits() const {
 }
 
 void Grid::report_progress() {
-  if (options_.progress) options_.progress(static_cast<double>(finished_) / launch_.shape.clusters());
+  if (options_.progress) options_.progress(static_cast<double>(finished_) / launch_.clusters());
 }
 
 }  // namespace warpglass::emu

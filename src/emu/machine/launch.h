@@ -43,6 +43,9 @@ struct Launch {
   bool traced = false;
   std::vector<ThreadIndices> thread_indices;
   mutable PrintLog printed;
+  std::span<const uint64_t> chosen_clusters;  // empty: all run
+
+  uint64_t clusters() const { return chosen_clusters.empty() ? shape.clusters() : chosen_clusters.size(); }
 };
 
 }  // namespace warpglass::emu

@@ -12,6 +12,10 @@ namespace {
 
 // In place of a poison: slices of one round stored here, in an order that threads decided.
 constexpr uint8_t kContested = 255;
+constexpr uint8_t kLoaded = 1;
+constexpr uint8_t kStored = 2;
+// An allocation may be larger than the host's memory.
+constexpr uint64_t kLazySegmentBytes = 32 << 20;
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 template <class T>
@@ -35,8 +39,8 @@ void for_each_stored_chunk(const Segment& segment, Visit visit) {
 
 }  // namespace
 
-GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source)
-    : regions_(regions), source_(source) {
+GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy)
+    : regions_(regions), source_(source), lazy_(lazy) {
   for (Region& region : regions) {
     if (region.content.size() != region.bytes) throw InputError("the region at {:#x} has no content", region.address);
     if (region.bytes != 0) add(region);
@@ -74,9 +78,10 @@ void GlobalMemory::begin_run(const Bookkeeping& bookkeeping) {
 
 Segment& GlobalMemory::find(Address address) {
   std::unique_lock lock(mutex_, std::defer_lock);
-  if (source_) lock.lock();
+  if (source_ || lazy_ != nullptr) lock.lock();
   const auto next = segments_.upper_bound(address);
   if (next != segments_.end() && next->second.holds(address, 1)) return next->second;
+  if (Segment* const lazy = lazy_ != nullptr ? add_lazy(address) : nullptr) return *lazy;
   std::optional<Region> piece = source_ ? source_(address) : std::nullopt;
   if (!piece) throw KernelError("stray address: {:#x} is in no region of the snapshot", address);
   const auto after_start = segments_.upper_bound(piece->address);
@@ -87,6 +92,77 @@ Segment& GlobalMemory::find(Address address) {
   Segment& segment = add(fetched_.emplace_back(std::move(*piece)));
   prepare(segment);
   return segment;
+}
+
+Segment* GlobalMemory::add_lazy(Address address) {
+  const std::optional<AddressRange> allocation = lazy_->allocation_at(address);
+  if (!allocation) return nullptr;
+  const Address aligned = address / kLazySegmentBytes * kLazySegmentBytes;
+  Address start = std::max(allocation->address, aligned);
+  Address end = std::min(allocation->end(), aligned + kLazySegmentBytes);
+  const auto next = segments_.upper_bound(address);
+  if (next != segments_.end()) end = std::min(end, next->second.address);
+  if (next != segments_.begin()) start = std::max(start, std::prev(next)->first);
+  if (address >= end) return nullptr;
+  Segment& segment = add(private_.emplace_back(Region{{start, end - start}, false, Buffer(end - start)}));
+  prepare(segment);
+  segment.filled_chunks = Buffer(segment.stored_chunks.size());
+  segment.uses = Buffer(sectors_of(segment, start, segment.bytes).second);
+  return &segment;
+}
+
+void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool loads) {
+  const auto [first, end] = sectors_of(segment, address, bytes);
+  const uint8_t use = loads ? kLoaded : kStored;
+  for (uint64_t sector = first; sector < end; ++sector) {
+    const auto uses = element_of<uint8_t>(segment.uses, sector);
+    const uint8_t earlier = uses.load(kRelaxed);
+    if (loads && earlier == 0 && !lazy_->read) {
+      throw KernelError("the lean capture lacks the memory at {:#x}, which steers the launch here; capture it without --lean",
+                        address);
+    }
+    if ((earlier & use) == 0) uses.fetch_or(use, kRelaxed);
+  }
+  if (!lazy_->read) return;
+  const uint64_t last = address + bytes - 1 - segment.address;
+  for (uint64_t chunk = (address - segment.address) / Segment::kChunkBytes; chunk <= last / Segment::kChunkBytes; ++chunk) {
+    const auto filled = element_of<uint8_t>(segment.filled_chunks, chunk);
+    if (filled.load(std::memory_order_acquire) != 0) continue;
+    const std::lock_guard lock(mutex_);
+    if (filled.load(kRelaxed) != 0) continue;
+    const uint64_t offset = chunk * Segment::kChunkBytes;
+    lazy_->read(segment.address + offset, {segment.content + offset, std::min(Segment::kChunkBytes, segment.bytes - offset)});
+    filled.store(1, std::memory_order_release);
+  }
+}
+
+std::vector<AddressRange> GlobalMemory::loaded() const {
+  std::vector<AddressRange> ranges;
+  for (const auto& [end, segment] : segments_) {
+    if (segment.filled_chunks.view().find(1) == std::string_view::npos) continue;
+    const Address origin = segment.address / kSectorBytes * kSectorBytes;
+    const std::string_view uses = segment.uses.view();
+    const auto is_loaded = [](char use) { return (use & kLoaded) != 0; };
+    for (auto run = uses.begin(); (run = std::find_if(run, uses.end(), is_loaded)) != uses.end();) {
+      const Address start = std::max(segment.address, origin + (run - uses.begin()) * kSectorBytes);
+      run = std::find_if_not(run, uses.end(), is_loaded);
+      ranges.push_back({start, std::min(end, origin + (run - uses.begin()) * kSectorBytes) - start});
+    }
+  }
+  return joined(std::move(ranges));
+}
+
+std::vector<Region> GlobalMemory::copy_of(const std::vector<AddressRange>& ranges) const {
+  std::vector<Region> copies;
+  for (const AddressRange& range : ranges) {
+    for (Address at = range.address; at < range.end();) {
+      const Segment& segment = segments_.upper_bound(at)->second;
+      const uint64_t bytes = std::min(range.end(), segment.end()) - at;
+      if (segment.is_lazy()) copies.push_back({{at, bytes}, true, Buffer({segment.content + (at - segment.address), bytes})});
+      at += bytes;
+    }
+  }
+  return copies;
 }
 
 // A load and a store each leave their mark and then look for the other's, so one of two that race sees it.

@@ -15,6 +15,13 @@ struct AtomicOperator;
 // Told of each store: its range, the index of its instruction, and its operator if it is an atomic.
 using StoreObserver = std::function<void(Address, uint64_t bytes, uint32_t instruction, const AtomicOperator*)>;
 
+// Memory that is given content only where a performed access needs it. Called on any thread, by one at a time.
+struct LazyMemory {
+  std::function<std::optional<AddressRange>(Address)> allocation_at;
+  // Without it, the launch fails if it loads what it has not stored.
+  std::function<void(Address, std::span<char>)> read;
+};
+
 struct Segment : AddressRange {
   static constexpr uint64_t kChunkBytes = 1 << 16;
 
@@ -26,6 +33,10 @@ struct Segment : AddressRange {
   Buffer poisons;        // by sector
   Buffer slices;         // by sector, the slices that last stored and loaded there
   bool poisoned = false;
+  Buffer filled_chunks;  // this and the next are empty unless the memory is lazy
+  Buffer uses;           // by sector, whether it was loaded and whether it was stored
+
+  bool is_lazy() const { return uses.size() != 0; }
 };
 
 // What accesses must keep track of.
@@ -39,7 +50,7 @@ struct Bookkeeping {
 
 class GlobalMemory {
  public:
-  GlobalMemory(std::vector<Region>& regions, const MemorySource& source);
+  GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy = nullptr);
 
   // Adds memory that is no part of the snapshot.
   void add_private(Address address, std::string_view content);
@@ -58,6 +69,13 @@ class GlobalMemory {
   // A store with a poison is not performed.
   void note_store(Segment& segment, Address address, uint64_t bytes, uint32_t slice, uint8_t poison);
 
+  // Comes before those two, for a performed access to a lazy segment.
+  void fill(Segment& segment, Address address, uint64_t bytes, bool loads);
+  // The sectors of lazy memory that any run loaded, cut to their allocations.
+  std::vector<AddressRange> loaded() const;
+  // What lazy memory now holds in ranges that were stored to.
+  std::vector<Region> copy_of(const std::vector<AddressRange>& ranges) const;
+
   const Bookkeeping& bookkeeping() const { return bookkeeping_; }
   std::mutex& atomics_mutex() { return atomics_mutex_; }
 
@@ -66,11 +84,13 @@ class GlobalMemory {
 
  private:
   Segment& add(Region& region);
+  Segment* add_lazy(Address address);
   void prepare(Segment& segment) const;
   void keep_original(Segment& segment, uint64_t chunk);
 
   std::vector<Region>& regions_;
   const MemorySource& source_;
+  const LazyMemory* lazy_;
   Bookkeeping bookkeeping_;
   std::map<Address, Segment> segments_;  // by their end
   std::deque<Region> private_;

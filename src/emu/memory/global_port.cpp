@@ -3,9 +3,17 @@
 #include <atomic>
 
 namespace warpglass::emu {
+namespace {
+
+bool needs_content(const Segment& segment, const Touch& touch) {
+  return segment.is_lazy() && (touch.loads || (touch.stores && touch.poison == 0));
+}
+
+}  // namespace
 
 bool GlobalPort::must_note(const Segment& segment, const Touch& touch) const {
   const Bookkeeping& keeps = memory_.bookkeeping();
+  if (needs_content(segment, touch)) return true;
   if (touch.stores &&
       (keeps.detects_races || (touch.poison != 0 ? keeps.tracks_poison : keeps.undoes || keeps.observer)))
     return true;
@@ -14,6 +22,7 @@ bool GlobalPort::must_note(const Segment& segment, const Touch& touch) const {
 }
 
 void GlobalPort::note(Segment& segment, Address address, uint64_t bytes, const Touch& touch) {
+  if (needs_content(segment, touch)) memory_.fill(segment, address, bytes, touch.loads);
   if (touch.loads) memory_.note_load(segment, address, bytes, slice_);
   if (!touch.stores) return;
   memory_.note_store(segment, address, bytes, slice_, touch.poison);

@@ -38,11 +38,22 @@ size_t record_wanted_kernels(ProcessState& state, const GraphCopy& graph, GraphS
   const InterruptionWatch watch;
   size_t done = 0;
   while (const std::optional<size_t> index = steps.next_wanted_kernel()) {
-    graph.run(std::exchange(done, *index), *index, stream, launched);
     steps.advance_to(*index);
+    // Cutting a part out of the graph is slow, so steps gather until a recording needs what they compute.
+    std::exception_ptr failure;
+    const auto run_earlier_steps = [&] {
+      try {
+        graph.run(std::exchange(done, *index), *index, stream, launched);
+      } catch (const KernelError&) {
+        failure = std::current_exception();
+        throw;
+      }
+    };
     const KernelCall call = call_of_node(graph.steps()[*index].node, stream);
-    std::optional<CaptureSession::Started> started = state.start_recording(steps.choice(*index), call, device);
-    if (started) graph.run(*index, ++done, stream, launched);
+    std::optional<CaptureSession::Started> started =
+        state.start_recording(steps.choice(*index), call, device, run_earlier_steps);
+    if (failure) std::rethrow_exception(failure);
+    if (started && started->needs_result()) graph.run(*index, ++done, stream, launched);
     steps.take_kernel(
         [&](const Node& place) { return started && state.finish_recording(std::move(*started), call, place, [] {}); });
     if (is_interrupted()) steps.give_up(kInterruptedReason);

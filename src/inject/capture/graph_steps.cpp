@@ -1,5 +1,7 @@
 #include "inject/capture/graph_steps.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "capture/omitted.h"
 
@@ -30,13 +32,14 @@ GraphSteps::GraphSteps(ProcessState& state, const GraphCopy& graph, CUgraphExec 
   for (const GraphCopy::Step& step : steps_) marks.push_back(marks_in_replay(step));
   for (Scope& scope : program_marks().replay_scopes(marks)) chosen_.push_back({std::move(scope)});
   for (size_t index = 0; index < steps_.size(); ++index) choose(steps_[index], chosen_[index], stream);
+  state.session.expect(std::ranges::count_if(chosen_, [](const Chosen& each) { return each.kernel.has_value(); }));
 }
 
 void GraphSteps::choose(const GraphCopy::Step& step, Chosen& chosen, CUstream stream) {
   CaptureSession& session = state_.session;
   switch (acting_type(step)) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
-      chosen.kernel = session.consider(call_of_node(step.node, stream).name(), chosen.scope);
+      chosen.kernel = state_.consider(call_of_node(step.node, stream).name(), chosen.scope);
       return;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
     case CU_GRAPH_NODE_TYPE_MEMSET:

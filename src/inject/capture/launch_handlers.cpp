@@ -27,7 +27,7 @@ AfterCall capture_launch(const ApiCall& api, KernelCall call) {
   const std::optional<Queue> queue = state.queue_of(call.stream);
   if (!queue) return {};
   const std::optional<CaptureSession::Choice> choice =
-      state.session.consider(api.kernel_name != nullptr ? api.kernel_name : call.name(), current_scope());
+      state.consider(api.kernel_name != nullptr ? api.kernel_name : call.name(), current_scope());
   const auto started = std::make_shared<std::optional<CaptureSession::Started>>();
   if (choice) {
     call.apply_stream_attributes();

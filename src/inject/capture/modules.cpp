@@ -1,7 +1,8 @@
 #include "inject/capture/modules.h"
 
+#include <algorithm>
+
 #include "base/error.h"
-#include "launch/nvdisasm.h"
 
 namespace warpglass::inject {
 namespace {
@@ -62,7 +63,27 @@ std::shared_ptr<Modules::Module> Modules::find(CUcontext context, CUmodule handl
   return best;
 }
 
-Snapshot Modules::code_of(CUfunction function, const std::string& name, CudaDevice& device) {
+// Listings are found by their code, so a wrong guess costs only time.
+std::vector<std::string> Modules::likely_code(size_t most) {
+  std::map<uint64_t, std::string, std::greater<>> latest_first;
+  for (const auto& [name, number] : last_launches_) {
+    if (!guessed_.contains(name)) latest_first[number] = name;
+  }
+  std::vector<std::string> codes;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [number, name] : latest_first) {
+    if (codes.size() == most) break;
+    guessed_.insert(name);
+    const auto module = std::find_if(modules_.rbegin(), modules_.rend(), [&](const auto& each) { return each->cubin->has_kernel(name); });
+    try {
+      if (module != modules_.rend()) codes.push_back((*module)->cubin->link(name).code);
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it is reported if that kernel is ever wanted
+    }
+  }
+  return codes;
+}
+
+Snapshot Modules::code_of(CUfunction function, const std::string& name, CudaDevice& device, const std::function<void()>& catch_up, uint64_t threads) {
   CUmodule handle = nullptr;
   check(driver().cuFuncLoad(function), "load a kernel");
   check(driver().cuFuncGetModule(&handle, function), "find a kernel's module");
@@ -75,7 +96,8 @@ Snapshot Modules::code_of(CUfunction function, const std::string& name, CudaDevi
       device.add_variable(*variable);
       return variable->address;
     })};
-    kernel.listing = disassemble(kernel.linked.code);
+    guessed_.insert(name);
+    kernel.listing = listings_.listing_of(kernel.linked.code, [&] { return likely_code(threads - 1); });
     drop_unused_banks(kernel.linked.constant_banks, kernel.listing);
     module->kernels[name] = std::move(kernel);
   }
@@ -90,8 +112,9 @@ Snapshot Modules::code_of(CUfunction function, const std::string& name, CudaDevi
     const auto bank = launch.constant_banks.find(constant.bank);
     if (bank == launch.constant_banks.end() || constant.offset + constant.bytes > bank->second.size()) continue;
     const std::optional<AddressRange> variable = module_variable(handle, constant.name);
-    if (variable && variable->bytes == constant.bytes && constant.bytes > 0)
-      device.read(variable->address, std::span(bank->second).subspan(constant.offset, constant.bytes));
+    if (!variable || variable->bytes != constant.bytes || constant.bytes == 0) continue;
+    catch_up();
+    device.read(variable->address, std::span(bank->second).subspan(constant.offset, constant.bytes));
   }
   return launch;
 }

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "inject/capture/cuda_device.h"
 #include "launch/cubin.h"
+#include "launch/listing_cache.h"
 
 namespace warpglass::inject {
 
@@ -24,8 +26,11 @@ class Modules {
   // The cubin that this thread last loaded belongs to `module`.
   void tie_last_load(CUmodule module);
 
-  // A launch with the function's code, line table and constants as they are now.
-  Snapshot code_of(CUfunction function, const std::string& name, CudaDevice& device);
+  // A launch with the function's code, line table and constants as they are after `catch_up`.
+  // If it must be disassembled, so are the kernels that were launched last, on up to `threads` in all.
+  Snapshot code_of(CUfunction function, const std::string& name, CudaDevice& device, const std::function<void()>& catch_up, uint64_t threads);
+  // Wanted or not: a warm-up shows which kernels the step will have.
+  void note_launch(const std::string& kernel) { last_launches_[kernel] = ++launches_; }
 
  private:
   struct Kernel {
@@ -43,10 +48,15 @@ class Modules {
   };
 
   std::shared_ptr<Module> find(CUcontext context, CUmodule handle, const std::string& kernel);
+  std::vector<std::string> likely_code(size_t most);
 
   std::mutex mutex_;  // never held during a driver call
   std::vector<std::shared_ptr<Module>> modules_;
   uint64_t loads_ = 0;
+  ListingCache listings_;
+  std::map<std::string, uint64_t> last_launches_;  // by name
+  std::set<std::string> guessed_;
+  uint64_t launches_ = 0;
 };
 
 }  // namespace warpglass::inject

@@ -57,6 +57,11 @@ const CudaDevice* ProcessState::green_context_of_node(const KernelCall& call) {
   return device != nullptr && device->share() != 0 ? device : nullptr;
 }
 
+std::optional<CaptureSession::Choice> ProcessState::consider(const std::string& kernel, const Scope& scope) {
+  modules.note_launch(kernel);
+  return session.consider(kernel, scope);
+}
+
 void ProcessState::wait_for_gpu(CUstream stream) const {
   // Waiting for the whole context would spoil the capture of any stream in it.
   check(streams_being_captured > 0 ? driver().cuStreamSynchronize(stream) : driver().cuCtxSynchronize(),
@@ -64,12 +69,15 @@ void ProcessState::wait_for_gpu(CUstream stream) const {
 }
 
 std::optional<CaptureSession::Started> ProcessState::start_recording(const CaptureSession::Choice& choice,
-                                                                     const KernelCall& call, CudaDevice& device) {
-  std::optional<CaptureSession::Started> started = session.start(choice, device, [&] {
-    require_thread_objects();
+                                                                     const KernelCall& call, CudaDevice& device, const std::function<void()>& run_earlier_work) {
+  const auto catch_up = [&] {
+    run_earlier_work();
     wait_for_gpu(call.stream);
+  };
+  const auto describe = [&] {
+    require_thread_objects();
     CUfunction function = call.function();
-    Snapshot launch = modules.code_of(function, choice.kernel, device);
+    Snapshot launch = modules.code_of(function, choice.kernel, device, catch_up, session.settings().limits.threads);
     launch.header.shape = call.shape();
     launch.header.host_copies = device.take_host_copies();
     launch.parameters = call.parameter_bytes();
@@ -77,7 +85,8 @@ std::optional<CaptureSession::Started> ProcessState::start_recording(const Captu
     const CudaDevice* const green = green_context_of_node(call);
     launch.header.sms = (green != nullptr ? *green : device).share();
     return launch;
-  });
+  };
+  std::optional<CaptureSession::Started> started = session.start(choice, device, describe, catch_up);
   Modules::forget_last_load();  // it may be our own
   if (!device.checksum_problem().empty()) session.add_hint(device.checksum_problem());
   return started;

@@ -36,10 +36,13 @@ class ProcessState {
   // Nothing if the stream is being captured into a graph, or the driver will refuse it.
   std::optional<Queue> queue_of(CUstream stream);
 
+  std::optional<CaptureSession::Choice> consider(const std::string& kernel, const Scope& scope);
+
   // These need the launch's context to be current.
   void wait_for_gpu(CUstream stream) const;
+  // `run_earlier_work` is called only if the launch's memory is needed, and maybe more than once.
   std::optional<CaptureSession::Started> start_recording(const CaptureSession::Choice& choice, const KernelCall& call,
-                                                         CudaDevice& device);
+                                                         CudaDevice& device, const std::function<void()>& run_earlier_work = [] {});
 
   // These give `place` its content, and say whether it was saved. They count what the capture cannot hold of it.
   bool finish_recording(CaptureSession::Started started, const KernelCall& call, Node place,

@@ -23,7 +23,7 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
       host_link_(machine.host_link()),
       link_latency_(machine.gpu.crossbar.l2_latency),
       fill_sectors_(machine.gpu.l2.fill_bytes / kSectorBytes),
-      most_dirty_(std::max(1L, std::lround(machine.gpu.l2.dirty_limit * machine.gpu.l2.ways))),
+      most_dirty_(machine.most_dirty_ways()),
       most_fills_(machine.gpu.l2.fills_in_flight),
       perfect_(machine.gpu.l2.perfect),
       cache_(cache) {}

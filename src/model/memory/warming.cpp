@@ -1,5 +1,6 @@
 #include "model/memory/warming.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace warpglass {
@@ -12,21 +13,20 @@ SectoredCache::Line& line_at_home(WarmState& state, const Machine& machine, Addr
   return cache.access(cache.set_for(machine.index_in_slice(line)), line).line;
 }
 
-void warm_step(WarmState& state, const Machine& machine, Payload payload) {
-  while (const std::optional<Access> access = payload.take_access()) {
-    if (access->space() != Space::global) continue;
-    Address last = UINT64_MAX;
-    for_each_bit(access->lanes(), [&](int lane) {
-      const Address line = access->address(lane) / kLineBytes;
-      if (std::exchange(last, line) != line) line_at_home(state, machine, line).present = kWholeLine;
-    });
+// Half of the lines belong to an SM of the other partition, which then keeps a copy.
+void touch(WarmState& state, const Machine& machine, Address number, bool writes) {
+  const auto set_in = [&](SectoredCache& cache) { return cache.set_for(machine.index_in_slice(number)); };
+  SectoredCache::Line& line = line_at_home(state, machine, number);
+  line.present = kWholeLine;
+  const int partition = static_cast<int>((number * 0x9e3779b97f4a7c15 >> 40) % machine.partitions);
+  if (partition != machine.home_partition(number)) {
+    SectoredCache& cache = state.l2[machine.slice_for(number, partition)];
+    cache.access(set_in(cache), number).line.present = kWholeLine;
+    line.copies |= 1 << partition;
   }
-  while (payload.take<MbarrierEvent>() || payload.take<BulkTransfer>()) {
-  }
-  while (const std::optional<BulkRows> rows = payload.take<BulkRows>()) {
-    for (uint32_t row = 0; row < rows->rows; ++row)
-      warm(state, machine, {rows->first + row * rows->stride, rows->row_bytes});
-  }
+  if (!writes || std::exchange(line.dirty, kWholeLine) != 0) return;
+  SectoredCache& home = state.l2[machine.home_slice(number)];
+  if (SectoredCache::Line* const oldest = home.excess_dirty(set_in(home), machine.most_dirty_ways())) oldest->dirty = 0;
 }
 
 }  // namespace
@@ -49,13 +49,31 @@ void warm(WarmState& state, const Machine& machine, AddressRange range) {
     line_at_home(state, machine, line).present = kWholeLine;
 }
 
-void warm(WarmState& state, const Machine& machine, const TraceFile& trace) {
-  const LaunchShape& shape = trace.info().header.shape;
-  BlockReader block;
-  for (uint64_t index = 0; index < shape.grid.count(); ++index) {
-    block.open(trace, index);
-    for (uint32_t number = 0; number < shape.warps_per_block(); ++number) {
-      for (WarpReader warp(block, number); warp.advance();) warm_step(state, machine, warp.take().payload);
+void warm(WarmState& state, const Machine& machine, const Footprint& footprint) {
+  constexpr uint64_t kMostTurns = 256;
+  constexpr uint64_t kStrayAreas = 64;
+  const uint64_t l2_bytes = bytes_in(machine.gpu.l2.size);
+  std::vector<AddressRange> runs(footprint.read.begin(), footprint.read.end());
+  runs.insert(runs.end(), footprint.written.begin(), footprint.written.end());
+  uint64_t listed = 0;
+  for (const AddressRange& run : joined(runs)) listed += run.bytes;
+  const uint64_t all = std::max({footprint.bytes, listed, uint64_t{1}});
+  const double kept = std::min(1.0, static_cast<double>(l2_bytes) / static_cast<double>(all));
+  const auto kept_lines = [&](uint64_t bytes) { return static_cast<uint64_t>(kept * static_cast<double>(divide_up<uint64_t>(bytes, kLineBytes))); };
+  struct Sweep {
+    Address first;
+    uint64_t lines;
+    bool writes;
+  };
+  std::vector<Sweep> sweeps = {{kFirstUnbackedLine + (1 + footprint.serial % kStrayAreas) * l2_bytes, kept_lines(all - listed), false}};
+  for (size_t index = 0; index < runs.size(); ++index) {
+    const uint64_t lines = kept_lines(runs[index].bytes);
+    sweeps.push_back({divide_up<Address>(runs[index].end(), kLineBytes) - lines, lines, index >= footprint.read.size()});
+  }
+  const uint64_t turns = std::min(kMostTurns, divide_up<uint64_t>(all, 1 << 16));
+  for (uint64_t turn = 0; turn < turns; ++turn) {
+    for (const auto& [first, lines, writes] : sweeps) {
+      for (uint64_t line = lines * turn / turns; line < lines * (turn + 1) / turns; ++line) touch(state, machine, first + line, writes);
     }
   }
 }

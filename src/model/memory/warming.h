@@ -5,14 +5,20 @@
 
 namespace warpglass {
 
+struct Footprint {
+  std::span<const AddressRange> read, written;
+  uint64_t bytes = 0;   // in all; what the runs do not cover is taken to be read, and never used again
+  uint64_t serial = 0;  // differs from that of the footprints just before
+};
+
 // Empty caches.
 WarmState cold_state(const Machine& machine);
 void flush(WarmState& state);
 
 // Puts the range, or its end if it is too large, in L2.
 void warm(WarmState& state, const Machine& machine, AddressRange range);
-// Puts what the launch reads and writes in L2, block after block.
-void warm(WarmState& state, const Machine& machine, const TraceFile& trace);
+// Leaves L2 roughly as a launch would that sweeps all its runs of lines side by side.
+void warm(WarmState& state, const Machine& machine, const Footprint& footprint);
 // Adds dirty lines that no memory backs, up to the size of L2.
 void plant_dirty_lines(WarmState& state, const Machine& machine, double mebibytes);
 

@@ -1,0 +1,62 @@
+#include "capture/capture_progress.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "capture/summary.h"
+
+namespace warpglass {
+namespace {
+
+constexpr double kLongestPause = 30;
+constexpr double kSlowSeconds = 15;
+constexpr double kLargeBytes = 512 << 20;
+// A larger limit is there as a guard, and says nothing of the end.
+constexpr uint64_t kMostPlannedLaunches = 1'000'000;
+
+uint64_t most_launches_of(const CaptureSettings& settings) {
+  if (settings.launches.empty()) return settings.most_launches;
+  uint64_t chosen = 0;
+  for (const NumberRange& range : parse_number_ranges(settings.launches, "--launches"))
+    chosen += std::min(range.last - range.first, kMostPlannedLaunches) + 1;
+  return std::min(chosen, settings.most_launches);
+}
+
+std::string minutes(double seconds) {
+  const long whole = std::lround(std::ceil(seconds));
+  return fmt::format("{}:{:02}", whole / 60, whole % 60);
+}
+
+}  // namespace
+
+CaptureProgress::CaptureProgress(const CaptureSettings& settings)
+    : most_(most_launches_of(settings)), may_advise_(!settings.is_lean) {}
+
+std::string CaptureProgress::lines(const State& state, double launch_began, double fraction) {
+  if (state.seconds < due_) return "";
+  due_ = state.seconds + std::min(state.seconds, kLongestPause);
+  const uint64_t total = expected_ > state.launches ? std::min(expected_, most_) : most_ <= kMostPlannedLaunches ? most_ : 0;
+  const double of_launch = fraction > 0 ? (state.seconds - launch_began) * (1 - fraction) / fraction : 0;
+  const double done = static_cast<double>(state.launches) + fraction;
+  const double growth = total > state.launches && done > 0 ? static_cast<double>(total) / done : 1;
+  const double left = std::max(of_launch, state.seconds * (growth - 1));
+
+  std::string text = fmt::format("warpglass: captured {}{} launches, {}, in {}", with_commas(state.launches),
+                                 total != 0 ? " of " + with_commas(total) : "", size_in_words(state.bytes), minutes(state.seconds));
+  if (total != 0 && done > 0) {
+    text += fmt::format("; about {} left", minutes(left));
+  } else if (of_launch >= 1) {
+    text += fmt::format("; about {} left of the next", minutes(left));
+  } else if (done > 0) {
+    text += fmt::format("; about {} for each 1,000 more", minutes(1000 * state.seconds / done));
+  }
+  const bool is_heavy = state.seconds + left > kSlowSeconds || static_cast<double>(state.bytes) * growth > kLargeBytes;
+  if (is_heavy && std::exchange(may_advise_, false))
+    text += "\nwarpglass: this capture is going to be slow or large; `capture --lean` saves only what timing needs";
+  return text + '\n';
+}
+
+}  // namespace warpglass

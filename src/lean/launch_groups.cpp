@@ -1,0 +1,133 @@
+#include "lean/launch_groups.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpglass {
+namespace {
+
+constexpr size_t kMostGroupsOfKernel = 256;
+constexpr double kWorkTolerance = 0.005;
+
+uint64_t kernel_key(const Snapshot& launch) {
+  std::string text = fmt::format("{} {} {}", std::hash<std::string>()(launch.listing), launch.header.sms,
+                                 dump_json(to_json(launch.header.shape), -1));
+  for (const auto& [bank, bytes] : launch.constant_banks) text += bytes;
+  return std::hash<std::string>()(text);
+}
+
+// The range may span neighbouring allocations.
+std::optional<Buffer> read_range(const emu::LazyMemory& memory, AddressRange range) {
+  Buffer content(range.bytes);
+  for (Address at = range.address; at < range.end();) {
+    const std::optional<AddressRange> allocation = memory.allocation_at(at);
+    if (!allocation) return std::nullopt;
+    const Address end = std::min(allocation->end(), range.end());
+    memory.read(at, content.span().subspan(at - range.address, end - at));
+    at = end;
+  }
+  return content;
+}
+
+bool is_close(uint64_t a, uint64_t b) {
+  return std::fabs(static_cast<double>(a) - static_cast<double>(b)) <= kWorkTolerance * static_cast<double>(a);
+}
+
+bool agree(const LaunchWork& a, const LaunchWork& b) {
+  return is_close(a.instructions, b.instructions) && is_close(a.requests, b.requests) && is_close(a.bytes, b.bytes);
+}
+
+bool cover_the_same(const std::vector<SteeringMemory>& memory, const std::vector<AddressRange>& ranges) {
+  std::vector<AddressRange> own(memory.size());
+  std::ranges::transform(memory, own.begin(), &SteeringMemory::range);
+  return std::ranges::equal(joined(own), joined(ranges), [](const AddressRange& a, const AddressRange& b) {
+    return a.address == b.address && a.bytes == b.bytes;
+  });
+}
+
+// Its regions are the linker's variables, which always steer as they are.
+LeanLaunch completed(LeanLaunch lean, const Snapshot& launch) {
+  lean.launch = launch;
+  for (Region& region : std::exchange(lean.launch.regions, {}))
+    lean.memory.push_back({region.address, std::make_shared<Buffer>(std::move(region.content))});
+  std::ranges::sort(lean.memory, {}, &SteeringMemory::address);
+  return lean;
+}
+
+}  // namespace
+
+// The launch as the group's sample would be at its addresses; nothing if the memory that is compared differs.
+std::optional<LeanLaunch> LaunchGroups::imitate(const Group& group, const Snapshot& launch,
+                                                const emu::LazyMemory& memory) const {
+  const auto relocate = [&](AddressRange range) { return group.sample->arguments.relocate(range, launch.parameters); };
+  LeanLaunch lean = {.work = group.sample->work, .origin = LeanOrigin::repeated};
+  for (std::vector<AddressRange>* const runs : {&lean.work.read, &lean.work.written})
+    std::ranges::transform(*runs, runs->begin(), relocate);
+  for (const SteeringMemory& piece : group.memory) {
+    const SteeringMemory& moved = lean.memory.emplace_back(SteeringMemory{relocate(piece.range()).address, piece.content});
+    if (piece.content->size() > limits_.small_bytes) {
+      lean.origin = LeanOrigin::borrowed;
+    } else if (const auto own = read_range(memory, moved.range()); !own || own->view() != piece.content->view()) {
+      return std::nullopt;
+    }
+  }
+  std::ranges::sort(lean.memory, {}, &SteeringMemory::address);
+  const auto overlap = [](const SteeringMemory& a, const SteeringMemory& b) { return a.range().end() > b.address; };
+  if (std::ranges::adjacent_find(lean.memory, overlap) != lean.memory.end()) return std::nullopt;
+  return lean;
+}
+
+bool LaunchGroups::needs_no_emulation(const Group& group, const LeanLaunch& imitation) const {
+  if (group.memory.empty()) return true;
+  if (!group.relocates || group.varies) return false;
+  if (imitation.origin == LeanOrigin::repeated) return true;
+  const bool is_checked_again = std::has_single_bit(group.launches) && std::countr_zero(group.launches) % 3 == 1;
+  return group.sample->lean_cost > limits_.lean_cost && !is_checked_again;
+}
+
+LaunchGroups::Group LaunchGroups::make_group(std::shared_ptr<const LeanEmulation> sample,
+                                             const emu::LazyMemory& memory) {
+  Group group = {std::move(sample)};
+  for (const AddressRange& range : group.sample->steering_memory) {
+    group.memory.push_back({range.address, std::make_shared<Buffer>(read_range(memory, range).value())});
+    large_bytes_ += range.bytes > limits_.small_bytes ? range.bytes : 0;
+  }
+  return group;
+}
+
+LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMemory& memory,
+                                       const std::function<void()>& catch_up, const GpuConfig& gpu,
+                                       const EmulationOptions& options) {
+  std::list<Group>& groups = by_kernel_[kernel_key(launch)];
+  const auto group =
+      std::ranges::find_if(groups, [&](const Group& each) { return each.sample->arguments.match(launch.parameters); });
+  const bool is_new = group == groups.end();
+  if (is_new || !group->memory.empty()) catch_up();
+  std::optional<LeanLaunch> imitation;
+  if (!is_new) {
+    groups.splice(groups.begin(), groups, group);
+    ++group->launches;
+    imitation = imitate(*group, launch, memory);
+    if (imitation && needs_no_emulation(*group, *imitation))
+      return {completed(std::move(*imitation), launch), group->sample};
+  }
+
+  const auto emulation = std::make_shared<const LeanEmulation>(emulate_lean(launch, memory, gpu, options));
+  if (imitation) {
+    group->relocates = cover_the_same(imitation->memory, emulation->steering_memory);
+    group->varies |= !group->relocates || !agree(imitation->work, emulation->work);
+    if (!group->varies && imitation->origin == LeanOrigin::borrowed && large_bytes_ > limits_.large_bytes)
+      return {completed(std::move(*imitation), launch), emulation};
+  }
+  Group fresh = make_group(emulation, memory);
+  if (is_new) {
+    groups.push_front(std::move(fresh));
+    if (groups.size() > kMostGroupsOfKernel) groups.pop_back();
+  } else {
+    group->sample = emulation;
+    group->memory = std::move(fresh.memory);
+  }
+  return {completed({.memory = groups.front().memory, .work = emulation->work}, launch), emulation};
+}
+
+}  // namespace warpglass

@@ -1,0 +1,90 @@
+#include "lean/lean_emulation.h"
+
+#include "emu/observed_run.h"
+#include "trace/trace_writer.h"
+
+namespace warpglass {
+namespace {
+
+constexpr int64_t kFirstParameterOffset = 0x210;
+constexpr uint32_t kWidestConstantBytes = 8;
+
+// A product's shape is a modifier such as 64x256x16; a warp computes 16 of its rows.
+uint64_t cost_of(const Instruction& instruction) {
+  constexpr uint64_t kMmaCost = 256;
+  constexpr uint64_t kWgmmaColumnCost = 32;
+  if (instruction.op_class == OpClass::mma) return kMmaCost;
+  if (instruction.op_class != OpClass::wgmma) return 1;
+  const size_t shape = instruction.opcode.find(".64x");
+  return kWgmmaColumnCost * std::strtoul(instruction.opcode.c_str() + (shape == std::string::npos ? 0 : shape + 4), nullptr, 10);
+}
+
+uint32_t constant_bytes_of(const Instruction& instruction) {
+  if (instruction.mnemonic.ends_with("LDC")) return instruction.access_bytes();
+  const bool may_be_wide = instruction.op_class == OpClass::fp64 || instruction.has("WIDE") ||
+                           instruction.opcode.find("64") != std::string::npos;
+  return may_be_wide ? kWidestConstantBytes : 4;
+}
+
+std::vector<bool> steering_bytes(size_t count, const Program& program, const TraceSurvey& survey,
+                                 const std::vector<bool>& is_computed) {
+  std::vector<bool> steers(count);
+  const auto mark = [&](int64_t bank_offset, uint64_t bytes) {
+    for (uint64_t byte = 0; byte < bytes; ++byte) {
+      if (const uint64_t offset = bank_offset - kFirstParameterOffset + byte; offset < count) steers[offset] = true;
+    }
+  };
+  for (const AddressRange& range : survey.indexed_parameters) mark(static_cast<int64_t>(range.address), range.bytes);
+  for (size_t index = 0; index < program.instructions.size(); ++index) {
+    if (survey.executions[index] == 0 || !is_computed[index]) continue;
+    const Instruction& instruction = program.instructions[index];
+    for (const Operand& operand : instruction.operands) {
+      if (!operand.is(OperandKind::constant) || operand.index != 0) continue;
+      const bool is_indexed = operand.base != kZeroRegister || operand.uniform_base != kZeroUniformRegister;
+      if (!is_indexed) mark(operand.value, constant_bytes_of(instruction));
+      // Only LDC leaves its addresses in the trace.
+      if (is_indexed && instruction.op_class != OpClass::constant_load) steers.assign(count, true);
+    }
+  }
+  return steers;
+}
+
+}  // namespace
+
+LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
+                           EmulationOptions options) {
+  const TemporaryFolder scratch;
+  options.trace_path = (scratch.path() / "launch").concat(kTraceExtension);
+  options.needs_output = false;
+  std::vector<AddressRange> loaded;
+  std::vector<bool> is_computed;
+  const auto note_needs = [&](const emu::GlobalMemory& emulated, const emu::Plan& plan) {
+    loaded = emulated.loaded();
+    for (const emu::Op& op : plan.ops) is_computed.push_back(op.run != nullptr);
+  };
+  emu::emulate_probed(launch, gpu, options, {.lazy_memory = &memory, .at_end = note_needs});
+
+  const TraceFile trace(*options.trace_path);
+  const Program& program = trace.info().program;
+  const size_t count = launch.parameters.size();
+  const SteeringArguments all_arguments(launch.parameters, std::vector<bool>(count, true), memory);
+  TraceSurvey survey = survey_trace(trace, options.threads, all_arguments.cuts());
+  LeanEmulation result = {{launch.parameters, steering_bytes(count, program, survey, is_computed), memory}};
+  result.steering_memory = cut_at(loaded, result.arguments.cuts());
+  result.blocks_are_independent = survey.blocks_are_independent;
+  result.exact_cost = survey.work.requests;
+  for (size_t index = 0; index < program.instructions.size(); ++index) {
+    const uint64_t cost = cost_of(program.instructions[index]);
+    result.exact_cost += survey.executions[index] * cost;
+    result.lean_cost += survey.executions[index] * (is_computed[index] ? cost : 1);
+  }
+  result.work = std::move(survey.work);
+  return result;
+}
+
+void trace_lean_launch(Snapshot launch, const GpuConfig& gpu, const EmulationOptions& options) {
+  const emu::LazyMemory anywhere = {[](Address) { return AddressRange{0, UINT64_MAX}; }};
+  emu::emulate_probed(launch, gpu, options, {.lazy_memory = &anywhere});
+}
+
+}  // namespace warpglass

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "base/state_archive.h"
+#include "run/sampling/strata.h"
+#include "run/sampling/time_fit.h"
+
+namespace warpglass {
+
+class Device;
+
+// Chooses, as a run goes on, which segments are timed, and estimates the others from those. Nodes are named by their
+// positions, and are asked about in an order that their edges allow.
+class LaunchSampler {
+ public:
+  LaunchSampler(const Workload& workload, std::vector<NodeWork> nodes, const GpuConfig& gpu, const RunRules& rules);
+
+  bool is_timed(size_t position);
+  // How long a node that is not timed should keep its successors waiting.
+  double stand_in_nanoseconds(size_t position, const std::vector<KernelResult>& results) const;
+  // Before a timed node: puts in L2 what the nodes that were passed over would have left there.
+  void warm(Device& device, size_t position);
+  // Any node has ended, at this time of the run. An isolated one's is its own length.
+  void record(size_t position, double end_ns, bool has_failed);
+
+  // The share of the work that is behind, by what is likely still to be timed.
+  double progress() const;
+
+  // Gives every node its result and its place in time. Returns how far the total may be off, in nanoseconds.
+  double estimate(std::vector<KernelResult>& results) const;
+
+  void keep(StateArchive& archive);
+
+ private:
+  struct Progress {
+    bool is_timed = false;
+    bool is_sample = false;  // its lead-in was timed too, and none of its nodes failed
+    bool has_failed = false;
+    size_t ended_nodes = 0;
+    double end_ns = 0;    // of its last node, and then of all so far
+    double added_ns = 0;  // to the time of the segments before it
+  };
+
+  struct Stratum {
+    TimeFit fit;
+    size_t promised = 0;  // samples, those still running included
+    size_t latest = 0;    // the last segment that was timed
+  };
+
+  size_t segment_at(size_t position) const;
+  bool is_wanted(const Segment& segment) const;
+  void decide_next();
+  void time_next();
+  void close_next();
+  void copy_result(size_t from, size_t to, std::vector<KernelResult>& results) const;
+
+  const Workload& workload_;
+  const std::vector<NodeWork> nodes_;
+  const Strata strata_;
+  const double l2_bytes_;
+  const bool isolates_nodes_;
+  std::vector<Progress> segments_;
+  std::vector<Stratum> samples_;
+  size_t decided_ = 0, closed_ = 0, warmed_ = 0;  // segments
+  size_t timed_since_ = 0;                        // all from this one to the last decided are timed
+  double known_ns_ = 0;                           // of all members of the strata that have samples
+  double timed_size_ = 0, unseen_size_ = 0;
+};
+
+}  // namespace warpglass
