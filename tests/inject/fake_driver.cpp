@@ -1,6 +1,7 @@
 // A driver with one device and one pinned allocation, both in host memory,
 // which runs one kernel: `halve` of tests/data/cubins/module.cu.
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -12,9 +13,15 @@
 
 namespace {
 
-alignas(4096) char memory[1 << 16];
+// At the same addresses in every run, so that two captures give the same cycles.
+template <size_t kBytes>
+auto& mapped_at(uintptr_t address) {
+  return *static_cast<char(*)[kBytes]>(mmap(reinterpret_cast<void*>(address), kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+auto& memory = mapped_at<1 << 16>(0x2000'0000'0000);
 const CUdeviceptr memory_start = reinterpret_cast<CUdeviceptr>(memory);
-alignas(4096) char pinned[4096];
+auto& pinned = mapped_at<4096>(0x2100'0000'0000);
 const CUdeviceptr pinned_start = reinterpret_cast<CUdeviceptr>(pinned);
 auto* const the_module = reinterpret_cast<CUmodule>(2);
 

@@ -83,6 +83,53 @@ def test_a_graphs_kernels_are_captured_and_run_once(warpglass, capture, options,
     assert [row[3] for row in listed(warpglass)] == tags
 
 
+def cycles_of(warpglass, *options):
+    warpglass("sim", "run", "--json", "results.json", *options)
+    return [kernel["cycles"] for kernel in json.loads(Path("results.json").read_text())["kernels"]]
+
+
+@pytest.mark.parametrize("script", [THREE, REPLAYS, ["kernel-on-pinned", "memset", "kernel", "kernel-on-pinned"]])
+def test_a_lean_capture_leaves_the_output_alone_and_gives_the_cycles_of_a_full_one(warpglass, capture, script):
+    output = capture(script=script).stdout
+    expected = [cycles_of(warpglass), cycles_of(warpglass, "--set", "chip.sms=60", "--set", "chip.gpc_sms=[]")]
+    assert capture("--lean", "--replace", script=script).stdout == output
+    assert cycles_of(warpglass, "--no-reuse") == expected[0]
+    assert cycles_of(warpglass, "--no-reuse", "--set", "chip.sms=60", "--set", "chip.gpc_sms=[]") == expected[1]
+
+
+def test_a_lean_capture_says_what_it_checked_and_what_it_cannot_give(warpglass, capture):
+    summary = capture("--lean").stderr
+    assert "3 seen, 3 saved, 1 match the GPU" in summary
+    assert "1  kernels had one launch compared with the GPU" in summary
+    assert [row[1] for row in listed(warpglass)] == ["exact", "not checked", "not checked"]
+    for command in (["emulate", "run"], ["extract", "run", "--launch", "1", "-o", "one"]):
+        assert "is a lean capture, which lacks the data" in warpglass(*command, status=2).stderr
+    assert "EXIT" in warpglass("dump", "run", "--code", "--block", "0").stdout
+
+
+def test_only_a_lean_capture_is_sampled_unasked(warpglass, capture):
+    capture(script=["kernel"] * 40)
+    assert "Sampling interval" not in warpglass("sim", "run").stdout
+    capture("--lean", "--replace", script=["kernel"] * 40)
+    assert "Sampling interval" in warpglass("sim", "run").stdout
+    assert "Sampling interval" not in warpglass("sim", "run", "--no-reuse").stdout
+    assert "contradict" in warpglass("sim", "run", "--reuse", "--no-reuse", status=2).stderr
+
+
+def test_a_listing_is_kept_between_runs_and_made_again_if_damaged(capture, tmp_path):
+    real = shutil.which("nvdisasm") or next(Path(sys.prefix).glob("lib/*/*/nvidia/*/bin/nvdisasm"))
+    Path("counting").write_text(f'#!/bin/sh\necho >> "{tmp_path}/calls"\nexec "{real}" "$@"\n')
+    Path("counting").chmod(0o755)
+    variables = {"WARPGLASS_NVDISASM": str(tmp_path / "counting"), "WARPGLASS_CACHE_DIR": str(tmp_path / "kept")}
+    for _ in range(2):
+        capture("--replace", env=variables)
+    assert Path("calls").read_text() == "\n"
+    (listing,) = Path("kept/listings").iterdir()
+    listing.write_bytes(listing.read_bytes()[:-9])
+    assert "3 match" in capture("--replace", env=variables).stderr
+    assert Path("calls").read_text() == "\n\n"
+
+
 def test_a_graph_runs_untouched_if_its_launch_cannot_be_swapped(capture):
     done = capture(script=REPLAYS, env={"FAKE_FIXED_PARAMETERS": "1"}, status=2)
     assert done.stdout == REPLAYED

@@ -32,14 +32,12 @@ class Caching : public testing::Test {
 };
 
 TEST_F(Caching, TheFolderIsListedOnlyWhenItsTallyPassesTheLimit) {
-  put(1, 100);
-  count_cached_trace(folder, 100, 1000);
+  count_cached_file(put(1, 100), 100, 1000);
   const Path uncounted = put(0, 5000);
-  put(2, 800);
-  count_cached_trace(folder, 800, 1000);
+  count_cached_file(put(2, 800), 800, 1000);
   EXPECT_TRUE(fs::exists(uncounted));
   const Path newest = put(3, 200);
-  count_cached_trace(folder, 200, 1000);
+  count_cached_file(newest, 200, 1000);
   EXPECT_THAT(std::vector<Path>(fs::directory_iterator(folder), {}), testing::ElementsAre(newest));
 }
 

@@ -85,6 +85,8 @@ class Results(Sequence[KernelResult]):
         self.launch_mode: str | None = run["launch_mode"]
         self.total = Total(**_fields_of(Total, run["total"]))
         self.time_ns = self.total.time_ns
+        interval = run["total"].get("time_interval_ns")
+        self.time_interval_ns: tuple[float, float] | None = tuple(interval) if interval else None
         self.partial: bool = run.get("partial", False)
         self.complete = self.total.complete and not self.partial
         self.tags = {name: Total(**_fields_of(Total, entry)) for name, entry in run["tags"].items()}

@@ -31,15 +31,18 @@ def simulate(
     threads: int | None = None,
     keep_going: bool = False,
     launch_mode: str | None = None,
+    reuse: bool | None = None,
 ) -> Results:
     """Times a snapshot, a capture, a trace or Accel-Sim files, as `warpglass sim` does.
 
     Without `gpu`, it takes the preset of the captured GPU, or else "h100". `launch_mode` is "stream" or "graph".
+    `reuse` samples the launches that repeat; without it, only those of a lean capture are sampled.
     A launch that fails raises KernelError; with `keep_going` it is listed in the result's `failures` instead.
     """
     options = job_options(gpu, overrides, threads)
     mode = None if launch_mode is None else str(launch_mode)
-    return results_of(core.simulate(os.fsencode(input), str(kernels), bool(cold), mode, options), keep_going)
+    samples = None if reuse is None else bool(reuse)
+    return results_of(core.simulate(os.fsencode(input), str(kernels), bool(cold), samples, mode, options), keep_going)
 
 
 def job_options(

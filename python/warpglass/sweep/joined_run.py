@@ -12,6 +12,7 @@ def _add_total(run: Document, part: Document, gap_ns: float) -> None:
     """`part` has one launch, and so one layer and one operator at most."""
     sums = [run["total"], *(run[key].setdefault(next(iter(part.get(key, {})), ""), {}) for key in _PARTS)]
     added = part["total"] | {"time_ns": part["total"].get("time_ns", 0) + gap_ns, "failed": len(part["failures"])}
+    added.pop("time_interval_ns", None)  # a launch alone is its own sample
     for total in sums:
         total |= {key: total.get(key, 0) + value for key, value in added.items()}
         total["complete"] = not total["failed"] and not total.get("unfinished")
