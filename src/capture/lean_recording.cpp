@@ -16,7 +16,7 @@ constexpr const char* kUnchecked = "kernels were not compared: each launch was t
 
 const char* phrase_of(LeanOrigin origin) {
   constexpr const char* kPhrases[] = {"launches were emulated", "launches repeat one of those, but for where their arrays lie",
-                                      "launches are like one of those, and take from it the large arrays that steer them"};
+                                      "launches have stand-ins for the large arrays that steer them"};
   return kPhrases[static_cast<int>(origin)];
 }
 
@@ -63,7 +63,7 @@ std::shared_ptr<LeanRecording> LeanRecorder::start(const Snapshot& launch, Devic
   recording->note.check = kNotChecked;
   note_remote_memory(std::move(allocations), device, *recording);
   const auto kernel = kernels_.find(recording->lean.work.code);
-  if (recording->lean.origin == LeanOrigin::emulated && (kernel == kernels_.end() || kernel->second == kUnchecked))
+  if (taken.was_emulated && (kernel == kernels_.end() || kernel->second == kUnchecked))
     begin_check(*recording, *taken.emulation, launch, device, gpu);
   return recording;
 }

@@ -181,7 +181,7 @@ CaptureReader::CaptureReader(const Path& folder) : folder_(folder) {
          {.kernel = text_if_any("kernel"), .tag = text_if_any("tag"), .torch_operator = text_if_any("operator")}});
     if (!is_lean_) continue;
     entries_.back().work = std::make_shared<LaunchWork>(read_launch_work({fields.at("work"), source}));
-    if (fields.text("origin") == name_of(LeanOrigin::borrowed)) ++borrowers_;
+    if (fields.text("origin") == name_of(LeanOrigin::approximated)) ++approximated_;
   }
   if (!has_format) throw InputError("{} is empty: the capture ended before it saved anything", index.string());
   pages_ = std::make_unique<PageReader>(folder / kCapturePagesName, frames);

@@ -87,7 +87,7 @@ class CaptureReader {
   bool is_lean() const { return is_lean_; }
   // These are of a lean capture.
   const std::shared_ptr<const LaunchWork>& work(size_t index) const { return entries_[index].work; }
-  size_t borrowers() const { return borrowers_; }  // launches that take large arrays from another
+  size_t approximated() const { return approximated_; }  // launches with stand-ins for large arrays
 
   // False for format 1, which holds only launches: its workload has them on one stream, and names no GPU.
   bool records_order() const { return workload_.gpu.has_value(); }
@@ -107,7 +107,7 @@ class CaptureReader {
   std::unique_ptr<PageReader> pages_;
   Workload workload_;
   bool is_lean_ = false;
-  size_t borrowers_ = 0;
+  size_t approximated_ = 0;
 };
 
 }  // namespace warpglass

@@ -34,7 +34,7 @@ LaunchWork read_launch_work(const JsonFields& fields) {
 }
 
 std::string_view name_of(LeanOrigin origin) {
-  constexpr std::string_view kNames[] = {"emulated", "repeated", "borrowed"};
+  constexpr std::string_view kNames[] = {"emulated", "repeated", "approximated"};
   return kNames[static_cast<int>(origin)];
 }
 

@@ -32,7 +32,7 @@ struct SteeringMemory {
 enum class LeanOrigin : uint8_t {
   emulated,
   repeated,  // all that steers it equals an emulated launch's, but for where its arrays lie
-  borrowed,  // likewise, but for large arrays, whose content is taken from that launch
+  approximated,  // large arrays that steer it have stand-ins, which gave the same work
 };
 
 std::string_view name_of(LeanOrigin origin);

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
+
 namespace warpglass {
 namespace {
 
 constexpr size_t kMostGroupsOfKernel = 256;
+constexpr size_t kTileBytes = 16 << 10;
+constexpr uint64_t kMostWorkRatio = 8;  // with the turns of wait loops
 constexpr double kWorkTolerance = 0.005;
 
 uint64_t kernel_key(const Snapshot& launch) {
@@ -54,6 +58,21 @@ LeanLaunch completed(LeanLaunch lean, const Snapshot& launch) {
   return lean;
 }
 
+// Whether the launch, with the memory that it has, comes to the work that it names.
+bool does_the_work(const LeanLaunch& lean, const GpuConfig& gpu, EmulationOptions options) {
+  Snapshot launch = lean.launch;
+  for (const SteeringMemory& piece : lean.memory) launch.regions.push_back({piece.range(), false, *piece.content});
+  const TemporaryFolder scratch;
+  options.trace_path = scratch.path() / "trace";
+  options.instruction_budget = std::min(options.instruction_budget, kMostWorkRatio * lean.work.instructions);
+  try {
+    trace_lean_launch(std::move(launch), gpu, options);
+  } catch (const KernelError&) {
+    return false;
+  }
+  return agree(lean.work, survey_trace(TraceFile(*options.trace_path), options.threads).work);
+}
+
 }  // namespace
 
 // The launch as the group's sample would be at its addresses; nothing if the memory that is compared differs.
@@ -66,7 +85,7 @@ std::optional<LeanLaunch> LaunchGroups::imitate(const Group& group, const Snapsh
   for (const SteeringMemory& piece : group.memory) {
     const SteeringMemory& moved = lean.memory.emplace_back(SteeringMemory{relocate(piece.range()).address, piece.content});
     if (piece.content->size() > limits_.small_bytes) {
-      lean.origin = LeanOrigin::borrowed;
+      lean.origin = LeanOrigin::approximated;
     } else if (const auto own = read_range(memory, moved.range()); !own || own->view() != piece.content->view()) {
       return std::nullopt;
     }
@@ -85,14 +104,40 @@ bool LaunchGroups::needs_no_emulation(const Group& group, const LeanLaunch& imit
   return group.sample->lean_cost > limits_.lean_cost && !is_checked_again;
 }
 
-LaunchGroups::Group LaunchGroups::make_group(std::shared_ptr<const LeanEmulation> sample,
-                                             const emu::LazyMemory& memory) {
-  Group group = {std::move(sample)};
-  for (const AddressRange& range : group.sample->steering_memory) {
-    group.memory.push_back({range.address, std::make_shared<Buffer>(read_range(memory, range).value())});
-    large_bytes_ += range.bytes > limits_.small_bytes ? range.bytes : 0;
+uint64_t LaunchGroups::large_bytes_of(const std::vector<SteeringMemory>& memory) const {
+  uint64_t bytes = 0;
+  for (const SteeringMemory& piece : memory) bytes += piece.content->size() > limits_.small_bytes ? piece.content->size() : 0;
+  return bytes;
+}
+
+bool LaunchGroups::is_beyond_budget(const std::vector<SteeringMemory>& memory) const {
+  return large_bytes_of(memory) != 0 && large_bytes_ + large_bytes_of(memory) > limits_.large_bytes;
+}
+
+// Each large array becomes its own beginning, over and over, which costs nothing to store.
+std::vector<SteeringMemory> LaunchGroups::with_stand_ins(std::vector<SteeringMemory> memory) const {
+  for (SteeringMemory& piece : memory) {
+    if (piece.content->size() <= limits_.small_bytes) continue;
+    const std::string_view tile = piece.content->view().substr(0, kTileBytes);
+    auto tiled = std::make_shared<Buffer>(piece.content->size());
+    for (size_t at = 0; at < tiled->size();) at += tile.copy(tiled->data() + at, tiled->size() - at);
+    piece.content = std::move(tiled);
   }
-  return group;
+  return memory;
+}
+
+void LaunchGroups::save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu, const EmulationOptions& options) {
+  std::vector<SteeringMemory> own;
+  for (const AddressRange& range : group.sample->steering_memory)
+    own.push_back({range.address, std::make_shared<Buffer>(read_range(memory, range).value())});
+  group.has_stand_ins = false;
+  if (is_beyond_budget(own)) {
+    group.memory = with_stand_ins(own);
+    group.has_stand_ins = does_the_work(completed({.memory = group.memory, .work = group.sample->work}, launch), gpu, options);
+  }
+  if (group.has_stand_ins) return;
+  large_bytes_ += large_bytes_of(own);
+  group.memory = std::move(own);
 }
 
 LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMemory& memory,
@@ -116,18 +161,17 @@ LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMe
   if (imitation) {
     group->relocates = cover_the_same(imitation->memory, emulation->steering_memory);
     group->varies |= !group->relocates || !agree(imitation->work, emulation->work);
-    if (!group->varies && imitation->origin == LeanOrigin::borrowed && large_bytes_ > limits_.large_bytes)
-      return {completed(std::move(*imitation), launch), emulation};
+    if (!group->varies && is_beyond_budget(imitation->memory))
+      return {completed(std::move(*imitation), launch), emulation, true};
   }
-  Group fresh = make_group(emulation, memory);
-  if (is_new) {
-    groups.push_front(std::move(fresh));
-    if (groups.size() > kMostGroupsOfKernel) groups.pop_back();
-  } else {
-    group->sample = emulation;
-    group->memory = std::move(fresh.memory);
-  }
-  return {completed({.memory = groups.front().memory, .work = emulation->work}, launch), emulation};
+  Group updated = is_new ? Group() : *group;
+  updated.sample = emulation;
+  save_memory(updated, launch, memory, gpu, options);
+  if (is_new) groups.emplace_front();
+  if (groups.size() > kMostGroupsOfKernel) groups.pop_back();
+  const Group& own = groups.front() = std::move(updated);
+  const LeanOrigin origin = own.has_stand_ins ? LeanOrigin::approximated : LeanOrigin::emulated;
+  return {completed({.memory = own.memory, .work = emulation->work, .origin = origin}, launch), emulation, true};
 }
 
 }  // namespace warpglass

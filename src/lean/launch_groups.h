@@ -14,13 +14,14 @@ class LaunchGroups {
  public:
   struct Limits {
     uint64_t small_bytes = 256 << 10;  // an array up to this size may hold indices or lengths, and is always compared
-    uint64_t large_bytes = 64 << 20;   // larger arrays are saved up to this in all, and then borrowed where that is safe
+    uint64_t large_bytes = 64 << 20;   // of larger arrays in all; beyond it, stand-ins that give the same work will do
     uint64_t lean_cost = 100'000'000;  // beyond this, a launch that large arrays steer is emulated only now and then
   };
 
   struct Taken {
     LeanLaunch lean;
     std::shared_ptr<const LeanEmulation> emulation;  // its own, or that of the launch that it is like
+    bool was_emulated = false;
   };
 
   LaunchGroups() = default;
@@ -35,6 +36,7 @@ class LaunchGroups {
   struct Group {
     std::shared_ptr<const LeanEmulation> sample;
     std::vector<SteeringMemory> memory;  // the sample's
+    bool has_stand_ins = false;
     uint64_t launches = 1;
     // A second emulation has loaded just what the first, relocated, foretold.
     bool relocates = false;
@@ -43,7 +45,10 @@ class LaunchGroups {
 
   std::optional<LeanLaunch> imitate(const Group& group, const Snapshot& launch, const emu::LazyMemory& memory) const;
   bool needs_no_emulation(const Group& group, const LeanLaunch& imitation) const;
-  Group make_group(std::shared_ptr<const LeanEmulation> sample, const emu::LazyMemory& memory);
+  uint64_t large_bytes_of(const std::vector<SteeringMemory>& memory) const;
+  bool is_beyond_budget(const std::vector<SteeringMemory>& memory) const;
+  std::vector<SteeringMemory> with_stand_ins(std::vector<SteeringMemory> memory) const;
+  void save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu, const EmulationOptions& options);
 
   Limits limits_;
   std::unordered_map<uint64_t, std::list<Group>> by_kernel_;  // each with the latest first

@@ -1,7 +1,6 @@
 #include "lean/lean_emulation.h"
 
 #include "emu/observed_run.h"
-#include "trace/trace_writer.h"
 
 namespace warpglass {
 namespace {
@@ -54,7 +53,7 @@ std::vector<bool> steering_bytes(size_t count, const Program& program, const Tra
 LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
                            EmulationOptions options) {
   const TemporaryFolder scratch;
-  options.trace_path = (scratch.path() / "launch").concat(kTraceExtension);
+  options.trace_path = scratch.path() / "trace";
   options.needs_output = false;
   std::vector<AddressRange> loaded;
   std::vector<bool> is_computed;
@@ -82,7 +81,8 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
   return result;
 }
 
-void trace_lean_launch(Snapshot launch, const GpuConfig& gpu, const EmulationOptions& options) {
+void trace_lean_launch(Snapshot launch, const GpuConfig& gpu, EmulationOptions options) {
+  options.needs_output = false;
   const emu::LazyMemory anywhere = {[](Address) { return AddressRange{0, UINT64_MAX}; }};
   emu::emulate_probed(launch, gpu, options, {.lazy_memory = &anywhere});
 }

@@ -21,6 +21,6 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
                            EmulationOptions options);
 
 // Writes the trace of a launch whose regions hold only the memory that steers it.
-void trace_lean_launch(Snapshot launch, const GpuConfig& gpu, const EmulationOptions& options);
+void trace_lean_launch(Snapshot launch, const GpuConfig& gpu, EmulationOptions options);
 
 }  // namespace warpglass

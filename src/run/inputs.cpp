@@ -125,8 +125,8 @@ class InputFinder {
     append_loose_launches();
     if (captures_ > 1)
       found_.notes.push_back(fmt::format("The {} captures are timed one after another, on one GPU.", captures_));
-    if (borrowers_ != 0) {
-      found_.notes.push_back(fmt::format("{} launches are steered by large arrays that the lean capture took from a launch like them.", with_commas(borrowers_)));
+    if (approximated_ != 0) {
+      found_.notes.push_back(fmt::format("{} launches are steered by large arrays for which the lean capture holds stand-ins.", with_commas(approximated_)));
     }
     if (lacks_order_ && found_.launches.size() > 1) {
       found_.notes.emplace_back(
@@ -167,7 +167,7 @@ class InputFinder {
     ordered_ = found_.launches.size();
     lacks_order_ |= !capture->records_order();
     ++captures_;
-    borrowers_ += capture->borrowers();
+    approximated_ += capture->approximated();
     found_.files.insert(found_.files.end(), {folder / kCaptureIndexName, folder / kCapturePagesName});
     add_omissions(folder / "..");
   }
@@ -181,7 +181,7 @@ class InputFinder {
   RunInput found_;
   size_t ordered_ = 0;  // the launches that have their nodes
   size_t captures_ = 0;
-  size_t borrowers_ = 0;
+  size_t approximated_ = 0;
   bool lacks_order_ = false;
   std::set<Path> processes_;
 };

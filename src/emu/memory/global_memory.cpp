@@ -12,8 +12,7 @@ namespace {
 
 // In place of a poison: slices of one round stored here, in an order that threads decided.
 constexpr uint8_t kContested = 255;
-constexpr uint8_t kLoaded = 1;
-constexpr uint8_t kStored = 2;
+constexpr uint32_t kWordBytes = 4;
 // An allocation may be larger than the host's memory.
 constexpr uint64_t kLazySegmentBytes = 32 << 20;
 constexpr auto kRelaxed = std::memory_order_relaxed;
@@ -107,23 +106,25 @@ Segment* GlobalMemory::add_lazy(Address address) {
   Segment& segment = add(private_.emplace_back(Region{{start, end - start}, false, Buffer(end - start)}));
   prepare(segment);
   segment.filled_chunks = Buffer(segment.stored_chunks.size());
-  segment.uses = Buffer(sectors_of(segment, start, segment.bytes).second);
+  segment.used_words = Buffer(sectors_of(segment, start, segment.bytes).second);
   return &segment;
 }
 
 void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool loads) {
   const auto [first, end] = sectors_of(segment, address, bytes);
-  const uint8_t use = loads ? kLoaded : kStored;
-  for (uint64_t sector = first; sector < end; ++sector) {
-    const auto uses = element_of<uint8_t>(segment.uses, sector);
-    const uint8_t earlier = uses.load(kRelaxed);
-    if (loads && earlier == 0 && !lazy_->read) {
-      throw KernelError("the lean capture lacks the memory at {:#x}, which steers the launch here; capture it without --lean",
-                        address);
+  const bool can_read = static_cast<bool>(lazy_->read);
+  for (uint64_t sector = first; sector < end && (loads || !can_read); ++sector) {
+    const int from = sector == first ? address % kSectorBytes / kWordBytes : 0;
+    const int to = (sector + 1 == end ? (address + bytes - 1) % kSectorBytes : kSectorBytes - 1) / kWordBytes;
+    const uint8_t words = (2 << to) - (1 << from);
+    const auto used = element_of<uint8_t>(segment.used_words, sector);
+    if ((used.load(kRelaxed) & words) == words) continue;
+    if (loads && !can_read) {
+      throw KernelError("the lean capture lacks the memory at {:#x}, which steers the launch here; capture it without --lean", address);
     }
-    if ((earlier & use) == 0) uses.fetch_or(use, kRelaxed);
+    used.fetch_or(words, kRelaxed);
   }
-  if (!lazy_->read) return;
+  if (!can_read) return;
   const uint64_t last = address + bytes - 1 - segment.address;
   for (uint64_t chunk = (address - segment.address) / Segment::kChunkBytes; chunk <= last / Segment::kChunkBytes; ++chunk) {
     const auto filled = element_of<uint8_t>(segment.filled_chunks, chunk);
@@ -141,12 +142,12 @@ std::vector<AddressRange> GlobalMemory::loaded() const {
   for (const auto& [end, segment] : segments_) {
     if (segment.filled_chunks.view().find(1) == std::string_view::npos) continue;
     const Address origin = segment.address / kSectorBytes * kSectorBytes;
-    const std::string_view uses = segment.uses.view();
-    const auto is_loaded = [](char use) { return (use & kLoaded) != 0; };
-    for (auto run = uses.begin(); (run = std::find_if(run, uses.end(), is_loaded)) != uses.end();) {
-      const Address start = std::max(segment.address, origin + (run - uses.begin()) * kSectorBytes);
-      run = std::find_if_not(run, uses.end(), is_loaded);
-      ranges.push_back({start, std::min(end, origin + (run - uses.begin()) * kSectorBytes) - start});
+    const std::string_view used = segment.used_words.view();
+    for (size_t first = 0, last = 0; (first = used.find_first_not_of('\0', last)) != std::string_view::npos;) {
+      last = std::min(used.find('\0', first), used.size());
+      const Address from = origin + first * kSectorBytes + Address{kWordBytes} * std::countr_zero<uint8_t>(used[first]);
+      const Address to = origin + last * kSectorBytes - Address{kWordBytes} * std::countl_zero<uint8_t>(used[last - 1]);
+      ranges.push_back({std::max(from, segment.address), std::min(to, end) - std::max(from, segment.address)});
     }
   }
   return joined(std::move(ranges));

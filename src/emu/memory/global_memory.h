@@ -34,9 +34,9 @@ struct Segment : AddressRange {
   Buffer slices;         // by sector, the slices that last stored and loaded there
   bool poisoned = false;
   Buffer filled_chunks;  // this and the next are empty unless the memory is lazy
-  Buffer uses;           // by sector, whether it was loaded and whether it was stored
+  Buffer used_words;  // by sector, a bit for each word that was loaded; if there is nothing to read, that was stored
 
-  bool is_lazy() const { return uses.size() != 0; }
+  bool is_lazy() const { return used_words.size() != 0; }
 };
 
 // What accesses must keep track of.
@@ -71,7 +71,7 @@ class GlobalMemory {
 
   // Comes before those two, for a performed access to a lazy segment.
   void fill(Segment& segment, Address address, uint64_t bytes, bool loads);
-  // The sectors of lazy memory that any run loaded, cut to their allocations.
+  // The lazy memory that any run loaded: runs of sectors, without the unused words at their ends.
   std::vector<AddressRange> loaded() const;
   // What lazy memory now holds in ranges that were stored to.
   std::vector<Region> copy_of(const std::vector<AddressRange>& ranges) const;

@@ -8,12 +8,15 @@
 namespace warpglass {
 namespace {
 
-constexpr double kWantedStandardError = 0.002;  // of the total
+constexpr double kWantedStandardError = 0.0025;  // of the total
 constexpr double kStandardErrorsInInterval = 3;
 // Samples are the earliest members, and some follow a warm-up that is only approximate.
 constexpr double kAllowanceForBias = 0.003;
 // A second sample shows whether members vary, which matters unless they are this small a share of the total.
 constexpr double kLeastShareForTwoSamples = 0.002;
+
+// In the units of NodeWork::size(). Below it, most of a launch's emulation is set-up, which one thread does.
+constexpr double kLargestSmallLaunch = 6'000'000;
 
 double sum_of(size_t count, double each) { return static_cast<double>(count) * each; }
 
@@ -125,6 +128,16 @@ void LaunchSampler::warm(Device& device, size_t position) {
 }
 
 double LaunchSampler::progress() const { return timed_size_ / std::max(1.0, timed_size_ + std::max(unseen_size_, 0.0)); }
+
+std::vector<size_t> LaunchSampler::small_launches_ahead(size_t position, size_t most) const {
+  std::vector<size_t> ahead;
+  for (size_t node = position; node < std::min(nodes_.size(), position + most); ++node) {
+    const size_t index = segment_at(node);
+    const bool is_likely = index < decided_ ? segments_[index].is_timed : is_wanted(strata_.segments[index]) || index < decided_ + kLongestLeadIn;
+    if (is_likely && workload_.nodes[node].kind == NodeKind::launch && nodes_[node].size() < kLargestSmallLaunch) ahead.push_back(node);
+  }
+  return ahead;
+}
 
 void LaunchSampler::copy_result(size_t from, size_t to, std::vector<KernelResult>& results) const {
   const KernelResult& sample = results[from];

@@ -24,6 +24,8 @@ class LaunchSampler {
 
   // The share of the work that is behind, by what is likely still to be timed.
   double progress() const;
+  // The small launches from this one on that are likely to be timed.
+  std::vector<size_t> small_launches_ahead(size_t position, size_t most) const;
 
   // Gives every node its result and its place in time. Returns how far the total may be off, in nanoseconds.
   double estimate(std::vector<KernelResult>& results) const;

@@ -49,17 +49,6 @@ NodeWork work_of_snapshot(const LaunchInput& input, LaunchGroups& groups, const 
   return {launch.header, groups.take(launch, memory, [] {}, share_of(gpu, launch.header.sms), options).lean.work, true};
 }
 
-template <class Find>
-NodeWork unless_it_fails(const Find& find) {
-  try {
-    return find();
-  } catch (const KernelError&) {
-    return {};
-  } catch (const InputError&) {
-    return {};
-  }
-}
-
 }  // namespace
 
 std::vector<NodeWork> work_of_nodes(const std::vector<LaunchInput>& launches, const Workload& workload,
