@@ -163,7 +163,7 @@ l2:
   float_atomic_passes: 3          # probe
   dirty_limit: 0.44               # probe: 24 MiB stay dirty
   paired_pieces: true             # published: bit 9 is in no routing function
-  fills_in_flight: 192            # estimate, from the latency of a hit beside streams from DRAM
+  fills_in_flight: 1024           # probe: hits are not held up by 8 MiB of misses, and are by 16
 dram:
   clock: 2619                     # driver
   bus_width: 5120                 # driver
@@ -172,7 +172,7 @@ dram:
   banks: 64                       # HBM3
   row_bytes: 512                  # probe: reads by stride
   scheduler: row_hit_first        # estimate
-  queue: 32                       # estimate
+  queue: 128                      # corpus: narrow GEMMs, whose rows arrive a line at a time
   latency: 138                    # probe: a near miss takes 565; corpus, 12 more for the slow ones
   activate: 15                    # HBM3
   precharge: 15                   # HBM3

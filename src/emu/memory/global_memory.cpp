@@ -12,7 +12,7 @@ namespace {
 
 // In place of a poison: slices of one round stored here, in an order that threads decided.
 constexpr uint8_t kContested = 255;
-constexpr uint32_t kWordBytes = 4;
+constexpr uint32_t kUsedWordBytes = 4;
 // An allocation may be larger than the host's memory.
 constexpr uint64_t kLazySegmentBytes = 32 << 20;
 constexpr auto kRelaxed = std::memory_order_relaxed;
@@ -114,8 +114,8 @@ void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool 
   const auto [first, end] = sectors_of(segment, address, bytes);
   const bool can_read = static_cast<bool>(lazy_->read);
   for (uint64_t sector = first; sector < end && (loads || !can_read); ++sector) {
-    const int from = sector == first ? address % kSectorBytes / kWordBytes : 0;
-    const int to = (sector + 1 == end ? (address + bytes - 1) % kSectorBytes : kSectorBytes - 1) / kWordBytes;
+    const int from = sector == first ? address % kSectorBytes / kUsedWordBytes : 0;
+    const int to = (sector + 1 == end ? (address + bytes - 1) % kSectorBytes : kSectorBytes - 1) / kUsedWordBytes;
     const uint8_t words = (2 << to) - (1 << from);
     const auto used = element_of<uint8_t>(segment.used_words, sector);
     if ((used.load(kRelaxed) & words) == words) continue;
@@ -145,8 +145,8 @@ std::vector<AddressRange> GlobalMemory::loaded() const {
     const std::string_view used = segment.used_words.view();
     for (size_t first = 0, last = 0; (first = used.find_first_not_of('\0', last)) != std::string_view::npos;) {
       last = std::min(used.find('\0', first), used.size());
-      const Address from = origin + first * kSectorBytes + Address{kWordBytes} * std::countr_zero<uint8_t>(used[first]);
-      const Address to = origin + last * kSectorBytes - Address{kWordBytes} * std::countl_zero<uint8_t>(used[last - 1]);
+      const Address from = origin + first * kSectorBytes + Address{kUsedWordBytes} * std::countr_zero<uint8_t>(used[first]);
+      const Address to = origin + last * kSectorBytes - Address{kUsedWordBytes} * std::countl_zero<uint8_t>(used[last - 1]);
       ranges.push_back({std::max(from, segment.address), std::min(to, end) - std::max(from, segment.address)});
     }
   }
