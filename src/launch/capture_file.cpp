@@ -77,39 +77,44 @@ std::optional<uint64_t> CaptureWriter::add(const Node& node, uint64_t room) {
 
 std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const Snapshot& snapshot, const GpuResult& result,
                                            uint64_t room, int threads, const Node* place) {
-  // Until the launch is whole, the packer knows of pages that the file lacks.
-  if (std::exchange(closed_, true)) return std::nullopt;
-  Extents before, after;
-  for (const Region& region : snapshot.regions) packer_.put(region.content.view(), before, region.address);
-  for (size_t i = 0; i < result.size(); ++i) packer_.put(result[i].view(), after, snapshot.regions[i].address);
-  return add_launch(note, snapshot, before, {{"after", extents_to_json(after)}}, room, threads, place);
+  const auto put_memory = [&]() -> Json {
+    Extents before, after;
+    for (const Region& region : snapshot.regions) packer_.put(region.content.view(), before, region.address);
+    for (size_t i = 0; i < result.size(); ++i) packer_.put(result[i].view(), after, snapshot.regions[i].address);
+    return {{"before", extents_to_json(before)}, {"after", extents_to_json(after)}};
+  };
+  return add_launch(note, snapshot, put_memory, room, threads, place);
 }
 
 std::optional<uint64_t> CaptureWriter::add(const CaptureNote& note, const LeanLaunch& lean, uint64_t room, int threads,
                                            const Node* place) {
-  if (std::exchange(closed_, true)) return std::nullopt;
   Snapshot snapshot = lean.launch;
-  Extents before;
-  for (const SteeringMemory& piece : lean.memory) {
-    snapshot.regions.push_back({piece.range()});
-    if (piece.content->size() <= kMostFrameBytes) {
-      packer_.put(piece.content->view(), before);
-      continue;
+  for (const SteeringMemory& piece : lean.memory) snapshot.regions.push_back({piece.range()});
+  const auto put_memory = [&]() -> Json {
+    Extents before;
+    for (const SteeringMemory& piece : lean.memory) {
+      if (piece.content->size() <= kMostFrameBytes) {
+        packer_.put(piece.content->view(), before);
+        continue;
+      }
+      const auto [stored, is_new] = large_contents_.try_emplace(piece.content);
+      if (is_new) packer_.put(piece.content->view(), stored->second);
+      before.insert(before.end(), stored->second.begin(), stored->second.end());
     }
-    const auto [stored, is_new] = large_contents_.try_emplace(piece.content);
-    if (is_new) packer_.put(piece.content->view(), stored->second);
-    before.insert(before.end(), stored->second.begin(), stored->second.end());
-  }
-  return add_launch(note, snapshot, before, {{"origin", name_of(lean.origin)}, {"work", to_json(lean.work)}}, room,
-                    threads, place);
+    return {{"before", extents_to_json(before)}, {"origin", name_of(lean.origin)}, {"work", to_json(lean.work)}};
+  };
+  return add_launch(note, snapshot, put_memory, room, threads, place);
 }
 
 std::optional<uint64_t> CaptureWriter::add_launch(const CaptureNote& note, const Snapshot& snapshot,
-                                                  const Extents& before, const Json& more, uint64_t room, int threads,
+                                                  const std::function<Json()>& put_memory, uint64_t room, int threads,
                                                   const Node* place) {
+  // Until the launch is whole, the packer knows of pages that the file lacks.
+  if (std::exchange(closed_, true)) return std::nullopt;
   Extents description, code;
   packer_.put(describe_launch(snapshot), description);
   packer_.put(snapshot.listing, code);
+  const Json memory = put_memory();
   const PagePacker::Packed packed = packer_.pack(threads);
 
   Json json = {{"launch", note.number}, {"kernel", snapshot.header.kernel}};
@@ -129,8 +134,7 @@ std::optional<uint64_t> CaptureWriter::add_launch(const CaptureNote& note, const
   }
   json["description"] = extents_to_json(description);
   json["code"] = extents_to_json(code);
-  json["before"] = extents_to_json(before);
-  json.update(more);
+  json.update(memory);
   const std::string line = json_line(json);
   bytes += line.size();
   if (bytes > room) return std::nullopt;

@@ -1,6 +1,7 @@
 // What one process gave one GPU to do. Its launches share their code and pages. docs/capture.md gives the format.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 
@@ -46,7 +47,8 @@ class CaptureWriter {
   std::optional<uint64_t> add(const Node& node, uint64_t room = UINT64_MAX);
 
  private:
-  std::optional<uint64_t> add_launch(const CaptureNote& note, const Snapshot& snapshot, const Extents& before, const nlohmann::ordered_json& more, uint64_t room, int threads, const Node* place);
+  // `put_memory` gives the keys that say where it put that.
+  std::optional<uint64_t> add_launch(const CaptureNote& note, const Snapshot& snapshot, const std::function<nlohmann::ordered_json()>& put_memory, uint64_t room, int threads, const Node* place);
 
   AppendFile pages_;
   AppendFile index_;

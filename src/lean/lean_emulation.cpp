@@ -1,5 +1,7 @@
 #include "lean/lean_emulation.h"
 
+#include <algorithm>
+
 #include "emu/observed_run.h"
 
 namespace warpglass {
@@ -49,6 +51,18 @@ std::vector<bool> steering_bytes(size_t count, const Program& program, const Tra
 }
 
 }  // namespace
+
+emu::LazyMemory lazy_memory_of(const std::vector<Region>& regions) {
+  const auto region_at = [&regions](Address address) -> const Region* {
+    const auto region = std::ranges::upper_bound(regions, address, {}, &Region::end);
+    return region != regions.end() && region->address <= address ? &*region : nullptr;
+  };
+  return {[=](Address address) { return region_at(address) != nullptr ? std::optional<AddressRange>(*region_at(address)) : std::nullopt; },
+          [=](Address address, std::span<char> into) {
+            const Region& region = *region_at(address);
+            region.content.view().copy(into.data(), into.size(), address - region.address);
+          }};
+}
 
 LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
                            EmulationOptions options) {

@@ -16,6 +16,9 @@ struct LeanEmulation {
   bool blocks_are_independent = false;
 };
 
+// Each region is an allocation.
+emu::LazyMemory lazy_memory_of(const std::vector<Region>& regions);
+
 // The launch's regions are those that `memory` lacks. Throws what emulate() does.
 LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
                            EmulationOptions options);

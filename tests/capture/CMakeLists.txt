@@ -1,1 +1,1 @@
-warpglass_tests(capture USES warpglass_capture)
+warpglass_tests(capture USES warpglass_capture warpglass_lean)

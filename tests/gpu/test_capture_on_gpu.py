@@ -120,6 +120,22 @@ def test_a_script_has_the_launches_that_torch_profiler_sees(script):
     assert_is_small_and_simulates()
 
 
+@pytest.mark.parametrize(
+    "command",
+    [[sys.executable, PROGRAMS / "llama_layer.py"], [ROUTES], [BUILD / "warpglass-features"]],
+    ids=["llama", "routes", "features"],
+)
+def test_a_lean_capture_gives_the_cycles_of_a_full_one(command):
+    def cycles(*options):
+        warpglass("sim", "run", "--no-reuse", "--threads", 2, "--json", "results.json", *options)
+        return [kernel["cycles"] for kernel in json.loads(Path("results.json").read_text())["kernels"]]
+
+    at_fixed_addresses = ["--", "setarch", "--addr-no-randomize", *command]
+    output, expected = capture(*at_fixed_addresses).stdout, (cycles(), cycles("--gpu", "h200", "--set", "chip.sms=120"))
+    assert capture("--lean", "--replace", *at_fixed_addresses).stdout == output
+    assert (cycles(), cycles("--gpu", "h200", "--set", "chip.sms=120")) == expected
+
+
 def test_layers_of_an_unchanged_program_in_forward_backward_and_replay():
     command = [sys.executable, PROGRAMS / "small_model.py"]
     captured = capture("--layer", "1", "--layer", "1.backward", "--", *command)

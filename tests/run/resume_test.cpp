@@ -23,13 +23,23 @@ std::vector<size_t> expect_every_resumption_to_agree(RunInput input, const GpuCo
   std::vector<std::string> states;
   options.journal = &journal;
   options.on_result = [&](const KernelResult&) { states.push_back(journal.progress().value().state); };
+  if (options.reuse) {
+    options.on_result = nullptr;  // it would be called only at the end
+    options.checkpoint = [&] {
+      if (const auto progress = journal.progress()) states.push_back(progress->state);
+    };
+  }
   EXPECT_EQ(without_wall_times(simulate_workload(input, gpu, options)), unbroken);
 
+  EXPECT_FALSE(states.empty());
   options.on_result = nullptr;
+  options.checkpoint = nullptr;
   std::vector<size_t> made;
+  std::mutex mutex;
   for (LaunchInput& launch : input.launches) {
     if (!launch.provide_trace) continue;
-    launch.provide_trace = [&made, provide = launch.provide_trace](const Path& scratch) {
+    launch.provide_trace = [&, provide = launch.provide_trace](const Path& scratch) {
+      const std::lock_guard lock(mutex);
       return ++made.back(), provide(scratch);
     };
   }
@@ -93,8 +103,8 @@ TEST_F(Resuming, CopiesBranchesContextsAndFailuresGoOn) {
 }
 
 TEST_F(Resuming, ReusedLaunchesGoOn) {
-  for (int turn = 0; turn < 6; ++turn)
-    add(streamer(turn % 3 != 2, kData + (turn / 2 << 16), 1, 8 + turn % 3 / 2 * turn));
+  for (int turn = 0; turn < 40; ++turn) add(streamer(turn % 2 == 0, kData + (turn / 2 << 16), 1, turn == 39 ? 20 : 8));
+  ASSERT_TRUE(simulate_workload(input, program_gpu(), {.reuse = true}).kernels[28].reused_from);
   expect_every_resumption_to_agree(input, program_gpu(), {.reuse = true});
   expect_every_resumption_to_agree(input, program_gpu(), {.cold = true, .reuse = true});
 }

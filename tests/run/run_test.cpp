@@ -4,33 +4,13 @@
 
 #include "base/error.h"
 #include "report/placement.h"
-#include "test_program.h"
+#include "running.h"
 
 namespace warpglass {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-class Running : public testing::Test {
- protected:
-  void add(const TestKernel& kernel, Node node = {}) {
-    Path path = folder_.path() / std::to_string(input.launches.size());
-    write_trace(kernel, path);
-    node.launch = input.launches.size();
-    input.launches.push_back({.label = path,
-                              .load_header = [=] { return TraceFile(path).info().header; },
-                              .provide_trace = [=](const Path&) { return path; }});
-    input.workload.nodes.push_back(std::move(node));
-  }
-
-  RunResult run(const RunOptions& options = {}) const { return simulate_workload(input, program_gpu(), options); }
-
-  RunInput input;
-
- private:
-  TemporaryFolder folder_;
-};
 
 double end_ns(const KernelResult& kernel) { return kernel.start_ns.value() + kernel.timing.value().nanoseconds; }
 
@@ -71,25 +51,6 @@ TEST_F(Running, ColdNodesAreLaidEndToEnd) {
   const RunResult result = run({.cold = true});
   EXPECT_EQ(result.kernels[1].timing.value().cycles, result.kernels[0].timing.value().cycles);
   EXPECT_EQ(result.kernels[1].start_ns, end_ns(result.kernels[0]) + 1600);
-}
-
-TEST_F(Running, AReusedLaunchTakesItsTimeAndWarmsL2) {
-  add(streamer(true, kData, 1, 8));
-  add(streamer(true, kData + (1 << 16), 1, 8), {.after = {{0}}});
-  add(streamer(false, kData + (1 << 16), 1, 8), {.after = {{1}}});
-  const RunResult result = run({.reuse = true});
-  EXPECT_EQ(result.kernels[1].reused_from, 0);
-  EXPECT_EQ(result.kernels[2].start_ns, 2 * (end_ns(result.kernels[0]) + 1600));
-  EXPECT_EQ(result.kernels[2].timing.value().counters[Counter::l2_read_hits], 8 * 4);
-}
-
-TEST_F(Running, DependentLaunchesAreNotReused) {
-  const TestKernel link = {.code = "PREEXIT\n" + sleeper(2000).code + "\nACQBULK"};
-  add(link);
-  for (size_t i = 0; i < 3; ++i) add(link, {.after = {{i, EdgeKind::programmatic}}});
-  const RunResult reused = run({.reuse = true});
-  EXPECT_EQ(reused.kernels[3].reused_from, std::nullopt);
-  EXPECT_EQ(run_total(reused).nanoseconds, run_total(run()).nanoseconds);
 }
 
 TEST_F(Running, CopiesThatQueueForTheirEngineHoldNoLaunchBack) {

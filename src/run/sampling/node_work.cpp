@@ -33,19 +33,11 @@ NodeWork work_of_snapshot(const LaunchInput& input, LaunchGroups& groups, const 
                           const EmulationOptions& options) {
   Snapshot launch = input.load_without_memory ? input.load_without_memory() : input.load_snapshot();
   std::vector<Region> regions = std::exchange(launch.regions, {});
-  const auto region_at = [&](Address address) {
-    return std::ranges::upper_bound(regions, address, {}, &Region::end);
+  emu::LazyMemory memory = lazy_memory_of(regions);
+  memory.read = [&, read = memory.read](Address address, std::span<char> into) {
+    if (regions.back().content.size() == 0) regions = input.load_snapshot().regions;
+    read(address, into);
   };
-  const emu::LazyMemory memory = {
-      [&](Address address) -> std::optional<AddressRange> {
-        const auto region = region_at(address);
-        return region != regions.end() && region->address <= address ? std::optional<AddressRange>(*region) : std::nullopt;
-      },
-      [&](Address address, std::span<char> into) {
-        if (region_at(address)->content.size() == 0) regions = input.load_snapshot().regions;
-        const Region& region = *region_at(address);
-        region.content.view().copy(into.data(), into.size(), address - region.address);
-      }};
   return {launch.header, groups.take(launch, memory, [] {}, share_of(gpu, launch.header.sms), options).lean.work, true};
 }
 

@@ -92,12 +92,16 @@ void mark_extremes(Strata& strata) {
     least->is_extreme = most->is_extreme = most->size > kLargestRatioOfEqualSizes * least->size;
 }
 
-// A lead-in may cost as much as the members that the sample stands for, and need not do more than fill L2.
-void choose_lead_ins(Strata& strata, double l2_bytes) {
+// A lead-in may cost as much as the members that the sample stands for, and need not do more than fill L2. A dependent
+// launch starts beside the one before, so nothing can stand in for that one.
+void choose_lead_ins(Strata& strata, const Workload& workload, double l2_bytes) {
   std::vector<Segment>& segments = strata.segments;
   for (size_t index = 0; index < segments.size(); ++index) {
     Segment& segment = segments[index];
     double budget = kFreeLeadIn + segment.size * static_cast<double>(strata.members[segment.stratum] - 1);
+    const std::vector<Edge>& edges = workload.nodes[segment.first].after;
+    if (strata.members[segment.stratum] > 1 && std::ranges::count(edges, EdgeKind::programmatic, &Edge::kind) != 0)
+      budget += segments[index - 1].size;
     for (double bytes = 0; segment.lead_in > 0 && index - segment.lead_in < kLongestLeadIn && bytes < l2_bytes;) {
       const Segment& before = segments[segment.lead_in - 1];
       if ((budget -= before.size) < 0) break;
@@ -144,7 +148,7 @@ Strata stratify(const Workload& workload, const std::vector<NodeWork>& nodes, co
     ++strata.members[segment.stratum];
   }
   mark_extremes(strata);
-  if (!rules.flushes_l2) choose_lead_ins(strata, l2_bytes);
+  if (!rules.flushes_l2) choose_lead_ins(strata, workload, l2_bytes);
   return strata;
 }
 

@@ -1,0 +1,1 @@
+warpglass_tests(lean USES warpglass_lean warpglass_run)
