@@ -10,13 +10,13 @@ namespace {
 
 constexpr uint64_t kMostCheckedClusters = 8;
 
-constexpr const char* kCheckedWhole = "kernels had one launch compared with the GPU";
-constexpr const char* kCheckedInPart = "kernels had some blocks of one launch compared, as it was large";
-constexpr const char* kUnchecked = "kernels were not compared: each launch was too large, or had blocks that cannot run alone";
+constexpr const char* kCheckedWhole = "kernels compared with the GPU in one launch";
+constexpr const char* kCheckedInPart = "kernels compared with the GPU in some blocks of a large launch";
+constexpr const char* kUnchecked = "kernels not compared: too large, or with blocks that cannot run alone";
 
 const char* phrase_of(LeanOrigin origin) {
-  constexpr const char* kPhrases[] = {"launches were emulated", "launches repeat one of those, but for where their arrays lie",
-                                      "launches have stand-ins for the large arrays that steer them"};
+  constexpr const char* kPhrases[] = {"launches emulated", "launches that repeat an emulated one, at their own addresses",
+                                      "launches with stand-ins for the large arrays that steer them"};
   return kPhrases[static_cast<int>(origin)];
 }
 

@@ -50,7 +50,7 @@ TEST_F(LeanRecordingTest, ADifferenceInTheLastBlockIsFound) {
 TEST_F(LeanRecordingTest, AKernelThatIsTooLargeEvenForThatIsCounted) {
   recorder = LeanRecorder({}, {.whole_bytes = 0, .cluster_cost = 0});
   EXPECT_EQ(record().check, kNotChecked);
-  EXPECT_THAT(recorder.counts(), testing::Contains(testing::Pair(HasSubstr("kernels were not compared"), 1)));
+  EXPECT_THAT(recorder.counts(), testing::Contains(testing::Pair(HasSubstr("kernels not compared"), 1)));
 }
 
 TEST_F(LeanRecordingTest, AnUnknownInstructionIsNamed) {

@@ -13,7 +13,9 @@ def test_the_kernel_without_a_mistake_is_exact():
     assert saved("check") == ["exact"]
 
 
-@pytest.mark.parametrize(("mistake", "cause"), [("global", "misaligned"), ("shared", "misaligned"), ("exited", "exited")])
+@pytest.mark.parametrize(
+    ("mistake", "cause"), [("global", "misaligned"), ("shared", "misaligned"), ("exited", "exited")]
+)
 def test_a_mistake_that_stops_the_gpu_stops_the_emulator(mistake, cause):
     assert "CUDARuntimeError" in run(*FAULTY, mistake, status=1).stderr
     summary = capture("--", *FAULTY, mistake, status=2).stderr.partition("CUDARuntimeError")[2]

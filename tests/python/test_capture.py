@@ -100,7 +100,7 @@ def test_a_lean_capture_leaves_the_output_alone_and_gives_the_cycles_of_a_full_o
 def test_a_lean_capture_says_what_it_checked_and_what_it_cannot_give(warpglass, capture):
     summary = capture("--lean").stderr
     assert "3 seen, 3 saved, 1 match the GPU" in summary
-    assert "1  kernels had one launch compared with the GPU" in summary
+    assert "1  kernels compared with the GPU in one launch" in summary
     assert [row[1] for row in listed(warpglass)] == ["exact", "not checked", "not checked"]
     for command in (["emulate", "run"], ["extract", "run", "--launch", "1", "-o", "one"]):
         assert "is a lean capture, which lacks the data" in warpglass(*command, status=2).stderr

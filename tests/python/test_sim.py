@@ -215,19 +215,32 @@ def test_dump_prints_a_snapshot_and_one_warp(warpglass):
     assert "not a block" in warpglass("dump", LAUNCHES / "saxpy_small", "--block", "128", status=2).stderr
 
 
-def test_reuse_simulates_a_repeated_launch_once_wherever_its_arrays_lie(sim, tmp_path):
+def test_reuse_samples_a_repeated_launch_wherever_its_arrays_lie(sim, tmp_path):
     launch = json.loads((LAUNCHES / "saxpy_small" / "launch.json").read_text())
     x, y, count = struct.unpack("<QQi", bytes.fromhex(launch["parameters"]))
-    moved = [region | {"address": hex(int(region["address"], 16) + (1 << 30))} for region in launch["regions"]]
-    copy_launch("saxpy_small", tmp_path / "run" / "0")
-    copy_launch(
-        "saxpy_small",
-        tmp_path / "run" / "1",
-        regions=moved,
-        parameters=struct.pack("<QQi", x + (1 << 30), y + (1 << 30), count).hex(),
-    )
-    copy_launch("saxpy_small", tmp_path / "run" / "2", parameters=struct.pack("<QQi", x, y, count - 1).hex())
-    assert [kernel.get("reused_from") for kernel in sim(tmp_path / "run", "--reuse")["kernels"]] == [None, 0, None]
+    for turn in range(40):
+        shift = turn << 30
+        moved = [region | {"address": hex(int(region["address"], 16) + shift)} for region in launch["regions"]]
+        parameters = struct.pack("<QQi", x + shift, y + shift, count // 2 if turn == 30 else count)
+        copy_launch("saxpy_small", tmp_path / "run" / str(turn), regions=moved, parameters=parameters.hex())
+    sampled, whole = sim(tmp_path / "run", "--reuse"), sim(tmp_path / "run")
+    assert "reused_from" in sampled["kernels"][39]
+    assert "reused_from" not in sampled["kernels"][30]
+    low, high = sampled["total"]["time_interval_ns"]
+    assert low < whole["total"]["time_ns"] < high
+    assert "time_interval_ns" not in whole["total"]
+
+
+def test_many_launches_give_the_total_and_tables_and_each_launch_on_request(warpglass, tmp_path):
+    for turn in range(42):
+        copy_launch("saxpy_small", tmp_path / "run" / str(turn), tag=f"layers.{turn}.mlp")
+    text = warpglass("sim", tmp_path / "run").stdout
+    assert "[0]" not in text
+    assert text.index("Total on H100") < text.index("By kernel") < text.index("By layer")
+    assert "saxpy: 42 kernels" in text
+    assert "layers.*.mlp: 42 kernels" in text
+    assert "[41] saxpy" in warpglass("sim", tmp_path / "run", "--each-launch").stdout
+    assert "[41] saxpy" in warpglass("sim", tmp_path / "run", "--kernels", "40-").stdout
 
 
 def test_dram_writes_include_what_the_profiler_leaves_in_l2(sim):

@@ -28,6 +28,17 @@ def test_capture_2(warpglass):
     assert [(kernel, tag[:8]) for kernel, tag in listed] == [("halve", tag) for tag in ("first", "aten::mm", "", "")]
 
 
+def test_capture_3(warpglass, tmp_path):
+    """A lean one, also from the stand-in for the driver."""
+    listed = [line.split("\t")[1:] for line in warpglass("extract", STORED / "capture-3").stdout.splitlines()]
+    assert listed == [["exact", "halve", "first"]] + [["not checked", "halve", ""]] * 3
+    warpglass("sim", STORED / "capture-3", "--json", tmp_path / "results.json")
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert [kernel["blocks"] for kernel in results["kernels"]] == [2] * 4
+    assert [transfer["kind"] for transfer in results["transfers"]] == ["copy", "memset"]
+    assert results["total"]["complete"]
+
+
 def test_trace_1(warpglass, tmp_path):
     warpglass("sim", STORED / "trace-1-tma.wgtrace", "--json", tmp_path / "results.json")
     (kernel,) = json.loads((tmp_path / "results.json").read_text())["kernels"]

@@ -3,6 +3,7 @@
 #include "fuzz_target.h"
 #include "isa/program.h"
 #include "launch/capture_file.h"
+#include "launch/lean_launch.h"
 #include "short_run.h"
 
 namespace warpglass::fuzz {
@@ -38,7 +39,7 @@ void read_capture(std::string_view input) {
   for (size_t index = 0; index < capture.size(); ++index) {
     capture.fingerprint(index);
     require_small(capture.snapshot(index, WithMemory::no));
-    capture.gpu_result(index, capture.snapshot(index));
+    capture.gpu_result(index, capture.saved_part(index));
   }
 }
 
@@ -52,6 +53,12 @@ Seeds capture_seeds() {
     CaptureWriter writer(folder.path(), "H100");
     for (const uint64_t number : {1, 2}) writer.add({number, "exact"}, launch, result);
     seeds.push_back(join_files({read_file(folder.path() / kCaptureIndexName), read_file(folder.path() / "pages.zst")}));
+
+    const Path lean = folder.path() / "lean";
+    launch.regions.clear();
+    const SteeringMemory memory = {0x1000, std::make_shared<Buffer>(64)};
+    CaptureWriter(lean, {"H100", 132}, true).add({1, "exact"}, {launch, {memory}, {1, 2, 3, 128, {{0x1000, 128}}}});
+    seeds.push_back(join_files({read_file(lean / kCaptureIndexName), read_file(lean / "pages.zst")}));
   }
   return seeds;
 }
