@@ -62,10 +62,11 @@ def sampling(folder: Path) -> None:
     (sampled, cost), (whole, whole_cost) = results_of(folder), results_of(folder, "--no-reuse")
     total, truth = sampled["total"]["time_ns"], whole["total"]["time_ns"]
     low, high = sampled["total"]["time_interval_ns"]
+    place = "inside" if low <= truth <= high else "OUTSIDE"
     samples = sum("reused_from" not in kernel for kernel in sampled["kernels"])
     print(
         f"{folder.name}: {samples} samples of {len(whole['kernels'])} launches, {cost.seconds:.1f} s in place of "
-        f"{whole_cost.seconds:.1f} s; error {total / truth - 1:+.2%}, {'inside' if low <= truth <= high else 'OUTSIDE'} "
+        f"{whole_cost.seconds:.1f} s; error {total / truth - 1:+.2%}, {place} "
         f"the interval of {high / total - 1:.2%} either way"
     )
 

@@ -86,7 +86,8 @@ uint64_t cache_limit_bytes() {
 
 std::string file_stamp(const Path& file) {
   std::error_code ignored;
-  return fmt::format("{} {}", fs::file_size(file, ignored), fs::last_write_time(file, ignored).time_since_epoch().count());
+  return fmt::format("{} {}", fs::file_size(file, ignored),
+                     fs::last_write_time(file, ignored).time_since_epoch().count());
 }
 
 std::string build_stamp() {

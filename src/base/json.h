@@ -22,7 +22,7 @@ class JsonFields {
 
   bool has(const char* key) const;  // and it is not null
   const Json& at(const char* key) const;
-  const Json& list(const char* key) const;  // empty if absent
+  const Json& list(const char* key) const;                          // empty if absent
   const Json& rows_of_counts(const char* key, size_t width) const;  // a list of lists of that many
   std::string text(const char* key) const;
   uint64_t count(const char* key, uint64_t most = UINT32_MAX) const;

@@ -82,11 +82,12 @@ void bind_simulation(nb::module_& module) {
       .def_ro("copied_bytes", &Report::copied_bytes);
   module.def(
       "simulate",
-      [](const nb::bytes& input, const std::string& kernels, bool cold, std::optional<bool> reuse, const std::optional<std::string>& launch_mode,
-         const JobOptions& options) {
+      [](const nb::bytes& input, const std::string& kernels, bool cold, std::optional<bool> reuse,
+         const std::optional<std::string>& launch_mode, const JobOptions& options) {
         const Path path = view_of(input);
-        return run_interruptibly(
-            [&](const Checkpoint& check) { return simulate_path(path, kernels, cold, reuse, launch_mode, options, check); });
+        return run_interruptibly([&](const Checkpoint& check) {
+          return simulate_path(path, kernels, cold, reuse, launch_mode, options, check);
+        });
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
 }

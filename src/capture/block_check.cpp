@@ -29,16 +29,20 @@ BlockCheck::BlockCheck(Snapshot launch, Device& device, const GpuConfig& gpu, ui
     if (stores.empty() || stores.back().end() != address) stores.push_back({address, 0});
     stores.back().bytes += bytes;
   };
-  const auto keep_stores = [&](const emu::GlobalMemory& emulated, const emu::Plan&) { stored_ = emulated.copy_of(joined(stores)); };
+  const auto keep_stores = [&](const emu::GlobalMemory& emulated, const emu::Plan&) {
+    stored_ = emulated.copy_of(joined(stores));
+  };
   try {
-    emu::emulate_probed(launch, gpu, {.progress = [](double) { throw_if_interrupted(); }},
-                        {.observer = &observer, .lazy_memory = &memory, .chosen_clusters = chosen, .at_end = keep_stores});
+    emu::emulate_probed(
+        launch, gpu, {.progress = [](double) { throw_if_interrupted(); }},
+        {.observer = &observer, .lazy_memory = &memory, .chosen_clusters = chosen, .at_end = keep_stores});
   } catch (const KernelError& error) {
     note_ = {0, kNotChecked, fmt::format("some of its blocks could not run alone: {}", error.what())};
     return;
   }
   note_ = {0, kExactInSomeBlocks,
-           fmt::format("{} of {} blocks were compared", clusters * shape.blocks_per_cluster(), with_commas(shape.grid.count()))};
+           fmt::format("{} of {} blocks were compared", clusters * shape.blocks_per_cluster(),
+                       with_commas(shape.grid.count()))};
   if (stored_.empty()) note_ = {0, kNotChecked, "the blocks that were computed stored nothing"};
 }
 
@@ -49,8 +53,9 @@ CaptureNote BlockCheck::finish() const {
     const auto [difference, other] = std::ranges::mismatch(ours.content.view(), theirs.content.view());
     if (difference == ours.content.view().end()) continue;
     return {0, std::string(name_of(Verdict::wrong)),
-            fmt::format("the byte at {:#x} is {:#04x}, and {:#04x} on the GPU", ours.address + (difference - ours.content.data()),
-                        static_cast<uint8_t>(*difference), static_cast<uint8_t>(*other))};
+            fmt::format("the byte at {:#x} is {:#04x}, and {:#04x} on the GPU",
+                        ours.address + (difference - ours.content.data()), static_cast<uint8_t>(*difference),
+                        static_cast<uint8_t>(*other))};
   }
   return note_;
 }

@@ -38,14 +38,17 @@ CaptureProgress::CaptureProgress(const CaptureSettings& settings)
 std::string CaptureProgress::lines(const State& state, double launch_began, double fraction) {
   if (state.seconds < due_) return "";
   due_ = state.seconds + std::min(state.seconds, kLongestPause);
-  const uint64_t total = expected_ > state.launches ? std::min(expected_, most_) : most_ <= kMostPlannedLaunches ? most_ : 0;
+  const uint64_t total = expected_ > state.launches      ? std::min(expected_, most_)
+                         : most_ <= kMostPlannedLaunches ? most_
+                                                         : 0;
   const double of_launch = fraction > 0 ? (state.seconds - launch_began) * (1 - fraction) / fraction : 0;
   const double done = static_cast<double>(state.launches) + fraction;
   const double growth = total > state.launches && done > 0 ? static_cast<double>(total) / done : 1;
   const double left = std::max(of_launch, state.seconds * (growth - 1));
 
-  std::string text = fmt::format("warpglass: captured {}{} launches, {}, in {}", with_commas(state.launches),
-                                 total != 0 ? " of " + with_commas(total) : "", size_in_words(state.bytes), minutes(state.seconds));
+  std::string text =
+      fmt::format("warpglass: captured {}{} launches, {}, in {}", with_commas(state.launches),
+                  total != 0 ? " of " + with_commas(total) : "", size_in_words(state.bytes), minutes(state.seconds));
   if (total != 0 && done > 0) {
     text += fmt::format("; about {} left", minutes(left));
   } else if (of_launch >= 1) {

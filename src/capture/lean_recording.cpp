@@ -15,7 +15,8 @@ constexpr const char* kCheckedInPart = "kernels compared with the GPU in some bl
 constexpr const char* kUnchecked = "kernels not compared: too large, or with blocks that cannot run alone";
 
 const char* phrase_of(LeanOrigin origin) {
-  constexpr const char* kPhrases[] = {"launches emulated", "launches that repeat an emulated one, at their own addresses",
+  constexpr const char* kPhrases[] = {"launches emulated",
+                                      "launches that repeat an emulated one, at their own addresses",
                                       "launches with stand-ins for the large arrays that steer them"};
   return kPhrases[static_cast<int>(origin)];
 }
@@ -23,7 +24,8 @@ const char* phrase_of(LeanOrigin origin) {
 void note_remote_memory(std::vector<Allocation> allocations, Device& device, LeanRecording& recording) {
   for (const auto* const runs : {&recording.lean.work.read, &recording.lean.work.written}) {
     for (const AddressRange& run : *runs) {
-      if (const std::optional<Allocation> allocation = device.allocation_at(run.address)) allocations.push_back(*allocation);
+      if (const std::optional<Allocation> allocation = device.allocation_at(run.address))
+        allocations.push_back(*allocation);
     }
   }
   std::vector<AddressRange> on_host;

@@ -28,7 +28,8 @@ class LeanRecorder {
   };
 
   explicit LeanRecorder(const RecordingLimits& limits) : limits_(limits) {}
-  LeanRecorder(const RecordingLimits& limits, CheckLimits check_limits) : limits_(limits), check_limits_(check_limits) {}
+  LeanRecorder(const RecordingLimits& limits, CheckLimits check_limits)
+      : limits_(limits), check_limits_(check_limits) {}
 
   // `catch_up` makes the GPU idle, with all earlier work done. It is not called for a launch that needs no memory.
   std::shared_ptr<LeanRecording> start(const Snapshot& launch, Device& device, const GpuConfig& gpu,

@@ -63,7 +63,8 @@ void note_remote_memory(const std::map<Address, Allocation>& allocations, Record
 bool is_fault(const std::string& check) { return check == kNotEmulated || check == name_of(Verdict::wrong); }
 bool is_match(const std::string& check) { return !is_fault(check) && check != kNotChecked; }
 
-Recording::Recording(Snapshot launch, Device& device, const GpuConfig& gpu, const RecordingLimits& limits, const ProgressCallback& progress)
+Recording::Recording(Snapshot launch, Device& device, const GpuConfig& gpu, const RecordingLimits& limits,
+                     const ProgressCallback& progress)
     : launch_(std::move(launch)), device_(device), gpu_(gpu), limits_(limits), memory_(device) {
   for (Region& region : std::exchange(launch_.regions, {})) memory_.add_made_up(std::move(region));
   emulate_on_live_memory(progress);
@@ -82,7 +83,10 @@ void Recording::emulate_on_live_memory(const ProgressCallback& progress) {
   EmulationOptions options;
   options.threads = static_cast<int>(limits_.threads);
   options.instruction_budget = limits_.instruction_budget;
-  options.progress = [&](double fraction) { throw_if_interrupted(); if (progress) progress(fraction); };
+  options.progress = [&](double fraction) {
+    throw_if_interrupted();
+    if (progress) progress(fraction);
+  };
   options.memory_source = [this](Address address) -> std::optional<Region> {
     throw_if_interrupted();
     const std::optional<AddressRange> page = memory_.page_at(address);

@@ -7,7 +7,8 @@
 
 namespace warpglass {
 
-// The check of a lean launch that was not compared with the GPU. The others are kNotEmulated and the emulator's verdicts.
+// The check of a lean launch that was not compared with the GPU. The others are kNotEmulated and the emulator's
+// verdicts.
 inline constexpr const char* kNotChecked = "not checked";
 
 bool is_fault(const std::string& check);
@@ -30,7 +31,8 @@ struct RecordedLaunch {
 class Recording {
  public:
   // Emulating the launch finds its regions. Any that it already has are the linker's, and not on the device.
-  Recording(Snapshot launch, Device& device, const GpuConfig& gpu, const RecordingLimits& limits, const ProgressCallback& progress = {});
+  Recording(Snapshot launch, Device& device, const GpuConfig& gpu, const RecordingLimits& limits,
+            const ProgressCallback& progress = {});
 
   RecordedLaunch finish();
   // Why the emulator stopped, if it did.

@@ -42,8 +42,11 @@ std::string not_hopper(const DeviceInfo& device) {
 }  // namespace
 
 CaptureSession::CaptureSession(CaptureSettings settings)
-    : settings_(std::move(settings)), selection_(settings_), folder_(claim_process_folder(settings_.folder)), progress_(std::make_shared<CaptureProgress>(settings_)),
- lean_(settings_.is_lean ? std::make_shared<LeanRecorder>(settings_.limits) : nullptr) {
+    : settings_(std::move(settings)),
+      selection_(settings_),
+      folder_(claim_process_folder(settings_.folder)),
+      progress_(std::make_shared<CaptureProgress>(settings_)),
+      lean_(settings_.is_lean ? std::make_shared<LeanRecorder>(settings_.limits) : nullptr) {
   summary_.processes = 1;
   summary_.unfinished_processes = 1;
   publish();
@@ -83,12 +86,14 @@ void CaptureSession::expect(uint64_t launches) { progress_->expect(summary_.save
 
 void CaptureSession::show_progress(double fraction_of_launch) {
   using Seconds = std::chrono::duration<double>;
-  const CaptureProgress::State state = {Seconds(busy_ + (Clock::now() - busy_since_)).count(), summary_.saved(), summary_.stored_bytes};
+  const CaptureProgress::State state = {Seconds(busy_ + (Clock::now() - busy_since_)).count(), summary_.saved(),
+                                        summary_.stored_bytes};
   std::fputs(progress_->lines(state, Seconds(busy_).count(), fraction_of_launch).c_str(), stderr);
 }
 
 std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choice, Device& device,
-                                                             const std::function<Snapshot()>& prepare, const std::function<void()>& catch_up) {
+                                                             const std::function<Snapshot()>& prepare,
+                                                             const std::function<void()>& catch_up) {
   // A graph's launches are all chosen before the first is saved.
   if (const char* const reason = why_full()) {
     ++summary_.skipped[reason];
@@ -113,7 +118,8 @@ std::optional<CaptureSession::Started> CaptureSession::start(const Choice& choic
       started = Started{choice, &device, nullptr, lean_->start(launch, device, gpu, catch_up, progress)};
     } else {
       catch_up();
-      started = Started{choice, &device, std::make_unique<Recording>(std::move(launch), device, gpu, settings_.limits, progress)};
+      started = Started{choice, &device,
+                        std::make_unique<Recording>(std::move(launch), device, gpu, settings_.limits, progress)};
     }
   } catch (const std::exception& error) {
     give_up(error.what());
@@ -132,7 +138,9 @@ bool CaptureSession::finish_at(const Node* place, Started started, const std::fu
   } catch (const std::exception& error) {
     // Where the GPU faults, it seldom says at which instruction.
     const std::string cause = started.lean ? started.lean->note.detail : started.recording->failure().value_or("");
-    give_up(cause.empty() ? error.what() : fmt::format("{}; in the emulator, launch {} failed too: {}", error.what(), started.choice.number, cause.substr(0, cause.find('\n'))));
+    give_up(cause.empty() ? error.what()
+                          : fmt::format("{}; in the emulator, launch {} failed too: {}", error.what(),
+                                        started.choice.number, cause.substr(0, cause.find('\n'))));
   }
   busy_ += Clock::now() - busy_since_;
   if (started.needs_result() || Clock::now() - last_published_ > std::chrono::seconds(1)) publish();
@@ -145,7 +153,8 @@ bool CaptureSession::write(const DeviceInfo& device,
     std::unique_ptr<CaptureWriter>& writer = writers_[device.ordinal];
     if (!writer) {
       writer = std::make_unique<CaptureWriter>(folder_ / fmt::format("gpu-{}", device.ordinal),
-                                               CapturedGpu{device.name, static_cast<uint32_t>(device.sms)}, settings_.is_lean);
+                                               CapturedGpu{device.name, static_cast<uint32_t>(device.sms)},
+                                               settings_.is_lean);
     }
     if (const std::optional<uint64_t> bytes = add(*writer, settings_.most_bytes - summary_.stored_bytes)) {
       summary_.stored_bytes += *bytes;
@@ -184,8 +193,9 @@ bool CaptureSession::save(const Started& started, const Node* place) {
   summary_.touched_bytes += started.lean ? started.lean->lean.work.bytes : recorded.snapshot.memory_bytes();
   ++summary_.checks[note.check];
   if (is_fault(note.check) && summary_.faults.size() < kMostSummaryLines) {
-    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number, plain_kernel_name(started.choice.kernel),
-                                          note.check, note.detail.substr(0, note.detail.find('\n'))));
+    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number,
+                                          plain_kernel_name(started.choice.kernel), note.check,
+                                          note.detail.substr(0, note.detail.find('\n'))));
   }
   return true;
 }

@@ -47,8 +47,9 @@ class CaptureSession {
   void expect(uint64_t launches);
   // `prepare` describes the launch. It makes the GPU idle, unless `catch_up` is given to do that when the need arises.
   // Returns nothing if the launch was skipped.
-  std::optional<Started> start(const Choice& choice, Device& device, const std::function<Snapshot()>& prepare,
-                               const std::function<void()>& catch_up = [] {});
+  std::optional<Started> start(
+      const Choice& choice, Device& device, const std::function<Snapshot()>& prepare,
+      const std::function<void()>& catch_up = [] {});
   // `wait` returns once the GPU has run the launch, which is saved as following the node before it.
   void finish(Started started, const std::function<void()>& wait) { finish_at(nullptr, std::move(started), wait); }
   // `place` has the launch's stream, replay and edges. Returns whether it was saved.

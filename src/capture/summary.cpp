@@ -127,7 +127,8 @@ std::string describe_capture(const CaptureSummary& summary, const Path& folder) 
   for (const auto& [reason, count] : summary.skipped)
     text += fmt::format("{:>10}  skipped: {}\n", with_commas(count), printable(reason));
   if (!summary.lean.empty()) text += "The capture is lean:\n";
-  for (const auto& [what, count] : summary.lean) text += fmt::format("{:>10}  {}\n", with_commas(count), printable(what));
+  for (const auto& [what, count] : summary.lean)
+    text += fmt::format("{:>10}  {}\n", with_commas(count), printable(what));
   if (summary.copies + summary.memsets > 0)
     text +=
         fmt::format("Copies: {} saved. Memsets: {} saved\n", with_commas(summary.copies), with_commas(summary.memsets));

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/cache_folder.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/zstd.h"
 #include "gpu/gpu_file.h"
-#include "base/cache_folder.h"
 
 namespace warpglass::cli {
 namespace {

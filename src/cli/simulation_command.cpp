@@ -30,9 +30,11 @@ void SimulationCommand::declare(Arguments& arguments) {
   arguments.option("--kernels", "FILTER", options_.kernels,
                    "Only these launches: indices, ranges, names or tag:LAYER, between commas");
   arguments.flag("--cold", options_.cold, "Empty the caches before each launch, as Nsight Compute does");
-  arguments.flag("--reuse", options_.reuse, "Time samples of the launches that repeat (the default for a lean capture)");
+  arguments.flag("--reuse", options_.reuse,
+                 "Time samples of the launches that repeat (the default for a lean capture)");
   arguments.flag("--no-reuse", no_reuse_, "Time every launch");
-  arguments.flag("--each-launch", shows_each_launch_, fmt::format("Describe each launch, also when there are more than {}", kMostDescribedLaunches));
+  arguments.flag("--each-launch", shows_each_launch_,
+                 fmt::format("Describe each launch, also when there are more than {}", kMostDescribedLaunches));
   arguments.option("--launch-mode", "stream|graph", launch_mode_,
                    "Time the work as if it all reached the GPU this way");
   arguments.number("--threads", threads_, 1, 1024,
@@ -47,7 +49,8 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
   if (options_.reuse && no_reuse_) throw InputError("--reuse and --no-reuse contradict each other");
   const RunInput found = find_workload(input);
   options_.reuse |= found.is_lean() && !no_reuse_;
-  const size_t chosen = options_.kernels.empty() ? found.launches.size() : choose_launches(found.launches, options_.kernels).size();
+  const size_t chosen =
+      options_.kernels.empty() ? found.launches.size() : choose_launches(found.launches, options_.kernels).size();
   const bool describes_launches = shows_each_launch_ || chosen <= kMostDescribedLaunches;
   const GpuConfig gpu = gpu_.load(default_gpu_for(found.workload));
 

@@ -36,7 +36,8 @@ class Emulation {
         kernel_(info_.program, banks_),
         planner_(kernel_, options.needs_output, options.schedule == Schedule::shaken),
         memory_(snapshot.regions, options.memory_source, probe.lazy_memory),
-        threads_(probe.observer != nullptr ? 1 : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
+        threads_(probe.observer != nullptr ? 1
+                                           : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
     memory_.add_private(kParameterBankAddress, banks_.at(0));
     if (snapshot.header.shape.cooperative)
       memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
@@ -69,8 +70,12 @@ class Emulation {
                        .observer = probe_.observer});
     StoreLedger ledger(plan.polls_global_memory);
     const LaunchShape& shape = info_.header.shape;
-    const Launch launch = {
-        shape, kernel_, plan, memory_, ledger, occupancy_, sms_, options_.schedule, traced, thread_indices_of(shape), {}, probe_.chosen_clusters};
+    const Launch launch = {shape,  kernel_,
+                           plan,   memory_,
+                           ledger, occupancy_,
+                           sms_,   options_.schedule,
+                           traced, thread_indices_of(shape),
+                           {},     probe_.chosen_clusters};
     std::optional<TraceWriter> writer;
     if (traced) writer.emplace(*options_.trace_path);
     const uint64_t instructions = Grid(launch, options_, pool, writer ? &*writer : nullptr).run();

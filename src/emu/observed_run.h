@@ -12,8 +12,8 @@ EmulationResult emulate_observed(Snapshot& snapshot, const GpuConfig& gpu, const
 // Ways to run a launch that show what its trace depends on, or why its output differs from the GPU's.
 struct Probe {
   const StoreObserver* observer = nullptr;
-  bool runs_clusters_in_turn = false;  // each starts when the one before has ended
-  const LazyMemory* lazy_memory = nullptr;  // all that is in no region
+  bool runs_clusters_in_turn = false;         // each starts when the one before has ended
+  const LazyMemory* lazy_memory = nullptr;    // all that is in no region
   std::span<const uint64_t> chosen_clusters;  // only these run; not with a trace
   std::function<void(const GlobalMemory&, const Plan&)> at_end;
 };

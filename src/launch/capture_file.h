@@ -42,13 +42,16 @@ class CaptureWriter {
   // `place` has the launch's stream, replay and edges. Without it, the launch follows the node before.
   std::optional<uint64_t> add(const CaptureNote& note, const Snapshot& snapshot, const GpuResult& result,
                               uint64_t room = UINT64_MAX, int threads = 1, const Node* place = nullptr);
-  std::optional<uint64_t> add(const CaptureNote& note, const LeanLaunch& lean, uint64_t room = UINT64_MAX, int threads = 1, const Node* place = nullptr);
+  std::optional<uint64_t> add(const CaptureNote& note, const LeanLaunch& lean, uint64_t room = UINT64_MAX,
+                              int threads = 1, const Node* place = nullptr);
   // Likewise for a copy or memset; not in format 1.
   std::optional<uint64_t> add(const Node& node, uint64_t room = UINT64_MAX);
 
  private:
   // `put_memory` gives the keys that say where it put that.
-  std::optional<uint64_t> add_launch(const CaptureNote& note, const Snapshot& snapshot, const std::function<nlohmann::ordered_json()>& put_memory, uint64_t room, int threads, const Node* place);
+  std::optional<uint64_t> add_launch(const CaptureNote& note, const Snapshot& snapshot,
+                                     const std::function<nlohmann::ordered_json()>& put_memory, uint64_t room,
+                                     int threads, const Node* place);
 
   AppendFile pages_;
   AppendFile index_;

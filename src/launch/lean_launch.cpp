@@ -28,9 +28,9 @@ Json to_json(const LaunchWork& work) {
 }
 
 LaunchWork read_launch_work(const JsonFields& fields) {
-  return {fields.count("code", UINT64_MAX), fields.count("instructions", kMostWork),
+  return {fields.count("code", UINT64_MAX),    fields.count("instructions", kMostWork),
           fields.count("requests", kMostWork), fields.count("bytes", kMostWork),
-          read_ranges(fields, "read"),      read_ranges(fields, "written")};
+          read_ranges(fields, "read"),         read_ranges(fields, "written")};
 }
 
 std::string_view name_of(LeanOrigin origin) {

@@ -31,7 +31,7 @@ struct SteeringMemory {
 
 enum class LeanOrigin : uint8_t {
   emulated,
-  repeated,  // all that steers it equals an emulated launch's, but for where its arrays lie
+  repeated,      // all that steers it equals an emulated launch's, but for where its arrays lie
   approximated,  // large arrays that steer it have stand-ins, which gave the same work
 };
 

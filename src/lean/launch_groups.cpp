@@ -83,7 +83,8 @@ std::optional<LeanLaunch> LaunchGroups::imitate(const Group& group, const Snapsh
   for (std::vector<AddressRange>* const runs : {&lean.work.read, &lean.work.written})
     std::ranges::transform(*runs, runs->begin(), relocate);
   for (const SteeringMemory& piece : group.memory) {
-    const SteeringMemory& moved = lean.memory.emplace_back(SteeringMemory{relocate(piece.range()).address, piece.content});
+    const SteeringMemory& moved =
+        lean.memory.emplace_back(SteeringMemory{relocate(piece.range()).address, piece.content});
     if (piece.content->size() > limits_.small_bytes) {
       lean.origin = LeanOrigin::approximated;
     } else if (const auto own = read_range(memory, moved.range()); !own || own->view() != piece.content->view()) {
@@ -106,7 +107,8 @@ bool LaunchGroups::needs_no_emulation(const Group& group, const LeanLaunch& imit
 
 uint64_t LaunchGroups::large_bytes_of(const std::vector<SteeringMemory>& memory) const {
   uint64_t bytes = 0;
-  for (const SteeringMemory& piece : memory) bytes += piece.content->size() > limits_.small_bytes ? piece.content->size() : 0;
+  for (const SteeringMemory& piece : memory)
+    bytes += piece.content->size() > limits_.small_bytes ? piece.content->size() : 0;
   return bytes;
 }
 
@@ -126,14 +128,16 @@ std::vector<SteeringMemory> LaunchGroups::with_stand_ins(std::vector<SteeringMem
   return memory;
 }
 
-void LaunchGroups::save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu, const EmulationOptions& options) {
+void LaunchGroups::save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory,
+                               const GpuConfig& gpu, const EmulationOptions& options) {
   std::vector<SteeringMemory> own;
   for (const AddressRange& range : group.sample->steering_memory)
     own.push_back({range.address, std::make_shared<Buffer>(read_range(memory, range).value())});
   group.has_stand_ins = false;
   if (is_beyond_budget(own)) {
     group.memory = with_stand_ins(own);
-    group.has_stand_ins = does_the_work(completed({.memory = group.memory, .work = group.sample->work}, launch), gpu, options);
+    group.has_stand_ins =
+        does_the_work(completed({.memory = group.memory, .work = group.sample->work}, launch), gpu, options);
   }
   if (group.has_stand_ins) return;
   large_bytes_ += large_bytes_of(own);

@@ -48,7 +48,8 @@ class LaunchGroups {
   uint64_t large_bytes_of(const std::vector<SteeringMemory>& memory) const;
   bool is_beyond_budget(const std::vector<SteeringMemory>& memory) const;
   std::vector<SteeringMemory> with_stand_ins(std::vector<SteeringMemory> memory) const;
-  void save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu, const EmulationOptions& options);
+  void save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
+                   const EmulationOptions& options);
 
   Limits limits_;
   std::unordered_map<uint64_t, std::list<Group>> by_kernel_;  // each with the latest first

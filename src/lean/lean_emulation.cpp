@@ -17,7 +17,8 @@ uint64_t cost_of(const Instruction& instruction) {
   if (instruction.op_class == OpClass::mma) return kMmaCost;
   if (instruction.op_class != OpClass::wgmma) return 1;
   const size_t shape = instruction.opcode.find(".64x");
-  return kWgmmaColumnCost * std::strtoul(instruction.opcode.c_str() + (shape == std::string::npos ? 0 : shape + 4), nullptr, 10);
+  return kWgmmaColumnCost *
+         std::strtoul(instruction.opcode.c_str() + (shape == std::string::npos ? 0 : shape + 4), nullptr, 10);
 }
 
 uint32_t constant_bytes_of(const Instruction& instruction) {
@@ -57,7 +58,9 @@ emu::LazyMemory lazy_memory_of(const std::vector<Region>& regions) {
     const auto region = std::ranges::upper_bound(regions, address, {}, &Region::end);
     return region != regions.end() && region->address <= address ? &*region : nullptr;
   };
-  return {[=](Address address) { return region_at(address) != nullptr ? std::optional<AddressRange>(*region_at(address)) : std::nullopt; },
+  return {[=](Address address) {
+            return region_at(address) != nullptr ? std::optional<AddressRange>(*region_at(address)) : std::nullopt;
+          },
           [=](Address address, std::span<char> into) {
             const Region& region = *region_at(address);
             region.content.view().copy(into.data(), into.size(), address - region.address);

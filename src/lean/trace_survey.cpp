@@ -96,7 +96,8 @@ struct Surveyor {
     const bool is_global = access.space() == Space::global;
     std::array<Address, kWarpLanes> units = {};
     size_t count = 0;
-    for_each_bit(access.lanes(), [&](int lane) { units[count++] = access.address(lane) / (is_global ? kSectorBytes : 4); });
+    for_each_bit(access.lanes(),
+                 [&](int lane) { units[count++] = access.address(lane) / (is_global ? kSectorBytes : 4); });
     std::sort(units.begin(), units.begin() + count);
     count = std::unique(units.begin(), units.begin() + count) - units.begin();
     layout.key = access.layout_key();

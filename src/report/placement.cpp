@@ -33,8 +33,12 @@ std::vector<std::string> notes_on_total(const RunResult& run) {
   if (run.unfinished != 0)
     notes.push_back(
         fmt::format("The run was interrupted; {} of its launches, copies and memsets are missing.", run.unfinished));
-  if (const auto estimated = std::ranges::count_if(run.kernels, [](const KernelResult& kernel) { return kernel.reused_from.has_value(); })) {
-    notes.push_back(fmt::format("{} of {} launches are estimated from samples; --no-reuse times them all. The interval leaves out the model's own error.", with_commas(estimated), with_commas(run.kernels.size())));
+  if (const auto estimated = std::ranges::count_if(
+          run.kernels, [](const KernelResult& kernel) { return kernel.reused_from.has_value(); })) {
+    notes.push_back(
+        fmt::format("{} of {} launches are estimated from samples; --no-reuse times them all. The interval leaves out "
+                    "the model's own error.",
+                    with_commas(estimated), with_commas(run.kernels.size())));
   }
   if (run.cold) notes.emplace_back("With --cold, each node runs alone, so nothing overlaps.");
   if (std::ranges::any_of(run.kernels, &KernelResult::is_steered_by_clock))

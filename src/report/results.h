@@ -40,9 +40,9 @@ struct RunResult {
   std::vector<KernelResult> kernels;
   std::vector<TransferResult> transfers;
   Omissions omissions;
-  std::vector<std::string> notes;         // sentences on what else the total leaves out
-  std::optional<LaunchMode> launch_mode;  // if it was overridden
-  size_t unfinished = 0;                  // nodes that had not ended when the run was interrupted
+  std::vector<std::string> notes;           // sentences on what else the total leaves out
+  std::optional<LaunchMode> launch_mode;    // if it was overridden
+  size_t unfinished = 0;                    // nodes that had not ended when the run was interrupted
   std::optional<double> sampling_error_ns;  // if nodes were sampled, how far the total may be from that of timing all
 };
 
@@ -82,7 +82,8 @@ Total run_total(const RunResult& run);
 // In order of first appearance; empty if no launch has a tag.
 std::vector<Total> totals_by_tag(const RunResult& run);
 // By what `rename` makes of the tags, the longest first.
-std::vector<Total> totals_by_renamed_tag(const RunResult& run, const std::function<std::string(const std::string&)>& rename);
+std::vector<Total> totals_by_renamed_tag(const RunResult& run,
+                                         const std::function<std::string(const std::string&)>& rename);
 // By PyTorch operator and shapes, the longest first; empty if no node has an operator.
 std::vector<Total> totals_by_operator(const RunResult& run);
 // By mangled name, the longest first; copies and memsets have none.

@@ -52,7 +52,8 @@ std::string incomplete_mark(const Total& total) {
   return total.failed == 0 ? "" : fmt::format(" (incomplete: {} failed)", count_of(total.failed, "launch", "launches"));
 }
 
-std::string table_of(const char* title, std::span<const Total> parts, size_t most, const char* unnamed, const Total& whole) {
+std::string table_of(const char* title, std::span<const Total> parts, size_t most, const char* unnamed,
+                     const Total& whole) {
   std::string text = parts.empty() ? "" : fmt::format("\n{}\n", title);
   for (const Total& part : parts.first(std::min(parts.size(), most))) {
     text += fmt::format("{:>12} {:>4}  {}: {}{}\n", duration_text(part.nanoseconds),
@@ -147,7 +148,8 @@ std::string run_summary(const RunResult& run) {
                         run.launch_mode ? fmt::format(" in {} mode", name_of(*run.launch_mode)) : "",
                         duration_text(total.kernel_nanoseconds));
     if (const double error = run.sampling_error_ns.value_or(0); error > 0)
-      text += fmt::format("Sampling interval: {} to {}\n", duration_text(total.nanoseconds - error), duration_text(total.nanoseconds + error));
+      text += fmt::format("Sampling interval: {} to {}\n", duration_text(total.nanoseconds - error),
+                          duration_text(total.nanoseconds + error));
     for (const std::string& note : notes_on_total(run)) text += note + '\n';
   }
   if (!run.omissions.empty()) text += text.empty() ? "\nLeft out:\n" : "Left out:\n";

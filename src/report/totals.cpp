@@ -77,7 +77,8 @@ std::vector<Total> totals_by_tag(const RunResult& run) {
   return unless_unnamed(totals_by(run, [](const Placement& node) { return node.tag(); }));
 }
 
-std::vector<Total> totals_by_renamed_tag(const RunResult& run, const std::function<std::string(const std::string&)>& rename) {
+std::vector<Total> totals_by_renamed_tag(const RunResult& run,
+                                         const std::function<std::string(const std::string&)>& rename) {
   return longest_first(totals_by(run, [&](const Placement& node) { return rename(node.tag()); }));
 }
 
@@ -86,7 +87,8 @@ std::vector<Total> totals_by_operator(const RunResult& run) {
 }
 
 std::vector<Total> totals_by_kernel(const RunResult& run) {
-  return longest_first(totals_by(run, [](const Placement& node) { return node.kernel != nullptr ? node.kernel->header.kernel : ""; }));
+  return longest_first(
+      totals_by(run, [](const Placement& node) { return node.kernel != nullptr ? node.kernel->header.kernel : ""; }));
 }
 
 }  // namespace warpglass

@@ -50,8 +50,8 @@ class DeviceFeeder {
   std::set<size_t> ready_;
   std::map<NodeId, size_t> open_;
   size_t open_kernels_ = 0;
-  bool is_stopped_ = false;                   // by the watcher, at the end of a node
-  double origin_ns_ = 0;                      // of the device's time 0, which moves when a failure restarts it
+  bool is_stopped_ = false;  // by the watcher, at the end of a node
+  double origin_ns_ = 0;     // of the device's time 0, which moves when a failure restarts it
   std::optional<ProgressBar> bar_;
   std::pair<size_t, const char*> bar_shows_;
 };

@@ -126,7 +126,9 @@ class InputFinder {
     if (captures_ > 1)
       found_.notes.push_back(fmt::format("The {} captures are timed one after another, on one GPU.", captures_));
     if (approximated_ != 0) {
-      found_.notes.push_back(fmt::format("{} launches are steered by large arrays for which the lean capture holds stand-ins.", with_commas(approximated_)));
+      found_.notes.push_back(
+          fmt::format("{} launches are steered by large arrays for which the lean capture holds stand-ins.",
+                      with_commas(approximated_)));
     }
     if (lacks_order_ && found_.launches.size() > 1) {
       found_.notes.emplace_back(

@@ -57,13 +57,17 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
 // A launch that fails here fails again in its turn, and is reported then.
 void RunState::make_traces_ahead(size_t position, int threads) {
   traces_ahead_.erase(traces_ahead_.begin(), traces_ahead_.lower_bound(position));
-  std::vector<size_t> ahead = sampler->small_launches_ahead(position, std::min(kMostTracesAhead, 4 * static_cast<size_t>(threads)));
+  std::vector<size_t> ahead =
+      sampler->small_launches_ahead(position, std::min(kMostTracesAhead, 4 * static_cast<size_t>(threads)));
   std::erase_if(ahead, [&](size_t node) { return traces_ahead_.contains(node); });
   if (ahead.size() < 2 || ahead[0] != position) return;
   std::vector<std::unique_ptr<TraceFile>> traces(ahead.size());
-  const ProgressCallback checkpoint = [&](double) { if (options.checkpoint) options.checkpoint(); };
+  const ProgressCallback checkpoint = [&](double) {
+    if (options.checkpoint) options.checkpoint();
+  };
   ThreadPool(std::min<int>(threads, ahead.size())).for_each(ahead.size(), [&](size_t turn, int) {
-    traces[turn] = unless_it_fails([&] { return cache_.trace_of(launches_[results[ahead[turn]].index], gpu, 1, checkpoint); });
+    traces[turn] =
+        unless_it_fails([&] { return cache_.trace_of(launches_[results[ahead[turn]].index], gpu, 1, checkpoint); });
   });
   for (size_t turn = 0; turn < ahead.size(); ++turn) traces_ahead_[ahead[turn]] = std::move(traces[turn]);
 }
@@ -76,7 +80,9 @@ std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, cons
     if (!traces_ahead_.contains(position)) make_traces_ahead(position, threads);
     if (auto ready = traces_ahead_.extract(position)) trace = std::move(ready.mapped());
   }
-  if (!trace) trace = cache_.trace_of(with_timed_reading(launches_[result.index], result.reading_seconds), gpu, threads, progress);
+  if (!trace)
+    trace =
+        cache_.trace_of(with_timed_reading(launches_[result.index], result.reading_seconds), gpu, threads, progress);
   result.header = trace->info().header;
   result.emulation_seconds = stopwatch.lap() - result.reading_seconds;
   result.is_steered_by_clock = emu::is_steered_by_clock(trace->info().program);

@@ -39,7 +39,7 @@ class RunState {
   const RunOptions& options;
   const RunRules& rules;
   const std::vector<LaunchPath> paths;
-  std::vector<KernelResult> results;              // of copies and memsets too
+  std::vector<KernelResult> results;     // of copies and memsets too
   std::optional<LaunchSampler> sampler;  // for RunOptions::reuse, which has one thread
 
  private:

@@ -2,12 +2,12 @@
 
 #include <atomic>
 
+#include "base/cache_folder.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/write_error.h"
 #include "emu/emulator.h"
 #include "gpu/occupancy.h"
-#include "base/cache_folder.h"
 #include "lean/lean_emulation.h"
 #include "trace/trace_writer.h"
 
@@ -32,7 +32,8 @@ std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig&
   if (!input.is_snapshot()) return std::make_unique<TraceFile>(input.provide_trace(file));
   Snapshot snapshot = input.is_lean() ? input.load_lean_part() : input.load_snapshot();
   const GpuConfig share = share_of(gpu, snapshot.header.sms);
-  const EmulationOptions options = {.threads = threads, .trace_path = file, .needs_output = false, .progress = progress};
+  const EmulationOptions options = {
+      .threads = threads, .trace_path = file, .needs_output = false, .progress = progress};
   if (input.is_lean()) {
     trace_lean_launch(std::move(snapshot), share, options);
   } else {

@@ -11,7 +11,8 @@ namespace {
 class LeanRecordingTest : public testing::Test {
  protected:
   CaptureNote record(const std::function<void()>& also_on_gpu = [] {}) {
-    const std::shared_ptr<LeanRecording> recording = recorder.start(launch, device, gpu, [] {}, nullptr);
+    const std::shared_ptr<LeanRecording> recording = recorder.start(
+        launch, device, gpu, [] {}, nullptr);
     device.run();
     also_on_gpu();
     recorder.finish(*recording);
@@ -68,11 +69,13 @@ TEST(CaptureProgress, ASlowGraphGivesItsTimeLeftAndNamesLeanOnce) {
   EXPECT_THAT(first, HasSubstr("40 of 1,000 launches, 1.0 MiB, in 0:04; about 1:36 left"));
   EXPECT_THAT(first, HasSubstr("--lean"));
   EXPECT_EQ(progress.lines({5, 50, 0}, 5, 0), "");
-  EXPECT_EQ(progress.lines({9, 100, 0}, 9, 0), "warpglass: captured 100 of 1,000 launches, 0.0 KiB, in 0:09; about 1:21 left\n");
+  EXPECT_EQ(progress.lines({9, 100, 0}, 9, 0),
+            "warpglass: captured 100 of 1,000 launches, 0.0 KiB, in 0:09; about 1:21 left\n");
 }
 
 TEST(CaptureProgress, OneLongLaunchOrMuchDataIsEnoughToNameLean) {
-  EXPECT_THAT(CaptureProgress({}).lines({4, 0, 0}, 0, 0.125), testing::AllOf(HasSubstr("0:28 left"), HasSubstr("--lean")));
+  EXPECT_THAT(CaptureProgress({}).lines({4, 0, 0}, 0, 0.125),
+              testing::AllOf(HasSubstr("0:28 left"), HasSubstr("--lean")));
   EXPECT_THAT(CaptureProgress({}).lines({4, 90, 1 << 30}, 4, 0), HasSubstr("--lean"));
   EXPECT_THAT(CaptureProgress({}).lines({4, 90, 0}, 4, 0), testing::Not(HasSubstr("--lean")));
   EXPECT_THAT(CaptureProgress({.is_lean = true}).lines({4, 0, 0}, 0, 0.125), testing::Not(HasSubstr("--lean")));

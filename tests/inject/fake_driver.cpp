@@ -16,7 +16,8 @@ namespace {
 // At the same addresses in every run, so that two captures give the same cycles.
 template <size_t kBytes>
 auto& mapped_at(uintptr_t address) {
-  return *static_cast<char(*)[kBytes]>(mmap(reinterpret_cast<void*>(address), kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  return *static_cast<char(*)[kBytes]>(
+      mmap(reinterpret_cast<void*>(address), kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
 auto& memory = mapped_at<1 << 16>(0x2000'0000'0000);

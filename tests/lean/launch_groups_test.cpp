@@ -52,7 +52,8 @@ class Grouping : public testing::Test {
   }
 
   LaunchGroups::Taken take(const char* rest, Arguments arguments) {
-    Snapshot launch = {{.shape = {.grid = {blocks}, .block = {32}, .registers = 16}}, listing_of(std::string(kStart) + rest)};
+    Snapshot launch = {{.shape = {.grid = {blocks}, .block = {32}, .registers = 16}},
+                       listing_of(std::string(kStart) + rest)};
     launch.parameters.assign(reinterpret_cast<const char*>(&arguments), sizeof arguments);
     return groups.take(launch, lazy_memory_of(regions), [&] { ++waits; }, gpu, {});
   }

@@ -15,7 +15,8 @@ TEST_P(LeanCapture, GivesTheCyclesOfTheWholeSnapshotOnAnyNumberOfSms) {
   Snapshot launch = read_snapshot(whole);
   const std::vector<Region> regions = std::exchange(launch.regions, {});
   const TemporaryFolder folder;
-  const LeanLaunch lean = LaunchGroups().take(launch, lazy_memory_of(regions), [] {}, load_gpu("h100"), {.threads = 2}).lean;
+  const LeanLaunch lean =
+      LaunchGroups().take(launch, lazy_memory_of(regions), [] {}, load_gpu("h100"), {.threads = 2}).lean;
   ASSERT_TRUE(CaptureWriter(folder.path(), CapturedGpu{"H100", 132}, true).add({1, "not checked"}, lean));
 
   setenv("WARPGLASS_CACHE_MB", "0", 1);
@@ -30,8 +31,8 @@ TEST_P(LeanCapture, GivesTheCyclesOfTheWholeSnapshotOnAnyNumberOfSms) {
 }
 
 INSTANTIATE_TEST_SUITE_P(StoredLaunches, LeanCapture,
-                         testing::Values("saxpy_small", "look_back_scan", "grid_sync", "cluster_histogram", "tma_reduce",
-                                         "tma_im2col_rank4", "triton_gemm_tma", "spinlock"));
+                         testing::Values("saxpy_small", "look_back_scan", "grid_sync", "cluster_histogram",
+                                         "tma_reduce", "tma_im2col_rank4", "triton_gemm_tma", "spinlock"));
 
 }  // namespace
 }  // namespace warpglass

@@ -8,7 +8,10 @@ namespace {
 // One code for any length. One block sleeps for `excess` longer, and the other for as much less.
 TestKernel napper(uint32_t nanoseconds, uint32_t excess = 0) {
   return {.code = "NANOSLEEP 0x1\nNOP",
-          .events = [=](const Execution& at) { at.trace.add(Sleep{at.block == 0 ? nanoseconds + excess : nanoseconds - excess}); },
+          .events =
+              [=](const Execution& at) {
+                at.trace.add(Sleep{at.block == 0 ? nanoseconds + excess : nanoseconds - excess});
+              },
           .shape = {.grid = {2}, .block = {32}, .registers = 32}};
 }
 
@@ -40,7 +43,8 @@ TEST_F(Sampling, RepeatsTakeTheWarmTimeAndNotThatOfTheFirst) {
 }
 
 TEST_F(Sampling, LaunchesThatFindTheirDataInL2AreToldFromThoseThatDoNot) {
-  for (Address turn = 0; turn < 200; ++turn) follow(streamer(false, kData + (std::max<Address>(turn, 99) << 16), 4, 40));
+  for (Address turn = 0; turn < 200; ++turn)
+    follow(streamer(false, kData + (std::max<Address>(turn, 99) << 16), 4, 40));
   EXPECT_LT(count_samples(), 60);
 }
 
@@ -70,7 +74,8 @@ TEST_F(Sampling, MoreAreTimedWhereTheyVary) {
 }
 
 TEST_F(Sampling, DependentLaunchesKeepTheirOverlap) {
-  for (int turn = 0; turn < 100; ++turn) follow({.code = "PREEXIT\n" + sleeper(2000).code + "\nACQBULK"}, EdgeKind::programmatic);
+  for (int turn = 0; turn < 100; ++turn)
+    follow({.code = "PREEXIT\n" + sleeper(2000).code + "\nACQBULK"}, EdgeKind::programmatic);
   count_samples();
 }
 
@@ -88,7 +93,8 @@ TEST_F(Sampling, BranchesAreSampledTogether) {
 TEST_F(Sampling, CopiesAreSampledToo) {
   for (size_t turn = 0; turn < 100; ++turn) {
     follow(sleeper(500));
-    input.workload.nodes.push_back({.kind = NodeKind::copy, .after = {{2 * turn}}, .transfers = {{pinned(), on_device(kData), 1 << 18}}});
+    input.workload.nodes.push_back(
+        {.kind = NodeKind::copy, .after = {{2 * turn}}, .transfers = {{pinned(), on_device(kData), 1 << 18}}});
   }
   EXPECT_LT(count_samples(), 30);
   EXPECT_EQ(sampled.transfers.size(), 100);
@@ -100,7 +106,8 @@ TEST_F(Sampling, ColdLaunchesNeedNoLeadIn) {
 }
 
 TEST_F(Sampling, EveryLaunchThatFailsIsReported) {
-  const TestKernel stuck = {.code = "BAR.SYNC 0x0", .events = [](const Execution& at) { at.trace.add(BarrierArrival{.threads = 64}); }};
+  const TestKernel stuck = {.code = "BAR.SYNC 0x0",
+                            .events = [](const Execution& at) { at.trace.add(BarrierArrival{.threads = 64}); }};
   for (int turn = 0; turn < 30; ++turn) follow(turn % 2 == 0 ? sleeper(500) : stuck);
   EXPECT_EQ(run_total(run({.reuse = true})).failed, 15);
 }

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "base/write_error.h"
 #include "base/cache_folder.h"
+#include "base/write_error.h"
 #include "test_program.h"
 
 namespace warpglass {

@@ -54,8 +54,7 @@ class CaptureCommand : public Command {
       return ExitStatus::bad_input;
     }
     run_folder.drop_earlier_run();
-    const bool all_well =
-        !failure && summary.failed == 0 && summary.problems.empty() && summary.faults.empty();
+    const bool all_well = !failure && summary.failed == 0 && summary.problems.empty() && summary.faults.empty();
     return all_well ? ExitStatus::done : ExitStatus::kernel_failed;
   }
 

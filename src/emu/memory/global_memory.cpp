@@ -120,19 +120,23 @@ void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool 
     const auto used = element_of<uint8_t>(segment.used_words, sector);
     if ((used.load(kRelaxed) & words) == words) continue;
     if (loads && !can_read) {
-      throw KernelError("the lean capture lacks the memory at {:#x}, which steers the launch here; capture it without --lean", address);
+      throw KernelError(
+          "the lean capture lacks the memory at {:#x}, which steers the launch here; capture it without --lean",
+          address);
     }
     used.fetch_or(words, kRelaxed);
   }
   if (!can_read) return;
   const uint64_t last = address + bytes - 1 - segment.address;
-  for (uint64_t chunk = (address - segment.address) / Segment::kChunkBytes; chunk <= last / Segment::kChunkBytes; ++chunk) {
+  for (uint64_t chunk = (address - segment.address) / Segment::kChunkBytes; chunk <= last / Segment::kChunkBytes;
+       ++chunk) {
     const auto filled = element_of<uint8_t>(segment.filled_chunks, chunk);
     if (filled.load(std::memory_order_acquire) != 0) continue;
     const std::lock_guard lock(mutex_);
     if (filled.load(kRelaxed) != 0) continue;
     const uint64_t offset = chunk * Segment::kChunkBytes;
-    lazy_->read(segment.address + offset, {segment.content + offset, std::min(Segment::kChunkBytes, segment.bytes - offset)});
+    lazy_->read(segment.address + offset,
+                {segment.content + offset, std::min(Segment::kChunkBytes, segment.bytes - offset)});
     filled.store(1, std::memory_order_release);
   }
 }
@@ -145,8 +149,10 @@ std::vector<AddressRange> GlobalMemory::loaded() const {
     const std::string_view used = segment.used_words.view();
     for (size_t first = 0, last = 0; (first = used.find_first_not_of('\0', last)) != std::string_view::npos;) {
       last = std::min(used.find('\0', first), used.size());
-      const Address from = origin + first * kSectorBytes + Address{kUsedWordBytes} * std::countr_zero<uint8_t>(used[first]);
-      const Address to = origin + last * kSectorBytes - Address{kUsedWordBytes} * std::countl_zero<uint8_t>(used[last - 1]);
+      const Address from =
+          origin + first * kSectorBytes + Address{kUsedWordBytes} * std::countr_zero<uint8_t>(used[first]);
+      const Address to =
+          origin + last * kSectorBytes - Address{kUsedWordBytes} * std::countl_zero<uint8_t>(used[last - 1]);
       ranges.push_back({std::max(from, segment.address), std::min(to, end) - std::max(from, segment.address)});
     }
   }
@@ -159,7 +165,8 @@ std::vector<Region> GlobalMemory::copy_of(const std::vector<AddressRange>& range
     for (Address at = range.address; at < range.end();) {
       const Segment& segment = segments_.upper_bound(at)->second;
       const uint64_t bytes = std::min(range.end(), segment.end()) - at;
-      if (segment.is_lazy()) copies.push_back({{at, bytes}, true, Buffer({segment.content + (at - segment.address), bytes})});
+      if (segment.is_lazy())
+        copies.push_back({{at, bytes}, true, Buffer({segment.content + (at - segment.address), bytes})});
       at += bytes;
     }
   }

@@ -34,7 +34,7 @@ struct Segment : AddressRange {
   Buffer slices;         // by sector, the slices that last stored and loaded there
   bool poisoned = false;
   Buffer filled_chunks;  // this and the next are empty unless the memory is lazy
-  Buffer used_words;  // by sector, a bit for each word that was loaded; if there is nothing to read, that was stored
+  Buffer used_words;     // by sector, a bit for each word that was loaded; if there is nothing to read, that was stored
 
   bool is_lazy() const { return used_words.size() != 0; }
 };

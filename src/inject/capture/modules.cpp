@@ -74,7 +74,8 @@ std::vector<std::string> Modules::likely_code(size_t most) {
   for (const auto& [number, name] : latest_first) {
     if (codes.size() == most) break;
     guessed_.insert(name);
-    const auto module = std::find_if(modules_.rbegin(), modules_.rend(), [&](const auto& each) { return each->cubin->has_kernel(name); });
+    const auto module = std::find_if(modules_.rbegin(), modules_.rend(),
+                                     [&](const auto& each) { return each->cubin->has_kernel(name); });
     try {
       if (module != modules_.rend()) codes.push_back((*module)->cubin->link(name).code);
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it is reported if that kernel is ever wanted
@@ -83,7 +84,8 @@ std::vector<std::string> Modules::likely_code(size_t most) {
   return codes;
 }
 
-Snapshot Modules::code_of(CUfunction function, const std::string& name, CudaDevice& device, const std::function<void()>& catch_up, uint64_t threads) {
+Snapshot Modules::code_of(CUfunction function, const std::string& name, CudaDevice& device,
+                          const std::function<void()>& catch_up, uint64_t threads) {
   CUmodule handle = nullptr;
   check(driver().cuFuncLoad(function), "load a kernel");
   check(driver().cuFuncGetModule(&handle, function), "find a kernel's module");

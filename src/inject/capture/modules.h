@@ -28,7 +28,8 @@ class Modules {
 
   // A launch with the function's code, line table and constants as they are after `catch_up`.
   // If it must be disassembled, so are the kernels that were launched last, on up to `threads` in all.
-  Snapshot code_of(CUfunction function, const std::string& name, CudaDevice& device, const std::function<void()>& catch_up, uint64_t threads);
+  Snapshot code_of(CUfunction function, const std::string& name, CudaDevice& device,
+                   const std::function<void()>& catch_up, uint64_t threads);
   // Wanted or not: a warm-up shows which kernels the step will have.
   void note_launch(const std::string& kernel) { last_launches_[kernel] = ++launches_; }
 

@@ -69,7 +69,8 @@ void ProcessState::wait_for_gpu(CUstream stream) const {
 }
 
 std::optional<CaptureSession::Started> ProcessState::start_recording(const CaptureSession::Choice& choice,
-                                                                     const KernelCall& call, CudaDevice& device, const std::function<void()>& run_earlier_work) {
+                                                                     const KernelCall& call, CudaDevice& device,
+                                                                     const std::function<void()>& run_earlier_work) {
   const auto catch_up = [&] {
     run_earlier_work();
     wait_for_gpu(call.stream);

@@ -41,8 +41,9 @@ class ProcessState {
   // These need the launch's context to be current.
   void wait_for_gpu(CUstream stream) const;
   // `run_earlier_work` is called only if the launch's memory is needed, and maybe more than once.
-  std::optional<CaptureSession::Started> start_recording(const CaptureSession::Choice& choice, const KernelCall& call,
-                                                         CudaDevice& device, const std::function<void()>& run_earlier_work = [] {});
+  std::optional<CaptureSession::Started> start_recording(
+      const CaptureSession::Choice& choice, const KernelCall& call, CudaDevice& device,
+      const std::function<void()>& run_earlier_work = [] {});
 
   // These give `place` its content, and say whether it was saved. They count what the capture cannot hold of it.
   bool finish_recording(CaptureSession::Started started, const KernelCall& call, Node place,

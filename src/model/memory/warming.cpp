@@ -59,21 +59,26 @@ void warm(WarmState& state, const Machine& machine, const Footprint& footprint) 
   for (const AddressRange& run : joined(runs)) listed += run.bytes;
   const uint64_t all = std::max({footprint.bytes, listed, uint64_t{1}});
   const double kept = std::min(1.0, static_cast<double>(l2_bytes) / static_cast<double>(all));
-  const auto kept_lines = [&](uint64_t bytes) { return static_cast<uint64_t>(kept * static_cast<double>(divide_up<uint64_t>(bytes, kLineBytes))); };
+  const auto kept_lines = [&](uint64_t bytes) {
+    return static_cast<uint64_t>(kept * static_cast<double>(divide_up<uint64_t>(bytes, kLineBytes)));
+  };
   struct Sweep {
     Address first;
     uint64_t lines;
     bool writes;
   };
-  std::vector<Sweep> sweeps = {{kFirstUnbackedLine + (1 + footprint.serial % kStrayAreas) * l2_bytes, kept_lines(all - listed), false}};
+  std::vector<Sweep> sweeps = {
+      {kFirstUnbackedLine + (1 + footprint.serial % kStrayAreas) * l2_bytes, kept_lines(all - listed), false}};
   for (size_t index = 0; index < runs.size(); ++index) {
     const uint64_t lines = kept_lines(runs[index].bytes);
-    sweeps.push_back({divide_up<Address>(runs[index].end(), kLineBytes) - lines, lines, index >= footprint.read.size()});
+    sweeps.push_back(
+        {divide_up<Address>(runs[index].end(), kLineBytes) - lines, lines, index >= footprint.read.size()});
   }
   const uint64_t turns = std::min(kMostTurns, divide_up<uint64_t>(all, 1 << 16));
   for (uint64_t turn = 0; turn < turns; ++turn) {
     for (const auto& [first, lines, writes] : sweeps) {
-      for (uint64_t line = lines * turn / turns; line < lines * (turn + 1) / turns; ++line) touch(state, machine, first + line, writes);
+      for (uint64_t line = lines * turn / turns; line < lines * (turn + 1) / turns; ++line)
+        touch(state, machine, first + line, writes);
     }
   }
 }

@@ -53,8 +53,8 @@ bool LaunchSampler::is_wanted(const Segment& segment) const {
   const size_t members = strata_.members[segment.stratum];
   const double time = std::fabs(sum_of(members, stratum.fit.mean()));
   if (stratum.promised < 2 && members > 2 && time > kLeastShareForTwoSamples * known_ns_) return true;
-  const double variance =
-      stratum.fit.variance() * static_cast<double>(members * (members - stratum.promised)) / static_cast<double>(stratum.promised);
+  const double variance = stratum.fit.variance() * static_cast<double>(members * (members - stratum.promised)) /
+                          static_cast<double>(stratum.promised);
   return variance > kWantedStandardError * kWantedStandardError * known_ns_ * time;
 }
 
@@ -110,7 +110,8 @@ double LaunchSampler::stand_in_nanoseconds(size_t position, const std::vector<Ke
   const Segment& segment = strata_.segments[segment_at(position)];
   const Stratum& stratum = samples_[segment.stratum];
   if (stratum.fit.count() == 0) return 0;
-  const std::optional<KernelTiming>& like = results[strata_.segments[stratum.latest].first + position - segment.first].timing;
+  const std::optional<KernelTiming>& like =
+      results[strata_.segments[stratum.latest].first + position - segment.first].timing;
   return like ? like->nanoseconds : 0;
 }
 
@@ -120,21 +121,26 @@ void LaunchSampler::warm(Device& device, size_t position) {
   if (first_cold >= index || isolates_nodes_) return;
   size_t node = strata_.segments[index].first;
   double bytes = 0;
-  while (node > strata_.segments[first_cold].first && bytes < l2_bytes_) bytes += static_cast<double>(nodes_[--node].work.bytes);
+  while (node > strata_.segments[first_cold].first && bytes < l2_bytes_)
+    bytes += static_cast<double>(nodes_[--node].work.bytes);
   for (; node < strata_.segments[index].first; ++node) {
     const LaunchWork& work = nodes_[node].work;
     device.warm({work.read, work.written, work.bytes, node});
   }
 }
 
-double LaunchSampler::progress() const { return timed_size_ / std::max(1.0, timed_size_ + std::max(unseen_size_, 0.0)); }
+double LaunchSampler::progress() const {
+  return timed_size_ / std::max(1.0, timed_size_ + std::max(unseen_size_, 0.0));
+}
 
 std::vector<size_t> LaunchSampler::small_launches_ahead(size_t position, size_t most) const {
   std::vector<size_t> ahead;
   for (size_t node = position; node < std::min(nodes_.size(), position + most); ++node) {
     const size_t index = segment_at(node);
-    const bool is_likely = index < decided_ ? segments_[index].is_timed : is_wanted(strata_.segments[index]) || index < decided_ + kLongestLeadIn;
-    if (is_likely && workload_.nodes[node].kind == NodeKind::launch && nodes_[node].size() < kLargestSmallLaunch) ahead.push_back(node);
+    const bool is_likely = index < decided_ ? segments_[index].is_timed
+                                            : is_wanted(strata_.segments[index]) || index < decided_ + kLongestLeadIn;
+    if (is_likely && workload_.nodes[node].kind == NodeKind::launch && nodes_[node].size() < kLargestSmallLaunch)
+      ahead.push_back(node);
   }
   return ahead;
 }
@@ -160,7 +166,8 @@ double LaunchSampler::estimate(std::vector<KernelResult>& results) const {
     if (segments_[index].is_sample) by_size[all[index].stratum][all[index].size] = index;
     // From here on, a start counts from the end of the segments before.
     for (size_t position = all[index].first; position < all[index].end; ++position) {
-      if (std::optional<double>& start = results[position].start_ns) *start -= segments_[index].end_ns - segments_[index].added_ns;
+      if (std::optional<double>& start = results[position].start_ns)
+        *start -= segments_[index].end_ns - segments_[index].added_ns;
     }
   }
 
@@ -174,10 +181,12 @@ double LaunchSampler::estimate(std::vector<KernelResult>& results) const {
     added[index] = own.added_ns;
     if (own.is_sample || own.has_failed || (own.is_timed && stratum.fit.count() == 0)) continue;
     const std::map<double, size_t>& candidates = by_size[segment.stratum];
-    const auto nearest = std::ranges::min_element(candidates, {}, [&](const auto& each) { return std::fabs(each.first - segment.size); });
+    const auto nearest = std::ranges::min_element(
+        candidates, {}, [&](const auto& each) { return std::fabs(each.first - segment.size); });
     const size_t like = nearest != candidates.end() ? nearest->second : stratum.latest;
     const double like_ns = segments_[like].added_ns;
-    const double scale = stratum.fit.count() != 0 && like_ns > 0 ? std::max(0.0, stratum.fit.at(segment.size)) / like_ns : 1;
+    const double scale =
+        stratum.fit.count() != 0 && like_ns > 0 ? std::max(0.0, stratum.fit.at(segment.size)) / like_ns : 1;
     added[index] = scale * like_ns;
     estimated_ns += added[index];
     ++others[segment.stratum].first;

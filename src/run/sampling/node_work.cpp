@@ -38,7 +38,12 @@ NodeWork work_of_snapshot(const LaunchInput& input, LaunchGroups& groups, const 
     if (regions.back().content.size() == 0) regions = input.load_snapshot().regions;
     read(address, into);
   };
-  return {launch.header, groups.take(launch, memory, [] {}, share_of(gpu, launch.header.sms), options).lean.work, true};
+  return {launch.header,
+          groups
+              .take(
+                  launch, memory, [] {}, share_of(gpu, launch.header.sms), options)
+              .lean.work,
+          true};
 }
 
 }  // namespace
@@ -47,7 +52,9 @@ std::vector<NodeWork> work_of_nodes(const std::vector<LaunchInput>& launches, co
                                     const GpuConfig& gpu, const RunOptions& options, const TraceCache& cache) {
   const std::vector<Node>& nodes = workload.nodes;
   std::vector<NodeWork> all(nodes.size());
-  const auto is_at_hand = [&](const Node& node) { return node.kind != NodeKind::launch || launches[node.launch].is_lean(); };
+  const auto is_at_hand = [&](const Node& node) {
+    return node.kind != NodeKind::launch || launches[node.launch].is_lean();
+  };
   ThreadPool(options.threads).for_each(nodes.size(), [&](size_t position, int) {
     const Node& node = nodes[position];
     if (!is_at_hand(node)) return;
@@ -70,7 +77,8 @@ std::vector<NodeWork> work_of_nodes(const std::vector<LaunchInput>& launches, co
     progress(0);
     const LaunchInput& input = launches[nodes[position].launch];
     all[position] = unless_it_fails([&]() -> NodeWork {
-      if (input.is_snapshot()) return work_of_snapshot(input, groups, gpu, {.threads = options.threads, .progress = progress});
+      if (input.is_snapshot())
+        return work_of_snapshot(input, groups, gpu, {.threads = options.threads, .progress = progress});
       const std::unique_ptr<TraceFile> trace = cache.trace_of(input, gpu, options.threads, progress);
       return {trace->info().header, survey_trace(*trace, options.threads).work, true};
     });

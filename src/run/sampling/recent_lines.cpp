@@ -20,7 +20,8 @@ double RecentLines::add(const LaunchWork& work) {
 // Copies in the other partition take up to half of L2, so lines begin to leave well before it has all been filled.
 double RecentLines::warm_bytes(AddressRange range, double now) const {
   double warm = 0;
-  for (auto each = touches_.upper_bound(range.address); each != touches_.end() && each->second.start < range.end(); ++each) {
+  for (auto each = touches_.upper_bound(range.address); each != touches_.end() && each->second.start < range.end();
+       ++each) {
     const uint64_t common = std::min(each->first, range.end()) - std::max(each->second.start, range.address);
     warm += static_cast<double>(common) * std::clamp(2 * (1 - (now - each->second.time) / l2_bytes_), 0.0, 1.0);
   }

@@ -37,13 +37,14 @@ class NodeClasses {
   size_t of(const Node& node, const NodeWork& own) {
     if (!own.is_known) return count_++;
     const LaunchShape& shape = own.header.shape;
-    const uint64_t executor = node.kind == NodeKind::launch ? 0 : 1 + static_cast<int>(executor_of(node.transfers, gpu_));
-    std::vector<Leader>& leaders =
-        leaders_[{own.work.code, executor, shape.block.count(), shape.blocks_per_cluster(), shape.registers,
-                  shape.shared_bytes(), shape.shared_carveout_percent.value_or(UINT32_MAX), own.header.sms,
-                  own.header.host_memory.size()}];
+    const uint64_t executor =
+        node.kind == NodeKind::launch ? 0 : 1 + static_cast<int>(executor_of(node.transfers, gpu_));
+    std::vector<Leader>& leaders = leaders_[{
+        own.work.code, executor, shape.block.count(), shape.blocks_per_cluster(), shape.registers, shape.shared_bytes(),
+        shape.shared_carveout_percent.value_or(UINT32_MAX), own.header.sms, own.header.host_memory.size()}];
     const uint64_t sms = own.header.sms != 0 ? own.header.sms : *gpu_.chip.sms;
-    const Measures measures = {own.work.instructions, own.work.requests, own.work.bytes, divide_up(shape.grid.count(), sms)};
+    const Measures measures = {own.work.instructions, own.work.requests, own.work.bytes,
+                               divide_up(shape.grid.count(), sms)};
     const auto is_near = [](uint64_t a, uint64_t b) {
       return static_cast<double>(std::max(a, b)) <= kLargestRatioInClass * static_cast<double>(std::min(a, b));
     };
@@ -72,7 +73,8 @@ std::vector<Segment> segments_of(const Workload& workload, const std::vector<Nod
   if (!isolates_nodes) starts = segment_starts(workload);
   std::vector<Segment> segments;
   for (size_t index = 0; index + 1 < starts.size(); ++index) {
-    Segment& segment = segments.emplace_back(Segment{.first = starts[index], .end = starts[index + 1], .lead_in = index});
+    Segment& segment =
+        segments.emplace_back(Segment{.first = starts[index], .end = starts[index + 1], .lead_in = index});
     for (size_t position = segment.first; position < segment.end; ++position) {
       segment.size += nodes[position].size();
       segment.bytes += nodes[position].work.bytes;
@@ -135,7 +137,8 @@ Strata stratify(const Workload& workload, const std::vector<NodeWork>& nodes, co
       if (rules.isolates_nodes) continue;
       content.insert(content.end(), {static_cast<uint64_t>(paths[position].route), node.after.size()});
       for (const Edge& edge : node.after)
-        content.insert(content.end(), {edge.from >= segment.first ? position - edge.from : 0, static_cast<uint64_t>(edge.kind)});
+        content.insert(content.end(),
+                       {edge.from >= segment.first ? position - edge.from : 0, static_cast<uint64_t>(edge.kind)});
     }
     const uint64_t own_class = segment_classes.of(std::move(content));
     const auto bytes = static_cast<double>(segment.bytes);

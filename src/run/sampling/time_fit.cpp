@@ -35,7 +35,8 @@ double TimeFit::variance() const {
 double TimeFit::variance_of_sum(size_t members, double sizes) const {
   const auto others = static_cast<double>(members);
   const double lever = sizes - others * mean_size_;
-  return variance() * (others + others * others / static_cast<double>(count_) + (has_slope() ? lever * lever / size_squares_ : 0));
+  return variance() *
+         (others + others * others / static_cast<double>(count_) + (has_slope() ? lever * lever / size_squares_ : 0));
 }
 
 }  // namespace warpglass
