@@ -90,6 +90,12 @@ class Kernel(Node):
         name = plain_name(self.name) if self.full_name != self.name else self.name
         return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
 
+    @property
+    def why_no_detail(self) -> str:
+        if "reused_from" in self.document:
+            return f"This launch is estimated. See launch {self.document['reused_from']}, or simulate with --no-reuse."
+        return "Simulate with --detail to see this."
+
     def count(self, counter: str) -> float:
         return self.counters.get(counter, 0.0)
 
@@ -117,6 +123,7 @@ class Total:
 
     def __init__(self, document: Document, failures: int = 0, is_partial: bool = False) -> None:
         self.nanoseconds = finite(document.get("time_ns", 0))
+        self.interval_ns = [finite(end) for end in document.get("time_interval_ns", [])]  # of a sampled run
         self.kernels = int(document.get("kernels", 0))
         self.kernel_nanoseconds = float(document.get("kernel_time_ns", 0))
         self.transfers = int(document.get("transfers", 0))

@@ -25,6 +25,7 @@ LaunchWork read_launch_work(const JsonFields& fields);
 struct SteeringMemory {
   Address address = 0;
   std::shared_ptr<const Buffer> content;
+  bool is_of_large_array = false;
 
   AddressRange range() const { return {address, content->size()}; }
 };

@@ -58,6 +58,32 @@ LeanLaunch completed(LeanLaunch lean, const Snapshot& launch) {
   return lean;
 }
 
+uint64_t bytes_of(const std::vector<SteeringMemory>& memory) {
+  uint64_t bytes = 0;
+  for (const SteeringMemory& piece : memory) bytes += piece.content->size();
+  return bytes;
+}
+
+uint64_t large_bytes_of(std::vector<SteeringMemory> memory) {
+  std::erase_if(memory, [](const SteeringMemory& piece) { return !piece.is_of_large_array; });
+  return bytes_of(memory);
+}
+
+// Each large array becomes its own beginning, over and over, which costs nothing to store.
+std::vector<SteeringMemory> with_stand_ins(const std::vector<SteeringMemory>& own, const SteeringArguments& arguments) {
+  std::vector<SteeringMemory> memory = own;
+  std::map<Address, std::string_view> tiles;
+  for (SteeringMemory& piece : memory) {
+    if (!piece.is_of_large_array) continue;
+    const Address array = arguments.array_of(piece.address).value_or(piece.address);
+    const std::string_view tile = tiles.try_emplace(array, piece.content->view().substr(0, kTileBytes)).first->second;
+    auto tiled = std::make_shared<Buffer>(piece.content->size());
+    for (size_t at = 0; at < tiled->size();) at += tile.copy(tiled->data() + at, tiled->size() - at);
+    piece.content = std::move(tiled);
+  }
+  return memory;
+}
+
 // Whether the launch, with the memory that it has, comes to the work that it names.
 bool does_the_work(const LeanLaunch& lean, const GpuConfig& gpu, EmulationOptions options) {
   Snapshot launch = lean.launch;
@@ -83,9 +109,9 @@ std::optional<LeanLaunch> LaunchGroups::imitate(const Group& group, const Snapsh
   for (std::vector<AddressRange>* const runs : {&lean.work.read, &lean.work.written})
     std::ranges::transform(*runs, runs->begin(), relocate);
   for (const SteeringMemory& piece : group.memory) {
-    const SteeringMemory& moved =
-        lean.memory.emplace_back(SteeringMemory{relocate(piece.range()).address, piece.content});
-    if (piece.content->size() > limits_.small_bytes) {
+    SteeringMemory& moved = lean.memory.emplace_back(piece);
+    moved.address = relocate(piece.range()).address;
+    if (piece.is_of_large_array) {
       lean.origin = LeanOrigin::approximated;
     } else if (const auto own = read_range(memory, moved.range()); !own || own->view() != piece.content->view()) {
       return std::nullopt;
@@ -102,40 +128,52 @@ bool LaunchGroups::needs_no_emulation(const Group& group, const LeanLaunch& imit
   if (!group.relocates || group.varies) return false;
   if (imitation.origin == LeanOrigin::repeated) return true;
   const bool is_checked_again = std::has_single_bit(group.launches) && std::countr_zero(group.launches) % 3 == 1;
-  return group.sample->lean_cost > limits_.lean_cost && !is_checked_again;
-}
-
-uint64_t LaunchGroups::large_bytes_of(const std::vector<SteeringMemory>& memory) const {
-  uint64_t bytes = 0;
-  for (const SteeringMemory& piece : memory)
-    bytes += piece.content->size() > limits_.small_bytes ? piece.content->size() : 0;
-  return bytes;
+  return group.sample->lean_cost > limits_.lean_cost && is_beyond_budget(imitation.memory) && !is_checked_again;
 }
 
 bool LaunchGroups::is_beyond_budget(const std::vector<SteeringMemory>& memory) const {
   return large_bytes_of(memory) != 0 && large_bytes_ + large_bytes_of(memory) > limits_.large_bytes;
 }
 
-// Each large array becomes its own beginning, over and over, which costs nothing to store.
-std::vector<SteeringMemory> LaunchGroups::with_stand_ins(std::vector<SteeringMemory> memory) const {
-  for (SteeringMemory& piece : memory) {
-    if (piece.content->size() <= limits_.small_bytes) continue;
-    const std::string_view tile = piece.content->view().substr(0, kTileBytes);
-    auto tiled = std::make_shared<Buffer>(piece.content->size());
-    for (size_t at = 0; at < tiled->size();) at += tile.copy(tiled->data() + at, tiled->size() - at);
-    piece.content = std::move(tiled);
+// An array may be read in many pieces, as the heads of a cache are.
+std::vector<SteeringMemory> LaunchGroups::own_memory(const LeanEmulation& emulation,
+                                                     const emu::LazyMemory& memory) const {
+  const auto array_of = [&](const AddressRange& range) {
+    return emulation.arguments.array_of(range.address).value_or(range.address);
+  };
+  std::map<Address, uint64_t> array_bytes;
+  for (const AddressRange& range : emulation.steering_memory) array_bytes[array_of(range)] += range.bytes;
+  std::vector<SteeringMemory> pieces;
+  for (const AddressRange& range : emulation.steering_memory) {
+    pieces.push_back({range.address, std::make_shared<Buffer>(read_range(memory, range).value()),
+                      array_bytes[array_of(range)] > limits_.small_bytes});
   }
-  return memory;
+  return pieces;
+}
+
+// The next launch of a group that is forgotten is emulated again.
+void LaunchGroups::forget_beyond_limit() {
+  std::map<uint64_t, uint64_t, std::greater<>> held_by_turn;
+  for (const auto& [key, groups] : by_kernel_) {
+    for (const Group& group : groups) held_by_turn[group.last_turn] = bytes_of(group.memory);
+  }
+  held_bytes_ = 0;
+  auto first_forgotten = held_by_turn.begin();
+  while (first_forgotten != held_by_turn.end() && held_bytes_ < limits_.held_bytes / 2)
+    held_bytes_ += (first_forgotten++)->second;
+  if (first_forgotten == held_by_turn.end()) return;
+  for (auto& [key, groups] : by_kernel_)
+    groups.remove_if(
+        [&](const Group& group) { return group.last_turn <= first_forgotten->first && !group.memory.empty(); });
 }
 
 void LaunchGroups::save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory,
                                const GpuConfig& gpu, const EmulationOptions& options) {
-  std::vector<SteeringMemory> own;
-  for (const AddressRange& range : group.sample->steering_memory)
-    own.push_back({range.address, std::make_shared<Buffer>(read_range(memory, range).value())});
+  std::vector<SteeringMemory> own = own_memory(*group.sample, memory);
+  held_bytes_ += bytes_of(own);
   group.has_stand_ins = false;
   if (is_beyond_budget(own)) {
-    group.memory = with_stand_ins(own);
+    group.memory = with_stand_ins(own, group.sample->arguments);
     group.has_stand_ins =
         does_the_work(completed({.memory = group.memory, .work = group.sample->work}, launch), gpu, options);
   }
@@ -147,6 +185,8 @@ void LaunchGroups::save_memory(Group& group, const Snapshot& launch, const emu::
 LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMemory& memory,
                                        const std::function<void()>& catch_up, const GpuConfig& gpu,
                                        const EmulationOptions& options) {
+  if (held_bytes_ > limits_.held_bytes) forget_beyond_limit();
+  ++turns_;
   std::list<Group>& groups = by_kernel_[kernel_key(launch)];
   const auto group =
       std::ranges::find_if(groups, [&](const Group& each) { return each.sample->arguments.match(launch.parameters); });
@@ -156,6 +196,7 @@ LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMe
   if (!is_new) {
     groups.splice(groups.begin(), groups, group);
     ++group->launches;
+    group->last_turn = turns_;
     imitation = imitate(*group, launch, memory);
     if (imitation && needs_no_emulation(*group, *imitation))
       return {completed(std::move(*imitation), launch), group->sample};
@@ -170,6 +211,7 @@ LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMe
   }
   Group updated = is_new ? Group() : *group;
   updated.sample = emulation;
+  updated.last_turn = turns_;
   save_memory(updated, launch, memory, gpu, options);
   if (is_new) groups.emplace_front();
   if (groups.size() > kMostGroupsOfKernel) groups.pop_back();

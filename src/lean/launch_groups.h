@@ -16,6 +16,7 @@ class LaunchGroups {
     uint64_t small_bytes = 256 << 10;  // an array up to this size may hold indices or lengths, and is always compared
     uint64_t large_bytes = 64 << 20;   // of larger arrays in all; beyond it, stand-ins that give the same work will do
     uint64_t lean_cost = 100'000'000;  // beyond this, a launch that large arrays steer is emulated only now and then
+    uint64_t held_bytes = 512 << 20;   // of all groups' memory, kept to compare with
   };
 
   struct Taken {
@@ -38,6 +39,7 @@ class LaunchGroups {
     std::vector<SteeringMemory> memory;  // the sample's
     bool has_stand_ins = false;
     uint64_t launches = 1;
+    uint64_t last_turn = 0;
     // A second emulation has loaded just what the first, relocated, foretold.
     bool relocates = false;
     bool varies = false;  // large arrays have changed its work, or its memory was not where it was foretold
@@ -45,15 +47,17 @@ class LaunchGroups {
 
   std::optional<LeanLaunch> imitate(const Group& group, const Snapshot& launch, const emu::LazyMemory& memory) const;
   bool needs_no_emulation(const Group& group, const LeanLaunch& imitation) const;
-  uint64_t large_bytes_of(const std::vector<SteeringMemory>& memory) const;
   bool is_beyond_budget(const std::vector<SteeringMemory>& memory) const;
-  std::vector<SteeringMemory> with_stand_ins(std::vector<SteeringMemory> memory) const;
+  std::vector<SteeringMemory> own_memory(const LeanEmulation& emulation, const emu::LazyMemory& memory) const;
+  void forget_beyond_limit();
   void save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
                    const EmulationOptions& options);
 
   Limits limits_;
   std::unordered_map<uint64_t, std::list<Group>> by_kernel_;  // each with the latest first
   uint64_t large_bytes_ = 0;
+  uint64_t held_bytes_ = 0;  // at most
+  uint64_t turns_ = 0;
 };
 
 }  // namespace warpglass

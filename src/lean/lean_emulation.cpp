@@ -86,6 +86,7 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
   const SteeringArguments all_arguments(launch.parameters, std::vector<bool>(count, true), memory);
   TraceSurvey survey = survey_trace(trace, options.threads, all_arguments.cuts());
   LeanEmulation result = {{launch.parameters, steering_bytes(count, program, survey, is_computed), memory}};
+  result.arguments.find_bounds(survey.touched);
   result.steering_memory = cut_at(loaded, result.arguments.cuts());
   result.blocks_are_independent = survey.blocks_are_independent;
   result.exact_cost = survey.work.requests;

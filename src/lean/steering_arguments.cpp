@@ -31,6 +31,16 @@ SteeringArguments::SteeringArguments(std::string parameters, std::vector<bool> s
   }
 }
 
+void SteeringArguments::find_bounds(const std::vector<AddressRange>& touched) {
+  for (size_t index = 1; index < pointers_.size(); ++index) {
+    Pointer& pointer = pointers_[index];
+    if (pointer.value >= pointers_[index - 1].allocation_end) continue;
+    const auto run = std::ranges::lower_bound(touched, pointer.value, {}, &AddressRange::end);
+    pointer.may_be_bound =
+        run == touched.end() || run->address < pointer.value || array_of(run->address) != pointer.value;
+  }
+}
+
 bool SteeringArguments::match(const std::string& other) const {
   if (other.size() != parameters_.size() ||
       std::ranges::any_of(scalar_bytes_, [&](uint32_t offset) { return other[offset] != parameters_[offset]; }))
@@ -38,6 +48,10 @@ bool SteeringArguments::match(const std::string& other) const {
   for (const Pointer& pointer : pointers_) {
     const Address value = word_at(other, pointer.offset);
     if (value == 0 || (value - pointer.value) % kLineBytes != 0) return false;
+    if (pointer.may_be_bound) {
+      const Pointer& before = *std::prev(&pointer);
+      if (value - word_at(other, before.offset) != pointer.value - before.value) return false;
+    }
     for (const Pointer& earlier : std::span(pointers_.data(), &pointer)) {
       if ((earlier.value == pointer.value) != (word_at(other, earlier.offset) == value)) return false;
     }
@@ -45,12 +59,22 @@ bool SteeringArguments::match(const std::string& other) const {
   return true;
 }
 
-// Memory that follows no pointer in its allocation was reached in another way, and so stays where it is.
-AddressRange SteeringArguments::relocate(AddressRange range, const std::string& other) const {
-  const auto next = std::ranges::upper_bound(pointers_, range.address, {},
+// Memory that follows no pointer in its allocation was reached in another way.
+const SteeringArguments::Pointer* SteeringArguments::pointer_to(Address address) const {
+  const auto next = std::ranges::upper_bound(pointers_, address, {},
                                              [](const Pointer& pointer) { return line_start(pointer.value); });
-  if (next == pointers_.begin() || range.address >= std::prev(next)->allocation_end) return range;
-  return {range.address + word_at(other, std::prev(next)->offset) - std::prev(next)->value, range.bytes};
+  return next != pointers_.begin() && address < std::prev(next)->allocation_end ? &*std::prev(next) : nullptr;
+}
+
+AddressRange SteeringArguments::relocate(AddressRange range, const std::string& other) const {
+  if (const Pointer* const pointer = pointer_to(range.address))
+    range.address += word_at(other, pointer->offset) - pointer->value;
+  return range;
+}
+
+std::optional<Address> SteeringArguments::array_of(Address address) const {
+  const Pointer* const pointer = pointer_to(address);
+  return pointer != nullptr ? std::optional(pointer->value) : std::nullopt;
 }
 
 std::vector<Address> SteeringArguments::cuts() const {

@@ -183,6 +183,7 @@ TraceSurvey survey_trace(const TraceFile& trace, int threads, std::span<const Ad
   survey.work.read = largest_runs(touched, cuts);
   survey.work.written = largest_runs(written, cuts);
   touched.add(written);
+  survey.touched = touched.runs();
   survey.work.bytes = touched.bytes();
   survey.blocks_are_independent = !info.residency && !has_atomics && stored_bytes <= written.bytes();
   return survey;

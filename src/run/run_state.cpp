@@ -52,6 +52,7 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
   // A watcher may stop the run at any node, and is to see them all.
   if (options.reuse && !options.simulation.watch && !workload.nodes.empty())
     sampler.emplace(workload, work_of_nodes(launches, workload, gpu, options, cache_), gpu, rules);
+  if (const std::optional<std::string> obstacle = sampler ? sampler->obstacle() : std::nullopt) warn(*obstacle);
 }
 
 // A launch that fails here fails again in its turn, and is reported then.

@@ -88,6 +88,22 @@ TEST_F(Grouping, ASteeringScalarAnAlignmentOrAnAliasMakesAnotherGroup) {
   EXPECT_TRUE(take(kScale, {.output = kArrays}).was_emulated);
 }
 
+TEST_F(Grouping, APointerThatEndsAnArrayCountsByItsDistance) {
+  constexpr const char* kFill =
+      "IADD3 R2, R2, 0x80, RZ\nISETP.LT.U32.AND P0, PT, R2, R4, PT\n@P0 STG.E [R2.64], RZ\n@P0 BRA 0x90\nEXIT";
+  take(kFill, {.input = array(1), .output = array(1) + 1024});
+  EXPECT_FALSE(take(kFill, {.input = array(2), .output = array(2) + 1024}).was_emulated);
+  EXPECT_TRUE(take(kFill, {.input = array(2), .output = array(2) + 4096}).was_emulated);
+}
+
+TEST_F(Grouping, TheMemoryOfOldGroupsIsLetGo) {
+  groups = LaunchGroups({.held_bytes = 1024});
+  const std::weak_ptr<const Buffer> first = take(kRagged, {}).lean.memory.at(0).content;
+  EXPECT_FALSE(first.expired());
+  for (uint32_t limit = 33; limit < 50; ++limit) take(kRagged, {.limit = limit});
+  EXPECT_TRUE(first.expired());
+}
+
 TEST_F(Grouping, SmallArraysThatSteerAreComparedForEveryLaunch) {
   const auto take_lengths = [&](uint64_t number) { return take(kRagged, {.input = array(number), .limit = 3}); };
   const LaunchGroups::Taken first = take_lengths(0);
@@ -119,7 +135,7 @@ TEST_F(Grouping, LargeArraysAreSavedWithinTheBudgetAndThenOnlyIfTheyChangeTheWor
 }
 
 TEST_F(Grouping, CostlyLaunchesAreEmulatedNowAndThenUntilTheyDiffer) {
-  groups = LaunchGroups({.small_bytes = 1024, .lean_cost = 0});
+  groups = LaunchGroups({.small_bytes = 1024, .large_bytes = 0, .lean_cost = 0});
   std::vector<int> emulated;
   for (int turn = 1; turn <= 18; ++turn) {
     if (take_large(turn % 4, turn < 16 ? 1 : 2).was_emulated) emulated.push_back(turn);

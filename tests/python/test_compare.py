@@ -19,6 +19,12 @@ def section(text, title):
     return [line.split() for line in text[text.index(title) :].split("\n\n")[0].splitlines()[2:]]
 
 
+def test_a_sampled_total_has_its_interval_beside_it(warpglass, tmp_path):
+    a = results(tmp_path / "a.json", ("k", 8000, {}), total={"time_ns": 8000, "time_interval_ns": [7900, 8100]})
+    b = results(tmp_path / "b.json", ("k", 8000, {}), total={"time_ns": 8000})
+    assert "A is sampled: 7.90 to 8.10 us" in warpglass("compare", a, b).stdout
+
+
 def test_gives_speed_ups_their_geometric_mean_and_what_moved(warpglass, tmp_path):
     before, after = {"big": 90000, "tiny": 1, "same": 5}, {"big": 45000, "tiny": 9, "same": 5}
     a = results(tmp_path / "a.json", ("k", 8000, before), ("old", 5, {}), ("k", 1000, {}), parameters={"l2.size": "50"})

@@ -7,6 +7,7 @@ import time
 
 import pytest
 from studies import (
+    CAPTURE,
     HOSTILE,
     LAUNCHES,
     OPERATOR,
@@ -117,6 +118,13 @@ def test_totals_are_those_of_sim_in_the_studys_launch_mode(warpglass, sweep, tmp
     second = table(tmp_path / "s.sweep/results.csv")[1]
     assert (second["stream"], second["operator"]) == ("8", OPERATOR) and float(second["start_ns"]) > 0
     assert "the settings changed for 2" in sweep("inputs: [c, copies]\nlaunch_mode: stream").stderr
+
+
+@pytest.mark.parametrize(("setting", "is_sampled"), [("", True), ("reuse: false", False)])
+def test_a_lean_capture_is_sampled_unless_the_study_says_otherwise(sweep, tmp_path, setting, is_sampled):
+    sweep(f"inputs: [{CAPTURE.with_name('capture-3')}]\n{setting}")
+    (results,) = (tmp_path / "s.sweep").rglob("results.json")
+    assert ("time_interval_ns" in json.loads(results.read_text())["total"]) == is_sampled
 
 
 def test_without_gpus_each_input_runs_on_the_gpu_that_sim_would_take(warpglass, sweep, tmp_path):

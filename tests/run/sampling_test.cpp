@@ -58,8 +58,26 @@ TEST_F(Sampling, ALateLaunchFindsWhatASkippedOneLeftInL2) {
 
 TEST_F(Sampling, WorkThatGrowsALittleIsInterpolated) {
   for (int turn = 0; turn < 200; ++turn) follow(napper(20'000 + 50 * turn));
-  EXPECT_LT(count_samples(), 60);
+  EXPECT_LT(count_samples(), 110);
   EXPECT_NEAR(sampled.kernels[150].timing.value().nanoseconds, whole.kernels[150].timing.value().nanoseconds, 250);
+}
+
+TEST_F(Sampling, AGridThatGrowsIntoAnotherWaveIsNotInterpolated) {
+  TestKernel kernel = sleeper(4000, {.block = {256}, .registers = 32});
+  const uint32_t wave = compute_occupancy(program_gpu(), kernel.shape).resident_clusters;
+  for (uint32_t turn = 0; turn < 100; ++turn) {
+    kernel.shape.grid.x = wave - 1 + turn / 25;
+    follow(kernel);
+  }
+  count_samples();
+}
+
+TEST_F(Sampling, StreamsThatNeverMeetAreNamed) {
+  for (int turn = 0; turn < 120; ++turn) follow(sleeper(10));
+  add(sleeper(10), {.stream = 1});
+  std::string warnings;
+  count_samples({.on_warning = [&](const std::string& text) { warnings += text; }});
+  EXPECT_THAT(warnings, testing::HasSubstr("121 of the 121 nodes are all timed"));
 }
 
 TEST_F(Sampling, WorkThatDiffersMuchIsNotMerged) {

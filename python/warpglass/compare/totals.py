@@ -34,6 +34,8 @@ def _remark(runs: tuple[Run, Run]) -> str:
     for side, run in zip("AB", runs, strict=True):
         if not run.total.is_complete:
             remarks.append(f"{side} is {total_mark(run.total)}")
+        if (interval := run.total.interval_ns) and interval[0] < interval[-1]:
+            remarks.append(f"{side} is sampled: {interval[0] / 1e3:,.2f} to {interval[-1] / 1e3:,.2f} us")
         if run.is_back_to_back and not all(each.is_back_to_back for each in runs):
             remarks.append(f"{side} has only launches, back to back")
     return "; ".join(remarks)

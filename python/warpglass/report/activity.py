@@ -30,7 +30,7 @@ def _merged(values: list[float]) -> list[float]:
 
 def activity(kernel: Kernel) -> Html:
     if "samples" not in kernel.document:
-        return note("Simulate with --detail to see this.")
+        return note(kernel.why_no_detail)
     series = kernel.document["samples"]["counters"]
     cycles = _merged(series["gpc__cycles_elapsed.max"])
     edges = [round(_LEFT + (_WIDTH - _LEFT) * ratio(end, sum(cycles))) for end in itertools.accumulate(cycles)]

@@ -99,7 +99,7 @@ def _by_source(lines: list[Line], total: int) -> Html:
 
 def listing(kernel: Kernel, most_rows: int) -> Html:
     if not instruction_count(kernel):
-        return note("Simulate with --detail to see this.")
+        return note(kernel.why_no_detail)
     lines = _instructions(kernel)
     total = sum(line.stall_cycles for line in lines)
     kept = _hottest(lines, most_rows)

@@ -32,6 +32,7 @@ def _sim_options(study: Study, launch: Launch) -> list[str]:
     kernels = str(launch[0]) if launch else study.kernels
     words = ["sim", "--gpu", "./gpu.yaml", "--json", RESULTS]
     words += [f"--kernels={kernels}"] * bool(kernels) + ["--cold"] * study.cold + ["--detail"] * study.detail
+    words += [] if study.reuse is None else ["--reuse" if study.reuse else "--no-reuse"]
     return words + [f"--launch-mode={study.launch_mode}"] * bool(study.launch_mode)
 
 

@@ -35,6 +35,7 @@ class Study:
     slurm: dict[str, str] = field(default_factory=dict)
     source: Path | None = None
     launch_mode: str = ""
+    reuse: bool | None = None  # None leaves it to the input
     gpu_by_input: dict[str, str] = field(default_factory=dict)  # where the user named no GPU
 
     @property

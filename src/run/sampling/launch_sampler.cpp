@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "model/device.h"
 
 namespace warpglass {
@@ -17,6 +18,8 @@ constexpr double kLeastShareForTwoSamples = 0.002;
 
 // In the units of NodeWork::size(). Below it, most of a launch's emulation is set-up, which one thread does.
 constexpr double kLargestSmallLaunch = 6'000'000;
+
+constexpr size_t kLeastNodesInObstacle = 100;
 
 double sum_of(size_t count, double each) { return static_cast<double>(count) * each; }
 
@@ -35,6 +38,17 @@ LaunchSampler::LaunchSampler(const Workload& workload, std::vector<NodeWork> nod
   for (const Segment& segment : strata_.segments) unseen_size_ += seen[segment.stratum]++ < 2 ? segment.size : 0;
 }
 
+std::optional<std::string> LaunchSampler::obstacle() const {
+  const Segment& longest =
+      *std::ranges::max_element(strata_.segments, {}, [](const Segment& each) { return each.end - each.first; });
+  const size_t length = longest.end - longest.first;
+  if (length < kLeastNodesInObstacle || 2 * length <= nodes_.size()) return std::nullopt;
+  return fmt::format(
+      "{} of the {} nodes are all timed, since their streams do not meet in between; to sample them, leave out the "
+      "side streams' work with --kernels",
+      with_commas(length), with_commas(nodes_.size()));
+}
+
 size_t LaunchSampler::segment_at(size_t position) const {
   return std::ranges::upper_bound(strata_.segments, position, {}, &Segment::end) - strata_.segments.begin();
 }
@@ -48,7 +62,7 @@ bool LaunchSampler::is_timed(size_t position) {
 // Each stratum may add to the total's variance in proportion to its share of the time.
 bool LaunchSampler::is_wanted(const Segment& segment) const {
   const Stratum& stratum = samples_[segment.stratum];
-  if (segment.is_extreme || stratum.promised == 0) return true;
+  if (segment.must_be_sample || stratum.promised == 0) return true;
   if (stratum.fit.count() == 0) return stratum.promised < 2;
   const size_t members = strata_.members[segment.stratum];
   const double time = std::fabs(sum_of(members, stratum.fit.mean()));
@@ -77,12 +91,16 @@ void LaunchSampler::time_next() {
 }
 
 void LaunchSampler::record(size_t position, double end_ns, bool has_failed) {
-  Progress& own = segments_[segment_at(position)];
+  const size_t index = segment_at(position);
+  Progress& own = segments_[index];
+  if (own.is_timed) timed_size_ += nodes_[position].size();
+  if (own.is_sample && samples_[strata_.segments[index].stratum].fit.count() < 2)
+    unseen_size_ -= nodes_[position].size();
   ++own.ended_nodes;
   own.end_ns = std::max(own.end_ns, end_ns);
   own.has_failed |= has_failed;
-  const auto has_ended = [&](size_t index) {
-    return segments_[index].ended_nodes == strata_.segments[index].end - strata_.segments[index].first;
+  const auto has_ended = [&](size_t each) {
+    return segments_[each].ended_nodes == strata_.segments[each].end - strata_.segments[each].first;
   };
   while (closed_ < decided_ && has_ended(closed_)) close_next();
 }
@@ -96,8 +114,6 @@ void LaunchSampler::close_next() {
   own.added_ns = own.end_ns - before;
   if (!own.is_timed) return;
   Stratum& stratum = samples_[segment.stratum];
-  timed_size_ += segment.size;
-  if (own.is_sample && stratum.fit.count() < 2) unseen_size_ -= segment.size;
   if (own.is_sample || stratum.fit.count() == 0) stratum.latest = index;
   if (own.has_failed && std::exchange(own.is_sample, false)) --stratum.promised;
   if (!own.is_sample) return;

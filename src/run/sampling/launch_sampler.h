@@ -14,6 +14,9 @@ class LaunchSampler {
  public:
   LaunchSampler(const Workload& workload, std::vector<NodeWork> nodes, const GpuConfig& gpu, const RunRules& rules);
 
+  // Why little can be saved, if so.
+  std::optional<std::string> obstacle() const;
+
   bool is_timed(size_t position);
   // How long a node that is not timed should keep its successors waiting.
   double stand_in_nanoseconds(size_t position, const std::vector<KernelResult>& results) const;

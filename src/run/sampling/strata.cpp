@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "gpu/occupancy.h"
 #include "model/frontend/routes.h"
 #include "run/sampling/recent_lines.h"
 #include "workload/segments.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr double kLargestRatioInClass = 1.25;
 constexpr double kLargestRatioOfEqualSizes = 1.01;
+constexpr double kRatioBetweenSamples = 1.05;
 constexpr double kWarmthSteps = 4;
 constexpr double kFreeLeadIn = 500'000;  // in the units of NodeWork::size()
 
@@ -44,7 +46,7 @@ class NodeClasses {
         shape.shared_carveout_percent.value_or(UINT32_MAX), own.header.sms, own.header.host_memory.size()}];
     const uint64_t sms = own.header.sms != 0 ? own.header.sms : *gpu_.chip.sms;
     const Measures measures = {own.work.instructions, own.work.requests, own.work.bytes,
-                               divide_up(shape.grid.count(), sms)};
+                               divide_up(shape.grid.count(), sms), waves_of(own.header)};
     const auto is_near = [](uint64_t a, uint64_t b) {
       return static_cast<double>(std::max(a, b)) <= kLargestRatioInClass * static_cast<double>(std::min(a, b));
     };
@@ -55,12 +57,22 @@ class NodeClasses {
   }
 
  private:
-  using Measures = std::array<uint64_t, 4>;
+  using Measures = std::array<uint64_t, 5>;
 
   struct Leader {
     Measures measures;
     size_t number;
   };
+
+  // 0 for a launch that does not fit, which fails when it is timed.
+  uint64_t waves_of(const LaunchHeader& header) const {
+    return unless_it_fails([&]() -> uint64_t {
+      if (header.kernel.empty()) return 0;
+      const Occupancy occupancy = header.sms == 0 ? compute_occupancy(gpu_, header.shape)
+                                                  : compute_occupancy(share_of(gpu_, header.sms), header.shape);
+      return divide_up<uint64_t>(header.shape.clusters(), occupancy.resident_clusters);
+    });
+  }
 
   const GpuConfig& gpu_;
   std::map<Key, std::vector<Leader>> leaders_;
@@ -83,15 +95,18 @@ std::vector<Segment> segments_of(const Workload& workload, const std::vector<Nod
   return segments;
 }
 
-void mark_extremes(Strata& strata) {
-  std::vector<std::pair<Segment*, Segment*>> extremes(strata.members.size());
-  for (Segment& segment : strata.segments) {
-    auto& [least, most] = extremes[segment.stratum];
-    if (least == nullptr || segment.size < least->size) least = &segment;
-    if (most == nullptr || segment.size > most->size) most = &segment;
+// Time may rise in steps, which a line through the two ends would hide.
+void span_sizes(Strata& strata) {
+  std::vector<std::map<double, Segment*>> by_size(strata.members.size());
+  for (Segment& segment : strata.segments) by_size[segment.stratum].try_emplace(segment.size, &segment);
+  for (const std::map<double, Segment*>& sizes : by_size) {
+    if (sizes.rbegin()->first <= kLargestRatioOfEqualSizes * sizes.begin()->first) continue;
+    double next = 0;
+    for (const auto& [size, segment] : sizes) {
+      segment->must_be_sample = size >= next || size == sizes.rbegin()->first;
+      if (segment->must_be_sample) next = kRatioBetweenSamples * size;
+    }
   }
-  for (const auto& [least, most] : extremes)
-    least->is_extreme = most->is_extreme = most->size > kLargestRatioOfEqualSizes * least->size;
 }
 
 // A lead-in may cost as much as the members that the sample stands for, and need not do more than fill L2. A dependent
@@ -150,7 +165,7 @@ Strata stratify(const Workload& workload, const std::vector<NodeWork>& nodes, co
     strata.members.resize(numbers.count());
     ++strata.members[segment.stratum];
   }
-  mark_extremes(strata);
+  span_sizes(strata);
   if (!rules.flushes_l2) choose_lead_ins(strata, workload, l2_bytes);
   return strata;
 }

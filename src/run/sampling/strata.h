@@ -15,7 +15,7 @@ struct Segment {
   uint64_t bytes = 0;
   // For its time to count, the segments from this one on must be timed too, and so leave the caches as they would be.
   size_t lead_in = 0;
-  bool is_extreme = false;  // the smallest or the largest of a stratum whose sizes differ
+  bool must_be_sample = false;  // so that the samples span the sizes of a stratum in which those differ
 };
 
 struct Strata {
