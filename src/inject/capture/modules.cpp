@@ -71,7 +71,8 @@ std::vector<std::string> Modules::likely_code(size_t most) {
   }
   std::vector<std::string> codes;
   const std::lock_guard lock(mutex_);
-  for (const auto& [number, name] : latest_first) {
+  for (const auto& launch : latest_first) {
+    const std::string& name = launch.second;
     if (codes.size() == most) break;
     guessed_.insert(name);
     const auto module = std::find_if(modules_.rbegin(), modules_.rend(),
