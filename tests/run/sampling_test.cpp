@@ -95,6 +95,7 @@ TEST_F(Sampling, DependentLaunchesKeepTheirOverlap) {
   for (int turn = 0; turn < 100; ++turn)
     follow({.code = "PREEXIT\n" + sleeper(2000).code + "\nACQBULK"}, EdgeKind::programmatic);
   count_samples();
+  EXPECT_TRUE(std::ranges::is_sorted(sampled.kernels, {}, &KernelResult::start_ns));
 }
 
 TEST_F(Sampling, BranchesAreSampledTogether) {

@@ -13,13 +13,22 @@ constexpr double kWantedStandardError = 0.0025;  // of the total
 constexpr double kStandardErrorsInInterval = 3;
 // Samples are the earliest members, and some follow a warm-up that is only approximate.
 constexpr double kAllowanceForBias = 0.003;
-// A second sample shows whether members vary, which matters unless they are this small a share of the total.
-constexpr double kLeastShareForTwoSamples = 0.002;
-
 // In the units of NodeWork::size(). Below it, most of a launch's emulation is set-up, which one thread does.
 constexpr double kLargestSmallLaunch = 6'000'000;
 
 constexpr size_t kLeastNodesInObstacle = 100;
+
+void scale_time(KernelTiming& timing, double scale) {
+  timing.nanoseconds *= scale;
+  timing.cycles = std::llround(scale * static_cast<double>(timing.cycles));
+}
+
+void start_no_sooner(KernelResult& result, double earliest) {
+  const double too_soon = std::min(earliest - result.start_ns.value(), result.timing.value().nanoseconds);
+  if (too_soon <= 0) return;
+  *result.start_ns += too_soon;
+  scale_time(*result.timing, 1 - too_soon / result.timing->nanoseconds);
+}
 
 double sum_of(size_t count, double each) { return static_cast<double>(count) * each; }
 
@@ -63,10 +72,9 @@ bool LaunchSampler::is_timed(size_t position) {
 bool LaunchSampler::is_wanted(const Segment& segment) const {
   const Stratum& stratum = samples_[segment.stratum];
   if (segment.must_be_sample || stratum.promised == 0) return true;
-  if (stratum.fit.count() == 0) return stratum.promised < 2;
+  if (stratum.fit.count() < std::min<size_t>(stratum.promised, 2)) return stratum.promised < 2;
   const size_t members = strata_.members[segment.stratum];
   const double time = std::fabs(sum_of(members, stratum.fit.mean()));
-  if (stratum.promised < 2 && members > 2 && time > kLeastShareForTwoSamples * known_ns_) return true;
   const double variance = stratum.fit.variance() * static_cast<double>(members * (members - stratum.promised)) /
                           static_cast<double>(stratum.promised);
   return variance > kWantedStandardError * kWantedStandardError * known_ns_ * time;
@@ -212,15 +220,20 @@ double LaunchSampler::estimate(std::vector<KernelResult>& results) const {
       KernelResult& result = results[position];
       if (!result.timing) continue;
       result.start_ns = scale * result.start_ns.value_or(0);
-      result.timing->nanoseconds *= scale;
-      result.timing->cycles = std::llround(scale * static_cast<double>(result.timing->cycles));
+      scale_time(*result.timing, scale);
     }
   }
 
   double now = 0;
+  double earliest = 0;
   for (size_t index = 0; index < all.size(); now += added[index++]) {
     for (size_t position = all[index].first; position < all[index].end; ++position) {
-      if (std::optional<double>& start = results[position].start_ns) *start += now;
+      KernelResult& result = results[position];
+      if (!result.start_ns) continue;
+      *result.start_ns += now;
+      // A sample deep in a chain of dependent launches began earlier than one near its head can.
+      if (result.reused_from && result.timing) start_no_sooner(result, earliest);
+      if (position == all[index].first) earliest = *result.start_ns;
     }
   }
   double variance = 0;

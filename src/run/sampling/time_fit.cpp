@@ -9,6 +9,8 @@ namespace {
 // How much equal launches in equal surroundings differ, through where their arrays lie.
 constexpr double kUsualSpread = 0.005;
 constexpr double kUsualSpreadNs = 50;
+// One sample cannot show whether its surroundings are those of the others.
+constexpr double kUntestedSpread = 0.06;
 constexpr double kLeastSpreadOfSizes = 0.004;
 
 }  // namespace
@@ -27,7 +29,7 @@ void TimeFit::add(double size, double nanoseconds) {
 bool TimeFit::has_slope() const { return std::sqrt(size_squares_) > kLeastSpreadOfSizes * mean_size_; }
 
 double TimeFit::variance() const {
-  const double usual = kUsualSpread * mean_time_ + kUsualSpreadNs;
+  const double usual = (count_ < 2 ? kUntestedSpread : kUsualSpread) * mean_time_ + kUsualSpreadNs;
   const double left_over = std::max(0.0, time_squares_ - slope() * products_);
   return (usual * usual + left_over) / static_cast<double>(count_ - (has_slope() ? 1 : 0));
 }
