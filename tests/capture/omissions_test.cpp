@@ -60,6 +60,16 @@ TEST_F(OmissionsTest, ALaunchThatTouchesAnotherGpuIsSavedAndCounted) {
   EXPECT_THAT(omissions(), ElementsAre(Pair(omitted::kPeerLaunches, 1)));
 }
 
+TEST_F(OmissionsTest, ALaunchThatFaultsOnTheGpuHasTheEmulatorsCause) {
+  Snapshot launch = device.launch();
+  ++launch.parameters[0];
+  CaptureSession session(settings);
+  auto started = session.start(session.consider("saxpy", {}).value(), device, [&] { return launch; });
+  EXPECT_FALSE(session.finish_at(nullptr, std::move(started.value()), [] { throw KernelError("a fault"); }));
+  session.close();
+  EXPECT_THAT(omissions(), ElementsAre(Pair(testing::ContainsRegex("a fault; .* launch 1 .*misaligned address"), 1)));
+}
+
 TEST_F(OmissionsTest, AnOlderSummaryStillTellsOfAnUncapturedGraph) {
   create_folder(folder.path() / "process-1");
   write_file(folder.path() / "process-1" / kCaptureSummaryName,

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "base/state_archive.h"
-#include "run/sampling/strata.h"
-#include "run/sampling/time_fit.h"
+#include "run/sampling/estimation.h"
 
 namespace warpglass {
 
@@ -36,35 +35,19 @@ class LaunchSampler {
   void keep(StateArchive& archive);
 
  private:
-  struct Progress {
-    bool is_timed = false;
-    bool is_sample = false;  // its lead-in was timed too, and none of its nodes failed
-    bool has_failed = false;
-    size_t ended_nodes = 0;
-    double end_ns = 0;    // of its last node, and then of all so far
-    double added_ns = 0;  // to the time of the segments before it
-  };
-
-  struct Stratum {
-    TimeFit fit;
-    size_t promised = 0;  // samples, those still running included
-    size_t latest = 0;    // the last segment that was timed
-  };
-
   size_t segment_at(size_t position) const;
   bool is_wanted(const Segment& segment) const;
   void decide_next();
   void time_next();
   void close_next();
-  void copy_result(size_t from, size_t to, std::vector<KernelResult>& results) const;
 
   const Workload& workload_;
   const std::vector<NodeWork> nodes_;
   const Strata strata_;
   const double l2_bytes_;
   const bool isolates_nodes_;
-  std::vector<Progress> segments_;
-  std::vector<Stratum> samples_;
+  std::vector<SegmentProgress> segments_;
+  std::vector<StratumSamples> samples_;
   size_t decided_ = 0, closed_ = 0, warmed_ = 0;  // segments
   size_t timed_since_ = 0;                        // all from this one to the last decided are timed
   double known_ns_ = 0;                           // of all members of the strata that have samples
