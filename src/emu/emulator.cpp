@@ -70,12 +70,19 @@ class Emulation {
                        .observer = probe_.observer});
     StoreLedger ledger(plan.polls_global_memory);
     const LaunchShape& shape = info_.header.shape;
-    const Launch launch = {shape,  kernel_,
-                           plan,   memory_,
-                           ledger, occupancy_,
-                           sms_,   options_.schedule,
-                           traced, thread_indices_of(shape),
-                           {},     probe_.chosen_clusters};
+    const Launch launch = {shape,
+                           kernel_,
+                           plan,
+                           memory_,
+                           ledger,
+                           occupancy_,
+                           sms_,
+                           options_.schedule,
+                           traced,
+                           thread_indices_of(shape),
+                           {},
+                           probe_.chosen_clusters,
+                           probe_.indexed_loads};
     std::optional<TraceWriter> writer;
     if (traced) writer.emplace(*options_.trace_path);
     const uint64_t instructions = Grid(launch, options_, pool, writer ? &*writer : nullptr).run();

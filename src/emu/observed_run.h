@@ -15,6 +15,7 @@ struct Probe {
   bool runs_clusters_in_turn = false;         // each starts when the one before has ended
   const LazyMemory* lazy_memory = nullptr;    // all that is in no region
   std::span<const uint64_t> chosen_clusters;  // only these run; not with a trace
+  std::span<uint8_t> indexed_loads;           // see Launch
   std::function<void(const GlobalMemory&, const Plan&)> at_end;
 };
 

@@ -29,23 +29,23 @@ uint32_t constant_bytes_of(const Instruction& instruction) {
 }
 
 std::vector<bool> steering_bytes(size_t count, const Program& program, const TraceSurvey& survey,
-                                 const std::vector<bool>& is_computed) {
+                                 const std::vector<bool>& runs, std::span<const uint8_t> indexed_loads) {
   std::vector<bool> steers(count);
   const auto mark = [&](int64_t bank_offset, uint64_t bytes) {
     for (uint64_t byte = 0; byte < bytes; ++byte) {
       if (const uint64_t offset = bank_offset - kFirstParameterOffset + byte; offset < count) steers[offset] = true;
     }
   };
-  for (const AddressRange& range : survey.indexed_parameters) mark(static_cast<int64_t>(range.address), range.bytes);
+  for (size_t offset = 0; offset < indexed_loads.size(); ++offset)
+    mark(static_cast<int64_t>(offset), std::bit_floor(indexed_loads[offset]));
+  for (const AddressRange& range : survey.addressed_parameters) mark(static_cast<int64_t>(range.address), range.bytes);
   for (size_t index = 0; index < program.instructions.size(); ++index) {
-    if (survey.executions[index] == 0 || !is_computed[index]) continue;
+    if (survey.executions[index] == 0 || !runs[index]) continue;
     const Instruction& instruction = program.instructions[index];
     for (const Operand& operand : instruction.operands) {
       if (!operand.is(OperandKind::constant) || operand.index != 0) continue;
       const bool is_indexed = operand.base != kZeroRegister || operand.uniform_base != kZeroUniformRegister;
       if (!is_indexed) mark(operand.value, constant_bytes_of(instruction));
-      // Only LDC leaves its addresses in the trace.
-      if (is_indexed && instruction.op_class != OpClass::constant_load) steers.assign(count, true);
     }
   }
   return steers;
@@ -73,19 +73,24 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
   options.trace_path = scratch.path() / "trace";
   options.needs_output = false;
   std::vector<AddressRange> loaded;
-  std::vector<bool> is_computed;
+  std::vector<bool> runs, is_computed;
+  std::vector<uint8_t> indexed_loads(kFirstParameterOffset + launch.parameters.size());
   const auto note_needs = [&](const emu::GlobalMemory& emulated, const emu::Plan& plan) {
     loaded = emulated.loaded();
-    for (const emu::Op& op : plan.ops) is_computed.push_back(op.run != nullptr);
+    for (const emu::Op& op : plan.ops) {
+      runs.push_back(op.run != nullptr);
+      is_computed.push_back(op.performs);
+    }
   };
-  emu::emulate_probed(launch, gpu, options, {.lazy_memory = &memory, .at_end = note_needs});
+  emu::emulate_probed(launch, gpu, options,
+                      {.lazy_memory = &memory, .indexed_loads = indexed_loads, .at_end = note_needs});
 
   const TraceFile trace(*options.trace_path);
   const Program& program = trace.info().program;
   const size_t count = launch.parameters.size();
   const SteeringArguments all_arguments(launch.parameters, std::vector<bool>(count, true), memory);
   TraceSurvey survey = survey_trace(trace, options.threads, all_arguments.cuts());
-  LeanEmulation result = {{launch.parameters, steering_bytes(count, program, survey, is_computed), memory}};
+  LeanEmulation result = {{launch.parameters, steering_bytes(count, program, survey, runs, indexed_loads), memory}};
   result.arguments.find_bounds(survey.touched);
   result.steering_memory = cut_at(loaded, result.arguments.cuts());
   result.blocks_are_independent = survey.blocks_are_independent;

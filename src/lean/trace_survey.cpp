@@ -74,10 +74,11 @@ struct Surveyor {
   void add_access(uint32_t index, const Access& access) {
     const Instruction& instruction = program.instructions[index];
     const bool is_global = access.space() == Space::global;
-    if (access.space() == Space::constant || (is_global && access.base() - emu::kParameterBankAddress < kBankBytes)) {
-      const Address origin = is_global ? emu::kParameterBankAddress : 0;
-      return for_each_bit(access.lanes(),
-                          [&](int lane) { add_parameter(access.address(lane) - origin, instruction.access_bytes()); });
+    if (access.space() == Space::constant) return;
+    if (is_global && access.base() - emu::kParameterBankAddress < kBankBytes) {
+      return for_each_bit(access.lanes(), [&](int lane) {
+        add_parameter(access.address(lane) - emu::kParameterBankAddress, instruction.access_bytes());
+      });
     }
     const Layout& layout = layout_of(layouts[2 * index + (is_global ? 1 : 0)], access);
     requests += layout.requests;
@@ -173,7 +174,7 @@ TraceSurvey survey_trace(const TraceFile& trace, int threads, std::span<const Ad
   for (const std::optional<Surveyor>& each : surveyors) {
     if (!each) continue;
     std::ranges::transform(survey.executions, each->executions, survey.executions.begin(), std::plus());
-    for (const auto& [offset, bytes] : each->parameters) survey.indexed_parameters.push_back({offset, bytes});
+    for (const auto& [offset, bytes] : each->parameters) survey.addressed_parameters.push_back({offset, bytes});
     touched.add(each->read);
     written.add(each->written);
     survey.work.requests += each->requests;

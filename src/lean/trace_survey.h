@@ -10,8 +10,8 @@ struct TraceSurvey {
   LaunchWork work;
   std::vector<uint64_t> executions;   // by instruction
   std::vector<AddressRange> touched;  // all runs of lines, sorted
-  // What it read of constant bank 0 through a computed address, as offsets.
-  std::vector<AddressRange> indexed_parameters;
+  // What it read of constant bank 0 through a global address, as TMA does; these are offsets.
+  std::vector<AddressRange> addressed_parameters;
   // No two blocks can have written the same byte, as far as counts show.
   bool blocks_are_independent = false;
 };

@@ -42,6 +42,7 @@ class Grouping : public testing::Test {
     uint64_t output = kArrays + 8 * uint64_t{kArrayBytes};
     uint32_t limit = 32;
     uint32_t scale = 1;
+    uint64_t unused = 0;
   };
 
   Grouping() { regions.push_back({{kArrays, 16 * uint64_t{kArrayBytes}}, false, Buffer(16 * uint64_t{kArrayBytes})}); }
@@ -86,6 +87,16 @@ TEST_F(Grouping, ASteeringScalarAnAlignmentOrAnAliasMakesAnotherGroup) {
   EXPECT_TRUE(take(kScale, {.limit = 9}).was_emulated);
   EXPECT_TRUE(take(kScale, {.input = kArrays + 4}).was_emulated);
   EXPECT_TRUE(take(kScale, {.output = kArrays}).was_emulated);
+}
+
+TEST_F(Grouping, OfATableOfParametersOnlyTheEntriesThatAreLoadedCount) {
+  for (const std::string load :
+       {"LDC R7, c[0x0][R1+0x224]", "S2UR UR4, SR_CTAID.X\nULDC UR4, c[0x0][UR4+0x224]\nMOV R7, UR4"}) {
+    const std::string rest = load + "\nISETP.GT.AND P0, PT, R7, 0x1, PT\n@P0 STG.E [R4.64], R7\nEXIT";
+    take(rest.c_str(), {});
+    EXPECT_FALSE(take(rest.c_str(), {.unused = 5}).was_emulated);
+    EXPECT_TRUE(take(rest.c_str(), {.scale = 5}).was_emulated);
+  }
 }
 
 TEST_F(Grouping, APointerThatEndsAnArrayCountsByItsDistance) {

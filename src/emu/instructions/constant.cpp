@@ -1,4 +1,5 @@
 // Loads from the constant banks.
+#include <atomic>
 #include <cstring>
 
 #include "base/error.h"
@@ -15,6 +16,14 @@ uint64_t read_constant(const std::string* bank, uint32_t offset, uint32_t bytes)
   uint64_t value = 0;
   if (bank != nullptr && offset < bank->size()) bank->copy(reinterpret_cast<char*>(&value), bytes, offset);
   return value;
+}
+
+void note_indexed_loads(std::span<uint8_t> widths, const Lanes& addresses, LaneMask lanes, uint8_t bytes) {
+  for_each_bit(widths.empty() ? 0 : lanes, [&](int lane) {
+    if (addresses[lane] >= widths.size()) return;
+    const std::atomic_ref width(widths[addresses[lane]]);
+    if ((width.load(std::memory_order_relaxed) & bytes) == 0) width.fetch_or(bytes, std::memory_order_relaxed);
+  });
 }
 
 void bind_fixed_constant(Binder& binder, ResultRegisters result, LaneData data, uint64_t value) {
@@ -47,6 +56,7 @@ void bind_constant_load(Binder& binder) {
       addresses[lane] = number << 16 | (address.of_lane(warp, lane) & kBankOffsetMask);
     if (recorded) warp.recorder->add_access(Space::constant, lanes, addresses.data());
     if (!op.performs) return;
+    note_indexed_loads(warp.cluster->launch.indexed_loads, addresses, lanes, data.bytes);
     Output<uint64_t> values;
     uint64_t value = 0;
     for (int lane = 0; lane < kWarpLanes; ++lane) {

@@ -44,6 +44,8 @@ struct Launch {
   std::vector<ThreadIndices> thread_indices;
   mutable PrintLog printed;
   std::span<const uint64_t> chosen_clusters;  // empty: all run
+  // If not empty: for each byte of constant bank 0, the widths, as bits, of the loads with a computed address there.
+  std::span<uint8_t> indexed_loads;
 
   uint64_t clusters() const { return chosen_clusters.empty() ? shape.clusters() : chosen_clusters.size(); }
 };
