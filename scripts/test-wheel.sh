@@ -41,7 +41,7 @@ make_torch_environment() {
 run_tests() {
   local environment=$scratch/$1 files=("${@:2}")
   WARPGLASS_TESTS_MUST_RUN=1 WARPGLASS_BUILD_DIR=$environment/bin "$environment/bin/python" -m pytest -q \
-    -p no:cacheprovider -o pythonpath= "${files[@]/#/$checkout/tests/python/}"
+    -p no:cacheprovider -o pythonpath="$checkout/tests" "${files[@]/#/$checkout/tests/python/}"
 }
 
 make_torch_environment >"$scratch/torch.log" 2>&1 &
