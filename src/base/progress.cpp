@@ -10,14 +10,18 @@
 
 namespace warpglass {
 
+std::string minutes_and_seconds(double seconds) {
+  const long whole = std::lround(std::ceil(seconds));
+  return fmt::format("{}:{:02}", whole / 60, whole % 60);
+}
+
 std::string progress_line(const std::string& label, double fraction, double elapsed_seconds) {
   constexpr int kWidth = 20;
   fraction = std::clamp(fraction, 0.0, 1.0);
   std::string line = fmt::format("{:<32.32} [{:<{}}] {:3.0f}%", printable(label),
                                  std::string(static_cast<size_t>(fraction * kWidth), '#'), kWidth, fraction * 100);
   if (fraction < 0.01) return line;
-  const long left = std::lround(std::ceil(elapsed_seconds * (1 - fraction) / fraction));
-  return fmt::format("{}  {}:{:02} left", line, left / 60, left % 60);
+  return fmt::format("{}  {} left", line, minutes_and_seconds(elapsed_seconds * (1 - fraction) / fraction));
 }
 
 ProgressBar::ProgressBar(std::string label) : label_(std::move(label)) {}

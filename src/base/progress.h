@@ -29,6 +29,8 @@ class ProgressBar {
   bool drawn_ = false;
 };
 
+// "1:05", rounded up.
+std::string minutes_and_seconds(double seconds);
 std::string progress_line(const std::string& label, double fraction, double elapsed_seconds);
 
 }  // namespace warpglass

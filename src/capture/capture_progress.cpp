@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "capture/summary.h"
 
@@ -25,11 +25,6 @@ uint64_t most_launches_of(const CaptureSettings& settings) {
   return std::min(chosen, settings.most_launches);
 }
 
-std::string minutes(double seconds) {
-  const long whole = std::lround(std::ceil(seconds));
-  return fmt::format("{}:{:02}", whole / 60, whole % 60);
-}
-
 }  // namespace
 
 CaptureProgress::CaptureProgress(const CaptureSettings& settings)
@@ -46,15 +41,15 @@ std::string CaptureProgress::lines(const State& state, double launch_began, doub
   const double growth = total > state.launches && done > 0 ? static_cast<double>(total) / done : 1;
   const double left = std::max(of_launch, state.seconds * (growth - 1));
 
-  std::string text =
-      fmt::format("warpglass: captured {}{} launches, {}, in {}", with_commas(state.launches),
-                  total != 0 ? " of " + with_commas(total) : "", size_in_words(state.bytes), minutes(state.seconds));
+  std::string text = fmt::format("warpglass: captured {}{} launches, {}, in {}", with_commas(state.launches),
+                                 total != 0 ? " of " + with_commas(total) : "", size_in_words(state.bytes),
+                                 minutes_and_seconds(state.seconds));
   if (total != 0 && done > 0) {
-    text += fmt::format("; about {} left", minutes(left));
+    text += fmt::format("; about {} left", minutes_and_seconds(left));
   } else if (of_launch >= 1) {
-    text += fmt::format("; about {} left of the next", minutes(left));
+    text += fmt::format("; about {} left of the next", minutes_and_seconds(left));
   } else if (done > 0) {
-    text += fmt::format("; about {} for each 1,000 more", minutes(1000 * state.seconds / done));
+    text += fmt::format("; about {} for each 1,000 more", minutes_and_seconds(1000 * state.seconds / done));
   }
   const bool is_heavy = state.seconds + left > kSlowSeconds || static_cast<double>(state.bytes) * growth > kLargeBytes;
   if (is_heavy && std::exchange(may_advise_, false))

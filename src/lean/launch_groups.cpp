@@ -167,19 +167,18 @@ void LaunchGroups::forget_beyond_limit() {
         [&](const Group& group) { return group.last_turn <= first_forgotten->first && !group.memory.empty(); });
 }
 
-void LaunchGroups::save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory,
-                               const GpuConfig& gpu, const EmulationOptions& options) {
+LeanOrigin LaunchGroups::save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory,
+                                     const GpuConfig& gpu, const EmulationOptions& options) {
   std::vector<SteeringMemory> own = own_memory(*group.sample, memory);
   held_bytes_ += bytes_of(own);
-  group.has_stand_ins = false;
   if (is_beyond_budget(own)) {
     group.memory = with_stand_ins(own, group.sample->arguments);
-    group.has_stand_ins =
-        does_the_work(completed({.memory = group.memory, .work = group.sample->work}, launch), gpu, options);
+    if (does_the_work(completed({.memory = group.memory, .work = group.sample->work}, launch), gpu, options))
+      return LeanOrigin::approximated;
   }
-  if (group.has_stand_ins) return;
   large_bytes_ += large_bytes_of(own);
   group.memory = std::move(own);
+  return LeanOrigin::emulated;
 }
 
 LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMemory& memory,
@@ -212,11 +211,10 @@ LaunchGroups::Taken LaunchGroups::take(const Snapshot& launch, const emu::LazyMe
   Group updated = is_new ? Group() : *group;
   updated.sample = emulation;
   updated.last_turn = turns_;
-  save_memory(updated, launch, memory, gpu, options);
+  const LeanOrigin origin = save_memory(updated, launch, memory, gpu, options);
   if (is_new) groups.emplace_front();
   if (groups.size() > kMostGroupsOfKernel) groups.pop_back();
   const Group& own = groups.front() = std::move(updated);
-  const LeanOrigin origin = own.has_stand_ins ? LeanOrigin::approximated : LeanOrigin::emulated;
   return {completed({.memory = own.memory, .work = emulation->work, .origin = origin}, launch), emulation, true};
 }
 

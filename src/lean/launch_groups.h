@@ -37,7 +37,6 @@ class LaunchGroups {
   struct Group {
     std::shared_ptr<const LeanEmulation> sample;
     std::vector<SteeringMemory> memory;  // the sample's
-    bool has_stand_ins = false;
     uint64_t launches = 1;
     uint64_t last_turn = 0;
     // A second emulation has loaded just what the first, relocated, foretold.
@@ -50,8 +49,8 @@ class LaunchGroups {
   bool is_beyond_budget(const std::vector<SteeringMemory>& memory) const;
   std::vector<SteeringMemory> own_memory(const LeanEmulation& emulation, const emu::LazyMemory& memory) const;
   void forget_beyond_limit();
-  void save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
-                   const EmulationOptions& options);
+  LeanOrigin save_memory(Group& group, const Snapshot& launch, const emu::LazyMemory& memory, const GpuConfig& gpu,
+                         const EmulationOptions& options);
 
   Limits limits_;
   std::unordered_map<uint64_t, std::list<Group>> by_kernel_;  // each with the latest first

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "emu/machine/launch.h"
 #include "emu/observed_run.h"
 
 namespace warpglass {
 namespace {
 
-constexpr int64_t kFirstParameterOffset = 0x210;
 constexpr uint32_t kWidestConstantBytes = 8;
 
 // A product's shape is a modifier such as 64x256x16; a warp computes 16 of its rows.
@@ -33,7 +33,7 @@ std::vector<bool> steering_bytes(size_t count, const Program& program, const Tra
   std::vector<bool> steers(count);
   const auto mark = [&](int64_t bank_offset, uint64_t bytes) {
     for (uint64_t byte = 0; byte < bytes; ++byte) {
-      if (const uint64_t offset = bank_offset - kFirstParameterOffset + byte; offset < count) steers[offset] = true;
+      if (const uint64_t offset = bank_offset - emu::kParametersOffset + byte; offset < count) steers[offset] = true;
     }
   };
   for (size_t offset = 0; offset < indexed_loads.size(); ++offset)
@@ -74,7 +74,7 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
   options.needs_output = false;
   std::vector<AddressRange> loaded;
   std::vector<bool> runs, is_computed;
-  std::vector<uint8_t> indexed_loads(kFirstParameterOffset + launch.parameters.size());
+  std::vector<uint8_t> indexed_loads(emu::kParametersOffset + launch.parameters.size());
   const auto note_needs = [&](const emu::GlobalMemory& emulated, const emu::Plan& plan) {
     loaded = emulated.loaded();
     for (const emu::Op& op : plan.ops) {

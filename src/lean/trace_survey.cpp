@@ -11,7 +11,6 @@ namespace warpglass {
 namespace {
 
 constexpr size_t kMostRuns = 12;
-constexpr uint64_t kBankBytes = 1 << 16;
 constexpr uint32_t kTensorMapBytes = 64;
 constexpr uint32_t kSharedBanks = 32;
 
@@ -60,7 +59,7 @@ struct Surveyor {
   }
 
   void add_parameter(uint64_t offset, uint32_t bytes) {
-    if (offset < kBankBytes) parameters.emplace(offset, bytes);
+    if (offset < emu::kConstantBankSize) parameters.emplace(offset, bytes);
   }
 
   void add_rows(const BulkRows& rows) {
@@ -75,7 +74,7 @@ struct Surveyor {
     const Instruction& instruction = program.instructions[index];
     const bool is_global = access.space() == Space::global;
     if (access.space() == Space::constant) return;
-    if (is_global && access.base() - emu::kParameterBankAddress < kBankBytes) {
+    if (is_global && access.base() - emu::kParameterBankAddress < emu::kConstantBankSize) {
       return for_each_bit(access.lanes(), [&](int lane) {
         add_parameter(access.address(lane) - emu::kParameterBankAddress, instruction.access_bytes());
       });

@@ -112,7 +112,7 @@ DeviceNode DeviceFeeder::device_node(size_t position) const {
 
 void DeviceFeeder::describe(size_t position, DeviceNode& node) {
   Slot& own = slot(position);
-  if (run_.sampler && !run_.is_timed(position)) {
+  if (!run_.is_timed(position)) {
     node.transfers.clear();
     node.nanoseconds = run_.sampler->stand_in_nanoseconds(position, run_.results);
   } else if (run_.workload.nodes[position].kind == NodeKind::launch && run_.results[position].error.empty()) {

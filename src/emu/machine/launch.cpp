@@ -3,12 +3,6 @@
 #include <cstring>
 
 namespace warpglass::emu {
-namespace {
-
-constexpr uint32_t kParametersOffset = 0x210;
-constexpr size_t kBankBytes = 1 << 16;
-
-}  // namespace
 
 ConstantBanks constant_banks_of(const Snapshot& snapshot, uint32_t sms) {
   const LaunchShape& shape = snapshot.header.shape;
@@ -16,7 +10,7 @@ ConstantBanks constant_banks_of(const Snapshot& snapshot, uint32_t sms) {
   std::string& bank = banks[0];
   bank.resize(kParametersOffset);
   bank += snapshot.parameters;
-  bank.resize(kBankBytes);
+  bank.resize(kConstantBankSize);
   const auto put = [&](size_t offset, auto value) { std::memcpy(&bank[offset], &value, sizeof value); };
   const Dim3 cluster = shape.cluster_size();
   put(0x0, shape.block);

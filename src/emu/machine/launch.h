@@ -16,6 +16,9 @@ inline constexpr Address kLocalWindow = 0xfd00'0000'0000;
 inline constexpr Address kParameterBankAddress = 0xfc00'0000'0000;
 inline constexpr Address kGridWorkspaceAddress = 0xfb00'0000'0000;
 
+inline constexpr uint32_t kParametersOffset = 0x210;  // in constant bank 0
+inline constexpr size_t kConstantBankSize = 1 << 16;
+
 inline constexpr uint32_t kReservedSharedBytes = 0x400;
 inline constexpr uint32_t kStackTop = 0xfffdc0;
 inline constexpr int kRankShift = 24;
