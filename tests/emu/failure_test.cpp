@@ -65,6 +65,24 @@ TEST(Failure, TheSharedMemoryOfABlockThatHasExitedIsGone) {
   }
 }
 
+TEST(Failure, ABlockExitsWhileItsPeerSleepsWhicheverRanFirst) {
+  for (const int sleeper : {0, 1}) {
+    SmallLaunch launch(fmt::format(R"(
+        UCGABAR_ARV
+        UCGABAR_WAIT
+        ISETP.NE.AND P0, PT, R1, {:#x}, PT
+        @P0 EXIT
+        NANOSLEEP 0x1388
+        MOV R6, {:#x}
+        S2R R7, SR_SWINHI
+        LD.E R8, [R6.64])",
+                                   sleeper, (1 - sleeper) << 24 | 0x800),
+                       32, 2);
+    launch.shape().cluster = launch.shape().grid;
+    EXPECT_THAT(launch.error(), HasSubstr(fmt::format("block of rank {} has exited", 1 - sleeper)));
+  }
+}
+
 TEST(Failure, CodeOfAnotherArchitectureIsRefusedByName) {
   SmallLaunch launch("NOP");
   launch.before.header.arch = "sm_100a";

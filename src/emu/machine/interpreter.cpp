@@ -32,7 +32,7 @@ void Cluster::run_warp(Warp& warp) {
 void Cluster::interpret(Warp& warp) {
   const Op* const ops = launch.plan.ops.data();
   WarpRecorder& recorder = *warp.recorder;
-  const uint32_t turn = launch.schedule == Schedule::shaken ? kShakenTurnInstructions : kTurnInstructions;
+  uint32_t turn = launch.schedule == Schedule::shaken ? kShakenTurnInstructions : kTurnInstructions;
   uint32_t executed = 0;
   while (warp.status == Warp::Status::running && executed < turn) {
     const LaneMask active = warp.active;
@@ -62,7 +62,10 @@ void Cluster::interpret(Warp& warp) {
       recorder.step(warp.pc++, op->step_words, active, 0);
       warp.clock += op->cost;
     } else {
+      const uint64_t clock = warp.clock;
       run_special(warp, *op, lanes);
+      // The other warps catch up with one that has slept, so that it finds what they did meanwhile.
+      if (warp.clock > clock + 2 * kGlobalRoundTrip) turn = 0;
     }
     if (recorder.page_words() >= WarpRecorder::kPageWords &&
         (recorder.page_words() >= kLongestPageWords || !warp.wait_loops.in_turn(warp.effects))) {
