@@ -128,6 +128,17 @@ TEST(GlobalPoll, WithBackOffLeavesOneTurnAndTheStoresThatEndedIt) {
   EXPECT_THAT(TraceFile(launch.trace_path()).info().awaited_words, ElementsAre(SmallLaunch::kBase + 8));
 }
 
+TEST(GlobalPoll, WaitsForAPlainStoreThatFollowsAFence) {
+  SmallLaunch launch(two_warps("top:\nLDG.E.STRONG.GPU R6, [R2.64+0x8]\nISETP.EQ.AND P1, PT, R6, RZ, PT\n@P1 BRA $top",
+                               "MEMBAR.SC.GPU\nCCTL.IVALL\nSTG.E [R2.64+0x8], R0"),
+                     64);
+  launch.run();
+  const std::vector<TracedStep> loads = launch.steps("LDG");
+  ASSERT_EQ(loads.size(), 1);
+  ASSERT_EQ(loads[0].store_waits.size(), 1);
+  EXPECT_EQ(loads[0].store_waits[0].stores, 1);
+}
+
 TEST(GlobalPoll, ACompareAndSwapThatFailsAndGoesOnIsNoWait) {
   SmallLaunch launch(R"(
     MOV R7, 0x1

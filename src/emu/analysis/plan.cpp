@@ -5,6 +5,7 @@
 #include <set>
 
 #include "emu/analysis/polls.h"
+#include "isa/flag_stores.h"
 
 namespace warpglass::emu {
 namespace {
@@ -96,8 +97,10 @@ void Planner::order_accesses() {
     op.ordered |= facts.memory.atomic;
     common_.blocks_may_meet |= op.ordered;
   }
+  const std::vector<bool> raises_flag = find_flag_stores(kernel_.program());
   for (uint32_t index = 0; index < instructions.size() && common_.blocks_may_meet; ++index) {
     const MemoryUse& use = kernel_.facts()[index].memory;
+    common_.ops[index].ordered |= raises_flag[index] && common_.polls_global_memory;
     if ((use.writes & MemoryUse::kGlobal) == 0 || !(use.strong || use.atomic)) continue;
     common_.ops[index].ordered = true;
     // Flags and counters are there to be read.

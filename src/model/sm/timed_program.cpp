@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "isa/flag_stores.h"
 #include "model/sm/instruction_costs.h"
 #include "model/sm/register_use.h"
 #include "trace/payload.h"
@@ -52,9 +53,11 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
   number_lines(program, gpu.fetch, lines);
   instructions_.reserve(program.instructions.size());
   OperandCache operand_cache;
+  const std::vector<bool> raises_flag = find_flag_stores(program);
   for (const Instruction& instruction : program.instructions) {
     TimedInstruction& timed = instructions_.emplace_back(cost_of(instruction, gpu));
     timed.source = &instruction;
+    timed.is_strong |= raises_flag[instructions_.size() - 1];
     uses_wgmma_ |= timed.action == Action::wgmma;
     timed.offset = instruction.offset;
     timed.code_line = first_code_line_ + instruction.offset / kLineBytes;
