@@ -101,6 +101,13 @@ def test_triton_kernels_of_one_name_are_told_apart():
     assert saved("code")[0] == saved("code")[2] != saved("code")[1]
 
 
+@pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
+def test_library_kernels_of_one_name_are_told_apart(loading):
+    capture("--", sys.executable, PROGRAMS / "library_twins.py", CUDA_MODULE_LOADING=loading)
+    assert saved("check") == ["exact"] * 12
+    assert len(set(map(str, saved("code")))) == 12
+
+
 def test_a_llama_layer_has_the_launches_that_torch_profiler_sees():
     command = [sys.executable, PROGRAMS / "llama_layer.py"]
     environment = os.environ | {"PYTHONPATH": str(ROOT / "python")}

@@ -34,9 +34,13 @@ struct ApiHandler {
 };
 
 std::vector<ApiHandler> launch_handlers();
+std::vector<ApiHandler> module_handlers();
 std::vector<ApiHandler> graph_handlers();
 std::vector<ApiHandler> transfer_handlers();
 std::vector<ApiHandler> order_handlers();
+
+// If the call has loaded a cubin, it is that of this kernel.
+void tie_last_load_to(ProcessState& state, CUfunction function_or_kernel);
 
 // For a call that adds a node to a stream's capture: gives the node the marks of this moment.
 AfterCall mark_recorded_node(ProcessState& state, CUstream stream);

@@ -69,4 +69,10 @@ CUcontext context_of(CUstream stream) {
   return context;
 }
 
+CUfunction function_of(CUfunction function_or_kernel) {
+  CUfunction function = nullptr;
+  const CUresult result = driver().cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(function_or_kernel));
+  return result == CUDA_SUCCESS ? function : function_or_kernel;
+}
+
 }  // namespace warpglass::inject

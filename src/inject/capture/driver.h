@@ -20,7 +20,8 @@ namespace warpglass::inject {
   X(cuStreamCreate) X(cuStreamGetCaptureInfo_v3) X(cuStreamGetCtx) X(cuStreamGetId) X(cuStreamIsCapturing)             \
   X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode) X(cuCtxGetCurrent)                                       \
   X(cuGraphEventRecordNodeGetEvent) X(cuGraphEventWaitNodeGetEvent) X(cuGraphMemcpyNodeGetParams)                      \
-  X(cuGraphMemsetNodeGetParams) X(cuStreamGetAttribute) X(cuStreamGetFlags) X(cuStreamGetPriority)
+  X(cuGraphMemsetNodeGetParams) X(cuStreamGetAttribute) X(cuStreamGetFlags) X(cuStreamGetPriority)                  \
+  X(cuLibraryGetModule)
 // Null where the driver lacks them.
 #define WARPGLASS_OPTIONAL_DRIVER_FUNCTIONS(X) X(cuCtxFromGreenCtx) X(cuCtxGetDevResource)
 // clang-format on
@@ -57,5 +58,7 @@ class OwnCalls {
 // Whether work given to the stream goes into a graph instead of running.
 bool is_being_captured(CUstream stream);
 CUcontext context_of(CUstream stream);
+// Most calls that take a CUfunction take a CUkernel as well.
+CUfunction function_of(CUfunction function_or_kernel);
 
 }  // namespace warpglass::inject

@@ -24,11 +24,7 @@ std::string_view packed_arguments(void** extra) {
 
 }  // namespace
 
-CUfunction KernelCall::function() const {
-  CUfunction function = nullptr;
-  return driver().cuKernelGetFunction(&function, reinterpret_cast<CUkernel>(handle)) == CUDA_SUCCESS ? function
-                                                                                                     : handle;
-}
+CUfunction KernelCall::function() const { return function_of(handle); }
 
 std::string KernelCall::name() const {
   const char* name = nullptr;

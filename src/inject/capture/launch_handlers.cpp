@@ -1,4 +1,4 @@
-// Kernel launches, and the calls that bear on them: module loads, stream capture and the profiler's range.
+// Kernel launches, and the calls that bear on them: stream capture and the profiler's range.
 #include <cupti.h>
 
 #include "capture/omitted.h"
@@ -6,11 +6,6 @@
 
 namespace warpglass::inject {
 namespace {
-
-void tie_function(ProcessState& state, CUfunction function) {
-  CUmodule module = nullptr;
-  if (driver().cuFuncGetModule(&module, function) == CUDA_SUCCESS) state.modules.tie_last_load(module);
-}
 
 // What the next work of a stream that is being captured will depend on, if that is one node.
 CUgraphNode last_recorded_node(CUstream stream) {
@@ -63,7 +58,7 @@ AfterCall before_launch(const ApiCall& api, const KernelCall& call) {
   }
   return [&state = api.state, call, context, after](CUresult& result) {
     const OwnCalls calls(context);
-    if (result == CUDA_SUCCESS && Modules::has_last_load()) tie_function(state, call.function());
+    if (result == CUDA_SUCCESS) tie_last_load_to(state, call.handle);
     if (after) after(result);
   };
 }
@@ -97,19 +92,6 @@ AfterCall before_retired_launch(const ApiCall& api) {
   return {};
 }
 
-// Each of these calls has the place for the module first.
-AfterCall before_module_load(const ApiCall& api) {
-  return [&state = api.state, module = api.as<cuModuleLoadData_params>().module](CUresult& result) {
-    if (result == CUDA_SUCCESS) state.modules.tie_last_load(*module);
-  };
-}
-
-AfterCall before_function_lookup(const ApiCall& api) {
-  return [&state = api.state, function = api.as<cuKernelGetFunction_params>().pFunc](CUresult& result) {
-    if (result == CUDA_SUCCESS && Modules::has_last_load()) tie_function(state, *function);
-  };
-}
-
 // Serves the calls that begin a stream's capture and those that end it, which all have the stream first.
 AfterCall before_capture_change(const ApiCall& api) {
   CUstream stream = api.stream(api.as<cuStreamEndCapture_params>().hStream);
@@ -141,9 +123,6 @@ std::vector<ApiHandler> launch_handlers() {
           {"cuLaunchCooperativeKernelMultiDevice", before_retired_launch},
           {"cuLaunch", before_retired_launch},
           {"cuLaunchGrid*", before_retired_launch},
-          {"cuModuleLoad*", before_module_load},
-          {"cuLibraryGetModule", before_module_load},
-          {"cuKernelGetFunction", before_function_lookup},
           {"cuStreamBeginCapture*", before_capture_change, true},
           {"cuStreamBeginRecapture*", before_capture_change, true},
           {"cuStreamEndCapture*", before_capture_change, true},

@@ -13,7 +13,7 @@ namespace warpglass::inject {
 // The machine code of the modules that the program has loaded.
 //
 // CUPTI hands over each cubin, but not the handle of its module, and two modules may hold kernels of one name. So a
-// cubin is tied to the module that the same driver call returned or launched from.
+// cubin is tied to the module that the same driver call returned or was asked about.
 class Modules {
  public:
   // These two are safe on any thread, at any time.

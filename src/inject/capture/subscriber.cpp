@@ -176,6 +176,7 @@ void subscribe(ProcessState& state) {
   std::vector<ApiHandler> handlers = launch_handlers();
   for (const ApiHandler& handler : graph_handlers()) handlers.push_back(handler);
   if (!state.session.settings().dumps_graphs) {
+    for (const ApiHandler& handler : module_handlers()) handlers.push_back(handler);
     for (const ApiHandler& handler : transfer_handlers()) handlers.push_back(handler);
     for (const ApiHandler& handler : order_handlers()) handlers.push_back(handler);
   }
