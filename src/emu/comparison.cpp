@@ -17,6 +17,8 @@ namespace {
 using emu::ElementType;
 
 constexpr uint64_t kComparedWordBytes = 4;
+// The GPU's order is a third one, which may move a sum further than our second does.
+constexpr double kAllowedReorderings = 4;
 
 // Who stored a word last.
 struct Authorship {
@@ -30,6 +32,7 @@ struct DisputedRegion : AddressRange {
   std::string_view ours;
   std::string_view theirs;
   Buffer authors;
+  double reordering = 0;  // the most that a second schedule moves one of its floating-point sums
 
   Authorship& author_at(uint64_t offset) {
     return reinterpret_cast<Authorship*>(authors.data())[offset / kComparedWordBytes];
@@ -79,17 +82,40 @@ class RoundingJudge {
   }
 
   bool accepts(uint64_t offset) const {
+    return holds_for_elements(offset, [&](double ours, double theirs) {
+      return differs_by_rounding(ours, theirs, type_at(offset), typical_);
+    });
+  }
+
+  // Where most sums cancel, no value shows how large the terms were, but another order does.
+  bool is_within_reordering(uint64_t offset) const {
+    return holds_for_elements(offset, [&](double ours, double theirs) {
+      return std::fabs(ours - theirs) <= kAllowedReorderings * region_.reordering;
+    });
+  }
+
+  double difference_at(uint64_t offset) const {
+    double most = 0;
+    holds_for_elements(offset, [&](double ours, double theirs) {
+      if (std::isfinite(ours - theirs)) most = std::max(most, std::fabs(ours - theirs));
+      return true;
+    });
+    return most;
+  }
+
+ private:
+  // False for a word that is no floating-point sum.
+  template <class Test>
+  bool holds_for_elements(uint64_t offset, Test test) const {
     if (region_.author_at(offset).float_type == 0) return false;
     const ElementType type = type_at(offset);
     const uint64_t end = std::min(offset + kComparedWordBytes, region_.bytes);
     for (uint64_t at = element_start(offset); at < end; at += emu::AtomicOperator{.type = type}.element_bytes()) {
-      if (!differs_by_rounding(element_at(region_.ours, at, type), element_at(theirs_, at, type), type, typical_))
-        return false;
+      if (!test(element_at(region_.ours, at, type), element_at(theirs_, at, type))) return false;
     }
     return true;
   }
 
- private:
   ElementType type_at(uint64_t offset) const { return static_cast<ElementType>(region_.author_at(offset).float_type); }
   uint64_t element_start(uint64_t offset) const {
     return type_at(offset) == ElementType::f64 ? offset / 8 * 8 : offset;
@@ -148,7 +174,7 @@ void find_look_back_sums(Snapshot snapshot, const GpuConfig& gpu, std::vector<Di
   }
 }
 
-// The instructions that stored something which a second schedule changes.
+// The instructions that stored something which a second schedule changes. Also sets each region's `reordering`.
 std::set<uint32_t> find_unsteady_authors(Snapshot snapshot, const GpuConfig& gpu, int threads,
                                          std::vector<DisputedRegion>& regions) {
   std::set<uint32_t> unsteady;
@@ -158,7 +184,10 @@ std::set<uint32_t> find_unsteady_authors(Snapshot snapshot, const GpuConfig& gpu
     return unsteady;
   }
   for (DisputedRegion& region : regions) {
-    for_each_differing_word(region.ours, snapshot.regions[region.index].content.view(), [&](uint64_t offset) {
+    const std::string_view shaken = snapshot.regions[region.index].content.view();
+    const RoundingJudge sums(region, shaken);
+    for_each_differing_word(region.ours, shaken, [&](uint64_t offset) {
+      region.reordering = std::max(region.reordering, sums.difference_at(offset));
       if (region.author_at(offset).float_type == 0) unsteady.insert(region.author_at(offset).instruction);
     });
   }
@@ -214,7 +243,8 @@ Comparison compare_with_gpu(const Snapshot& before, const Snapshot& emulated, co
       if (!rounding.accepts(offset)) {
         if (!unsteady) unsteady = find_unsteady_authors(before, gpu, threads, disputed);
         const uint32_t author = region.author_at(offset).instruction;
-        verdict = unsteady->contains(author) ? Verdict::order_dependent : Verdict::wrong;
+        const bool follows_order = unsteady->contains(author) || rounding.is_within_reordering(offset);
+        verdict = follows_order ? Verdict::order_dependent : Verdict::wrong;
       }
       if (verdict <= comparison.verdict) return;
       comparison.verdict = verdict;

@@ -123,6 +123,21 @@ TEST(Comparison, NamesTheFirstWrongByteAndTheInstructionThatStoredIt) {
   EXPECT_THAT(compare_with_one_change(launch, 99, 1).detail, HasSubstr("no instruction stored it"));
 }
 
+TEST(Comparison, JudgesASumThatCancelsByHowFarAnotherOrderMovesIt) {
+  // Three blocks add 1, 2^24 and -2^24. That gives 0, and 1 in reverse.
+  SmallLaunch launch(R"(
+    S2R R7, SR_CTAID.X
+    MOV R6, 0x3f800000
+    ISETP.EQ.AND P0, PT, R7, 0x1, PT
+    @P0 MOV R6, 0x4b800000
+    ISETP.EQ.AND P0, PT, R7, 0x2, PT
+    @P0 MOV R6, 0xcb800000
+    REDG.E.ADD.F32.FTZ.RN.STRONG.GPU [R2.64], R6)",
+                     1, 3);
+  EXPECT_EQ(compare_with_one_change(launch, 0, std::bit_cast<uint32_t>(2.0F)).verdict, Verdict::order_dependent);
+  EXPECT_EQ(compare_with_one_change(launch, 0, std::bit_cast<uint32_t>(8.0F)).verdict, Verdict::wrong);
+}
+
 TEST(Comparison, ForgivesRoundingOnlyWhereFloatAtomicsLanded) {
   SmallLaunch launch("MOV R6, 0x3f8ccccd\nREDG.E.ADD.F32.FTZ.RN.STRONG.GPU [R2.64], R6\nSTG.E [R2.64+0x4], R6");
   EXPECT_EQ(compare_with_one_change(launch, 0, 1).verdict, Verdict::close);
