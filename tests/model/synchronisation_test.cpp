@@ -20,7 +20,7 @@ struct Handover {
   std::vector<Address> awaited_words;
 
   uint64_t cycles(int delay, const Settings& settings = {}) const {
-    const uint32_t signal_index = 1 + delay / 10;
+    const uint32_t signal_index = 1 + delay / 10 + std::ranges::count(signal, '\n');
     const auto skips = [&](uint64_t block, uint32_t warp, uint32_t index) {
       return index != 0 && (block + warp == 0) != (index <= signal_index);
     };
@@ -93,7 +93,7 @@ TEST(Mbarrier, ADeadlockNamesTheWarpTheBarrierAndWhatIsOutstanding) {
 
 TEST(Polling, EndsAtTheFirstTurnAfterTheStore) {
   const auto events = [](const Execution& at) {
-    if (at.instruction.op_class == OpClass::mbarrier) return;
+    if (at.instruction.space != Space::global) return;
     at.trace.add_strided_access(Space::global, 1, kData, 0);
     if (at.instruction.op_class == OpClass::load) at.trace.add(StoreWait{kData, 1});
   };
@@ -105,6 +105,10 @@ TEST(Polling, EndsAtTheFirstTurnAfterTheStore) {
   constexpr int kTurn = 30 + 2 * (40 + 50) + 60;
   EXPECT_EQ(handover.cycles(1000 + 10 * kTurn) - handover.cycles(1000), 10 * kTurn);
   EXPECT_EQ(handover.cycles(1010), handover.cycles(1000));
+
+  Handover by_flag = handover;
+  by_flag.signal = "MEMBAR.SC.GPU\nSTG.E [R0], R2";
+  EXPECT_EQ(by_flag.cycles(1000 + 10 * kTurn) - by_flag.cycles(1000), 10 * kTurn);
 }
 
 TEST(RemoteShared, ALoadCrossesFourLinks) {
