@@ -15,6 +15,7 @@ chip:
   sm_clock: 1980                  # probe
   tensor_clock_drop: 0.08         # probe: 0.093 in a GPC that multiplies; corpus, for the chip
   tensor_load_clock_drop: 0.085   # corpus: 1,650 MHz in a long GEMM
+  tensor_clock_recovery: 2500     # estimate
 launch:
   profiler_overhead: 3650         # corpus: with it, an empty kernel reads 4,203
   profiler_residue: 2.2           # probe: DRAM writes of a kernel that only reads, when it is replayed
@@ -69,6 +70,10 @@ sm:
   proxy_fence_latency: 6          # probe
   exit_latency: 110               # probe
   gpu_fence_interval: 17          # probe
+  barrier_interval: 2             # probe
+  mbarrier_interval: 2            # estimate
+  wide_product_cycles: 2          # probe
+  operand_lead: 2                 # estimate
 pipe:
   fp32_interval: 1                # probe
   multiply_interval: 2            # probe
@@ -84,12 +89,15 @@ pipe:
   arithmetic_latency: 4           # probe
   fp64_latency: 8                 # probe
   texture_latency: 200            # estimate
+  special_queue: 2                # estimate
 tensor:
   rate: 2048                      # probe
   mma_efficiency: 0.66            # probe
   mma_latency: 18                 # probe
   wgmma_latency: 45               # probe
   wgmma_queue: 6                  # published: 5 to 7
+  least_mma_interval: 4           # estimate
+  fp64_cost: 16                   # published
 fetch:
   perfect: false
   instruction_cache: 32           # probe: longer loops run at the speed of the fetch
@@ -104,6 +112,9 @@ fetch:
   parameter_delay: 28             # corpus: the stall for constants grows with the code
   preload_latency: 235            # corpus: the fetch stall of an empty kernel
   parameter_refetch: 220          # probe: 200 to 240
+  constant_interval: 2            # corpus: kernels full of LDC
+  preload_lead: 48                # corpus
+  gpc_ways: 16                    # estimate
 l1:
   size: 256                       # driver
   carveouts: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228] # driver
@@ -119,6 +130,11 @@ l1:
   reads_in_flight: 768            # probe: over 700
   writes_in_flight: 384           # estimate
   fill_cycles: 0                  # probe: TMA does not slow WGMMA
+  operand_interval: 2             # estimate
+  release_latency: 7              # estimate
+  waiting_requests: 16            # estimate
+  port_backlog: 64                # estimate
+  miss_share: 0.875               # estimate
 tma:
   latency: 1                      # probe: as quick as a load
   command_interval: 12            # probe
@@ -126,6 +142,7 @@ tma:
   lines_in_flight: 384            # published
   descriptor_latency: 400         # probe: 310 to 480
   commit_latency: 55              # probe: 50 to 65
+  cached_descriptors: 32          # estimate
 crossbar:
   sm_latency: 40                  # probe: a remote shared load takes 185
   l2_latency: 45                  # probe: a near hit takes 282, with l2.latency
@@ -164,6 +181,8 @@ l2:
   dirty_limit: 0.44               # probe: 24 MiB stay dirty
   paired_pieces: true             # published: bit 9 is in no routing function
   fills_in_flight: 1024           # probe: hits are not held up by 8 MiB of misses, and are by 16
+  far_request_cost: 0.25          # estimate
+  far_least_write: 1.5            # estimate
 dram:
   clock: 2619                     # driver
   bus_width: 5120                 # driver
@@ -185,3 +204,5 @@ dram:
   refresh_interval: 3900          # HBM3
   refresh: 200                    # HBM3
   activate_overhead: 0.72         # probe: reads by stride
+  least_read_batches: 2           # estimate
+  idle_turnarounds: 8             # estimate

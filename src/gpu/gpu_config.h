@@ -22,6 +22,8 @@ struct ChipConfig : ParameterGroup {
       this, "tensor_clock_drop", "fraction", "loss of SM clock once a kernel uses the tensor cores", 0, 0.45};
   Param<double> tensor_load_clock_drop{
       this, "tensor_load_clock_drop", "fraction", "further loss while they are fully busy", 0, 0.45};
+  Param<int> tensor_clock_recovery{
+      this, "tensor_clock_recovery", "cycles", "without tensor work, after which the clock is back", 0, 1e9};
 };
 
 struct LaunchConfig : ParameterGroup {
@@ -116,6 +118,16 @@ struct SmConfig : ParameterGroup {
   Param<int> proxy_fence_latency{this, "proxy_fence_latency", "cycles",
                                  "cost of a proxy fence once earlier shared accesses are done", 1};
   Param<int> exit_latency{this, "exit_latency", "cycles", "from a block's last EXIT until its resources are free"};
+  Param<int> barrier_interval{
+      this, "barrier_interval", "cycles", "between two arrivals at the block barriers of an SM", 0, 1000};
+  Param<int> mbarrier_interval{this, "mbarrier_interval", "cycles", "between two mbarrier operations of an SM", 0,
+                               1000};
+  Param<int> wide_product_cycles{this,     "wide_product_cycles",
+                                 "cycles", "for which a multiply with a 64-bit product holds both register banks",
+                                 0,        100};
+  Param<int> operand_lead{this,     "operand_lead",
+                          "cycles", "by which register reads are booked ahead, so that shorter conflicts cost nothing",
+                          0,        100};
 };
 
 struct PipeConfig : ParameterGroup {
@@ -138,6 +150,8 @@ struct PipeConfig : ParameterGroup {
   Param<int> fp64_latency{this, "fp64_latency", "cycles", "of FP64 results, for traces without control bits", 1, 1000};
   Param<int> texture_latency{this, "texture_latency", "cycles", "of a texture instruction in an imported trace", 1,
                              10000};
+  Param<int> special_queue{
+      this, "special_queue", "instructions", "that the special-function pipe takes before it is free", 0, 100};
 };
 
 struct TensorConfig : ParameterGroup {
@@ -151,6 +165,9 @@ struct TensorConfig : ParameterGroup {
                            "from the end of a WGMMA's arithmetic to the release of its wait", 1};
   Param<int> wgmma_queue{this, "wgmma_queue", "instructions", "unfinished WGMMAs of a sub-core before issue stalls", 1,
                          64};
+  Param<int> least_mma_interval{
+      this, "least_mma_interval", "cycles", "between mma.sync instructions, however small their shape", 1, 1000};
+  Param<double> fp64_cost{this, "fp64_cost", "", "16-bit multiply-adds that one of doubles displaces", 1, 1e4};
 };
 
 struct FetchConfig : ParameterGroup {
@@ -176,6 +193,10 @@ struct FetchConfig : ParameterGroup {
   Param<int> constant_cache{
       this, "constant_cache", "KiB", "each of an SM's two constant caches: for operands, and for LDC", 1, 1024};
   Param<int> constant_latency{this, "constant_latency", "cycles", "of an LDC that hits", 1, 1000};
+  Param<int> constant_interval{this, "constant_interval", "cycles", "for each word that an SM's cache for LDC gives", 1,
+                               100};
+  Param<int> preload_lead{this, "preload_lead", "lines", "of that stream that are there when its start is", 0, 1 << 16};
+  Param<int> gpc_ways{this, "gpc_ways", "ways", "associativity of the GPC's cache", 1, 64};
 };
 
 struct L1Config : ParameterGroup {
@@ -201,6 +222,17 @@ struct L1Config : ParameterGroup {
   Param<double> fill_cycles{
       this, "fill_cycles", "cycles", "of the data array that an arriving line takes from loads and WGMMA", 0, 100};
   Param<int> writes_in_flight{this, "writes_in_flight", "lines", "unacknowledged writes of an SM", 1, 8192};
+  Param<int> operand_interval{this,     "operand_interval",
+                              "cycles", "in which a sub-core hands one warp-wide operand to the load/store unit",
+                              1,        100};
+  Param<int> release_latency{this,     "release_latency",
+                             "cycles", "from the reading of an access's operands until they may be overwritten",
+                             0,        1000};
+  Param<int> waiting_requests{this,    "waiting_requests",
+                              "lines", "between the tag stage and the port, beyond which global accesses stop issuing",
+                              0,       1 << 16};
+  Param<int> port_backlog{this, "port_backlog", "cycles", "of work that the SM's port takes ahead", 2, 10000};
+  Param<double> miss_share{this, "miss_share", "fraction", "of L1's lines that may wait for data", 0.05, 1};
 };
 
 struct TmaConfig : ParameterGroup {
@@ -211,6 +243,7 @@ struct TmaConfig : ParameterGroup {
   Param<int> lines_in_flight{this, "lines_in_flight", "lines", "unanswered requests of an SM", 1, 8192};
   Param<int> descriptor_latency{this, "descriptor_latency", "cycles", "of the first use of a tensor map in a launch"};
   Param<int> commit_latency{this, "commit_latency", "cycles", "from a store's last request to the end of its group", 1};
+  Param<int> cached_descriptors{this, "cached_descriptors", "maps", "tensor maps that an SM keeps", 1, 4096};
 };
 
 struct CrossbarConfig : ParameterGroup {
@@ -272,6 +305,10 @@ struct L2Config : ParameterGroup {
   Param<bool> perfect{this, "perfect", "", "every access hits"};
   Param<int> fills_in_flight{
       this, "fills_in_flight", "lines", "open misses of a slice, beyond which all requests of SMs wait", 1, 1 << 20};
+  Param<double> far_request_cost{
+      this, "far_request_cost", "sectors", "of the link between partitions that a read request takes", 0, 100};
+  Param<double> far_least_write{
+      this, "far_least_write", "sectors", "that a write or atomic takes of it at least, with its header", 0, 100};
 };
 
 struct DramConfig : ParameterGroup {
@@ -302,6 +339,16 @@ struct DramConfig : ParameterGroup {
   Param<double> refresh_interval{this, "refresh_interval", "ns", "in which each bank is refreshed once (tREFI)", 100,
                                  1e9};
   Param<double> refresh{this, "refresh", "ns", "that a bank is busy with one refresh (tRFCpb)"};
+  Param<double> least_read_batches{
+      this,      "least_read_batches",
+      "batches", "that reads get after a turn of few writes, so that the bus does not turn for each",
+      0,         1000};
+  Param<int> idle_turnarounds{this,
+                              "idle_turnarounds",
+                              "turnarounds",
+                              "that an idle bus waits, beyond the time of its writes, before it turns for them",
+                              0,
+                              1000};
 };
 
 struct GpuConfig {

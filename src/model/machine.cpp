@@ -24,6 +24,8 @@ UncoreCosts::UncoreCosts(const GpuConfig& gpu, double sm_mhz) {
   slice_sector = per_sector(gpu.l2.slice_bandwidth);
   slice_write_sector = per_sector(gpu.l2.slice_write_bandwidth);
   far_sector = per_sector(gpu.l2.far_bandwidth * gpu.l2.partitions / gpu.l2.slices);
+  far_request = static_cast<Ticks>(static_cast<double>(far_sector) * gpu.l2.far_request_cost);
+  far_least_write = static_cast<Ticks>(static_cast<double>(far_sector) * gpu.l2.far_least_write);
   atomic_pass = ticks_in(l2_cycle * gpu.l2.atomic_interval);
   coalescer_window = whole_cycles(l2_cycle * gpu.crossbar.coalescer_window);
   l2_latency = whole_cycles(l2_cycle * gpu.l2.latency);

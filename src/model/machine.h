@@ -14,7 +14,7 @@ struct UncoreCosts {
   UncoreCosts(const GpuConfig& gpu, double sm_mhz);
 
   Ticks gpc_request, gpc_read_sector, gpc_write_sector;
-  Ticks slice_access, slice_sector, slice_write_sector, far_sector, atomic_pass;
+  Ticks slice_access, slice_sector, slice_write_sector, far_sector, far_request, far_least_write, atomic_pass;
   Cycle l2_latency, far_latency, coalescer_window;
   Ticks dram_sector, activate, precharge, row_cycle, activate_interval, activate_overhead, turnaround, refresh_interval,
       refresh;

@@ -5,8 +5,8 @@
 namespace warpglass {
 namespace {
 
+// Following the load more often would only cost time.
 constexpr Cycle kSpansPerStep = 16;
-constexpr Cycle kRecoveryCycles = 2500;
 
 }  // namespace
 
@@ -21,8 +21,8 @@ void SmClock::follow_load(Cycle now, uint64_t tensor_cycles) {
   if (used != 0) tensor_used_at_ = now;
   const double load = std::min(1.0, 1.0 * used / step_ / kSubCores / machine_.sms);
   const ChipConfig& config = machine_.gpu.chip;
-  const double drop =
-      now - tensor_used_at_ > kRecoveryCycles ? 0 : config.tensor_clock_drop + config.tensor_load_clock_drop * load;
+  const bool has_recovered = std::cmp_greater(now - tensor_used_at_, *config.tensor_clock_recovery);
+  const double drop = has_recovered ? 0 : config.tensor_clock_drop + config.tensor_load_clock_drop * load;
   machine_.set_sm_clock(config.sm_clock * (1 - drop));
   if (machine_.sm_mhz() != changes_.back().mhz) changes_.push_back({now, nanoseconds_at(now), machine_.sm_mhz()});
 }

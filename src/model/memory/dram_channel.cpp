@@ -1,14 +1,6 @@
 #include "model/memory/dram_channel.h"
 
 namespace warpglass {
-namespace {
-
-// After a turn of few writes the reads still get up to this many batches, so that the bus does not turn for each.
-constexpr double kLeastReadBatches = 2;
-// An idle bus turns for writes once it has had time for them, and for this many turns.
-constexpr uint32_t kIdleTurnarounds = 8;
-
-}  // namespace
 
 DramChannel::DramChannel(const Machine& machine, int index)
     : Unit(machine.channel_unit(index)),
@@ -67,7 +59,7 @@ bool DramChannel::writes_go_next() const {
   if (!reads_.empty()) return are_behind && had_a_batch;
   const Ticks idle = idle_this_turn_ + std::max(bus_free_, to_ticks(last_arrival_)) - bus_free_;
   const Ticks batch = std::min(writes_.size(), write_batch_) * sector_count(kWholeLine) * costs_.dram_sector;
-  return are_behind || idle >= batch + kIdleTurnarounds * costs_.turnaround;
+  return are_behind || idle >= batch + machine_.gpu.dram.idle_turnarounds * costs_.turnaround;
 }
 
 Cycle DramChannel::next_decision() const {
@@ -80,7 +72,7 @@ void DramChannel::turn_bus() {
   if (writes_are_next_) bus_free_ = std::max(bus_free_, to_ticks(last_arrival_));
   if (writes_are_next_ == writing_) return;
   if (writing_) {
-    const double least = std::min(kLeastReadBatches, reads_per_write_) * write_batch_;
+    const double least = std::min(*machine_.gpu.dram.least_read_batches, reads_per_write_) * write_batch_;
     reads_owed_ = std::max({1.0, least, std::min(served_this_turn_, write_batch_) * reads_per_write_});
   }
   writing_ = writes_are_next_;

@@ -5,8 +5,7 @@
 namespace warpglass {
 namespace {
 
-constexpr uint32_t kCodeCacheWays = 16;
-constexpr size_t kPrefetchDistance = 6;
+constexpr size_t kPrefetchDistance = 6;  // for the host's cache
 
 }  // namespace
 
@@ -21,7 +20,7 @@ Gpc::Gpc(const Machine& machine, int index, Translations& translations)
       translations_(translations),
       open_reads_(machine.gpu.crossbar.coalescer_entries),
       slice_queues_(machine.slices),
-      code_cache_(machine.gpu.fetch.gpc_cache * 1024, kCodeCacheWays, machine.l1_replacement) {
+      code_cache_(machine.gpu.fetch.gpc_cache * 1024, machine.gpu.fetch.gpc_ways, machine.l1_replacement) {
   for (auto& [region, ready] : translations_) ready = 0;
   recent_translations_.fill({UINT64_MAX, 0});
 }

@@ -3,9 +3,6 @@
 namespace warpglass {
 namespace {
 
-// Of the link between partitions, this many read requests take what one sector of data does.
-constexpr Ticks kRequestsPerSector = 4;
-
 bool is_write(MessageKind kind) { return kind == MessageKind::write; }
 bool is_atomic(MessageKind kind) { return kind == MessageKind::atomic || kind == MessageKind::reduction; }
 
@@ -177,7 +174,7 @@ void L2Slice::request_fill(uint32_t tag, Address number, SectorMask sectors, Cyc
   if (home == partition_) {
     send(machine_.channel_unit(machine_.channel_for(number)), start + machine_.costs.dram_latency, fill);
   } else {
-    const Cycle sent = std::max(start, far_link_.take(now_, machine_.costs.far_sector / kRequestsPerSector));
+    const Cycle sent = std::max(start, far_link_.take(now_, machine_.costs.far_request));
     send(twin_in(home), sent + machine_.costs.far_latency, fill);
   }
 }
@@ -208,8 +205,7 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
     waiter.kind = MessageKind::read;
     misses_.wait(onward.tag, waiter);
   }
-  // A lone sector does not hide its header.
-  const Ticks on_link = machine_.costs.far_sector * std::max(2 * flits_of(request), 3U) / 2;
+  const Ticks on_link = std::max(machine_.costs.far_sector * flits_of(request), machine_.costs.far_least_write);
   const Cycle sent = std::max(start, far_link_.take(now_, on_link));
   send(twin_in(home), sent + machine_.costs.far_latency, onward);
 }

@@ -7,8 +7,6 @@
 namespace warpglass {
 namespace {
 
-constexpr Cycle kBarrierPortCycles = 2;
-
 uint32_t warpgroup_of(uint32_t number) { return 0xfU << number / 4 * 4; }
 
 }  // namespace
@@ -28,7 +26,7 @@ uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const {
 
 // An arrival queues behind the warp's own shared-memory accesses.
 Cycle Barriers::arrival_time(WarpId id) {
-  return std::max(port_.take(context_.now, to_ticks(kBarrierPortCycles)), warps_[id].last_access_done);
+  return std::max(port_.take(context_.now, to_ticks(context_.gpu.sm.barrier_interval)), warps_[id].last_access_done);
 }
 
 void Barriers::release(uint8_t block, uint32_t numbers, Cycle time) {

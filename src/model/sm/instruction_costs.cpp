@@ -6,14 +6,6 @@
 namespace warpglass {
 namespace {
 
-// A sub-core hands one warp-wide operand to the load/store unit in this many cycles.
-constexpr int kCyclesPerQueuedOperand = 2;
-
-// An SM's LDC cache gives one word in this many cycles. Not probed: it is what kernels full of LDC suggest.
-constexpr int kCyclesPerConstantWord = 2;
-// However small its shape.
-constexpr long kLeastMmaInterval = 4;
-
 TimedInstruction in_pipe(Pipe pipe, int interval, int latency, Action action = Action::none) {
   return {.pipe = pipe,
           .action = action,
@@ -36,18 +28,18 @@ void read_packed_shape(std::string_view digits, MatrixShape& shape) {
   shape.k = parse_integer(digits.substr(shape.m == 16 ? 3 : 2)).value_or(shape.k);
 }
 
-uint32_t tensor_cycles(const MatrixShape& shape, double rate) {
-  // Doubles run at a sixteenth of the 16-bit rate, where their width alone would give a quarter.
-  const double weight = shape.input_bits == 64 ? 16 : shape.input_bits / 16.0;
+uint32_t tensor_cycles(const MatrixShape& shape, const TensorConfig& tensor, int sharers) {
+  const double rate = tensor.rate / sharers;
+  const double weight = shape.input_bits == 64 ? *tensor.fp64_cost : shape.input_bits / 16.0;
   return std::clamp(std::ceil(1.0 * shape.m * shape.n * shape.k * weight / (shape.sparse ? 2 : 1) / rate), 1.0,
                     30000.0);
 }
 
 TimedInstruction cost_of_mma(const Instruction& instruction, const TensorConfig& tensor) {
   const MatrixShape shape = matrix_shape_of(instruction);
-  const uint32_t cycles = tensor_cycles(shape, tensor.rate / kSubCores);
-  const int interval = std::clamp(std::lround(shape.input_bits == 64 ? cycles : cycles / tensor.mma_efficiency),
-                                  kLeastMmaInterval, 60000L);
+  const uint32_t cycles = tensor_cycles(shape, tensor, kSubCores);
+  const int interval = std::clamp<long>(std::lround(shape.input_bits == 64 ? cycles : cycles / tensor.mma_efficiency),
+                                        *tensor.least_mma_interval, 60000);
   TimedInstruction timed = in_pipe(Pipe::tensor, interval, interval + tensor.mma_latency, Action::mma);
   timed.amount = cycles;
   return timed;
@@ -56,7 +48,7 @@ TimedInstruction cost_of_mma(const Instruction& instruction, const TensorConfig&
 TimedInstruction cost_of_wgmma(const Instruction& instruction, const GpuConfig& gpu) {
   const MatrixShape shape = matrix_shape_of(instruction);
   TimedInstruction timed =
-      in_pipe(Pipe::wgmma, tensor_cycles(shape, gpu.tensor.rate), gpu.tensor.wgmma_latency, Action::wgmma);
+      in_pipe(Pipe::wgmma, tensor_cycles(shape, gpu.tensor, 1), gpu.tensor.wgmma_latency, Action::wgmma);
   const bool a_in_registers = instruction.operands.size() > 2 && instruction.operands[1].is(OperandKind::reg) &&
                               instruction.operands[1].index != instruction.operands[0].index;
   const uint32_t a_rows = a_in_registers ? 0 : shape.m / (shape.sparse ? 2 : 1);
@@ -66,7 +58,7 @@ TimedInstruction cost_of_wgmma(const Instruction& instruction, const GpuConfig& 
   return timed;
 }
 
-TimedInstruction cost_of_access(const Instruction& instruction, Action action) {
+TimedInstruction cost_of_access(const Instruction& instruction, Action action, const L1Config& l1) {
   const bool shared = instruction.space == Space::shared || instruction.space == Space::remote_shared;
   const uint32_t bytes = instruction.access_bytes();
   const bool is_matrix = instruction.mnemonic.ends_with("SM");
@@ -77,7 +69,7 @@ TimedInstruction cost_of_access(const Instruction& instruction, Action action) {
                                                                                 : divide_up(bytes, 4U);
 
   TimedInstruction timed = in_pipe(shared ? Pipe::shared_queue : Pipe::global_queue,
-                                   kCyclesPerQueuedOperand * (address_words + data_words), 0, action);
+                                   l1.operand_interval * (address_words + data_words), 0, action);
   timed.access_bytes = bytes;
   timed.is_matrix = is_matrix;
   timed.is_generic = instruction.space == Space::generic;
@@ -179,27 +171,27 @@ TimedInstruction cost_of(const Instruction& instruction, const GpuConfig& gpu) {
       return in_pipe(Pipe::special, pipe.special_interval, pipe.special_register_latency);
     case OpClass::warp_reduce:
     case OpClass::shuffle:
-      return in_pipe(Pipe::shared_queue, kCyclesPerQueuedOperand, pipe.shuffle_latency, Action::shuffle);
+      return in_pipe(Pipe::shared_queue, gpu.l1.operand_interval, pipe.shuffle_latency, Action::shuffle);
     case OpClass::texture:
       return with_long_wait(
-          in_pipe(Pipe::global_queue, 2 * kCyclesPerQueuedOperand, pipe.texture_latency, Action::shuffle));
+          in_pipe(Pipe::global_queue, 2 * gpu.l1.operand_interval, pipe.texture_latency, Action::shuffle));
     case OpClass::mma:
       return cost_of_mma(instruction, gpu.tensor);
     case OpClass::wgmma:
       return cost_of_wgmma(instruction, gpu);
     case OpClass::constant_load:
-      return in_pipe(Pipe::none, kCyclesPerConstantWord * divide_up(instruction.access_bytes(), 4U),
+      return in_pipe(Pipe::none, gpu.fetch.constant_interval * divide_up(instruction.access_bytes(), 4U),
                      gpu.fetch.constant_latency, Action::constant_load);
     case OpClass::load:
-      return cost_of_access(instruction, Action::load);
+      return cost_of_access(instruction, Action::load, gpu.l1);
     case OpClass::store:
-      return cost_of_access(instruction, Action::store);
+      return cost_of_access(instruction, Action::store, gpu.l1);
     case OpClass::atomic:
-      return cost_of_access(instruction, Action::atomic);
+      return cost_of_access(instruction, Action::atomic, gpu.l1);
     case OpClass::async_copy:
-      return cost_of_access(instruction, Action::async_copy);
+      return cost_of_access(instruction, Action::async_copy, gpu.l1);
     case OpClass::remote_store:
-      return cost_of_access(instruction, Action::remote_store);
+      return cost_of_access(instruction, Action::remote_store, gpu.l1);
     case OpClass::async_commit:
       return with_long_wait(doing(Action::async_commit));
     case OpClass::async_copy_arrive:

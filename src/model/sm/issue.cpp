@@ -6,11 +6,6 @@
 namespace warpglass {
 namespace {
 
-// An instruction books its register reads this many cycles ahead, so short conflicts cost nothing.
-constexpr Cycle kBankBookingCycles = 2;
-// The special-function pipe takes an instruction this many turns before it is free.
-constexpr Cycle kSpecialCredits = 2;
-
 // Portable builds have no instruction for this, and most masks are full.
 uint32_t lane_count(LaneMask lanes) { return lanes == kAllLanes ? kWarpLanes : std::popcount(lanes); }
 
@@ -135,13 +130,13 @@ inline Cycle Sm::issue_from(int index) {
   const std::array<uint8_t, 2>& reads = instruction.bank_reads[same_warp ? 1 : 0];
   sub_core.bank_free = {std::max(sub_core.bank_free[0], now) + reads[0],
                         std::max(sub_core.bank_free[1], now) + reads[1]};
-  sub_core.next_issue = std::max(now + 1 + kBankBookingCycles, std::max(sub_core.bank_free[0], sub_core.bank_free[1])) -
-                        kBankBookingCycles;
+  sub_core.next_issue =
+      std::max(now + 1 + operand_lead_, std::max(sub_core.bank_free[0], sub_core.bank_free[1])) - operand_lead_;
   sub_core.stays = scheduler_.greedy && !instruction.yields;
 
   Cycle start = now;
   if (instruction.pipe == Pipe::special) {
-    const Cycle slack = kSpecialCredits * instruction.interval;
+    const Cycle slack = Cycle{special_queue_} * instruction.interval;
     start = std::max(now, sub_core.special_free);
     sub_core.special_free = start + instruction.interval;
     pipes.open_at[pipe] = std::max(sub_core.special_free, slack) - slack;

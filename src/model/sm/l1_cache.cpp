@@ -5,10 +5,6 @@
 namespace warpglass {
 namespace {
 
-// The queue between the tag stage and the port, in requests and in cycles of the port's work.
-constexpr uint32_t kWaitingRequests = 16;
-constexpr Cycle kPortBacklog = 64;
-
 // In the tag of a read whose data has no place in L1 waiting for it.
 constexpr uint32_t kNeedsNoLine = 1U << 30;
 
@@ -24,7 +20,8 @@ SectoredCache tags_beside(const SmContext& context, uint32_t carveout_bytes) {
 }
 
 int lines_for_misses(const SmContext& context, uint32_t carveout_bytes) {
-  return cache_bytes(context, carveout_bytes) / kLineBytes * 7 / 8;
+  const uint32_t lines = cache_bytes(context, carveout_bytes) / kLineBytes;
+  return std::max(1, static_cast<int>(lines * context.gpu.l1.miss_share));
 }
 
 }  // namespace
@@ -36,6 +33,8 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       results_(results),
       pipes_(pipes),
       fill_latency_(context.gpu.l1.hit_latency),
+      port_backlog_(context.gpu.l1.port_backlog),
+      most_waiting_(context.gpu.l1.waiting_requests),
       carveout_bytes_(carveout_bytes),
       tags_(tags_beside(context, carveout_bytes)),
       read_credits_(context.gpu.l1.reads_in_flight),
@@ -89,7 +88,7 @@ inline bool L1Cache::can_send(const Message& message) const {
   const bool has_credit = !expects_data(message.kind)
                               ? write_credits_ > 0
                               : read_credits_ > 0 && (free_lines_ > 0 || (message.tag & kNeedsNoLine) != 0);
-  return has_credit && context_.out_port.free_at() <= std::max(context_.now, message.time) + kPortBacklog;
+  return has_credit && context_.out_port.free_at() <= std::max(context_.now, message.time) + port_backlog_;
 }
 
 [[gnu::always_inline]] inline void L1Cache::send(const Message& message) {
@@ -122,11 +121,11 @@ void L1Cache::send_waiting() {
     const ChargeScope charge(context_.unit, waiting_.front().node);
     send(waiting_.pop());
   }
-  if (!waiting_.empty() && !timer_set_ && context_.out_port.free_at() > context_.now + kPortBacklog) {
+  if (!waiting_.empty() && !timer_set_ && context_.out_port.free_at() > context_.now + port_backlog_) {
     timer_set_ = true;
-    context_.set_timer(context_.out_port.free_at() - kPortBacklog / 2, TimerKind::l1_send);
+    context_.set_timer(context_.out_port.free_at() - port_backlog_ / 2, TimerKind::l1_send);
   }
-  if (const bool full = waiting_.size() > kWaitingRequests; full != backed_up_) {
+  if (const bool full = waiting_.size() > most_waiting_; full != backed_up_) {
     backed_up_ = full;
     for (Pipes& pipes : pipes_)
       pipes[Pipe::global_queue] = full ? kNever : std::max(context_.now, pipes[Pipe::shared_queue]);

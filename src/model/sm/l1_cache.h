@@ -60,6 +60,8 @@ class L1Cache {
   OrderedResults& results_;
   SubCorePipes& pipes_;
   const Cycle fill_latency_;
+  const Cycle port_backlog_;
+  const uint32_t most_waiting_;
   uint32_t carveout_bytes_;
   SectoredCache tags_;
   MissTable<uint32_t> misses_;

@@ -7,8 +7,6 @@ namespace {
 
 constexpr Address kLocalLines = 2 * kFirstPrivateLine;
 constexpr int kLocalLinesPerWarpShift = 17;
-// From the reading of an instruction's operands to the fall of its read scoreboard.
-constexpr Cycle kReleaseLatency = 7;
 
 // One instruction at a time is coalesced on a thread.
 thread_local CoalescedAccess coalesced;
@@ -43,7 +41,7 @@ Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint3
   Pipes& pipes = pipes_[id / kSlotsPerSubCore];
   pipes[Pipe::shared_queue] = queue.departures[(queue.count - queue_depth_) % queue.departures.size()];
   if (!l1.is_backed_up()) pipes[Pipe::global_queue] = pipes[Pipe::shared_queue];
-  warps_.sources_read(id, instruction, start + instruction.interval + kReleaseLatency);
+  warps_.sources_read(id, instruction, start + instruction.interval + context_.gpu.l1.release_latency);
   return start + cycles - 1;
 }
 
@@ -220,7 +218,7 @@ void LoadStoreUnit::follow_copies(WarpId id, const TimedInstruction& instruction
       mbarriers_.apply(warps_[id].block, *event, context_.now);
     }
   }
-  warps_.sources_read(id, instruction, context_.now + kReleaseLatency);
+  warps_.sources_read(id, instruction, context_.now + context_.gpu.l1.release_latency);
   results.answer(entry, context_.now + shared_latency_);
 }
 

@@ -3,11 +3,6 @@
 #include "model/sm/cluster_link.h"
 
 namespace warpglass {
-namespace {
-
-constexpr Cycle kMbarrierPortCycles = 2;
-
-}  // namespace
 
 Mbarriers::Mbarriers(SmContext& context, WarpSet& warps)
     : context_(context),
@@ -27,7 +22,7 @@ void Mbarriers::execute(WarpId id, const TimedInstruction& instruction, Payload 
   const uint8_t block = warps_[id].block;
   Cycle start = context_.now;
   while (const std::optional<MbarrierEvent> event = payload.take<MbarrierEvent>()) {
-    start = port_.take(context_.now, to_ticks(kMbarrierPortCycles));
+    start = port_.take(context_.now, to_ticks(context_.gpu.sm.mbarrier_interval));
     if (event->action != MbarrierAction::wait && event->action != MbarrierAction::wait_parity) {
       // An arrival releases what the warp wrote to shared memory before it.
       apply(block, *event, std::max(start + latency_ / 2, warps_[id].last_access_done));

@@ -7,9 +7,6 @@
 namespace warpglass {
 namespace {
 
-// A multiply with a 64-bit product keeps both banks from other instructions this much longer.
-constexpr uint8_t kWideProductTurns = 2;
-
 bool is_real_register(const Operand& operand) { return operand.is(OperandKind::reg) && operand.index != kZeroRegister; }
 
 RegisterRange range_from(uint8_t first, uint32_t count) {
@@ -59,7 +56,7 @@ void OperandCache::count_reads(const Instruction& instruction, TimedInstruction&
     take_both_banks(1);
   if (timed.pipe < Pipe::fp32 || timed.pipe > Pipe::fp64) return;
   if (timed.pipe == Pipe::multiply && (instruction.has("WIDE") || instruction.has("HI")))
-    take_both_banks(kWideProductTurns);
+    take_both_banks(wide_product_cycles_);
   std::array<const Operand*, kSlots> sources = {};
   int count = 0;
   for (size_t i = 0; i < instruction.operands.size() && count < kSlots; ++i) {

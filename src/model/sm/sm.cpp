@@ -10,6 +10,8 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
       context_(*this, machine),
       scheduler_(machine.warp_scheduler),
       branch_latency_(machine.gpu.sm.branch_latency),
+      operand_lead_(machine.gpu.sm.operand_lead),
+      special_queue_(machine.gpu.pipe.special_queue),
       warps_(context_, lines),
       mbarriers_(context_, warps_),
       barriers_(context_, warps_),

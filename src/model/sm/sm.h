@@ -80,6 +80,8 @@ class Sm : public Unit {
   uint64_t guarded_off_lanes_ = 0;
   const WarpScheduler scheduler_;
   const Cycle branch_latency_;
+  const Cycle operand_lead_;
+  const uint32_t special_queue_;
   std::array<SubCore, kSubCores> sub_cores_;
   SubCorePipes pipes_;
   WarpSet warps_;

@@ -11,8 +11,6 @@
 namespace warpglass {
 namespace {
 
-// The stream of code has this many lines of lead over the first warp.
-constexpr uint32_t kPreloadLead = 48;
 constexpr uint32_t kBankLines = (1 << 16) / kConstantLineBytes;
 
 const Operand* constant_operand(const Instruction& instruction) {
@@ -52,7 +50,7 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
     : has_control_bits_(program.has_control_bits) {
   number_lines(program, gpu.fetch, lines);
   instructions_.reserve(program.instructions.size());
-  OperandCache operand_cache;
+  OperandCache operand_cache(*gpu.sm.wide_product_cycles);
   const std::vector<bool> raises_flag = find_flag_stores(program);
   for (const Instruction& instruction : program.instructions) {
     TimedInstruction& timed = instructions_.emplace_back(cost_of(instruction, gpu));
@@ -109,8 +107,9 @@ void TimedProgram::number_lines(const Program& program, const FetchConfig& confi
   const Address place = kFirstPrivateLine + (hash >> 44 << 22);
   for (uint32_t line = 0; line < divide_up(code_bytes, kLineBytes); ++line) {
     const bool preloaded = line * kLineBytes < config.preloaded_code * 1024U;
-    const auto arrival = static_cast<Cycle>(config.preload_latency + (line - std::min(line, kPreloadLead)) *
-                                                                         kLineBytes / config.preload_bandwidth);
+    const auto arrival =
+        static_cast<Cycle>(config.preload_latency + (line - std::min<uint32_t>(line, config.preload_lead)) *
+                                                        kLineBytes / config.preload_bandwidth);
     lines.code.push_back({place + line, preloaded ? arrival : kNever, (line + 1) * kLineBytes >= code_bytes});
   }
   const auto parameters_arrive = static_cast<Cycle>(

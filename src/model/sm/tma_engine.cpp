@@ -9,7 +9,6 @@
 namespace warpglass {
 namespace {
 
-constexpr size_t kCachedMaps = 32;
 // Requests are made this far ahead of their time, and multicast data is handed on in pieces of this size. Both only
 // save events.
 constexpr Cycle kSendAhead = 32;
@@ -92,7 +91,7 @@ Cycle TmaEngine::map_ready_at(Address map) {
   for (const auto& [known, ready] : known_maps_) {
     if (known == map) return ready;
   }
-  if (known_maps_.size() == kCachedMaps) known_maps_.erase(known_maps_.begin());
+  if (std::ssize(known_maps_) == config_.cached_descriptors) known_maps_.erase(known_maps_.begin());
   return known_maps_
       .emplace_back(map, (prefetches_.empty() ? context_.now : prefetches_.pop()) + config_.descriptor_latency)
       .second;
