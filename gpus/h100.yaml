@@ -30,6 +30,7 @@ launch:
   event_gap: 240                  # probe
   dependent_gap: 530              # probe
   dependent_release: 520          # probe
+  cluster_interval: 4             # probe
 graph:
   gap: 675                        # probe: 590 in the first graphs of a process, and 760 in later ones
   branch_gap: 85                  # probe: 760 with gap, in any graph
@@ -74,6 +75,7 @@ sm:
   mbarrier_interval: 2            # estimate
   wide_product_cycles: 2          # probe
   operand_lead: 2                 # estimate
+  proxy_fence_drain: 80           # steps: samples after STSM
 pipe:
   fp32_interval: 1                # probe
   multiply_interval: 2            # probe
@@ -98,13 +100,14 @@ tensor:
   wgmma_queue: 6                  # published: 5 to 7
   least_mma_interval: 4           # estimate
   fp64_cost: 16                   # published
+  wgmma_dispatch_share: 0.33      # steps
 fetch:
   perfect: false
   instruction_cache: 32           # probe: longer loops run at the speed of the fetch
-  prefetch_lines: 2               # probe: three lines a miss
+  prefetch_lines: 3               # probe: 14 to 22 cycles a line
   gpc_cache: 128                  # published
   gpc_prefetch_lines: 4           # probe: 45 cycles a line from L2
-  gpc_latency: 60                 # probe: 52 alone, 57 to 66 with all SMs
+  gpc_latency: 55                 # probe: 52 alone, 57 to 66 with all SMs
   constant_cache: 2               # published
   constant_latency: 25            # published
   preloaded_code: 64              # probe
@@ -115,6 +118,10 @@ fetch:
   constant_interval: 2            # corpus: kernels full of LDC
   preload_lead: 48                # corpus
   gpc_ways: 16                    # estimate
+  parameter_lag: 18               # steps: samples of the first instructions
+  indexed_miss_latency: 35        # probe: 128 in all
+  preload_contention: 6           # steps: stalls for constants grow with the SMs
+  contention_span: 64             # steps
 l1:
   size: 256                       # driver
   carveouts: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228] # driver
@@ -132,15 +139,17 @@ l1:
   fill_cycles: 0                  # probe: TMA does not slow WGMMA
   operand_interval: 2             # estimate
   release_latency: 7              # estimate
-  waiting_requests: 16            # estimate
+  waiting_requests: 256           # corpus: the hardware hardly throttles
   port_backlog: 64                # estimate
   miss_share: 0.875               # estimate
+  load_fill_cycles: 0.75          # steps
+  store_merge_window: 30          # steps: L2 writes of reductions
 tma:
   latency: 1                      # probe: as quick as a load
   command_interval: 12            # probe
   line_interval: 1                # probe
   lines_in_flight: 384            # published
-  descriptor_latency: 400         # probe: 310 to 480
+  descriptor_latency: 320         # probe: 310 to 480
   commit_latency: 55              # probe: 50 to 65
   cached_descriptors: 32          # estimate
 crossbar:
@@ -158,7 +167,7 @@ crossbar:
   remote_shared_latency: 0        # probe
   remote_shared_bandwidth: 21.3   # probe
   translation_reach: 32           # probe
-  translation_latency: 100        # corpus; the probe finds 860 in most regions and none in some
+  translation_latency: 150        # corpus; the probe finds 860 in most regions and none in some
 l2:
   size: 50                        # driver
   partitions: 2                   # probe

@@ -50,6 +50,8 @@ struct LaunchConfig : ParameterGroup {
                               "from a kernel's trigger to the start of its programmatic dependent in a stream"};
   Param<double> dependent_release{this, "dependent_release", "ns",
                                   "from that kernel's end until the dependent's wait is over"};
+  Param<double> cluster_interval{this, "cluster_interval", "cycles",
+                                 "between the starts of two clusters of more than one block"};
 };
 
 struct GraphConfig : ParameterGroup {
@@ -128,6 +130,8 @@ struct SmConfig : ParameterGroup {
   Param<int> operand_lead{this,     "operand_lead",
                           "cycles", "by which register reads are booked ahead, so that shorter conflicts cost nothing",
                           0,        100};
+  Param<int> proxy_fence_drain{
+      this, "proxy_fence_drain", "cycles", "from a warp's last shared access until a proxy fence can end", 0, 10000};
 };
 
 struct PipeConfig : ParameterGroup {
@@ -168,6 +172,9 @@ struct TensorConfig : ParameterGroup {
   Param<int> least_mma_interval{
       this, "least_mma_interval", "cycles", "between mma.sync instructions, however small their shape", 1, 1000};
   Param<double> fp64_cost{this, "fp64_cost", "", "16-bit multiply-adds that one of doubles displaces", 1, 1e4};
+  Param<double> wgmma_dispatch_share{this,       "wgmma_dispatch_share",
+                                     "fraction", "of a sub-core's dispatch that a running WGMMA takes from arithmetic",
+                                     0,          0.9};
 };
 
 struct FetchConfig : ParameterGroup {
@@ -197,6 +204,14 @@ struct FetchConfig : ParameterGroup {
                                100};
   Param<int> preload_lead{this, "preload_lead", "lines", "of that stream that are there when its start is", 0, 1 << 16};
   Param<int> gpc_ways{this, "gpc_ways", "ways", "associativity of the GPC's cache", 1, 64};
+  Param<int> parameter_lag{this, "parameter_lag", "KiB", "most of that code that parameters wait behind", 0, 1 << 16};
+  Param<int> indexed_miss_latency{this, "indexed_miss_latency", "cycles", "added to an LDC that misses", 0, 10000};
+  Param<double> preload_contention{
+      this,     "preload_contention",
+      "cycles", "added to a miss of an SM at the start of a launch, for each other SM of its GPC that the launch uses",
+      0,        1000};
+  Param<double> contention_span{this, "contention_span", "cycles/KiB", "of preloaded code, for which that lasts", 0,
+                                10000};
 };
 
 struct L1Config : ParameterGroup {
@@ -233,6 +248,10 @@ struct L1Config : ParameterGroup {
                               0,       1 << 16};
   Param<int> port_backlog{this, "port_backlog", "cycles", "of work that the SM's port takes ahead", 2, 10000};
   Param<double> miss_share{this, "miss_share", "fraction", "of L1's lines that may wait for data", 0.05, 1};
+  Param<double> load_fill_cycles{
+      this, "load_fill_cycles", "cycles", "the same for each whole line that a load or cp.async brings", 0, 100};
+  Param<int> store_merge_window{
+      this, "store_merge_window", "cycles", "in which a store to part of a sector joins the one before it", 0, 10000};
 };
 
 struct TmaConfig : ParameterGroup {

@@ -164,7 +164,7 @@ void BlockScheduler::place_cluster(LaunchQueue& queue, Cycle now) {
                               : 0,
       .preload_start = frontend_->preload_start(node),
       .awaits_prerequisites = launch.awaits_prerequisites};
-  Cycle start = now;
+  Cycle start = count > 1 ? cluster_starts_.take(now, ticks_in(config.cluster_interval)) : now;
   for (uint32_t rank = 0; rank < count; ++rank) {
     SmState& sm = sms_[chosen_[rank]];
     assignment.seats[rank] = {chosen_[rank], static_cast<uint16_t>(std::countr_zero(sm.free_slots))};

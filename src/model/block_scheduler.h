@@ -101,6 +101,7 @@ class BlockScheduler : public Unit {
   uint64_t turns_ = 0;
   int last_gpc_ = 0;  // where the last grid of more blocks than SMs ended; the next starts after it
   Port completions_;
+  Port cluster_starts_;
   Queue<Message> finishing_;  // ended blocks, each with the time when it will have been dealt with
   Cycle retry_at_ = 0;        // kNever while there is no room
 };

@@ -84,6 +84,12 @@ uint64_t Chip::tensor_cycles() const {
   return total;
 }
 
+bool Chip::leaves_a_gpc_without_tensor_work(NodeId node, const Machine& machine, Cycle now) const {
+  std::vector<Counters> by_gpc(machine.gpcs);
+  for (const std::unique_ptr<Sm>& sm : sms_) sm->add_counters_of(node, now, by_gpc[machine.sm_places[sm->id()].gpc]);
+  return std::ranges::any_of(by_gpc, [](const Counters& gpc) { return gpc[Counter::tensor_active] == 0; });
+}
+
 Cycle Chip::last_write_done() const {
   Cycle last = 0;
   for (const std::unique_ptr<L2Slice>& slice : slices_) last = std::max(last, slice->last_write_done());

@@ -212,6 +212,9 @@ KernelTiming Device::close(NodeId node) {
   timing.counters[Counter::queued_write_sectors] = run.chip.queued_write_sectors_of(node);
   timing.busiest_sm_cycles =
       open.counts_all ? run.chip.busiest_sm_cycles(run.now) : run.chip.busiest_sm_cycles_of(node, run.now);
+  if (timing.counters[Counter::tensor_active] != 0 &&
+      run.chip.leaves_a_gpc_without_tensor_work(node, machine_, run.now))
+    timing.cycles_of_faster_gpc = std::llround(timing.nanoseconds * machine_.gpu.chip.sm_clock / 1000) - timing.cycles;
   if (open.sampler) {
     open.sampler->add(end - std::min(end, run.counted_from(node)), timing.counters);
     timing.samples = std::move(open.sampler->samples);

@@ -35,7 +35,7 @@ void SmClock::keep(StateArchive& archive) {
 
 void BlockScheduler::keep(StateArchive& archive) {
   Unit::keep(archive);
-  archive(*frontend_, progress_, sms_, turns_, last_gpc_, completions_, retry_at_);
+  archive(*frontend_, progress_, sms_, turns_, last_gpc_, completions_, cluster_starts_, retry_at_);
 }
 
 void Frontend::keep(StateArchive& archive) {

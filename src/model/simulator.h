@@ -45,6 +45,7 @@ struct KernelTiming {
   std::vector<CounterSample> samples;
   double sample_interval_ns = 0;
   std::shared_ptr<const Observation> observation;
+  uint64_t cycles_of_faster_gpc = 0;  // beyond `cycles`: a GPC without tensor work keeps the full clock
 };
 
 // Times launches by themselves, each run from time 0 on idle units. It starts with cold caches, and L2 stays as each

@@ -9,7 +9,7 @@ void leave_profiler_residue(Device& device, const GpuConfig& gpu) {
 }
 
 uint64_t profiled_cycles(const KernelTiming& timing, const GpuConfig& gpu) {
-  return timing.cycles + *gpu.launch.profiler_overhead;
+  return timing.cycles + timing.cycles_of_faster_gpc + *gpu.launch.profiler_overhead;
 }
 
 double profiled_nanoseconds(const KernelTiming& timing, const GpuConfig& gpu) {

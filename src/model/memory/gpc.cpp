@@ -152,6 +152,7 @@ void Gpc::fetch(const Message& request) {
   const FetchConfig& config = machine_.gpu.fetch;
   const Message reply = {
       .tag = request.tag, .origin = request.source, .amount = request.amount, .kind = MessageKind::fetched};
+  const bool was_asked_for = code_cache_.find(code_cache_.set_for(request.address), request.address) != nullptr;
   if (const SectoredCache::Line& line = fetch_line(request.address, request.time); line.pending != 0) {
     code_misses_.wait(line.fill, reply);
   } else {
@@ -159,7 +160,7 @@ void Gpc::fetch(const Message& request) {
   }
   // Its own lines are twice as long as ours.
   fetch_line(request.address ^ 1, request.time);
-  if (request.kind != MessageKind::fetch_code) return;
+  if (request.kind != MessageKind::fetch_code || was_asked_for) return;
   for (int ahead = 1; ahead <= config.gpc_prefetch_lines; ++ahead) fetch_line(request.address + ahead, request.time);
 }
 

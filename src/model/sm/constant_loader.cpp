@@ -34,7 +34,9 @@ void ConstantLoader::load(WarpId id, const TimedInstruction& instruction, Payloa
 void ConstantLoader::fetched(uint32_t line) {
   cache_.fill(line);
   std::erase_if(waiting_, [&](const WaitingLoad& load) {
-    if (load.line == line) warps_.resolve(load.result, context_.now + load.result.instruction->latency);
+    if (load.line == line)
+      warps_.resolve(load.result,
+                     context_.now + context_.gpu.fetch.indexed_miss_latency + load.result.instruction->latency);
     return load.line == line;
   });
 }

@@ -40,6 +40,7 @@ void FetchCache::request(uint32_t line) {
       asked =
           std::max(asked, tenant.refetched_parameters->try_emplace(lines_[line].memory_line / 2, back).first->second);
     }
+    if (asked < tenant.contended_until) asked += tenant.preload_contention;
     return context_.set_timer(asked + context_.gpu.fetch.gpc_latency, TimerKind::fetched, static_cast<uint8_t>(id_),
                               line);
   }

@@ -9,6 +9,27 @@ namespace {
 // Portable builds have no instruction for this, and most masks are full.
 uint32_t lane_count(LaneMask lanes) { return lanes == kAllLanes ? kWarpLanes : std::popcount(lanes); }
 
+struct Throttle {
+  Counter reason;
+  Cycle cycles;
+};
+
+// The part of a wait that the hardware's counters put down to the pipe.
+Throttle throttle_of(const TimedInstruction& instruction, Cycle waited) {
+  switch (instruction.pipe) {
+    case Pipe::wgmma:
+      return {Counter::stall_gmma, waited};
+    case Pipe::shared_queue:
+      return {Counter::stall_mio_throttle, waited};
+    case Pipe::global_queue:
+      return {Counter::stall_lg_throttle, waited};
+    default:
+      // A busy pipe is open in one cycle of each interval, and was found busy for about three quarters of such waits.
+      return {Counter::stall_math_pipe_throttle,
+              (3 * waited * (instruction.interval - 1) / instruction.interval + 2) / 4};
+  }
+}
+
 }  // namespace
 
 Cycle Sm::run(std::span<const Message> arrivals, Cycle end) {
@@ -117,13 +138,16 @@ inline Cycle Sm::issue_from(int index) {
   if (step.executing != active) guarded_off_lanes_ += lane_count(active & ~step.executing);
 
   // Since it was ready, the warp waited for its pipe or for its turn.
-  const Counter throttle = instruction.pipe < Pipe::wgmma           ? Counter::stall_math_pipe_throttle
-                           : instruction.pipe == Pipe::global_queue ? Counter::stall_lg_throttle
-                                                                    : Counter::stall_mio_throttle;
-  const bool was_throttled = pipes.open_at[pipe] > warp.ready_at && instruction.interval > 1;
-  counters[was_throttled ? throttle : Counter::stall_not_selected] += now - warp.ready_at;
+  if (pipes.open_at[pipe] > warp.ready_at && instruction.interval > 1) {
+    const Throttle throttle = throttle_of(instruction, now - warp.ready_at);
+    counters[throttle.reason] += throttle.cycles;
+    if (context_.observer != nullptr) [[unlikely]]
+      context_.observer->waited(warp, warp.ready_at + throttle.cycles, throttle.reason);
+    warp.ready_at += throttle.cycles;
+  }
+  counters[Counter::stall_not_selected] += now - warp.ready_at;
   if (context_.observer != nullptr) [[unlikely]]
-    context_.observer->issued(warp, now, was_throttled ? throttle : Counter::stall_not_selected);
+    context_.observer->issued(warp, now, Counter::stall_not_selected);
   counters[Counter::stall_wait] += instruction.stall - 1;
   warp.ready_at = now + instruction.stall;
 
@@ -144,6 +168,7 @@ inline Cycle Sm::issue_from(int index) {
     pipes.open_at[pipe] = now + instruction.interval;
   }
   pipes.busy[pipe] += instruction.interval;
+  if (wgmma_.is_running()) yield_to_wgmma(sub_core, pipes, warp, instruction);
 
   // Moving on may replace the page that holds the step's payload, and an action may release this very warp.
   warp.next = nullptr;
@@ -169,6 +194,17 @@ inline Cycle Sm::issue_from(int index) {
     warps_.delay(warp, warp.ready_at + branch_latency_, Counter::stall_branch_resolving);
   }
   if (warp.state != WarpState::held) warps_.schedule(id);
+}
+
+// A WGMMA's accumulators pass through the registers' ports, and arithmetic stands still in those cycles.
+void Sm::yield_to_wgmma(SubCore& sub_core, Pipes& pipes, Warp& warp, const TimedInstruction& instruction) {
+  if (instruction.pipe < Pipe::fp32 || instruction.pipe > Pipe::special) return;
+  const Ticks owed = sub_core.owed_to_wgmma + std::min<Ticks>(instruction.stall, 2) * wgmma_turns_per_cycle_;
+  const Cycle lost = owed / kTicksPerCycle;
+  sub_core.owed_to_wgmma = owed % kTicksPerCycle;
+  sub_core.next_issue += lost;
+  pipes[instruction.pipe] += lost;
+  warps_.delay(warp, warp.ready_at + lost, Counter::stall_dispatch);
 }
 
 void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step) {
@@ -222,7 +258,9 @@ void Sm::synchronise(WarpId id, const TimedInstruction& instruction, Payload pay
   const SmConfig& config = context_.gpu.sm;
   const Cycle after_accesses = std::max(context_.now, warp.last_access_done);
   warps_.sources_read(id, instruction, context_.now + 1);
-  warps_.result_at(id, instruction, after_accesses + instruction.latency);
+  const Cycle drain =
+      instruction.action == Action::proxy_fence && warp.last_access_done != 0 ? *config.proxy_fence_drain : 0;
+  warps_.result_at(id, instruction, std::max(context_.now, warp.last_access_done + drain) + instruction.latency);
   if (const std::optional<BarrierArrival> arrival = payload.take<BarrierArrival>())
     return barriers_.arrive(id, instruction.action, *arrival);
   switch (instruction.action) {

@@ -33,6 +33,7 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       results_(results),
       pipes_(pipes),
       fill_latency_(context.gpu.l1.hit_latency),
+      sector_fill_time_(ticks_in(context.gpu.l1.load_fill_cycles * kSectorBytes / kLineBytes)),
       port_backlog_(context.gpu.l1.port_backlog),
       most_waiting_(context.gpu.l1.waiting_requests),
       carveout_bytes_(carveout_bytes),
@@ -77,6 +78,13 @@ void L1Cache::write(const LineAccess& access, MessageKind kind, uint16_t amount,
   ++unacknowledged_[id];
   warps_.begin_work(id);
   request({.address = access.line, .time = time, .tag = id, .amount = amount, .kind = kind, .sectors = access.sectors});
+}
+
+bool L1Cache::joins_last_store(const LineAccess& access, Cycle time) {
+  if (access.line == last_store_.line && access.sectors == last_store_.sectors && time < last_store_.open_until)
+    return true;
+  last_store_ = {access.line, time + context_.gpu.l1.store_merge_window, access.sectors};
+  return false;
 }
 
 uint32_t L1Cache::keep_written(Address line, SectorMask sectors) {
@@ -146,6 +154,7 @@ void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
 }
 
 void L1Cache::receive_data(const Message& data) {
+  if (sector_fill_time_ != 0) context_.data_array.take(context_.now, sector_fill_time_ * sector_count(data.sectors));
   const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
   misses_.close(data.tag & ~kNeedsNoLine, [&](uint32_t entry) { results_.answer(entry, usable); });
   ++read_credits_;

@@ -25,6 +25,8 @@ class L1Cache {
                     bool needs_line);
   // `amount` is as in the Message.
   void write(const LineAccess& access, MessageKind kind, uint16_t amount, WarpId id, Cycle time);
+  // For a store to parts of sectors. If it does, it needs no request of its own.
+  bool joins_last_store(const LineAccess& access, Cycle time);
   // Returns the sectors that hit.
   uint32_t keep_written(Address line, SectorMask sectors);
   void invalidate() { tags_.clear(); }
@@ -51,6 +53,12 @@ class L1Cache {
   void keep(StateArchive& archive);
 
  private:
+  struct OpenStore {
+    Address line = 0;
+    Cycle open_until = 0;
+    SectorMask sectors = 0;
+  };
+
   void request(Message message);
   bool can_send(const Message& message) const;
   void send(const Message& message);
@@ -60,6 +68,7 @@ class L1Cache {
   OrderedResults& results_;
   SubCorePipes& pipes_;
   const Cycle fill_latency_;
+  const Ticks sector_fill_time_;
   const Cycle port_backlog_;
   const uint32_t most_waiting_;
   uint32_t carveout_bytes_;
@@ -68,6 +77,7 @@ class L1Cache {
   Queue<Message> waiting_;
   int read_credits_;
   int free_lines_;
+  OpenStore last_store_;
   Port fences_;
   int write_credits_;
   bool backed_up_ = false;

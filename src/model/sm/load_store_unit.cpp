@@ -166,6 +166,7 @@ void LoadStoreUnit::write_lines(WarpId id, const TimedInstruction& instruction, 
     } else if (partial != line.sectors && caches_global_ && !instruction.bypasses_l1) {
       context_.count(Counter::l1_store_hits, l1.keep_written(line.line, line.sectors & ~partial));
     }
+    if (partial == line.sectors && !instruction.is_strong && l1.joins_last_store(line, start)) continue;
     l1.write(line, MessageKind::write, partial, id, start);
   }
 }

@@ -1,32 +1,43 @@
 #include "model/sm/ordered_results.h"
 
+#include <utility>
+
 namespace warpglass {
 
-OrderedResults::Order& OrderedResults::order_of(WarpId id, const TimedInstruction& instruction) {
-  const bool is_copy = instruction.action == Action::async_copy || instruction.action == Action::async_commit ||
-                       instruction.action == Action::async_copy_arrive;
-  return orders_[id][is_copy ? 1 : 0];
+OrderedResults::Order* OrderedResults::order_of(WarpId id, const TimedInstruction& instruction) {
+  if (instruction.action == Action::async_copy || instruction.action == Action::async_commit ||
+      instruction.action == Action::async_copy_arrive) {
+    return &orders_[id][1];
+  }
+  return (warps_[id].counted_mask >> instruction.write_scoreboard & 1) != 0 ? orders_[id].data() : nullptr;
 }
 
 uint32_t OrderedResults::begin(WarpId id, const TimedInstruction& instruction) {
   const uint32_t entry = entries_.add({warps_.open(id, instruction), 1});
-  Order& order = order_of(id, instruction);
-  (order.first == kNoItem ? order.first : entries_[order.last].next) = entry;
-  return order.last = entry;
+  if (Order* const order = order_of(id, instruction)) {
+    (order->first == kNoItem ? order->first : entries_[order->last].next) = entry;
+    order->last = entry;
+  }
+  return entry;
 }
 
 void OrderedResults::answer(uint32_t entry, Cycle time) {
   Entry& answered = entries_[entry];
   answered.done_at = std::max(answered.done_at, time);
   if (--answered.unanswered != 0) return;
-  Order& order = order_of(answered.result.warp, *answered.result.instruction);
-  while (order.first != kNoItem && entries_[order.first].unanswered == 0) {
-    const Entry oldest = entries_.remove(order.first);
-    order.first = oldest.next;
-    order.last_done = std::max(order.last_done, oldest.done_at);
-    if (oldest.deferred != kNoItem) run_deferred(oldest, order.last_done);
-    warps_.resolve(oldest.result, order.last_done);
+  Order* const order = order_of(answered.result.warp, *answered.result.instruction);
+  if (order == nullptr) return end(entry, answered.done_at);
+  while (order->first != kNoItem && entries_[order->first].unanswered == 0) {
+    const uint32_t oldest = std::exchange(order->first, entries_[order->first].next);
+    order->last_done = std::max(order->last_done, entries_[oldest].done_at);
+    end(oldest, order->last_done);
   }
+}
+
+void OrderedResults::end(uint32_t entry, Cycle time) {
+  const Entry ended = entries_.remove(entry);
+  if (ended.deferred != kNoItem) run_deferred(ended, time);
+  warps_.resolve(ended.result, time);
 }
 
 void OrderedResults::update_mbarrier_at_end(uint32_t entry, const MbarrierEvent& event) {

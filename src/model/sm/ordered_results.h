@@ -4,8 +4,8 @@
 
 namespace warpglass {
 
-// Each warp's unfinished memory operations. They end in the order of issue, which the compiler relies on, but
-// asynchronous copies have an order of their own. A commit of them is simply an entry that waits for nothing itself.
+// Each warp's unfinished memory operations. Asynchronous copies end in the order of issue, and so do loads whose
+// scoreboard the code counts; other loads end when their data is there. A commit is an entry that waits for nothing.
 class OrderedResults {
  public:
   struct Entry {
@@ -41,7 +41,8 @@ class OrderedResults {
     Cycle last_done = 0;
   };
 
-  Order& order_of(WarpId id, const TimedInstruction& instruction);
+  Order* order_of(WarpId id, const TimedInstruction& instruction);
+  void end(uint32_t entry, Cycle time);
   void run_deferred(const Entry& entry, Cycle time);
 
   SmContext& context_;

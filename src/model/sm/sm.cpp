@@ -12,6 +12,7 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
       branch_latency_(machine.gpu.sm.branch_latency),
       operand_lead_(machine.gpu.sm.operand_lead),
       special_queue_(machine.gpu.pipe.special_queue),
+      wgmma_turns_per_cycle_(ticks_in(1 / (1 - machine.gpu.tensor.wgmma_dispatch_share) - 1)),
       warps_(context_, lines),
       mbarriers_(context_, warps_),
       barriers_(context_, warps_),

@@ -41,6 +41,7 @@ class Sm : public Unit {
   struct SubCore {
     std::array<uint16_t, kPipes> slots_by_pipe = {};  // of their next instruction
     std::array<Cycle, 2> bank_free = {};
+    Ticks owed_to_wgmma = 0;  // less than a cycle
     Cycle next_issue = 0;
     Cycle special_free = 0;
     int last_slot = 0;
@@ -71,6 +72,7 @@ class Sm : public Unit {
   void prefetch_for(std::span<const Message> arrivals, Cycle end) const;
   Cycle issue_from(int index);
   void issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp);
+  void yield_to_wgmma(SubCore& sub_core, Pipes& pipes, Warp& warp, const TimedInstruction& instruction);
   void perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step);
   void synchronise(WarpId id, const TimedInstruction& instruction, Payload payload);
 
@@ -82,6 +84,7 @@ class Sm : public Unit {
   const Cycle branch_latency_;
   const Cycle operand_lead_;
   const uint32_t special_queue_;
+  const Ticks wgmma_turns_per_cycle_;
   std::array<SubCore, kSubCores> sub_cores_;
   SubCorePipes pipes_;
   WarpSet warps_;

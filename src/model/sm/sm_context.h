@@ -80,6 +80,8 @@ struct Tenant {
   uint32_t unreported_warps = 0;        // that have ended
   bool has_started = false;
   Cycle preload_start = 0;
+  Cycle contended_until = 0;
+  Cycle preload_contention = 0;  // that a miss waits longer until then
   Cycle parameters_in_l2 = 0;
   // If the launch lost its parameters: when each of their lines in the GPC's cache is back from L2, by its number.
   std::optional<std::map<Address, Cycle>> refetched_parameters;

@@ -101,6 +101,8 @@ void TimedProgram::number_lines(const Program& program, const FetchConfig& confi
   first_code_line_ = known->second.first;
   uint32_t next_constant_line = known->second.second;
   for (Bank& bank : banks_) bank.first_line = std::exchange(next_constant_line, next_constant_line + bank.lines);
+  const double preloaded_bytes = std::min<double>(code_bytes, config.preloaded_code * 1024.0);
+  contended_cycles_ = static_cast<Cycle>(config.preload_latency + config.contention_span * preloaded_bytes / 1024);
   if (!is_new) return;
 
   // The same code lies at the same place, so a second launch finds it in L2.
@@ -113,7 +115,7 @@ void TimedProgram::number_lines(const Program& program, const FetchConfig& confi
     lines.code.push_back({place + line, preloaded ? arrival : kNever, (line + 1) * kLineBytes >= code_bytes});
   }
   const auto parameters_arrive = static_cast<Cycle>(
-      config.preload_latency + config.parameter_delay * std::min<double>(code_bytes / 1024.0, config.preloaded_code));
+      config.preload_latency + config.parameter_delay * std::min<double>(preloaded_bytes / 1024, config.parameter_lag));
   for (uint32_t bank = 0; bank < banks_.size(); ++bank) {
     const Address first = place + kMostCodeBytes / kLineBytes + bank * kBankLines;
     for (uint32_t line = 0; line < banks_[bank].lines; ++line) {

@@ -135,6 +135,8 @@ class TimedProgram {
   // The scoreboards whose count, not only whose being zero, some instruction waits for.
   uint8_t counted_scoreboards() const { return counted_scoreboards_; }
   bool has_control_bits() const { return has_control_bits_; }
+  // How long after its start the SMs of a GPC stop competing for its code and parameters.
+  Cycle contended_cycles() const { return contended_cycles_; }
   bool uses_wgmma() const { return uses_wgmma_; }
 
   // `address` is bank << 16 | offset.
@@ -153,6 +155,7 @@ class TimedProgram {
   bool has_control_bits_;
   bool uses_wgmma_ = false;
   uint32_t first_code_line_ = 0;
+  Cycle contended_cycles_ = 0;
 
   std::array<Bank, 32> banks_ = {};
 };

@@ -17,6 +17,7 @@ class WgmmaUnit {
   void finish_running();
   void warp_exited(WarpId id);
 
+  bool is_running() const { return !operations_.empty(); }
   uint64_t busy_cycles() const { return busy_cycles_; }
 
   void keep(StateArchive& archive);

@@ -15,6 +15,7 @@ constexpr double kSpreadAfterWarmUp = 0.03;
 void scale_time(KernelTiming& timing, double scale) {
   timing.nanoseconds *= scale;
   timing.cycles = std::llround(scale * static_cast<double>(timing.cycles));
+  timing.cycles_of_faster_gpc = std::llround(scale * static_cast<double>(timing.cycles_of_faster_gpc));
 }
 
 class Estimation {
