@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "gpu/yaml_document.h"
 
 namespace warpglass {
@@ -55,6 +56,19 @@ void apply_map(const YAML::Node& map, const std::string& prefix, const std::stri
   }
 }
 
+// Another slice brings its own link to the other partition, and more SMs need more GPCs. Spreading the old links and
+// ports thinner would make a larger chip slower.
+void follow_sizes(const GpuConfig& before, const std::set<std::string>& given, GpuConfig& gpu) {
+  if (gpu.l2.slices != before.l2.slices && !given.contains(gpu.l2.far_bandwidth.key())) {
+    const double bandwidth = before.l2.far_bandwidth * gpu.l2.slices / before.l2.slices;
+    gpu.l2.far_bandwidth.set(fmt::to_string(std::clamp(bandwidth, 1.0, 1e6)));
+  }
+  if (given.contains(gpu.chip.gpcs.key()) || !(*gpu.chip.gpc_sms).empty()) return;
+  const int largest_gpc = round_up(divide_up(*before.chip.sms, *before.chip.gpcs), 2);
+  const int needed = divide_up(*gpu.chip.sms, largest_gpc);
+  if (needed > gpu.chip.gpcs) gpu.chip.gpcs.set(std::to_string(std::min(round_up(needed, *gpu.l2.partitions), 256)));
+}
+
 void apply_yaml(const std::string& text, const std::string& source, bool is_default, GpuConfig& gpu) {
   const YAML::Node root = only_document(text, source);
   if (!root.IsMap())
@@ -70,7 +84,9 @@ void apply_yaml(const std::string& text, const std::string& source, bool is_defa
     apply_yaml(std::string(preset->content), base, preset == find_preset(kDefaultGpu), gpu);
   }
   std::set<std::string> seen;
+  const GpuConfig before = gpu;
   apply_map(root, "", source, seen, gpu);
+  if (!is_default) follow_sizes(before, seen, gpu);
 }
 
 }  // namespace
@@ -97,11 +113,16 @@ GpuConfig load_gpu(const std::string& preset_or_file, const std::vector<std::str
     throw InputError("the GPU '{}' is neither a file nor a preset ({}){}", preset_or_file,
                      fmt::join(preset_names(), ", "), suggestion(preset_or_file, preset_names()));
   }
+  const GpuConfig before = gpu;
+  std::set<std::string> given;
   for (const std::string_view setting : settings) {
     const size_t equals = setting.find('=');
     if (equals == std::string_view::npos) throw InputError("--set takes KEY=VALUE, not '{}'", setting);
-    gpu.at(trim(setting.substr(0, equals))).set(trim(setting.substr(equals + 1)));
+    Parameter& parameter = gpu.at(trim(setting.substr(0, equals)));
+    parameter.set(trim(setting.substr(equals + 1)));
+    given.insert(parameter.key());
   }
+  follow_sizes(before, given, gpu);
   gpu.validate();
   return gpu;
 }

@@ -127,7 +127,14 @@ TEST(AsyncCopy, ALoadDoesNotWaitBehindIt) {
     if (at.instruction.mnemonic == "LDGSTS") at.trace.add_strided_access(Space::shared, 1, 0, 0);
   };
   EXPECT_LT(period({"LDGSTS.E.BYPASS.128 [R0], [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events}), 40);
-  EXPECT_GT(period({"LDG.E.STRONG.GPU R4, [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events}), 270);
+}
+
+TEST(Loads, AHitPassesAMissUnlessOneScoreboardCountsBoth) {
+  const auto events = [](const Execution& at) {
+    if (at.instruction.op_class == OpClass::load) at.trace.add_strided_access(Space::global, 1, kData, 0);
+  };
+  EXPECT_LT(period({"LDG.E.STRONG.GPU R4, [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events}), 40);
+  EXPECT_GT(period({"LDG.E.STRONG.GPU R4, [R2] ; write=0\nLDG.E R0, [R0] ; write=0\nDEPBAR.LE SB0, 0x1", events}), 130);
 }
 
 }  // namespace warpglass

@@ -24,10 +24,17 @@ Throttle throttle_of(const TimedInstruction& instruction, Cycle waited) {
     case Pipe::global_queue:
       return {Counter::stall_lg_throttle, waited};
     default:
-      // A busy pipe is open in one cycle of each interval, and was found busy for about three quarters of such waits.
-      return {Counter::stall_math_pipe_throttle,
-              (3 * waited * (instruction.interval - 1) / instruction.interval + 2) / 4};
+      break;
   }
+  // Special registers come through the same queue as shared memory.
+  if (instruction.pipe == Pipe::special && instruction.source->op_class == OpClass::special_register)
+    return {Counter::stall_mio_throttle, waited};
+  // After its first turn, a busy pipe is open in one cycle of each interval. Counters show it busy for about two thirds
+  // of a long wait.
+  const Cycle closed = instruction.interval - 1;
+  const Cycle first_turn = std::min(waited, closed);
+  return {Counter::stall_math_pipe_throttle,
+          first_turn + (waited - first_turn) * closed * 2 / 3 / instruction.interval};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "isa/flag_stores.h"
+#include "model/sm/faster_pipes.h"
 #include "model/sm/instruction_costs.h"
 #include "model/sm/register_use.h"
 #include "trace/payload.h"
@@ -76,6 +77,7 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
     timed.has_rare_conditions = timed.by_registers || timed.counted_scoreboard != kNoScoreboard ||
                                 (timed.constant_line != kNoLine && timed.action != Action::constant_load);
   }
+  if (has_control_bits_) shorten_stalls_for_faster_pipes(instructions_, gpu);
 }
 
 void TimedProgram::number_lines(const Program& program, const FetchConfig& config, FetchLines& lines) {
