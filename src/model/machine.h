@@ -44,7 +44,8 @@ class Machine {
   UnitId host_link() const { return store_board() + 1; }
   bool is_slice(UnitId unit) const { return unit >= slice_unit(0) && unit < channel_unit(0); }
 
-  int partition_of_gpc(int gpc) const { return gpc * partitions / gpcs; }
+  // In turn, so that a grid that fills only some GPCs has all of L2.
+  int partition_of_gpc(int gpc) const { return gpc % partitions; }
   int partition_of_slice(int slice) const { return slice / slices_per_partition; }
 
   // A line has its home in one partition, and the same place in each.
