@@ -51,6 +51,27 @@ std::vector<bool> steering_bytes(size_t count, const Program& program, const Tra
   return steers;
 }
 
+// Saved memory is cut to the word, but a store may be wider than the loads that steered, and must lie in one region.
+std::vector<Region> widened_to_whole_accesses(std::vector<Region> regions) {
+  constexpr uint64_t kWidestAccess = 16;
+  std::vector<AddressRange> ranges;
+  for (const Region& region : regions) {
+    const Address start = region.address / kWidestAccess * kWidestAccess;
+    ranges.push_back({start, round_up(region.end(), kWidestAccess) - start});
+  }
+  std::ranges::sort(regions, {}, &Region::address);
+  std::vector<Region> wide;
+  auto next = regions.begin();
+  for (const AddressRange& range : joined(std::move(ranges))) {
+    Region& whole = wide.emplace_back(Region{range, false, Buffer(range.bytes)});
+    for (; next != regions.end() && next->address < range.end(); ++next) {
+      const Buffer part = std::move(next->content);
+      part.view().copy(whole.content.data() + (next->address - range.address), part.size());
+    }
+  }
+  return wide;
+}
+
 }  // namespace
 
 emu::LazyMemory lazy_memory_of(const std::vector<Region>& regions) {
@@ -106,6 +127,7 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
 
 void trace_lean_launch(Snapshot launch, const GpuConfig& gpu, EmulationOptions options) {
   options.needs_output = false;
+  launch.regions = widened_to_whole_accesses(std::move(launch.regions));
   const emu::LazyMemory anywhere = {[](Address) { return AddressRange{0, UINT64_MAX}; }};
   emu::emulate_probed(launch, gpu, options, {.lazy_memory = &anywhere});
 }

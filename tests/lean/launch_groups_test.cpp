@@ -154,6 +154,14 @@ TEST_F(Grouping, CostlyLaunchesAreEmulatedNowAndThenUntilTheyDiffer) {
   EXPECT_THAT(emulated, testing::ElementsAre(1, 2, 16, 17, 18));
 }
 
+TEST_F(Grouping, AStoreMayReachPastTheMemoryThatWasSaved) {
+  const TemporaryFolder folder;
+  Snapshot launch = take("LDC.64 R2, c[0x0][0x210]\nSTG.E.64 [R2.64], R4\nEXIT", {}).lean.launch;
+  launch.regions = {{{array(0) + 4, 8}, false, Buffer(8)}};
+  trace_lean_launch(launch, gpu, {.trace_path = folder.path() / "trace"});
+  EXPECT_GT(TraceFile(folder.path() / "trace").info().warp_instructions, 0);
+}
+
 TEST_F(Grouping, ALaunchThatIsSteeredByMemoryThatWasNotSavedSaysSo) {
   const TemporaryFolder folder;
   const Snapshot launch = take(kRagged, {}).lean.launch;
