@@ -1,6 +1,7 @@
 # NVIDIA H100 SXM. `warpglass config` gives each unit and meaning. Origins:
 #   probe      the microbenchmarks of `warpglass tune`, on an H100
 #   corpus     chosen against the launches that docs/accuracy.md scores
+#   steps      chosen against the launches of real models there, and the hardware's samples of their instructions
 #   published  others' measurements, which we have not repeated
 #   HBM3       timings of that standard, rounded
 format: 1
@@ -144,6 +145,7 @@ l1:
   miss_share: 0.875               # estimate
   load_fill_cycles: 0.75          # steps
   store_merge_window: 30          # steps: L2 writes of reductions
+  loads_end_in_order: true        # estimate; see docs/accuracy.md on embedding bags
 tma:
   latency: 1                      # probe: as quick as a load
   command_interval: 12            # probe

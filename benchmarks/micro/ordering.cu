@@ -18,6 +18,8 @@ __global__ void hits_after(const char* zeros, uint32_t* out) {
     if (before == Before::kLoad) asm volatile("ld.global.u32 %0, [%1];" : "=r"(missed) : "l"(cold));
     if (before == Before::kAsyncCopy)
       asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_base()), "l"(cold));
+    // Or the compiler moves the miss down to its use, after the hits.
+    asm volatile("bar.sync 0;" ::: "memory");
 #pragma unroll
     for (int i = 0; i < kHits; ++i) asm volatile("ld.global.u32 %0, [%1];" : "=r"(offset) : "l"(zeros + offset));
     offset += missed;

@@ -252,6 +252,8 @@ struct L1Config : ParameterGroup {
       this, "load_fill_cycles", "cycles", "the same for each whole line that a load or cp.async brings", 0, 100};
   Param<int> store_merge_window{
       this, "store_merge_window", "cycles", "in which a store to part of a sector joins the one before it", 0, 10000};
+  Param<bool> loads_end_in_order{this, "loads_end_in_order", "",
+                                 "a warp's load that hits waits for its earlier ones that miss"};
 };
 
 struct TmaConfig : ParameterGroup {

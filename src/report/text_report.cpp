@@ -85,6 +85,13 @@ std::string tables_of(const RunResult& run, const Total& whole) {
          table_of("By layer", layers_to_show(run), kMostLayers, "(no layer)", whole);
 }
 
+constexpr double kNotableMergedShare = 0.1;
+
+double merged_share(const Counters& counters) {
+  const auto merged = static_cast<double>(counters[Counter::merged_sectors]);
+  return merged / std::max(1.0, merged + static_cast<double>(counters[Counter::l2_read_sectors]));
+}
+
 }  // namespace
 
 std::string short_kernel_name(const std::string& mangled) {
@@ -135,6 +142,11 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
                             hit_rate(counters[Counter::l1_load_hits], counters[Counter::l1_load_sectors]),
                             hit_rate(counters[Counter::l2_read_hits], counters[Counter::l2_read_sectors]),
                             dram_bytes_per_ns(timing)));
+  if (const double share = merged_share(counters); share >= kNotableMergedShare) {
+    row("sharing",
+        fmt::format("GPCs merge {} of the reads; other numbers of SMs put other blocks together, and change that",
+                    percent(share)));
+  }
   row("stalls", leading(stall_shares(counters), 4));
   return text;
 }

@@ -42,6 +42,15 @@ TEST(GpuFile, StartsFromItsBaseAndTakesBothSpellings) {
   EXPECT_EQ(*gpu.dram.clock, *load_gpu("h200").dram.clock);
 }
 
+TEST(GpuFile, LinksAndGpcsFollowALargerChipUnlessTheyAreGiven) {
+  EXPECT_EQ(*load_gpu("h100", {"l2.slices=160"}).l2.far_bandwidth, 1280);
+  EXPECT_EQ(*load_text("l2.slices: 40\n").l2.far_bandwidth, 320);
+  EXPECT_EQ(*load_gpu("h100", {"l2.far_bandwidth=640", "l2.slices=160"}).l2.far_bandwidth, 640);
+  EXPECT_EQ(*load_gpu("h100", {"chip.sms=144"}).chip.gpcs, 8);
+  EXPECT_EQ(*load_gpu("h100", {"chip.sms=264"}).chip.gpcs, 16);
+  EXPECT_EQ(*load_gpu("h100", {"chip.sms=264", "chip.gpcs=8"}).chip.gpcs, 8);
+}
+
 TEST(GpuFile, AMistakeNamesItsLine) {
   EXPECT_THAT(error_in("l2:\n  sise: 30\n"),
               HasSubstr("gpu.yaml:2: unknown parameter 'l2.sise'; did you mean 'l2.size'?"));

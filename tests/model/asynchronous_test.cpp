@@ -51,6 +51,49 @@ TEST(Wgmma, AWaitAddsItsLatency) {
             64 + 45 + 1);
 }
 
+TEST(Wgmma, AWaitCountsAsABarrierAndApart) {
+  const Counters counters =
+      simulate({.code = wgmma(128) + ", gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x0", .shape = kWarpgroup}).counters;
+  EXPECT_GT(counters[Counter::wgmma_result_waits], 4 * 64);
+  EXPECT_EQ(counters[Counter::stall_barrier], counters[Counter::wgmma_result_waits]);
+}
+
+TEST(Wgmma, SlowsTheArithmeticBesideIt) {
+  const TestKernel kernel = {.code = repeated(wgmma(256), 4) + repeated("FADD R0, R1, R2", 200), .shape = kWarpgroup};
+  const auto stalls = [&](const char* share) { return simulate(kernel, {share}).counters[Counter::stall_dispatch]; };
+  EXPECT_EQ(stalls("tensor.wgmma_dispatch_share=0"), 0);
+  EXPECT_NEAR(stalls("tensor.wgmma_dispatch_share=0.5"), 4 * 200, 8);
+}
+
+TEST(Wgmma, AGpcWithoutAnyKeepsCountingAtTheFullClock) {
+  const auto on_blocks = [](uint32_t blocks) {
+    return simulate({.code = repeated(wgmma(256), 400), .shape = {.grid = {blocks}, .block = {128}, .registers = 32}},
+                    {"chip.tensor_clock_drop=0.2"});
+  };
+  const KernelTiming alone = on_blocks(1);
+  EXPECT_NEAR(alone.cycles + alone.cycles_of_faster_gpc, alone.nanoseconds, 1);
+  EXPECT_EQ(on_blocks(4).cycles_of_faster_gpc, 0);
+}
+
+TEST(ProxyFence, WaitsForSharedStoresToDrain) {
+  const auto events = [](const Execution& at) {
+    if (at.instruction.op_class == OpClass::store) at.trace.add_strided_access(Space::shared, kAllLanes, 0, 4);
+  };
+  const TestKernel kernel = {"STS [R0], R2\nFENCE.VIEW.ASYNC.S ; write=0\nNOP ; wait=1", events};
+  EXPECT_EQ(period(kernel, {"sm.proxy_fence_drain=100"}) - period(kernel, {"sm.proxy_fence_drain=20"}), 80);
+}
+
+TEST(Stores, ToPartOfOneSectorMergeWithinAWindow) {
+  const auto written = [](const char* window) {
+    const auto events = [](const Execution& at) {
+      at.trace.add_strided_access(Space::global, 1, kData + 4 * at.turn, 0);
+    };
+    return simulate({repeated("STG.E [R0], R2", 4), events}, {window}).counters[Counter::l2_write_sectors];
+  };
+  EXPECT_EQ(written("l1.store_merge_window=0"), 4);
+  EXPECT_EQ(written("l1.store_merge_window=100"), 1);
+}
+
 TEST(Wgmma, OneGroupLeftInFlightHidesTheLatency) {
   EXPECT_EQ(period({.code = wgmma(128) + ", gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x1", .shape = kWarpgroup},
                    {"tensor.wgmma_latency=45"}),
@@ -129,12 +172,16 @@ TEST(AsyncCopy, ALoadDoesNotWaitBehindIt) {
   EXPECT_LT(period({"LDGSTS.E.BYPASS.128 [R0], [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events}), 40);
 }
 
-TEST(Loads, AHitPassesAMissUnlessOneScoreboardCountsBoth) {
+TEST(Loads, AHitMayPassAMissUnlessOneScoreboardCountsBoth) {
   const auto events = [](const Execution& at) {
     if (at.instruction.op_class == OpClass::load) at.trace.add_strided_access(Space::global, 1, kData, 0);
   };
-  EXPECT_LT(period({"LDG.E.STRONG.GPU R4, [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events}), 40);
-  EXPECT_GT(period({"LDG.E.STRONG.GPU R4, [R2] ; write=0\nLDG.E R0, [R0] ; write=0\nDEPBAR.LE SB0, 0x1", events}), 130);
+  const TestKernel apart = {"LDG.E.STRONG.GPU R4, [R2] ; wait=1\nLDG.E R0, [R0] ; write=0", events};
+  const TestKernel counted = {"LDG.E.STRONG.GPU R4, [R2] ; write=0\nLDG.E R0, [R0] ; write=0\nDEPBAR.LE SB0, 0x1",
+                              events};
+  EXPECT_GT(period(apart, {"l1.loads_end_in_order=true"}), 270);
+  EXPECT_LT(period(apart, {"l1.loads_end_in_order=false"}), 40);
+  EXPECT_GT(period(counted, {"l1.loads_end_in_order=false"}), 270);
 }
 
 }  // namespace warpglass

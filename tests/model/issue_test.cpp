@@ -41,6 +41,20 @@ TEST(Pipes, MmaSyncReachesTwoThirdsOfTheTensorRate) {
   EXPECT_EQ(period("HMMA.16816.F32 R0, R4, R8, R0", 1, {"tensor.mma_efficiency=0.667"}), 6);
 }
 
+TEST(FasterPipe, ShortensTheStallsThatOnlySpacedItsInstructions) {
+  std::string apart;
+  for (int product = 0; product < 8; ++product)
+    apart += fmt::format("HMMA.16816.F32 R{}, R40, R48, RZ ; stall=6\n", 4 * product);
+  EXPECT_EQ(period(apart), 8 * 6);
+  EXPECT_EQ(period(apart, 1, {"tensor.rate=4096"}), 8 * 4);
+  EXPECT_EQ(period(apart, 1, {"tensor.rate=4096", "tensor.least_mma_interval=1"}), 8 * 3);
+}
+
+TEST(FasterPipe, KeepsTheStallsThatAResultNeeds) {
+  const std::string chains = "IADD3 R0, R0, 0x1, RZ ; stall=2\nIADD3 R1, R1, 0x1, RZ ; stall=2";
+  EXPECT_EQ(period(chains, 1, {"pipe.alu_interval=1"}), 4);
+}
+
 TEST(RegisterFile, ThreeSourcesInOneBankCostTwoBubbles) { EXPECT_EQ(period("FFMA R0, R2, R4, R6"), 3); }
 
 TEST(RegisterFile, TwoSourcesInOneBankCostOneBubble) { EXPECT_EQ(period("FFMA R0, R2, R4, R7"), 2); }

@@ -133,6 +133,27 @@ TEST(CarryOver, ATranslationIsPaidForOnce) {
   EXPECT_EQ(paid[1].cycles, free[1].cycles);
 }
 
+TEST(Start, ParametersWaitBehindOnlySoMuchCode) {
+  const auto cycles = [](const char* lag) {
+    const auto skips = [](uint64_t, uint32_t, uint32_t index) { return index > 0 && index < 1023; };
+    return simulate({.code = "IADD3 R0, R1, c[0x0][0x210], RZ\n" + repeated("NOP", 1022), .skips = skips},
+                    {"fetch.perfect=false", "fetch.parameter_delay=100", lag})
+        .cycles;
+  };
+  EXPECT_EQ(cycles("fetch.parameter_lag=12") - cycles("fetch.parameter_lag=10"), 200);
+  EXPECT_EQ(cycles("fetch.parameter_lag=64"), cycles("fetch.parameter_lag=16"));
+}
+
+TEST(Start, SmsOfOneGpcDelayEachOthersFirstFetches) {
+  const auto added = [](uint32_t blocks) {
+    const TestKernel kernel = {.code = "NOP", .shape = {.grid = {blocks}, .block = {32}, .registers = 32}};
+    return simulate(kernel, {"fetch.perfect=false", "fetch.preload_contention=50"}).cycles -
+           simulate(kernel, {"fetch.perfect=false", "fetch.preload_contention=0"}).cycles;
+  };
+  EXPECT_EQ(added(1), 0);
+  EXPECT_EQ(added(4), 50);
+}
+
 TEST(CarryOver, CodeStaysInTheSm) {
   const TestKernel kernel = {.code = repeated("NOP", 800)};
   const auto nodes = in_a_row({kernel, kernel}, {"fetch.perfect=false"});

@@ -46,6 +46,15 @@ def test_reports_mean_error_bias_worst_case_and_correlation(warpglass, tmp_path)
     assert "dram__sectors_read" not in output
 
 
+def test_gives_the_distance_between_stall_reasons(warpglass, tmp_path):
+    names = [f"smsp__warps_issue_stalled_{reason}.sum" for reason in ("selected", "wait", "barrier")]
+    hardware = tmp_path / "hw.csv"
+    hardware.write_text(f"launch,cycles,{','.join(names)}\nhw/000,1000,200,400,400\n")
+    counters = {"smsp__inst_executed.sum": 100, names[1]: 350, names[2]: 50}
+    model = simulated(tmp_path / "hw.json", ("a", 1, 1000), counters=counters)
+    assert "on average, 30.0% of a launch's warp cycles" in warpglass("correlate", hardware, model).stdout
+
+
 def test_launches_pair_by_kernel_and_shape_whatever_their_order(warpglass, tmp_path):
     hardware = measured(tmp_path / "hw.csv", ("_Z5scalePf", 1, 1000), ("_Z5scalePf", 2, 5000))
     model = simulated(tmp_path / "sim.json", ("scale(float*)", 2, 5000), ("scale(float*)", 1, 1000))

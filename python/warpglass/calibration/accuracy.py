@@ -8,6 +8,8 @@ from warpglass.calibration.pairing import Pair
 
 # The driver's own traffic is a large part of a smaller L2 or DRAM count.
 LEAST_MEMORY_COUNT = 100_000
+_STALL_PREFIX = "smsp__warps_issue_stalled_"
+_SELECTED = f"{_STALL_PREFIX}selected.sum"
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,19 @@ def accuracy_of(metric: str, pairs: list[Pair]) -> Accuracy:
     points = [Point(pair, *values) for pair in pairs if (values := pair.values(metric))]
     usable = [point for point in points if point.measured >= least and math.isfinite(point.simulated)]
     return Accuracy(metric, usable, len(points) - len(usable))
+
+
+def stall_distances(pairs: list[Pair]) -> list[float]:
+    """For each launch, the share of warp cycles that would have to change reason for the two sides to agree."""
+    distances = []
+    for pair in pairs:
+        measured = {name: value for name, value in pair.measured.metrics.items() if name.startswith(_STALL_PREFIX)}
+        counters = pair.simulated.metrics | {_SELECTED: pair.simulated.metrics.get("smsp__inst_executed.sum", 0)}
+        simulated = {name: counters.get(name, 0) for name in measured}
+        theirs, ours = sum(measured.values()), sum(simulated.values())
+        if len(measured) > 1 and theirs > 0 and ours > 0:
+            distances.append(sum(abs(measured[name] / theirs - simulated[name] / ours) for name in measured) / 2)
+    return distances
 
 
 def all_accuracies(pairs: list[Pair]) -> list[Accuracy]:

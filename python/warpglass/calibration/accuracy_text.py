@@ -1,8 +1,9 @@
 """The tables that `correlate` prints."""
 
 from collections.abc import Callable
+from statistics import fmean
 
-from warpglass.calibration.accuracy import Accuracy, accuracy_of
+from warpglass.calibration.accuracy import Accuracy, accuracy_of, stall_distances
 from warpglass.calibration.gpus import gpu_warning
 from warpglass.calibration.pairing import Pair, Pairing, grouped
 from warpglass.tables import aligned, printable
@@ -25,6 +26,8 @@ def describe(pairing: Pairing, accuracies: list[Accuracy], chosen: Accuracy) -> 
         _breakdown(chosen, "kernel", lambda pair: pair.kernel),
         aligned([[f"worst in {chosen.metric}", "measured", "simulated", "error"], *worst]),
     ]
+    if distances := stall_distances(pairing.pairs):
+        sections.append(f"Stall reasons: on average, {fmean(distances):.1%} of a launch's warp cycles have another one.")
     if pairing.unpaired:
         sections.append("\n  ".join(["Not paired, and in no figure above:", *map(printable, pairing.unpaired)]))
     return "\n\n".join(sections)

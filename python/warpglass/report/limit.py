@@ -14,13 +14,14 @@ _NEARLY = 0.8
 _AS_BUSY = 0.95
 _LIMIT_NAMES = {"issue": "instruction issue", "l1": "L1 and shared-memory bandwidth"}
 _OUTSIDE_SMS = ("gpc_read_port", "gpc_write_port", "l2", "l2_atomic", "far_link", "dram")
+_BARRIER_STALLS = "smsp__warps_issue_stalled_barrier.sum"
 _STALL_LIMITS = {
     "barrier": "barriers",
     "membar": "memory barriers",
     "short_scoreboard": "shared-memory or special-function latency",
     "mio_throttle": "the load/store queue",
     "lg_throttle": "the queue of global accesses",
-    "gmma": "WGMMA latency",
+    "gmma": "the WGMMA queue",
     "no_instruction": "instruction fetch",
     "imc_miss": "constant fetch",
     "branch_resolving": "branch latency",
@@ -109,6 +110,8 @@ def _latency(kernel: Kernel) -> Limit:
     name, detail = _STALL_LIMITS.get(reason, "instruction latency"), ""
     if reason == "long_scoreboard":
         name, detail = _memory_latency(kernel)
+    if reason == "barrier" and 2 * kernel.count("wgmma.result_waits") > kernel.count(_BARRIER_STALLS):
+        name = "WGMMA latency"
     warps = ratio(kernel.count("sm__warps_active.sum"), kernel.count("sm__cycles_active.sum"))
     if share < 1 / 3 and warps <= 2 * SUB_CORES:
         name, detail = "too few warps to hide latency", ", the commonest of several waits"

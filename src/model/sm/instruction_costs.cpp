@@ -54,7 +54,7 @@ TimedInstruction cost_of_wgmma(const Instruction& instruction, const GpuConfig& 
   const uint32_t a_rows = a_in_registers ? 0 : shape.m / (shape.sparse ? 2 : 1);
   timed.amount = divide_up<uint32_t>((a_rows + shape.n) * shape.k * shape.input_bits / 8, 4 * gpu.l1.shared_banks);
   if (instruction.text.ends_with("gsb0")) timed.write_scoreboard = kWgmmaScoreboard;
-  timed.waiters_stall = Counter::stall_barrier;
+  timed.waiters_stall = Counter::wgmma_result_waits;
   return timed;
 }
 

@@ -43,6 +43,7 @@ void Observer::block_ended(uint8_t slot, Cycle time) {
 
 void Observer::waited(const Warp& warp, Cycle until, Counter reason) {
   if (until == warp.ready_at) return;
+  if (reason == Counter::wgmma_result_waits) reason = Counter::stall_barrier;
   std::vector<Wait>& waits = record_of(warp).waits;
   if (!waits.empty() && waits.back().reason == reason && waits.back().end == warp.ready_at) {
     waits.back().end = until;

@@ -9,7 +9,8 @@ OrderedResults::Order* OrderedResults::order_of(WarpId id, const TimedInstructio
       instruction.action == Action::async_copy_arrive) {
     return &orders_[id][1];
   }
-  return (warps_[id].counted_mask >> instruction.write_scoreboard & 1) != 0 ? orders_[id].data() : nullptr;
+  const bool is_counted = (warps_[id].counted_mask >> instruction.write_scoreboard & 1) != 0;
+  return is_counted || context_.gpu.l1.loads_end_in_order ? orders_[id].data() : nullptr;
 }
 
 uint32_t OrderedResults::begin(WarpId id, const TimedInstruction& instruction) {

@@ -181,6 +181,7 @@ void Sm::grant_registers(Block& block) {
 
 void Sm::add_counters(Cycle now, Counters& total) const {
   Unit::add_counters(now, total);
+  total[Counter::stall_barrier] += counters[Counter::wgmma_result_waits];
   total[Counter::sm_active] += residency_.active_cycles(now);
   total[Counter::warps_active] += residency_.warp_cycles(now);
   total[Counter::thread_instructions] += guarded_off_lanes_;
