@@ -3,7 +3,6 @@
 import itertools
 from functools import partial
 
-import torch
 import triton
 import triton.language as tl
 from registry import PROGRAMS, Program, Run, data

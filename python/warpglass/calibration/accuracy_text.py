@@ -27,7 +27,7 @@ def describe(pairing: Pairing, accuracies: list[Accuracy], chosen: Accuracy) -> 
         aligned([[f"worst in {chosen.metric}", "measured", "simulated", "error"], *worst]),
     ]
     if distances := stall_distances(pairing.pairs):
-        sections.append(f"Stall reasons: on average, {fmean(distances):.1%} of a launch's warp cycles have another one.")
+        sections.append(f"Stall reasons: on average, {fmean(distances):.1%} of a launch's warp cycles differ.")
     if pairing.unpaired:
         sections.append("\n  ".join(["Not paired, and in no figure above:", *map(printable, pairing.unpaired)]))
     return "\n\n".join(sections)

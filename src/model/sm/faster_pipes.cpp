@@ -20,11 +20,11 @@ bool has_fixed_interval(Pipe pipe) {
 }
 
 std::vector<Place> places_written(const TimedInstruction& timed) {
-  std::vector<Place> places;
   TimedInstruction ranges;
   find_register_ranges(*timed.source, ranges);
+  std::vector<Place> places(ranges.result.count);
   for (int index = 0; index < ranges.result.count; ++index)
-    places.emplace_back(OperandKind::reg, ranges.result.first + index);
+    places[index] = {OperandKind::reg, ranges.result.first + index};
   const std::vector<Operand>& operands = timed.source->operands;
   // Predicates that are results come among the first three.
   for (size_t index = 0; index < std::min<size_t>(operands.size(), 3); ++index) {

@@ -1,4 +1,4 @@
-"""Libraries whose kernels have one name, as cuDNN builds them. Each is loaded by another call before any is launched."""
+"""Libraries whose kernels have one name, as cuDNN builds them. Various calls load them before any launch."""
 
 import ctypes as c
 
