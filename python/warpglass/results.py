@@ -17,7 +17,7 @@ Document = dict[str, Any]
 FORMAT = 1
 SECTOR_BYTES = 32
 SUB_CORES = 4
-_STALL_PREFIX = "smsp__warps_issue_stalled_"
+STALL_PREFIX = "smsp__warps_issue_stalled_"
 _LONGEST_NAME = 60
 
 
@@ -110,9 +110,9 @@ class Kernel(Node):
     def stall_shares(self) -> dict[str, float]:
         """Of all warp cycles, by reason, the commonest first. `selected` are those in which the warp issued."""
         cycles = {
-            name.removeprefix(_STALL_PREFIX).removesuffix(".sum"): value
+            name.removeprefix(STALL_PREFIX).removesuffix(".sum"): value
             for name, value in self.counters.items()
-            if name.startswith(_STALL_PREFIX) and value > 0
+            if name.startswith(STALL_PREFIX) and value > 0
         }
         total = sum(cycles.values())
         return {reason: cycles[reason] / total for reason in sorted(cycles, key=lambda reason: -cycles[reason])}

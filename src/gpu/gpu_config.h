@@ -202,16 +202,18 @@ struct FetchConfig : ParameterGroup {
   Param<int> constant_latency{this, "constant_latency", "cycles", "of an LDC that hits", 1, 1000};
   Param<int> constant_interval{this, "constant_interval", "cycles", "for each word that an SM's cache for LDC gives", 1,
                                100};
-  Param<int> preload_lead{this, "preload_lead", "lines", "of that stream that are there when its start is", 0, 1 << 16};
+  Param<int> preload_lead{this, "preload_lead", "lines", "of the preloaded code that arrive together with its first",
+                          0,    1 << 16};
   Param<int> gpc_ways{this, "gpc_ways", "ways", "associativity of the GPC's cache", 1, 64};
-  Param<int> parameter_lag{this, "parameter_lag", "KiB", "most of that code that parameters wait behind", 0, 1 << 16};
+  Param<int> parameter_lag{this, "parameter_lag", "KiB", "most of the preloaded code that parameters wait behind",
+                           0,    1 << 16};
   Param<int> indexed_miss_latency{this, "indexed_miss_latency", "cycles", "added to an LDC that misses", 0, 10000};
   Param<double> preload_contention{
       this,     "preload_contention",
       "cycles", "added to a miss of an SM at the start of a launch, for each other SM of its GPC that the launch uses",
       0,        1000};
-  Param<double> contention_span{this, "contention_span", "cycles/KiB", "of preloaded code, for which that lasts", 0,
-                                10000};
+  Param<double> contention_span{
+      this, "contention_span", "cycles/KiB", "of preloaded code, for which preload_contention lasts", 0, 10000};
 };
 
 struct L1Config : ParameterGroup {
@@ -249,7 +251,7 @@ struct L1Config : ParameterGroup {
   Param<int> port_backlog{this, "port_backlog", "cycles", "of work that the SM's port takes ahead", 2, 10000};
   Param<double> miss_share{this, "miss_share", "fraction", "of L1's lines that may wait for data", 0.05, 1};
   Param<double> load_fill_cycles{
-      this, "load_fill_cycles", "cycles", "the same for each whole line that a load or cp.async brings", 0, 100};
+      this, "load_fill_cycles", "cycles", "of the data array that each line of a load or cp.async takes", 0, 100};
   Param<int> store_merge_window{
       this, "store_merge_window", "cycles", "in which a store to part of a sector joins the one before it", 0, 10000};
   Param<bool> loads_end_in_order{this, "loads_end_in_order", "",
@@ -328,8 +330,9 @@ struct L2Config : ParameterGroup {
       this, "fills_in_flight", "lines", "open misses of a slice, beyond which all requests of SMs wait", 1, 1 << 20};
   Param<double> far_request_cost{
       this, "far_request_cost", "sectors", "of the link between partitions that a read request takes", 0, 100};
-  Param<double> far_least_write{
-      this, "far_least_write", "sectors", "that a write or atomic takes of it at least, with its header", 0, 100};
+  Param<double> far_least_write{this,      "far_least_write",
+                                "sectors", "of the link between partitions that a write or atomic takes at least",
+                                0,         100};
 };
 
 struct DramConfig : ParameterGroup {

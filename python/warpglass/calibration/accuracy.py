@@ -5,11 +5,11 @@ import statistics
 from dataclasses import dataclass
 
 from warpglass.calibration.pairing import Pair
+from warpglass.results import STALL_PREFIX
 
 # The driver's own traffic is a large part of a smaller L2 or DRAM count.
 LEAST_MEMORY_COUNT = 100_000
-_STALL_PREFIX = "smsp__warps_issue_stalled_"
-_SELECTED = f"{_STALL_PREFIX}selected.sum"
+_SELECTED = f"{STALL_PREFIX}selected.sum"
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def stall_distances(pairs: list[Pair]) -> list[float]:
     """For each launch, the share of warp cycles that would have to change reason for the two sides to agree."""
     distances = []
     for pair in pairs:
-        measured = {name: value for name, value in pair.measured.metrics.items() if name.startswith(_STALL_PREFIX)}
+        measured = {name: value for name, value in pair.measured.metrics.items() if name.startswith(STALL_PREFIX)}
         counters = pair.simulated.metrics | {_SELECTED: pair.simulated.metrics.get("smsp__inst_executed.sum", 0)}
         simulated = {name: counters.get(name, 0) for name in measured}
         theirs, ours = sum(measured.values()), sum(simulated.values())

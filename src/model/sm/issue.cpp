@@ -147,14 +147,11 @@ inline Cycle Sm::issue_from(int index) {
   // Since it was ready, the warp waited for its pipe or for its turn.
   if (pipes.open_at[pipe] > warp.ready_at && instruction.interval > 1) {
     const Throttle throttle = throttle_of(instruction, now - warp.ready_at);
-    counters[throttle.reason] += throttle.cycles;
-    if (context_.observer != nullptr) [[unlikely]]
-      context_.observer->waited(warp, warp.ready_at + throttle.cycles, throttle.reason);
-    warp.ready_at += throttle.cycles;
+    warps_.delay(warp, warp.ready_at + throttle.cycles, throttle.reason);
   }
   counters[Counter::stall_not_selected] += now - warp.ready_at;
   if (context_.observer != nullptr) [[unlikely]]
-    context_.observer->issued(warp, now, Counter::stall_not_selected);
+    context_.observer->issued(warp, now);
   counters[Counter::stall_wait] += instruction.stall - 1;
   warp.ready_at = now + instruction.stall;
 

@@ -52,10 +52,10 @@ void Observer::waited(const Warp& warp, Cycle until, Counter reason) {
   }
 }
 
-void Observer::issued(const Warp& warp, Cycle now, Counter reason) {
+void Observer::issued(const Warp& warp, Cycle now) {
   const TimedInstruction& instruction = *warp.next;
   WarpRecord& record = record_of(warp);
-  waited(warp, now, reason);
+  waited(warp, now, Counter::stall_not_selected);
   record.first_seen = std::min(record.first_seen, record.waits.empty() ? now : record.waits.front().start);
   charge_waits(warp, instruction);
   ++tally_of(instruction).executions;

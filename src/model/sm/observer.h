@@ -18,7 +18,7 @@ class Observer {
   // Before the warp's ready time moves on to `until`.
   void waited(const Warp& warp, Cycle until, Counter reason);
   // Before the same. `reason` is why it did not issue as soon as it was ready.
-  void issued(const Warp& warp, Cycle now, Counter reason);
+  void issued(const Warp& warp, Cycle now);
   void warp_left(const Warp& warp, Cycle now);
   void copied(const Warp& warp, const BulkTransfer& transfer, Cycle start, Cycle end);
   void multiplied(const Warp& warp, const TimedInstruction& instruction, Cycle start, Cycle end);

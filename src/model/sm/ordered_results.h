@@ -5,7 +5,7 @@
 namespace warpglass {
 
 // Each warp's unfinished memory operations. Asynchronous copies end in the order of issue, and so do loads whose
-// scoreboard the code counts; other loads may pass each other. A commit is an entry that waits for nothing.
+// scoreboard the code counts; other loads as `l1.loads_end_in_order` says. A commit is an entry that waits for nothing.
 class OrderedResults {
  public:
   struct Entry {
