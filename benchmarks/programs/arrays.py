@@ -19,7 +19,7 @@ def compiled(function: Callable[..., Any], *shapes: tuple[int, ...], dtype: str 
     return lambda: jax.block_until_ready(step(*inputs))
 
 
-@program("tuning", on_default_stream=False)
+@program("tuning")
 def jax_perceptron_training() -> Run:
     import jax
 
@@ -34,7 +34,7 @@ def jax_perceptron_training() -> Run:
     return compiled(step, (1024, 784), (784, 1024), (1024, 1024), (1024, 256))
 
 
-@program("tuning", on_default_stream=False)
+@program("tuning")
 def jax_attention() -> Run:
     import jax
 
@@ -44,7 +44,7 @@ def jax_attention() -> Run:
     return compiled(jax.grad(loss, (0, 1, 2)), *[(2, 512, 8, 64)] * 3, dtype="bfloat16")
 
 
-@program("aside", on_default_stream=False)
+@program("aside")
 def jax_particles() -> Run:
     import jax
 

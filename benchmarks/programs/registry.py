@@ -13,15 +13,14 @@ Prepare = Callable[[], Run]
 class Program(NamedTuple):
     prepare: Prepare
     set: str  # `aside` is only ever scored, never studied
-    on_default_stream: bool
 
 
 PROGRAMS: dict[str, Program] = {}
 
 
-def program(set_name: str, on_default_stream: bool = True) -> Callable[[Prepare], None]:
+def program(set_name: str) -> Callable[[Prepare], None]:
     def register(prepare: Prepare) -> None:
-        PROGRAMS[prepare.__name__] = Program(prepare, set_name, on_default_stream)
+        PROGRAMS[prepare.__name__] = Program(prepare, set_name)
 
     return register
 

@@ -55,5 +55,5 @@ def attentions(tiles: list[tuple[int, int]]) -> Run:
 
 PRODUCT_TILES = [(32, 64), (64, 64), (64, 128), (128, 64), (128, 128), (64, 256), (256, 64)]
 ATTENTION_TILES = [(32, 64), (64, 32), (64, 64), (64, 128), (128, 32), (128, 64), (128, 128)]
-PROGRAMS["product_tilings"] = Program(partial(products, PRODUCT_TILES), "tilings", True)
-PROGRAMS["attention_tilings"] = Program(partial(attentions, ATTENTION_TILES), "tilings", True)
+PROGRAMS["product_tilings"] = Program(partial(products, PRODUCT_TILES), "tilings")
+PROGRAMS["attention_tilings"] = Program(partial(attentions, ATTENTION_TILES), "tilings")
