@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/untaken_indices.h"
+
 namespace warpglass {
 namespace {
 
@@ -26,7 +28,7 @@ int available_cores() {
 }
 
 ThreadPool::ThreadPool(int threads)
-    : threads_(std::max(threads, 1)), crowded_(threads > available_cores()), shares_(new Share[threads_]) {
+    : threads_(std::max(threads, 1)), crowded_(threads > available_cores()), shares_(new UntakenIndices[threads_]) {
   for (int thread = 1; thread < threads_; ++thread) workers_.emplace_back(&ThreadPool::serve, this, thread);
 }
 
@@ -41,10 +43,8 @@ void ThreadPool::run(size_t count, const void* closure, Call call) {
   closure_ = closure;
   call_ = call;
   unfinished_.store(count, std::memory_order_relaxed);
-  for (int thread = 0; thread < threads_; ++thread) {
-    shares_[thread].range.store(count * thread / threads_ | count * (thread + 1) / threads_ << 32,
-                                std::memory_order_release);
-  }
+  for (int thread = 0; thread < threads_; ++thread)
+    shares_[thread].offer(count * thread / threads_, count * (thread + 1) / threads_);
   ++loop_number_;
   loop_number_.notify_all();
   take_work(0);
@@ -55,13 +55,8 @@ void ThreadPool::run(size_t count, const void* closure, Call call) {
 void ThreadPool::take_work(int thread) {
   size_t finished = 0;
   for (int step = 0; step < threads_; ++step) {
-    std::atomic<uint64_t>& share = shares_[(thread + step) % threads_].range;
-    const bool own = step == 0;
-    for (uint64_t range = share.load(std::memory_order_relaxed); static_cast<uint32_t>(range) < range >> 32;) {
-      // The owner takes from the front and others from the back, so that the same few items move each time.
-      if (!share.compare_exchange_weak(range, own ? range + 1 : range - (uint64_t{1} << 32), std::memory_order_acquire))
-        continue;
-      const size_t index = own ? static_cast<uint32_t>(range) : (range >> 32) - 1;
+    while (const std::optional<uint32_t> taken = shares_[(thread + step) % threads_].take(step == 0)) {
+      const size_t index = *taken;
       try {
         call_(closure_, index, thread);
       } catch (...) {
@@ -72,7 +67,6 @@ void ThreadPool::take_work(int thread) {
         }
       }
       ++finished;
-      range = share.load(std::memory_order_relaxed);
     }
   }
   if (finished != 0) unfinished_.fetch_sub(finished, std::memory_order_release);

@@ -11,6 +11,8 @@
 
 namespace warpglass {
 
+class UntakenIndices;
+
 // The cores that this process may run on.
 int available_cores();
 
@@ -41,18 +43,13 @@ class ThreadPool {
  private:
   using Call = void (*)(const void* closure, size_t index, int thread);
 
-  // The indices not yet taken: the first in the low half, the end in the high half.
-  struct alignas(64) Share {
-    std::atomic<uint64_t> range{0};
-  };
-
   void run(size_t count, const void* closure, Call call);
   void take_work(int thread);
   void serve(int thread);
 
   int threads_;
   bool crowded_;
-  std::unique_ptr<Share[]> shares_;
+  std::unique_ptr<UntakenIndices[]> shares_;
   const void* closure_ = nullptr;
   Call call_ = nullptr;
   alignas(64) std::atomic<size_t> unfinished_{0};

@@ -19,8 +19,8 @@ static void keep(StateArchive& archive, Queue<Item>& queue) {
 }
 
 void Engine::keep(StateArchive& archive) {
-  archive(window_, due_);
-  for (Unit* unit : units_) archive(*unit);
+  archive(window_);
+  for (const Outlet::Seat& seat : seats_) archive(due_[seat.number], *seated_[seat.number]);
 }
 
 void Unit::keep(StateArchive& archive) {
@@ -83,7 +83,7 @@ void TmaEngine::keep(StateArchive& archive) { archive(intake_, requests_, last_s
 
 void L1Cache::keep(StateArchive& archive) {
   set_carveout(archive.exchange(carveout_bytes_));
-  archive(fences_);
+  archive(fences_, last_store_.line, last_store_.open_until, last_store_.sectors);
 }
 
 void SectoredCache::keep(StateArchive& archive) {

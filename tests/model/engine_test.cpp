@@ -51,7 +51,6 @@ TEST(Engine, GivesOneResultOnAnyNumberOfThreads) {
   expect_same(alone, run_busy_kernel(7, 0));
 }
 
-// More threads wake a unit earlier than it needs. A change of the clock in between must not make it act.
 TEST(Engine, GivesOneResultWhileTheClockMovesAndDramIdles) {
   const Settings settings = {"chip.tensor_clock_drop=0.45",
                              "chip.tensor_load_clock_drop=0.45",

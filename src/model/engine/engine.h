@@ -15,6 +15,7 @@ class Engine {
 
   // Ids run from 0 without gaps. Units that are listed together tend to share a thread.
   Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads);
+  ~Engine();
 
   // Runs every window that ends by `limit`. Returns false once nothing is left to happen.
   bool run_until(Cycle limit);
@@ -28,21 +29,34 @@ class Engine {
   void keep(StateArchive& archive);
 
  private:
-  void run_window();
-  void run_unit(Unit& unit, int thread);
-  void collect_batches(UnitId id, const Outlet& clock);
+  struct Share;
 
-  std::vector<Unit*> units_;
+  Outlet filing_outlet();
+  void run_window();
+  void run_in_parallel();
+  void deliver(size_t share, uint64_t turn);
+  void offer_due_units(Share& share, Outlet& outlet);
+  void run_offered_units(size_t own_share, Outlet& outlet);
+  void run_unit(size_t seat, Outlet& outlet);
+
   Cycle span_;
   ThreadPool& threads_;
-  Window window_ = 0;  // the next to run
-  std::vector<Inbox> inboxes_;
-  std::vector<Window> due_;  // by unit, the next window in which it must run
-  std::vector<Unit*> active_;
-  // Two sets take turns: one fills while the other is collected.
+  std::vector<Outlet::Seat> seats_;  // by id
+  std::vector<Inbox> inboxes_;       // by id
+  std::vector<Unit*> seated_;        // by seat; null between shares
+  std::vector<Window> due_;          // by seat, the next window in which the unit must run
+  std::unique_ptr<Share[]> shares_;
+  // By thread. Two sets take turns: one fills while the other is delivered.
   std::array<std::vector<Outlet>, 2> outlets_;
-  int filling_ = 0;
-  std::vector<uint64_t> senders_;  // by unit, the threads that hold a batch for it
+  // What follows changes in every window.
+  alignas(64) Window window_ = 0;  // the next to run
+  uint64_t turn_ = 0;              // the windows that have run in parallel
+  bool has_batches_ = false;       // of the last turn, still to be delivered
+  bool was_busy_ = false;
+  std::vector<uint16_t> active_;
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  size_t failed_seat_ = 0;
 };
 
 }  // namespace warpglass

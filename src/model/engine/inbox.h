@@ -59,6 +59,8 @@ class alignas(64) Inbox {
   // They are valid until this thread calls again.
   std::span<const Message> take(Window window, Cycle span);
 
+  uint32_t count_in(Window window) const { return ring_[window & mask_].messages().size(); }
+
   // The first window after the given one with a message, or kNever.
   Window next_window(Window after) const;
 

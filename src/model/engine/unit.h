@@ -14,29 +14,53 @@ class alignas(64) Outlet {
  public:
   [[gnu::always_inline]] void post(UnitId to, const Message& message) {
     assert(message.time / span_ > window_);
-    if (inboxes_ != nullptr) {
-      const Window window = window_of(message.time);
-      inboxes_[to].file(message, window, window_);
-      due_[to] = std::min(due_[to], window);
-      return;
-    }
-    if (batches_[to].empty()) receivers_.push_back(UnitId{to});
-    batches_[to].append(message);
+    if (inboxes_ != nullptr) return file(to, message);
+    first_arrival_ = std::min(first_arrival_, message.time);
+    Message addressed = message;
+    addressed.time |= Cycle{to} << kReceiverShift;
+    batches_[seats_[to].share].append(addressed);
   }
 
  private:
   friend class Engine;
 
-  // No message is 2^32 cycles on its way, and a division of 32 bits is the quicker.
-  Window window_of(Cycle time) const { return window_ + static_cast<uint32_t>(time - window_ * span_) / span_; }
+  // A unit's place among the engine's, and the share that it lies in.
+  struct Seat {
+    uint16_t number;
+    uint16_t share;
+  };
+
+  // In a batch, the top of a message's time names its receiver.
+  static constexpr int kReceiverShift = 48;
+
+  [[gnu::always_inline]] void file(UnitId to, const Message& message) {
+    // No message is 2^32 cycles on its way, and a division of 32 bits is the quicker.
+    const Window window = window_ + static_cast<uint32_t>(message.time - window_ * span_) / span_;
+    inboxes_[to].file(message, window, window_);
+    Window& due = due_[seats_[to].number];
+    due = std::min(due, window);
+  }
+
+  void begin_turn(uint64_t turn, Window window) {
+    turn_ = turn;
+    window_ = window;
+    first_arrival_ = first_due_ = kNever;
+    units_run_ = 0;
+    for (MessageBatch& batch : batches_) batch.clear();
+  }
 
   uint32_t span_ = 1;
   Window window_ = 0;
-  // A lone thread files straight into the inboxes. Others leave batches for the receivers to collect.
+  const Seat* seats_ = nullptr;
+  // A thread that runs alone files straight into the inboxes. Others leave a batch for each share.
   Inbox* inboxes_ = nullptr;
   Window* due_ = nullptr;
   std::vector<MessageBatch> batches_;
-  std::vector<UnitId> receivers_;
+  // What the thread did in its last turn.
+  uint64_t turn_ = 0;
+  Cycle first_arrival_ = kNever;
+  Window first_due_ = kNever;
+  size_t units_run_ = 0;
 };
 
 // A part of the GPU that affects the others only through messages, each of which takes at least the engine's span.
