@@ -1,3 +1,7 @@
+#include "model/engine/engine.h"
+
+#include <deque>
+
 #include "support/errors.h"
 #include "test_kernel.h"
 
@@ -42,7 +46,63 @@ TestKernel waves(uint32_t blocks, uint64_t stream = 0) {
           .stream = stream};
 }
 
+// Writes to its neighbour at the start, and notes when its own mail comes.
+struct Correspondent : Unit {
+  static constexpr UnitId kCount = 40;
+  static constexpr Cycle kSpan = 10, kArrival = 95;
+
+  using Unit::Unit;
+
+  Cycle run(std::span<const Message> arrivals, Cycle end) override {
+    if (fails) throw InputError("unit {} failed", id());
+    if (end == kSpan) send((id() + 1) % kCount, kArrival, {});
+    for (const Message& message : arrivals) mail.emplace_back(message.source, message.time);
+    return kNever;
+  }
+
+  bool fails = false;
+  std::vector<std::pair<UnitId, Cycle>> mail;
+};
+
+struct Correspondence {
+  explicit Correspondence(int thread_count)
+      : threads(thread_count), engine(make_units(), Correspondent::kSpan, threads) {}
+
+  std::vector<Unit*> make_units() {
+    std::vector<Unit*> listed(Correspondent::kCount);
+    for (UnitId id = 0; id < Correspondent::kCount; ++id) listed[id] = &units.emplace_back(id);
+    return listed;
+  }
+
+  std::deque<Correspondent> units;
+  ThreadPool threads;
+  Engine engine;
+};
+
 }  // namespace
+
+TEST(Engine, SkipsToMailBetweenThreadsAndRestsOnlyOnceItHasArrived) {
+  for (const int threads : {1, 3, 64}) {
+    Correspondence all(threads);
+    EXPECT_TRUE(all.engine.run_until(Correspondent::kSpan));
+    EXPECT_EQ(all.engine.next_time(), 90);
+    EXPECT_FALSE(all.engine.rests_but_for(0));
+    EXPECT_FALSE(all.engine.run_until(1000));
+    EXPECT_TRUE(all.engine.rests_but_for(0));
+    for (const Correspondent& unit : all.units) {
+      const auto sender = static_cast<UnitId>((unit.id() + Correspondent::kCount - 1) % Correspondent::kCount);
+      EXPECT_EQ(unit.mail, (std::vector{std::pair(sender, Correspondent::kArrival)}));
+    }
+  }
+}
+
+TEST(Engine, ReportsTheFirstListedUnitThatFailsOnAnyNumberOfThreads) {
+  for (const int threads : {1, 3, 64}) {
+    Correspondence all(threads);
+    for (const int id : {17, 18, 39}) all.units[id].fails = true;
+    EXPECT_EQ(input_error_of([&] { all.engine.run_until(1000); }), "unit 17 failed");
+  }
+}
 
 TEST(Engine, GivesOneResultOnAnyNumberOfThreads) {
   const KernelTiming alone = run_busy_kernel(1, 0);
