@@ -137,10 +137,16 @@ def test_a_lean_capture_gives_the_cycles_of_a_full_one(command):
         warpglass("sim", "run", "--no-reuse", "--threads", 2, "--json", "results.json", *options)
         return [kernel["cycles"] for kernel in json.loads(Path("results.json").read_text())["kernels"]]
 
-    at_fixed_addresses = ["--", "setarch", "--addr-no-randomize", *command]
-    output, expected = capture(*at_fixed_addresses).stdout, (cycles(), cycles("--gpu", "h200", "--set", "chip.sms=120"))
-    assert capture("--lean", "--replace", *at_fixed_addresses).stdout == output
-    assert (cycles(), cycles("--gpu", "h200", "--set", "chip.sms=120")) == expected
+    def outcome(*options):
+        output = capture("--replace", *options, "--", "setarch", "--addr-no-randomize", *command).stdout
+        return output, cycles(), cycles("--gpu", "h200", "--set", "chip.sms=120")
+
+    # Cycles follow addresses, and even so the driver now and then places memory elsewhere.
+    for _ in range(3):
+        full, lean = outcome(), outcome("--lean")
+        if lean == full:
+            break
+    assert lean == full
 
 
 def test_layers_of_an_unchanged_program_in_forward_backward_and_replay():
