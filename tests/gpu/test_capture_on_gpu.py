@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from capturing import BUILD, PROGRAMS, ROOT, capture, description, run, saved, warpglass
+from capturing import BUILD, PROGRAMS, ROOT, capture, description, nodes, run, saved, warpglass
 
 DEMO = BUILD / "warpglass-demo-program"
 ROUTES = BUILD / "warpglass-routes"
@@ -141,10 +141,15 @@ def test_a_lean_capture_gives_the_cycles_of_a_full_one(command):
         output = capture("--replace", *options, "--", "setarch", "--addr-no-randomize", *command).stdout
         return output, cycles(), cycles("--gpu", "h200", "--set", "chip.sms=120")
 
-    # Cycles follow addresses, and even so the driver now and then places memory elsewhere.
+    def placement():
+        sides = [side for node in nodes() for copy in node.get("copy", []) for side in (copy["from"], copy["to"])]
+        return [side["address"] for side in sides if side["memory"] != "pageable"]
+
+    # Cycles follow addresses, which the driver now and then moves. Nothing else earns another try.
     for _ in range(3):
-        full, lean = outcome(), outcome("--lean")
-        if lean == full:
+        full, full_placement = outcome(), placement()
+        lean = outcome("--lean")
+        if lean == full or placement() == full_placement:
             break
     assert lean == full
 
