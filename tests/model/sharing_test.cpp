@@ -157,7 +157,7 @@ TEST(Start, SmsOfOneGpcDelayEachOthersFirstFetches) {
 TEST(CarryOver, CodeStaysInTheSm) {
   const TestKernel kernel = {.code = repeated("NOP", 800)};
   const auto nodes = in_a_row({kernel, kernel}, {"fetch.perfect=false"});
-  EXPECT_GT(nodes[0].counters[Counter::stall_no_instruction], 500);
+  EXPECT_GT(nodes[0].counters[Counter::stall_no_instruction], 900);
   EXPECT_EQ(nodes[1].counters[Counter::stall_no_instruction], 0);
   EXPECT_EQ(nodes[1].cycles, simulate(kernel).cycles);
 }
