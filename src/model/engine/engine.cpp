@@ -141,7 +141,7 @@ void Engine::deliver(size_t share, uint64_t turn) {
   }
 }
 
-// The unit with the most mail goes first, so that no thread is left with it at the end.
+// A unit with far more mail than the others goes first, so that no thread is left with it at the end.
 void Engine::offer_due_units(Share& share, Outlet& outlet) {
   share.active.clear();
   uint32_t most_mail = 0;

@@ -17,7 +17,7 @@ class Observer {
   void block_ended(uint8_t slot, Cycle time);
   // Before the warp's ready time moves on to `until`.
   void waited(const Warp& warp, Cycle until, Counter reason);
-  // Before the same. `reason` is why it did not issue as soon as it was ready.
+  // Before the same. The wait since it was ready counts as `not_selected`.
   void issued(const Warp& warp, Cycle now);
   void warp_left(const Warp& warp, Cycle now);
   void copied(const Warp& warp, const BulkTransfer& transfer, Cycle start, Cycle end);
