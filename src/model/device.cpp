@@ -21,7 +21,7 @@ Cycle checked_span(const Machine& machine, Cycle wanted) {
 
 }  // namespace
 
-struct Device::OpenNode {
+struct TimedDevice::OpenNode {
   std::unique_ptr<TraceFile> copy_kernel;
   std::optional<LaunchPlan> plan;
   std::deque<Observer> observers;
@@ -30,8 +30,8 @@ struct Device::OpenNode {
 };
 
 // All that a restart drops.
-struct Device::Running {
-  explicit Running(Device& device)
+struct TimedDevice::Running {
+  explicit Running(TimedDevice& device)
       : clock(device.machine_),
         chip(device.machine_, {}, lines, device.warm_),
         engine(chip.units(), checked_span(device.machine_, device.options_.span), device.threads_),
@@ -55,14 +55,14 @@ struct Device::Running {
   bool was_stopped = false;
 };
 
-Device::Device(const GpuConfig& gpu, int threads, SimulationOptions options)
+TimedDevice::TimedDevice(const GpuConfig& gpu, int threads, SimulationOptions options)
     : machine_(gpu), threads_(std::min(threads, Engine::kMostThreads)), warm_(cold_state(machine_)) {
   restart(std::move(options));
 }
 
-Device::~Device() = default;
+TimedDevice::~TimedDevice() = default;
 
-void Device::restart(SimulationOptions options) {
+void TimedDevice::restart(SimulationOptions options) {
   checked_span(machine_, options.span);
   const bool is_fresh = running_ && running_->next_node == 0 && running_->now == 0 && options.span == options_.span;
   options_ = std::move(options);
@@ -73,16 +73,16 @@ void Device::restart(SimulationOptions options) {
   running_ = std::make_unique<Running>(*this);
 }
 
-NodeId Device::submit(const DeviceNode& node, std::span<const Edge> after) {
+NodeId TimedDevice::submit(const DeviceNode& node, std::span<const Edge> after) {
   Running& run = *running_;
   run.frontend.submit(open_node(run.next_node, node), after, run.now);
   run.engine.wake(machine_.block_scheduler(), run.now);
   return run.next_node++;
 }
 
-void Device::reopen(NodeId id, const DeviceNode& node) { running_->frontend.give_plan(id, open_node(id, node).plan); }
+void TimedDevice::reopen(NodeId id, const DeviceNode& node) { running_->frontend.give_plan(id, open_node(id, node).plan); }
 
-Frontend::Work Device::open_node(NodeId id, const DeviceNode& node) {
+Frontend::Work TimedDevice::open_node(NodeId id, const DeviceNode& node) {
   Running& run = *running_;
   OpenNode& open = run.nodes[id];
   Frontend::Work work = {node.trace != nullptr    ? Executor::sms
@@ -106,7 +106,7 @@ Frontend::Work Device::open_node(NodeId id, const DeviceNode& node) {
   return work;
 }
 
-void Device::plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace) {
+void TimedDevice::plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace) {
   Running& run = *running_;
   const TraceInfo& info = trace.info();
   const uint32_t share = std::cmp_less(info.header.sms, machine_.sms) ? info.header.sms : 0;
@@ -127,7 +127,7 @@ void Device::plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile
 }
 
 // Every step ends at a multiple of the longest span, whatever span the engine uses.
-bool Device::run_until(Cycle time, bool stops_at_rest) {
+bool TimedDevice::run_until(Cycle time, bool stops_at_rest) {
   Running& run = *running_;
   const Cycle span = machine_.span();
   const bool visits_every_span = options_.sample_interval_ns > 0 || options_.watch;
@@ -147,7 +147,7 @@ bool Device::run_until(Cycle time, bool stops_at_rest) {
   return !run.was_stopped;
 }
 
-void Device::take_samples() {
+void TimedDevice::take_samples() {
   Running& run = *running_;
   for (auto& [id, open] : run.nodes) {
     if (!open.sampler || run.counted_from(id) == kNever) continue;
@@ -157,7 +157,7 @@ void Device::take_samples() {
   }
 }
 
-void Device::after_step() {
+void TimedDevice::after_step() {
   Running& run = *running_;
   if (options_.sample_interval_ns > 0) take_samples();
   if (options_.watch && run.now / options_.watch_cycles != (run.now - machine_.span()) / options_.watch_cycles)
@@ -165,16 +165,16 @@ void Device::after_step() {
   if (run.now % run.clock.step() == 0) run.clock.follow_load(run.now, run.chip.tensor_cycles());
 }
 
-void Device::run_to_end() {
+void TimedDevice::run_to_end() {
   while (run_until(kNever)) {
   }
 }
 
-Device::News Device::take_news() {
+TimedDevice::News TimedDevice::take_news() {
   return {std::exchange(running_->frontend.newly_started, {}), std::exchange(running_->frontend.newly_ended, {})};
 }
 
-NodeId Device::failed_node() const {
+NodeId TimedDevice::failed_node() const {
   const Running& run = *running_;
   if (const NodeId thrower = run.chip.failed_node(); thrower != kNoNode) return thrower;
   // In a deadlock, launches that started later may only be waiting for the first.
@@ -187,19 +187,19 @@ NodeId Device::failed_node() const {
       ->first;
 }
 
-Cycle Device::now() const { return running_->now; }
-double Device::nanoseconds_at(Cycle cycle) const { return running_->clock.nanoseconds_at(cycle); }
-bool Device::was_stopped() const { return running_->was_stopped; }
-bool Device::is_idle() const { return running_->frontend.is_idle(); }
-ChipCounters Device::counters_by_unit(Cycle time) const { return running_->chip.counters_by_unit(time); }
+Cycle TimedDevice::now() const { return running_->now; }
+double TimedDevice::nanoseconds_at(Cycle cycle) const { return running_->clock.nanoseconds_at(cycle); }
+bool TimedDevice::was_stopped() const { return running_->was_stopped; }
+bool TimedDevice::is_idle() const { return running_->frontend.is_idle(); }
+ChipCounters TimedDevice::counters_by_unit(Cycle time) const { return running_->chip.counters_by_unit(time); }
 
-double Device::progress_of(NodeId node) const {
+double TimedDevice::progress_of(NodeId node) const {
   const std::optional<LaunchPlan>& plan = running_->nodes.at(node).plan;
   if (!plan) return 0;
   return running_->chip.warp_and_thread_instructions(node).first / (plan->trace.info().warp_instructions + 1.0);
 }
 
-KernelTiming Device::close(NodeId node) {
+KernelTiming TimedDevice::close(NodeId node) {
   Running& run = *running_;
   OpenNode& open = run.nodes.at(node);
   const Frontend::Times& times = run.frontend.times(node);
@@ -230,22 +230,22 @@ KernelTiming Device::close(NodeId node) {
   return timing;
 }
 
-bool Device::is_at_rest() const {
+bool TimedDevice::is_at_rest() const {
   const Running& run = *running_;
   return run.frontend.runs_nothing() && run.chip.scheduler().holds_no_launch() &&
          run.engine.rests_but_for(machine_.block_scheduler());
 }
 
-void Device::keep(StateArchive& archive) {
+void TimedDevice::keep(StateArchive& archive) {
   Running& run = *running_;
   archive(run.lines.code, run.lines.constants, run.lines.programs);
   run.chip.renumber(run.lines);
   archive(run.clock, run.engine, run.shares, run.now, run.next_node);
 }
 
-void Device::warm(const Footprint& footprint) { warpglass::warm(warm_, machine_, footprint); }
-void Device::warm(AddressRange range) { warpglass::warm(warm_, machine_, range); }
-void Device::flush() { warpglass::flush(warm_); }
-void Device::plant_dirty_lines(double mebibytes) { warpglass::plant_dirty_lines(warm_, machine_, mebibytes); }
+void TimedDevice::warm(const Footprint& footprint) { warpglass::warm(warm_, machine_, footprint); }
+void TimedDevice::warm(AddressRange range) { warpglass::warm(warm_, machine_, range); }
+void TimedDevice::flush() { warpglass::flush(warm_); }
+void TimedDevice::plant_dirty_lines(double mebibytes) { warpglass::plant_dirty_lines(warm_, machine_, mebibytes); }
 
 }  // namespace warpglass

@@ -24,7 +24,7 @@ struct DeviceNode {
 };
 
 // Time passes only in run_until(). Results depend on when nodes are submitted and closed, and on no host thread.
-class Device {
+class TimedDevice {
  public:
   // What has happened since the last call of take_news().
   struct News {
@@ -32,8 +32,8 @@ class Device {
   };
 
   // Starts with cold caches. Throws InputError for an unknown policy.
-  explicit Device(const GpuConfig& gpu, int threads = 1, SimulationOptions options = {});
-  ~Device();
+  explicit TimedDevice(const GpuConfig& gpu, int threads = 1, SimulationOptions options = {});
+  ~TimedDevice();
 
   // Drops all nodes and returns to time 0, with L2 and the translations as they are.
   void restart(SimulationOptions options);

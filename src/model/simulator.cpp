@@ -11,12 +11,12 @@ constexpr Cycle kCyclesBetweenProgress = 5120;
 }  // namespace
 
 struct Simulator::State {
-  Device device;
+  TimedDevice device;
   double residue_mebibytes;
 };
 
 Simulator::Simulator(const GpuConfig& gpu, int threads)
-    : state_(new State{Device(gpu, threads), gpu.launch.profiler_residue}) {}
+    : state_(new State{TimedDevice(gpu, threads), gpu.launch.profiler_residue}) {}
 Simulator::~Simulator() = default;
 
 KernelTiming Simulator::run(const TraceFile& trace, const SimulationOptions& options) {
@@ -26,7 +26,7 @@ KernelTiming Simulator::run(const TraceFile& trace, const SimulationOptions& opt
 
 std::vector<KernelTiming> Simulator::run_together(std::span<const TraceFile* const> traces,
                                                   const SimulationOptions& options) {
-  Device& device = state_->device;
+  TimedDevice& device = state_->device;
   SimulationOptions allowed = options;
   if (traces.size() > 1) allowed.observe.reset();
   device.restart(allowed);

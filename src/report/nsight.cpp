@@ -4,7 +4,7 @@
 
 namespace warpglass {
 
-void leave_profiler_residue(Device& device, const GpuConfig& gpu) {
+void leave_profiler_residue(TimedDevice& device, const GpuConfig& gpu) {
   device.plant_dirty_lines(gpu.launch.profiler_residue);
 }
 

@@ -5,10 +5,10 @@
 
 namespace warpglass {
 
-class Device;
+class TimedDevice;
 
 // Before a launch that is to be compared with a profile.
-void leave_profiler_residue(Device& device, const GpuConfig& gpu);
+void leave_profiler_residue(TimedDevice& device, const GpuConfig& gpu);
 
 double profiled_nanoseconds(const KernelTiming& timing, const GpuConfig& gpu);
 Counters profiled_counters(const KernelTiming& timing);

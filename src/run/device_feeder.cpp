@@ -16,7 +16,7 @@ bool is_kernel(const Node& node, const GpuConfig& gpu) {
 
 }  // namespace
 
-DeviceFeeder::DeviceFeeder(RunState& run, Device& device, size_t first, size_t end, int threads, bool shows_progress)
+DeviceFeeder::DeviceFeeder(RunState& run, TimedDevice& device, size_t first, size_t end, int threads, bool shows_progress)
     : run_(run),
       device_(device),
       journal_(run.rules.isolates_nodes ? nullptr : run.options.journal),
@@ -49,7 +49,7 @@ void DeviceFeeder::run() {
       recover();
       continue;
     }
-    const Device::News news = device_.take_news();
+    const TimedDevice::News news = device_.take_news();
     for (const NodeId id : news.started) start(open_.at(id));
     for (const NodeId id : news.ended) end(open_.at(id));
     if (!is_stopped_ && !device_.was_stopped()) continue;

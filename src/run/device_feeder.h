@@ -10,7 +10,7 @@ namespace warpglass {
 class DeviceFeeder {
  public:
   // Edges from before `first` count as met.
-  DeviceFeeder(RunState& run, Device& device, size_t first, size_t end, int threads, bool shows_progress);
+  DeviceFeeder(RunState& run, TimedDevice& device, size_t first, size_t end, int threads, bool shows_progress);
 
   void run();
 
@@ -41,7 +41,7 @@ class DeviceFeeder {
   ProgressCallback progress_of(size_t position, const char* activity);
 
   RunState& run_;
-  Device& device_;
+  TimedDevice& device_;
   RunJournal* const journal_;  // if the device's state is to be kept
   const size_t first_;
   const int threads_;

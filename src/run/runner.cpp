@@ -9,7 +9,7 @@
 namespace warpglass {
 namespace {
 
-void run_alone(RunState& run, Device& device, size_t position, int threads, bool shows_progress) {
+void run_alone(RunState& run, TimedDevice& device, size_t position, int threads, bool shows_progress) {
   if (!run.is_timed(position) || run.recall(position)) {
     const KernelResult& result = run.results[position];
     const double end_ns = result.timing ? result.start_ns.value_or(0) + result.timing->nanoseconds : 0;
@@ -25,7 +25,7 @@ void run_side_by_side(RunState& run) {
   const size_t count = run.workload.nodes.size();
   std::atomic<size_t> next = 0;
   ThreadPool(run.options.threads).for_each(run.options.threads, [&](size_t, int) {
-    Device device(run.gpu);
+    TimedDevice device(run.gpu);
     try {
       for (size_t position = next++; position < count; position = next++) run_alone(run, device, position, 1, false);
     } catch (...) {
@@ -38,7 +38,7 @@ void run_side_by_side(RunState& run) {
 void run_on_one_device(RunState& run) {
   const RunOptions& options = run.options;
   const size_t count = run.workload.nodes.size();
-  Device device(run.gpu, options.threads, options.simulation);
+  TimedDevice device(run.gpu, options.threads, options.simulation);
   if (!run.rules.isolates_nodes)
     return DeviceFeeder(run, device, 0, count, options.threads, options.shows_progress).run();
   for (size_t position = 0; position < count; ++position)

@@ -212,7 +212,7 @@ TEST(CarryOver, TheClockIsStillLowJustAfterTensorWork) {
 TEST(CarryOver, TimePassesTwoToTheThirtyTwo) {
   const GpuConfig gpu = program_gpu();
   const auto trace = trace_of(streamer(false, kData, 8, 20));
-  Device device(gpu);
+  TimedDevice device(gpu);
   const Edge after = {device.submit({.nanoseconds = 5e9})};
   const NodeId late = device.submit({.trace = trace.get()}, {&after, 1});
   device.run_to_end();
@@ -221,7 +221,7 @@ TEST(CarryOver, TimePassesTwoToTheThirtyTwo) {
   EXPECT_NEAR(timing.cycles, Simulator(gpu).run(*trace).cycles, 20);
 }
 
-TEST(Device, ResultsAreTheSameOnAnyThreadsAndSpan) {
+TEST(TimedDevice, ResultsAreTheSameOnAnyThreadsAndSpan) {
   TestProgram program;
   program.transfer({pinned(), on_device(kData), 64 << 10});
   program.launch({.code = "PREEXIT\n" + streamer(false, kData, 1, 30).code,

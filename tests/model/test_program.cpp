@@ -69,7 +69,7 @@ std::vector<KernelTiming> TestProgram::run(const Settings& settings, int threads
                                            const SimulationOptions& options) const {
   const GpuConfig gpu = program_gpu(settings);
   const std::vector<LaunchPath> paths = paths_of(workload_, gpu);
-  Device device(gpu, threads, options);
+  TimedDevice device(gpu, threads, options);
   for (size_t position = 0; position < paths.size(); ++position) {
     const Node& node = workload_.nodes[position];
     device.submit({.trace = node.kind == NodeKind::launch ? traces_[node.launch].get() : nullptr,

@@ -124,7 +124,7 @@ double LaunchSampler::stand_in_nanoseconds(size_t position, const std::vector<Ke
   return like ? like->nanoseconds : 0;
 }
 
-void LaunchSampler::warm(Device& device, size_t position) {
+void LaunchSampler::warm(TimedDevice& device, size_t position) {
   const size_t index = segment_at(position);
   const size_t first_cold = std::exchange(warmed_, std::max(warmed_, index + 1));
   if (first_cold >= index || isolates_nodes_) return;

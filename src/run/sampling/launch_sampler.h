@@ -5,7 +5,7 @@
 
 namespace warpglass {
 
-class Device;
+class TimedDevice;
 
 // Chooses, as a run goes on, which segments are timed, and estimates the others from those. Nodes are named by their
 // positions, and are asked about in an order that their edges allow.
@@ -20,7 +20,7 @@ class LaunchSampler {
   // How long a node that is not timed should keep its successors waiting.
   double stand_in_nanoseconds(size_t position, const std::vector<KernelResult>& results) const;
   // Before a timed node: puts in L2 what the nodes that were passed over would have left there.
-  void warm(Device& device, size_t position);
+  void warm(TimedDevice& device, size_t position);
   // Any node has ended, at this time of the run. An isolated one's is its own length.
   void record(size_t position, double end_ns, bool has_failed);
 
