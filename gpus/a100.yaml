@@ -32,6 +32,7 @@ l2:
   clock: 1410
   latency: 45
 dram:
+  size: 40
   clock: 1215
   bus_width: 5120
   channels: 80

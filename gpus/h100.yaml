@@ -195,6 +195,7 @@ l2:
   far_request_cost: 0.25          # estimate
   far_least_write: 1.5            # estimate
 dram:
+  size: 79.18                     # driver
   clock: 2619                     # driver
   bus_width: 5120                 # driver
   channels: 80                    # 64 bits each

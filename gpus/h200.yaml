@@ -18,6 +18,7 @@ l2:
   slices: 96                      # at the H100's 640 KiB each
   far_bandwidth: 755              # probe
 dram:
+  size: 139.8                     # driver
   clock: 3201                     # driver
   bus_width: 6016                 # driver
   channels: 94                    # 64 bits each

@@ -35,6 +35,7 @@ l2:
   latency: 45
   slice_bandwidth: 32
 dram:
+  size: 32
   clock: 877
   bus_width: 4096
   channels: 64

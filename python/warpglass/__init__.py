@@ -8,10 +8,11 @@ from warpglass.errors import ArgumentError, CompileError, InputError, KernelErro
 if TYPE_CHECKING:
     from warpglass._api.compilers import compile_cuda, compile_ptx, load_cubin
     from warpglass._api.kernel import Kernel, Launch
+    from warpglass._api.live_gpu import SimulatedGpu
     from warpglass._api.results import Failure, KernelResult, Results, Total, TransferResult
     from warpglass._api.simulation import presets, simulate
     from warpglass._api.tensor_map import TensorMap
-    from warpglass._api.triton_kernel import TritonKernel, compile_triton
+    from warpglass._api.triton_kernel import TritonKernel, compile_triton, enable_triton
 
 __all__ = [
     "ArgumentError",
@@ -23,6 +24,7 @@ __all__ = [
     "KernelResult",
     "Launch",
     "Results",
+    "SimulatedGpu",
     "TensorMap",
     "Total",
     "TransferResult",
@@ -30,6 +32,7 @@ __all__ = [
     "compile_cuda",
     "compile_ptx",
     "compile_triton",
+    "enable_triton",
     "load_cubin",
     "presets",
     "simulate",

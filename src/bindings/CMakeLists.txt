@@ -18,9 +18,9 @@ if(NOT nanobind_FOUND)
   return()
 endif()
 
-nanobind_add_module(python_core NB_SUPPRESS_WARNINGS NB_DOMAIN warpglass module.cpp jobs.cpp)
+nanobind_add_module(python_core NB_SUPPRESS_WARNINGS NB_DOMAIN warpglass module.cpp jobs.cpp live_gpu.cpp)
 set_target_properties(python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
-target_link_libraries(python_core PRIVATE warpglass_run warpglass_emu)
+target_link_libraries(python_core PRIVATE warpglass_live)
 # nanobind's own sources compile faster as one, and are not ours to lint.
 if(TARGET nanobind-static)
   set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)

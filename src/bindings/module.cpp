@@ -1,56 +1,22 @@
 // warpglass._core, which only python/warpglass/_api uses. Its types are in _core.pyi.
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
-
 #include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <future>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "binding_support.h"
 #include "gpu/gpu_file.h"
-#include "jobs.h"
 #include "launch/cubin.h"
-
-namespace nb = nanobind;
+#include "launch/source_places.h"
 
 namespace warpglass::bindings {
 namespace {
-
-using Triple = std::array<uint32_t, 3>;
 
 Dim3 to_dim3(const Triple& size) { return {size[0], size[1], size[2]}; }
 
 std::optional<Triple> to_triple(const std::optional<Dim3>& size) {
   return size ? std::optional(Triple{size->x, size->y, size->z}) : std::nullopt;
-}
-
-std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
-// Only the calling thread can run Python's signal handlers, so it watches while another does the job.
-Report run_interruptibly(const std::function<Report(const Checkpoint&)>& job) {
-  struct Interrupted {};
-  std::atomic<bool> interrupted = false;
-  const Checkpoint checkpoint = [&] {
-    if (interrupted.load(std::memory_order_relaxed)) throw Interrupted();
-  };
-  std::future<Report> report = std::async(std::launch::async, job, checkpoint);
-  for (;;) {
-    {
-      const nb::gil_scoped_release release;
-      if (interrupted) report.wait();
-      if (report.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready) break;
-    }
-    interrupted = PyErr_CheckSignals() != 0;
-  }
-  if (interrupted) throw nb::python_error();
-  return report.get();
 }
 
 void raise_as(const char* class_name, const std::exception& error) {
@@ -94,6 +60,8 @@ void bind_simulation(nb::module_& module) {
 
 void bind_cubin(nb::module_& module) {
   nb::class_<KernelInfo>(module, "KernelInfo")
+      .def_ro("registers", &KernelInfo::registers)
+      .def_ro("local_bytes", &KernelInfo::local_bytes)
       .def_ro("parameter_bytes", &KernelInfo::parameter_bytes)
       .def_prop_ro("required_block", [](const KernelInfo& info) { return to_triple(info.required_block); })
       .def_prop_ro("required_cluster", [](const KernelInfo& info) { return to_triple(info.required_cluster); })
@@ -114,36 +82,21 @@ void bind_cubin(nb::module_& module) {
       });
 }
 
-void set_shape(Snapshot& snapshot, const Triple& grid, const Triple& block, const std::optional<Triple>& cluster,
-               uint32_t shared_bytes, bool cooperative) {
-  LaunchShape& shape = snapshot.header.shape;
-  shape.grid = to_dim3(grid);
-  shape.block = to_dim3(block);
-  if (cluster) shape.cluster = to_dim3(*cluster);
-  shape.dynamic_shared_bytes = shared_bytes;
-  shape.cooperative = cooperative;
-  shape.validate(demangle(snapshot.header.kernel));
-}
-
 std::vector<Region>::iterator region_from(Snapshot& snapshot, Address address) {
   return std::partition_point(snapshot.regions.begin(), snapshot.regions.end(),
                               [&](const Region& region) { return region.address < address; });
 }
 
-// "FILE:LINE", or nothing if the cubin does not say.
-std::string source_line_at(const Snapshot& snapshot, uint32_t offset) {
-  const SourceLine* found = nullptr;
-  for (const SourceLine& entry : snapshot.header.source_lines) {
-    if (entry.offset <= offset) found = &entry;
-  }
-  if (found == nullptr || found->line == 0) return "";
-  return fmt::format("{}:{}", Path(found->file).filename().string(), found->line);
-}
-
 void bind_snapshot(nb::module_& module) {
   nb::class_<Snapshot>(module, "Snapshot")
       .def("copy", [](const Snapshot& snapshot) { return snapshot; })
-      .def("set_shape", set_shape, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def(
+          "set_shape",
+          [](Snapshot& snapshot, const Triple& grid, const Triple& block, const std::optional<Triple>& cluster,
+             uint32_t shared_bytes, bool cooperative) {
+            set_shape(snapshot.header.shape, snapshot.header.kernel, grid, block, cluster, shared_bytes, cooperative);
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def("set_parameters", [](Snapshot& snapshot, const nb::bytes& values) { snapshot.parameters = view_of(values); })
       .def("add_region",
            [](Snapshot& snapshot, Address address, const nb::bytes& content, bool from_host) {
@@ -157,7 +110,8 @@ void bind_snapshot(nb::module_& module) {
                  snapshot.regions.at(region_from(snapshot, address) - snapshot.regions.begin()).content;
              return nb::bytes(content.data(), content.size());
            })
-      .def("source_line", source_line_at)
+      .def("with_source_lines", [](const Snapshot& snapshot,
+                                   const std::string& message) { return with_source_lines(message, snapshot.header); })
       .def("run",
            [](Snapshot& snapshot, const JobOptions& options) {
              return run_interruptibly(
@@ -171,16 +125,28 @@ void bind_snapshot(nb::module_& module) {
 }
 
 }  // namespace
+
+void set_shape(LaunchShape& shape, const std::string& kernel, const Triple& grid, const Triple& block,
+               const std::optional<Triple>& cluster, uint32_t shared_bytes, bool cooperative) {
+  shape.grid = to_dim3(grid);
+  shape.block = to_dim3(block);
+  if (cluster) shape.cluster = to_dim3(*cluster);
+  shape.dynamic_shared_bytes = shared_bytes;
+  shape.cooperative = cooperative;
+  shape.validate(demangle(kernel));
+}
+
 }  // namespace warpglass::bindings
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace warpglass;
-  nb::set_leak_warnings(false);  // PyTorch keeps operators, and the kernels that they hold, past the end
-  nb::register_exception_translator(bindings::translate_exception);
+  nanobind::set_leak_warnings(false);  // PyTorch keeps operators, and the kernels that they hold, past the end
+  nanobind::register_exception_translator(bindings::translate_exception);
   module.def("available_cores", available_cores);
   module.def("preset_names", preset_names);
   module.def("demangle", demangle);
   bindings::bind_simulation(module);
   bindings::bind_cubin(module);
   bindings::bind_snapshot(module);
+  bindings::bind_live_gpu(module);
 }

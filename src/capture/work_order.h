@@ -54,6 +54,8 @@ class WorkOrder {
   Waits work_of(const StreamId& stream) const;
   Waits work_of(const ContextId& context) const;
   Waits work_of(EventId event) const;
+  // What an event that is recorded now would follow: that work, and all that the host has waited for.
+  Waits work_before(const StreamId& stream) { return ahead_of(stream, false).for_ends(); }
   void host_waited(const Waits& work);
 
  private:

@@ -44,29 +44,37 @@ void SimulationCommand::declare(Arguments& arguments) {
   outputs_.declare(arguments);
 }
 
-ExitStatus SimulationCommand::simulate(const Path& input) {
+bool SimulationCommand::describes_launches(size_t count) const {
+  return shows_each_launch_ || count <= kMostDescribedLaunches;
+}
+
+GpuConfig SimulationCommand::prepare(const RunInput& found) {
   if (launch_mode_) options_.launch_mode = launch_mode_named(*launch_mode_);
   if (options_.reuse && no_reuse_) throw InputError("--reuse and --no-reuse contradict each other");
-  const RunInput found = find_workload(input);
   options_.reuse |= found.is_lean() && !no_reuse_;
-  const size_t chosen =
-      options_.kernels.empty() ? found.launches.size() : choose_launches(found.launches, options_.kernels).size();
-  const bool describes_launches = shows_each_launch_ || chosen <= kMostDescribedLaunches;
-  const GpuConfig gpu = gpu_.load(default_gpu_for(found.workload));
-
-  ExitStatus status = ExitStatus::done;
+  GpuConfig gpu = gpu_.load(default_gpu_for(found.workload));
   options_.threads = static_cast<int>(threads_);
   options_.simulation.sample_interval_ns = static_cast<double>(sample_interval_);
   options_.shows_progress = true;
   options_.survives_bad_launches = true;
   options_.on_warning = [](const std::string& text) { tell("warning: " + text); };
+  outputs_.prepare(found, gpu_.with_gpu_file(found.files), gpu, options_);
+  return gpu;
+}
+
+ExitStatus SimulationCommand::simulate(const Path& input) {
+  const RunInput found = find_workload(input);
+  const bool is_short = describes_launches(
+      options_.kernels.empty() ? found.launches.size() : choose_launches(found.launches, options_.kernels).size());
+  const GpuConfig gpu = prepare(found);
+
+  ExitStatus status = ExitStatus::done;
   options_.on_result = [&](const KernelResult& kernel) {
-    if (describes_launches) show(kernel_summary(kernel, gpu));
+    if (is_short) show(kernel_summary(kernel, gpu));
     if (kernel.timing) return;
     status = std::max(status, kernel.is_bad_input ? ExitStatus::bad_input : ExitStatus::kernel_failed);
     tell(fmt::format("launch {} failed: {}", kernel.index, kernel.error));
   };
-  outputs_.prepare(found, gpu_.with_gpu_file(found.files), gpu, options_);
 
   RunJournal journal;
   options_.journal = &journal;
@@ -106,7 +114,7 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
     if (errors.empty() && resume_file.remove()) outputs_.remove_partial_files();
   });
   show(run_summary(run));
-  if (!describes_launches) show("\n--each-launch describes every launch, and --kernels chooses some.\n");
+  if (!is_short) show(kEachLaunchHint);
   std::ranges::for_each(errors, tell);
   return errors.empty() ? status : ExitStatus::bad_input;
 }

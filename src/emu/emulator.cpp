@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "emu/machine/grid.h"
+#include "emu/memory/device_heap.h"
 #include "emu/observed_run.h"
 
 namespace warpglass {
@@ -28,16 +29,20 @@ class Emulation {
  public:
   Emulation(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options, const Probe& probe)
       : options_(options),
+        header_(snapshot.header),
         probe_(probe),
         sms_(gpu.chip.sms),
         occupancy_(occupancy_of(hopper_header(snapshot).shape, gpu, probe)),
-        info_{snapshot.header, parse_listing(snapshot.listing, "code.sass")},
+        info_{snapshot.header, probe.program == nullptr ? parse_listing(snapshot.listing, "code.sass")
+                               : options.trace_path     ? *probe.program
+                                                        : Program()},
         banks_(constant_banks_of(snapshot, sms_)),
-        kernel_(info_.program, banks_),
+        kernel_(probe.program != nullptr ? *probe.program : info_.program, banks_),
         planner_(kernel_, options.needs_output, options.schedule == Schedule::shaken),
-        memory_(snapshot.regions, options.memory_source, probe.lazy_memory),
-        threads_(probe.observer != nullptr ? 1
-                                           : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
+        memory_(snapshot.regions, options.memory_source, probe.lazy_memory, probe.live_memory),
+        threads_(probe.observer != nullptr || may_use_heap(kernel_.program(), banks_)
+                     ? 1
+                     : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
     memory_.add_private(kParameterBankAddress, banks_.at(0));
     if (snapshot.header.shape.cooperative)
       memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
@@ -90,12 +95,15 @@ class Emulation {
     const bool interacted = ledger.blocks_met() && shape.clusters() > 1;
     if (interacted) info_.residency = Residency{sms_, occupancy_.blocks_per_sm, occupancy_.resident_clusters};
     info_.awaited_words = ledger.awaited_words();
+    info_.header.host_memory = header_.host_memory;  // which live memory may have added to
+    info_.calls_driver = launch.calls_driver;
     if (writer) writer->commit(info_);
     if (probe_.at_end) probe_.at_end(memory_, plan);
     return {instructions, interacted, memory_.finish(), restarts_, launch.printed.text()};
   }
 
   const EmulationOptions& options_;
+  const LaunchHeader& header_;
   const Probe& probe_;
   uint32_t sms_;
   Occupancy occupancy_;

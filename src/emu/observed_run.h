@@ -17,6 +17,8 @@ struct Probe {
   std::span<const uint64_t> chosen_clusters;  // only these run; not with a trace
   std::span<uint8_t> indexed_loads;           // see Launch
   std::function<void(const GlobalMemory&, const Plan&)> at_end;
+  const LiveMemory* live_memory = nullptr;  // as lazy_memory
+  const Program* program = nullptr;         // the snapshot's listing, if that has been parsed already
 };
 
 EmulationResult emulate_probed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,

@@ -373,6 +373,7 @@ struct DramConfig : ParameterGroup {
                               "that an idle bus waits, beyond the time of its writes, before it turns for them",
                               0,
                               1000};
+  Param<double> size{this, "size", "GiB", "that a program under `warpglass run` can allocate", 0.01, 4096};
 };
 
 struct GpuConfig {

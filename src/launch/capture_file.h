@@ -23,6 +23,8 @@ struct LeanLaunch;
 
 // The check of a launch that the emulator could not finish.
 inline constexpr const char* kNotEmulated = "not emulated";
+// That of one which `warpglass run` saved. It has no result.
+inline constexpr const char* kMadeWithoutGpu = "made without a GPU";
 
 struct CaptureNote {
   uint64_t number = 0;  // among all launches of the process, from 1

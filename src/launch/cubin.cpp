@@ -16,6 +16,7 @@ constexpr uint32_t kDriverStackBytes = 1024;  // what a kernel gets whose depth 
 constexpr uint32_t kMostParameterBytes = 1 << 15;
 
 enum class Attribute : uint8_t {
+  most_threads = 0x05,
   externals = 0x0f,
   required_block = 0x10,
   frame_size = 0x11,
@@ -94,6 +95,7 @@ KernelInfo Cubin::info(std::string_view kernel) const {
     if (attribute == Attribute::parameter || attribute == Attribute::large_parameter)
       add_parameter(attribute, value, info);
     if (attribute == Attribute::parameter_bytes) info.parameter_bytes = value.read<uint16_t>();
+    if (attribute == Attribute::most_threads) info.most_threads = read_dimensions(value).count();
     if (attribute == Attribute::required_block) info.required_block = read_dimensions(value);
     if (attribute == Attribute::cluster) info.required_cluster = read_dimensions(value);
   });
@@ -131,6 +133,23 @@ std::vector<std::string> Cubin::external_functions(std::string_view kernel) cons
   return names;
 }
 
+int Cubin::virtual_architecture() const {
+  constexpr size_t kPlaceInNote = 26;
+  const ElfSection* const note = elf_.find_section(".note.nv.cuinfo");
+  if (note != nullptr) return ByteReader(note->content, elf_.source()).seek(kPlaceInNote).read<uint16_t>();
+  return elf_.abi_version() >= 8 ? architecture() : static_cast<int>(elf_.flags() >> 16 & 0xff);
+}
+
+std::vector<uint32_t> Cubin::variable_sections() const {
+  std::vector<uint32_t> sections;
+  for (uint32_t index = 0; index < elf_.sections().size(); ++index) {
+    const ElfSection& section = elf_.sections()[index];
+    if (section.bytes != 0 && (section.name.starts_with(".nv.global") || section.name == ".nv.constant3"))
+      sections.push_back(index);
+  }
+  return sections;
+}
+
 void drop_unused_banks(std::map<int, std::string>& constant_banks, std::string_view listing) {
   std::erase_if(constant_banks, [&](const auto& bank) {
     return listing.find(fmt::format("c[{:#x}]", bank.first)) == std::string_view::npos;
@@ -140,6 +159,11 @@ void drop_unused_banks(std::map<int, std::string>& constant_banks, std::string_v
 Snapshot snapshot_of(const Cubin& cubin, std::string_view kernel, const FindVariable& find_variable) {
   const KernelInfo info = cubin.info(kernel);
   LinkedKernel linked = cubin.link(kernel, find_variable);
+  std::string listing = disassemble(linked.code);
+  return snapshot_of(info, std::move(linked), std::move(listing));
+}
+
+Snapshot snapshot_of(const KernelInfo& info, LinkedKernel linked, std::string listing) {
   Snapshot snapshot;
   snapshot.header.kernel = info.name;
   snapshot.header.source_lines = std::move(linked.source_lines);
@@ -149,7 +173,7 @@ Snapshot snapshot_of(const Cubin& cubin, std::string_view kernel, const FindVari
   shape.registers = info.registers;
   shape.local_bytes = info.local_bytes;
   shape.static_shared_bytes = info.static_shared_bytes;
-  snapshot.listing = disassemble(linked.code);
+  snapshot.listing = std::move(listing);
   snapshot.parameters.resize(info.parameter_bytes);
   snapshot.constant_banks = std::move(linked.constant_banks);
   drop_unused_banks(snapshot.constant_banks, snapshot.listing);

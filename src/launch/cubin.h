@@ -26,6 +26,7 @@ struct KernelInfo {
   std::optional<Dim3> required_cluster;
   std::vector<KernelParameter> parameters;
   uint32_t parameter_bytes = 0;
+  uint32_t most_threads = 0;  // of a block, from __launch_bounds__; 0 if there are none
 };
 
 // A __constant__ variable. The host may have changed it since the module was loaded.
@@ -48,6 +49,9 @@ struct LinkedKernel {
   std::optional<Region> own_variables;       // the others, with their initial values, at kOwnVariablesAddress
   std::vector<SourceLine> source_lines;
 };
+
+// Where the sections that hold a module's variables lie in a running program, by their index.
+using SectionAddresses = std::map<uint32_t, Address>;
 
 // Far from where Linux and the driver put memory.
 inline constexpr Address kOwnVariablesAddress = 0x4000'0000'0000;
@@ -80,6 +84,14 @@ class Cubin {
 
   LinkedKernel link(std::string_view kernel, const FindVariable& find_variable = {}) const;
 
+  // The compute capability of the PTX that it was made from.
+  int virtual_architecture() const;
+  // The sections of __device__ and __constant__ variables.
+  std::vector<uint32_t> variable_sections() const;
+  // For a module that is loaded whole: a section's content at first, and a kernel that uses the variables in place.
+  std::string link_variables(uint32_t section, const SectionAddresses& sections) const;
+  LinkedKernel link_in(const SectionAddresses& sections, std::string_view kernel) const;
+
  private:
   uint32_t symbol_of(std::string_view kernel) const;
 
@@ -90,6 +102,9 @@ class Cubin {
 
 // Removes the banks that no instruction of `listing` reads.
 void drop_unused_banks(std::map<int, std::string>& constant_banks, std::string_view listing);
+
+// A launch of a linked kernel, as below.
+Snapshot snapshot_of(const KernelInfo& info, LinkedKernel linked, std::string listing);
 
 // A launch of `kernel` with its code, constants and variables. The caller adds the grid, the block, the dynamic shared
 // memory, the values of the parameters (zeros here) and the regions that they point to.

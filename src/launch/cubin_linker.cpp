@@ -13,6 +13,7 @@ namespace {
 constexpr uint64_t kMostOwnVariableBytes = uint64_t{1} << 32;
 constexpr uint64_t kMostBankBytes = 1 << 16;
 constexpr std::string_view kBankPrefix = ".nv.constant";
+constexpr std::string_view kNop("\x18\x79\0\0\0\0\0\0\0\0\0\0\0\xc0\x0f\0", 16);
 
 // Where a relocation puts which bits of an address.
 struct AddressField {
@@ -31,10 +32,19 @@ constexpr AddressField kAddressFields[] = {
 // Places each function and variable when it is first named, and fills in the addresses that it holds in turn.
 class KernelLinker {
  public:
-  KernelLinker(const ElfFile& elf, const FindVariable& find_variable) : elf_(elf), find_variable_(find_variable) {}
+  KernelLinker(const ElfFile& elf, FindVariable find_variable, SectionAddresses sections = {})
+      : elf_(elf), find_variable_(std::move(find_variable)), sections_(std::move(sections)) {}
+
+  std::string link_variables(uint32_t section) {
+    place_shared_functions();
+    std::string image(elf_.sections()[section].content);
+    relocate({section, {0, image.size()}, &image, 0});
+    return image;
+  }
 
   LinkedKernel link(const ElfSymbol& kernel) {
     place_code(kernel.section);
+    place_shared_functions();
     for (uint32_t index = 0; index < elf_.sections().size(); ++index) add_if_bank(index, kernel.name);
     for (; !unrelocated_.empty(); unrelocated_.pop_front()) relocate(unrelocated_.front());
     if (own_bytes_ != 0) {
@@ -66,6 +76,25 @@ class KernelLinker {
     return placed->second;
   }
 
+  // A function that a variable points to, as a virtual one, must lie at the same offset in each kernel of the module.
+  void place_shared_functions() {
+    std::vector<uint32_t> functions;
+    for (const auto& placed : sections_) {
+      for (const ElfRelocation& relocation : elf_.relocations_of(elf_.sections()[placed.first])) {
+        const uint32_t target = elf_.symbols()[relocation.symbol].section;
+        if (is_code(elf_.sections()[target])) functions.push_back(target);
+      }
+    }
+    if (functions.empty()) return;
+    uint64_t longest = 0;
+    for (const ElfSection& section : elf_.sections())
+      longest = std::max(longest, is_code(section) ? section.content.size() : 0);
+    while (linked_.code.size() < longest) linked_.code += kNop;
+    for (const uint32_t function : functions) place_code(function);
+  }
+
+  static bool is_code(const ElfSection& section) { return section.name.starts_with(".text."); }
+
   // A bank is named .nv.constantN if the whole module shares it, and .nv.constantN.KERNEL otherwise.
   void add_if_bank(uint32_t index, std::string_view kernel) {
     const ElfSection& section = elf_.sections()[index];
@@ -88,7 +117,9 @@ class KernelLinker {
   Address address_of(uint32_t index) {
     const ElfSymbol& symbol = elf_.symbols()[index];
     if (symbol.section == 0) return system_call_address(symbol.name);
-    if (elf_.sections()[symbol.section].name.starts_with(".text.")) return place_code(symbol.section) + symbol.value;
+    if (is_code(elf_.sections()[symbol.section])) return place_code(symbol.section) + symbol.value;
+    if (const auto loaded = sections_.find(symbol.section); loaded != sections_.end())
+      return loaded->second + symbol.value;
     const auto [placed, is_new] = variable_addresses_.emplace(index, 0);
     if (is_new) placed->second = place_variable(symbol);
     return placed->second;
@@ -141,7 +172,8 @@ class KernelLinker {
   [[noreturn]] void fail() const { ByteReader("", elf_.source()).fail(); }
 
   const ElfFile& elf_;
-  const FindVariable& find_variable_;
+  FindVariable find_variable_;
+  SectionAddresses sections_;
   LinkedKernel linked_;
   uint64_t own_bytes_ = 0;
   std::map<uint64_t, std::string> initial_values_;  // of the own variables, by offset
@@ -158,6 +190,14 @@ LinkedKernel Cubin::link(std::string_view kernel, const FindVariable& find_varia
                      architecture());
   }
   return KernelLinker(elf_, find_variable).link(elf_.symbols()[symbol_of(kernel)]);
+}
+
+std::string Cubin::link_variables(uint32_t section, const SectionAddresses& sections) const {
+  return KernelLinker(elf_, {}, sections).link_variables(section);
+}
+
+LinkedKernel Cubin::link_in(const SectionAddresses& sections, std::string_view kernel) const {
+  return KernelLinker(elf_, {}, sections).link(elf_.symbols()[symbol_of(kernel)]);
 }
 
 }  // namespace warpglass

@@ -44,16 +44,19 @@ void add_fat_binary(std::string_view entries, const std::string& source, Embedde
     if (entry.header_bytes < sizeof entry) reader.fail();
     reader.take(entry.header_bytes - sizeof entry);
     const std::string_view payload = reader.take(entry.padded_bytes);
-    code.ptx_modules += entry.kind == FatBinaryEntry::kPtx;
-    if (entry.kind != FatBinaryEntry::kCubin) continue;
-    if (entry.architecture != 90) {
-      ++code.other_cubins;
-    } else if ((entry.flags & (FatBinaryEntry::kLz4 | FatBinaryEntry::kZstd)) == 0) {
-      code.hopper.push_back({payload});
-    } else {
+    EmbeddedCubin embedded = {payload};
+    if ((entry.flags & (FatBinaryEntry::kLz4 | FatBinaryEntry::kZstd)) != 0) {
       const auto packing =
           (entry.flags & FatBinaryEntry::kLz4) != 0 ? EmbeddedCubin::Packing::lz4 : EmbeddedCubin::Packing::zstd;
-      code.hopper.push_back({payload.substr(0, entry.packed_bytes), packing, entry.unpacked_bytes});
+      embedded = {payload.substr(0, entry.packed_bytes), packing, entry.unpacked_bytes};
+    }
+    if (entry.kind == FatBinaryEntry::kPtx) {
+      ++code.ptx_modules;
+      code.ptx[entry.architecture] = embedded;
+    } else if (entry.kind == FatBinaryEntry::kCubin && entry.architecture == 90) {
+      code.hopper.push_back(embedded);
+    } else if (entry.kind == FatBinaryEntry::kCubin) {
+      ++code.other_cubins;
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,7 @@ struct EmbeddedCode {
   std::vector<EmbeddedCubin> hopper;
   uint64_t other_cubins = 0;  // for other GPUs
   uint64_t ptx_modules = 0;
+  std::map<uint32_t, EmbeddedCubin> ptx;  // by compute capability, the last of each; unpacked as a cubin is
 };
 
 // Searches all of `file` for fat binaries and bare cubins. It misses code that a library packs in a way of its own.

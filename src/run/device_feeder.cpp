@@ -16,7 +16,8 @@ bool is_kernel(const Node& node, const GpuConfig& gpu) {
 
 }  // namespace
 
-DeviceFeeder::DeviceFeeder(RunState& run, TimedDevice& device, size_t first, size_t end, int threads, bool shows_progress)
+DeviceFeeder::DeviceFeeder(RunState& run, TimedDevice& device, size_t first, size_t end, int threads,
+                           bool shows_progress)
     : run_(run),
       device_(device),
       journal_(run.rules.isolates_nodes ? nullptr : run.options.journal),
@@ -24,6 +25,10 @@ DeviceFeeder::DeviceFeeder(RunState& run, TimedDevice& device, size_t first, siz
       threads_(threads),
       shows_progress_(shows_progress),
       slots_(end - first) {
+  if (const LastingDevice* const lasting = run.rules.lasting; lasting != nullptr && lasting->last_end) {
+    earlier_ = lasting->last_end->node;
+    origin_ns_ = -lasting->last_end->nanoseconds;
+  }
   for (size_t position = first; position < end; ++position) {
     for (const Edge& edge : run.workload.nodes[position].after) {
       if (edge.from >= first) slot(edge.from).successors.push_back(position);
@@ -85,6 +90,7 @@ void DeviceFeeder::submit(size_t position) {
     if (const std::optional<NodeId> id = edge.from >= first_ ? slot(edge.from).id : std::nullopt)
       after.push_back({*id, edge.kind});
   }
+  if (after.empty() && earlier_) after.push_back({*earlier_, EdgeKind::host});
   Slot& own = slot(position);
   while (!own.id) {
     try {
@@ -153,6 +159,7 @@ void DeviceFeeder::end(size_t position) {
   own.stage = Stage::ended;
   result.start_ns = origin_ns_ + device_.nanoseconds_at(timing.start_cycle);
   const double end_ns = *result.start_ns + timing.nanoseconds;
+  if (run_.rules.lasting != nullptr) run_.rules.lasting->last_end = {id, end_ns - origin_ns_};
   if (const auto& watch = run_.options.simulation.watch; watch && !device_.was_stopped())
     is_stopped_ |= !watch(timing.start_cycle + timing.cycles, device_.counters_by_unit(device_.now()));
   if (result.error.empty() && run_.is_timed(position)) result.timing = std::move(timing);
@@ -175,6 +182,7 @@ void DeviceFeeder::recover() {
                       : "a launch failed in the model; what follows it starts cold");
   }
   slot(position).trace.reset();
+  earlier_.reset();
   open_.clear();
   open_kernels_ = 0;
   find_ready_nodes();

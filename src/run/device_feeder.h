@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/device.h"
+#include "run/lasting_device.h"
 #include "run/run_state.h"
 
 namespace warpglass {
@@ -50,8 +50,9 @@ class DeviceFeeder {
   std::set<size_t> ready_;
   std::map<NodeId, size_t> open_;
   size_t open_kernels_ = 0;
-  bool is_stopped_ = false;  // by the watcher, at the end of a node
-  double origin_ns_ = 0;     // of the device's time 0, which moves when a failure restarts it
+  bool is_stopped_ = false;        // by the watcher, at the end of a node
+  double origin_ns_ = 0;           // of the device's time 0, which moves when a failure restarts it
+  std::optional<NodeId> earlier_;  // the last node of the workload before, on a lasting device
   std::optional<ProgressBar> bar_;
   std::pair<size_t, const char*> bar_shows_;
 };

@@ -53,7 +53,10 @@ LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, 
   return {.label = capture->label(index),
           .load_header = [=] { return capture->description(index).header; },
           .load_snapshot = [=] { return capture->snapshot(index); },
-          .load_gpu_result = [=](const Snapshot& snapshot) { return capture->gpu_result(index, snapshot); },
+          .load_gpu_result = [=](const Snapshot& snapshot) -> std::optional<GpuResult> {
+            if (capture->note(index).check == kMadeWithoutGpu) return std::nullopt;
+            return capture->gpu_result(index, snapshot);
+          },
           .fingerprint = [=] { return capture->fingerprint(index); },
           .names = capture->names(index),
           .load_without_memory = [=] { return capture->snapshot(index, WithMemory::no); },

@@ -47,6 +47,11 @@ void apply_filter(Workload& workload, const std::vector<LaunchInput>& launches, 
 }  // namespace
 
 RunResult simulate_workload(const RunInput& input, const GpuConfig& gpu, const RunOptions& options) {
+  return simulate_part(input, gpu, options, nullptr);
+}
+
+RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOptions& options,
+                        LastingDevice* lasting) {
   Workload workload = input.workload;
   if (workload.gpu) warn_of_mismatch(*workload.gpu, gpu, options);
   spread_branches(workload);
@@ -54,12 +59,13 @@ RunResult simulate_workload(const RunInput& input, const GpuConfig& gpu, const R
   if (options.launch_mode) set_launch_mode(workload, *options.launch_mode);
 
   // Nsight Compute runs each launch alone; launches that share a warm L2 are a program's, and find none of its lines.
-  const bool as_profiled = options.cold || workload.nodes.size() == 1;
+  const bool as_profiled = options.cold || (workload.nodes.size() == 1 && lasting == nullptr);
   RunResult run = run_nodes(input.launches, workload, gpu, options,
                             {.isolates_nodes = as_profiled || options.simulation.watch,
                              .plants_profiler_residue = as_profiled,
                              .preloads_host_copies = !options.cold,
-                             .flushes_l2 = options.cold});
+                             .flushes_l2 = options.cold,
+                             .lasting = as_profiled ? nullptr : lasting});
   run.notes = input.notes;
   return run;
 }

@@ -134,6 +134,7 @@ void RunState::warn_about(const TraceInfo& trace) {
                      *gpu.chip.architecture));
   }
   if (!gpu.chip.calibrated) warn(fmt::format("the {} was not calibrated against a real GPU", *gpu.chip.name));
+  if (trace.calls_driver) warn("a kernel calls printf, malloc or free, whose own time is left out");
   if (!suits(trace, gpu))
     warn("a trace holds the lock order and sharing of work of another GPU; simulate its snapshot instead");
   const uint64_t blocks = trace.header.shape.grid.count();

@@ -38,6 +38,8 @@ void run_side_by_side(RunState& run) {
 void run_on_one_device(RunState& run) {
   const RunOptions& options = run.options;
   const size_t count = run.workload.nodes.size();
+  if (run.rules.lasting != nullptr)
+    return DeviceFeeder(run, run.rules.lasting->device, 0, count, options.threads, options.shows_progress).run();
   TimedDevice device(run.gpu, options.threads, options.simulation);
   if (!run.rules.isolates_nodes)
     return DeviceFeeder(run, device, 0, count, options.threads, options.shows_progress).run();

@@ -5,6 +5,8 @@
 
 namespace warpglass {
 
+struct LastingDevice;
+
 // Where those differ.
 struct RunRules {
   // Each node runs alone on idle units, and the results are laid end to end.
@@ -15,10 +17,14 @@ struct RunRules {
   std::optional<uint64_t> latency;       // in cycles, of every edge
   // Called as each launch ends or fails, which need not be in their order. It may throw, to stop the run.
   std::function<void(const KernelResult&)> on_end;
+  LastingDevice* lasting = nullptr;  // in place of a fresh device, for nodes that are not isolated
 };
 
 // If the watcher stops a run whose nodes are not isolated, those that had not started are left out.
 RunResult run_nodes(const std::vector<LaunchInput>& launches, const Workload& workload, const GpuConfig& gpu,
                     const RunOptions& options, const RunRules& rules);
+
+// simulate_workload() for the next part of a program, if there is a device.
+RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOptions& options, LastingDevice* lasting);
 
 }  // namespace warpglass

@@ -37,6 +37,7 @@ std::string describe_trace(const TraceInfo& info, uint64_t warp_instructions) {
                          {"blocks_per_sm", residency->blocks_per_sm},
                          {"resident_clusters", residency->resident_clusters}};
   }
+  if (info.calls_driver) json["calls_driver"] = true;
   json["awaited_words"] = info.awaited_words;
   std::string code;
   for (const Instruction& instruction : info.program.instructions) {
@@ -52,6 +53,7 @@ TraceInfo parse_trace_description(std::string_view text, const std::string& sour
   const JsonFields fields(json, source);
   TraceInfo info = {read_launch_header(fields), parse_code(fields.text("code"), source)};
   info.program.has_control_bits = fields.flag("control_bits");
+  info.calls_driver = fields.flag("calls_driver");
   info.warp_instructions = fields.count("warp_instructions", UINT64_MAX);
   if (fields.has("residency")) {
     const JsonFields residency(fields.at("residency"), source);

@@ -24,6 +24,7 @@ struct TraceInfo {
   std::optional<Residency> residency;
   std::vector<Address> awaited_words;  // every StoreWait::word, sorted
   uint64_t warp_instructions = 0;      // filled in by the writer
+  bool calls_driver = false;           // for printf, malloc or free, whose instructions the trace lacks
 };
 
 }  // namespace warpglass

@@ -1,6 +1,7 @@
-"""Python runs this at start-up when `warpglass capture` has put its folder on PYTHONPATH. It waits for `import torch`.
+"""Python runs this at start-up when `warpglass capture` or `run` has put its folder on PYTHONPATH.
 
-Any Python that the captured command starts runs it, so it also suits versions older than Warpglass needs.
+It waits for `import torch` or `import triton`. Any Python that the command starts runs it, so it also suits versions
+older than Warpglass needs.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import importlib.util
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
@@ -36,11 +37,22 @@ def hook_torch() -> None:
             print(f"warpglass: launches will not name their PyTorch operators: {error}", file=sys.stderr)
 
 
-class AfterTorch(importlib.abc.MetaPathFinder):
+def hook_triton() -> None:
+    try:
+        importlib.import_module("warpglass").enable_triton()
+    except ImportError as error:
+        print(f"warpglass: Triton needs the warpglass package in {sys.executable}: {error}", file=sys.stderr)
+
+
+class AfterImport(importlib.abc.MetaPathFinder):
+    def __init__(self, name: str, hook: Callable[[], None]) -> None:
+        self._name = name
+        self._hook = hook
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        if name != "torch":
+        if name != self._name:
             return None
         others = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
@@ -49,9 +61,9 @@ class AfterTorch(importlib.abc.MetaPathFinder):
 
             def run_and_hook(module: ModuleType) -> None:
                 run(module)
-                if module.__name__ == "torch" and self in sys.meta_path:  # a loader may serve other modules too
+                if module.__name__ == name and self in sys.meta_path:  # a loader may serve other modules too
                     sys.meta_path.remove(self)
-                    hook_torch()
+                    self._hook()
 
             spec.loader.exec_module = run_and_hook  # type: ignore[method-assign]
         return spec
@@ -63,5 +75,8 @@ def run_hidden_sitecustomize() -> None:
     load(importlib.machinery.PathFinder.find_spec("sitecustomize", others))
 
 
-sys.meta_path.insert(0, AfterTorch())
+if os.environ.get("WARPGLASS_RUN"):
+    sys.meta_path.insert(0, AfterImport("triton", hook_triton))
+else:
+    sys.meta_path.insert(0, AfterImport("torch", hook_torch))
 run_hidden_sitecustomize()

@@ -2,16 +2,18 @@
 
 import ctypes
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy
 
-from warpglass._api.arrays import Array, DeviceMemory, as_array
+from warpglass._api.arrays import Array, Placement, as_array
 from warpglass._api.signature import ParameterType
 from warpglass._api.tensor_map import TENSOR_MAP_BYTES, TensorMap
 from warpglass.errors import ArgumentError
+
+Memory = TypeVar("Memory", bound=Placement)
 
 POINTER_BYTES = 8
 _FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
@@ -29,7 +31,9 @@ class Parameter:
         return ArgumentError(f"{self.label} takes {wanted}, and was given {given}")
 
 
-def pack(parameters: Sequence[Parameter], arguments: Sequence[Any], total_bytes: int) -> tuple[bytes, DeviceMemory]:
+def pack(
+    parameters: Sequence[Parameter], arguments: Sequence[Any], total_bytes: int, place: Callable[[list[Array]], Memory]
+) -> tuple[bytes, Memory]:
     arrays: dict[Parameter, Array] = {}
     stored_maps: dict[Parameter, Array] = {}  # tensor maps that the kernel reaches through a pointer
     for parameter, value in zip(parameters, arguments, strict=True):
@@ -45,7 +49,7 @@ def pack(parameters: Sequence[Parameter], arguments: Sequence[Any], total_bytes:
             _check_pointer(parameter, array)
             arrays[parameter] = array
 
-    memory = DeviceMemory([*arrays.values(), *stored_maps.values()])
+    memory = place([*arrays.values(), *stored_maps.values()])
     packed = bytearray(total_bytes)
     for parameter, value in zip(parameters, arguments, strict=True):
         if parameter not in arrays:

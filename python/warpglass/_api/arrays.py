@@ -4,7 +4,7 @@ import ctypes
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy
 
@@ -38,6 +38,8 @@ class Array:
 
 def as_array(value: Any, label: str) -> Array | None:
     """Nothing if the value is neither an array nor a tensor."""
+    if isinstance(value, Array):
+        return value
     if isinstance(value, numpy.ndarray):
         if value.dtype.hasobject or not value.dtype.isnative:
             raise ArgumentError(f"{label}: a GPU cannot read an array of {value.dtype}")
@@ -54,6 +56,16 @@ def as_array(value: Any, label: str) -> Array | None:
     strides = tuple(stride * size for stride in value.stride())
     return Array(
         label, value, value.data_ptr(), str(value.dtype).removeprefix("torch."), size, (*value.shape,), strides
+    )
+
+
+class Placement(Protocol):
+    def address_of(self, array: Array) -> int: ...
+
+
+def describe_places(memory: Placement, arrays: Iterable[Array]) -> str:
+    return "".join(
+        f"\n  {array.label} is at {memory.address_of(array):#x}, {array.end - array.start:,} bytes" for array in arrays
     )
 
 
@@ -110,7 +122,4 @@ class DeviceMemory:
             ctypes.memmove(region.start, content, len(content))
 
     def describe(self) -> str:
-        return "".join(
-            f"\n  {array.label} is at {self.address_of(array):#x}, {array.end - array.start:,} bytes"
-            for array in self._region_of
-        )
+        return describe_places(self, self._region_of)

@@ -2,12 +2,12 @@
 
 import operator
 import os
-import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from warpglass._api.arguments import Parameter, pack
+from warpglass._api.arrays import DeviceMemory
 from warpglass._api.native import core
 from warpglass._api.results import KernelResult, Results
 from warpglass._api.signature import ParameterType, parse_parameters, split_name
@@ -42,6 +42,7 @@ class Kernel:
         origin: str,
         name: str | None,
         find_types: Callable[[str], list[ParameterType]] = lambda name: [],
+        labels: Sequence[str] = (),
     ) -> None:
         cubin = core.Cubin(image, origin)
         self.cubin = image
@@ -51,9 +52,10 @@ class Kernel:
         types = find_types(self.name) if declared is None else parse_parameters(declared)
         if len(types) != len(self._info.parameters):
             types = [ParameterType()] * len(self._info.parameters)
+        labels = labels or [f"argument {number + 1} of {self._short_name}" for number in range(len(types))]
         self._parameters = [
-            Parameter(f"argument {number} of {self._short_name}", *place, declared_type)
-            for number, (place, declared_type) in enumerate(zip(self._info.parameters, types, strict=True), 1)
+            Parameter(label, *place, declared_type)
+            for label, place, declared_type in zip(labels, self._info.parameters, types, strict=True)
         ]
         # The core looks for nvdisasm among this interpreter's packages.
         os.environ.setdefault("WARPGLASS_PYTHON", sys.executable)
@@ -91,7 +93,7 @@ class Kernel:
 
         before = self._code.copy()
         before.set_shape(to_triple("grid", grid), block_size, cluster_size, int(shared_bytes), bool(cooperative))
-        values, memory = pack(self._parameters, arguments, self._info.parameter_bytes)
+        values, memory = pack(self._parameters, arguments, self._info.parameter_bytes, DeviceMemory)
         before.set_parameters(values)
         memory.copy_into(before, bool(from_host))
         after = before.copy()
@@ -100,16 +102,10 @@ class Kernel:
             print(report.printed.decode(errors="replace"), end="")
             results = results_of(report)
         except KernelError as error:
-            raise KernelError(f"{self._short_name}: {self._with_source_lines(str(error))}{memory.describe()}") from None
+            message = self._code.with_source_lines(str(error))
+            raise KernelError(f"{self._short_name}: {message}{memory.describe()}") from None
         memory.copy_back(after)
         return Launch(results, before)
-
-    def _with_source_lines(self, message: str) -> str:
-        def add_line(place: re.Match[str]) -> str:
-            line = self._code.source_line(int(place[1], 16))
-            return f"{place[0]} ({line})" if line else place[0]
-
-        return re.sub(r"\bat (0x[0-9a-f]{4,8}) `[^`]*`", add_line, message)
 
     def _fixed_size(self, what: str, given: Size | None, required: list[int] | None) -> tuple[int, int, int] | None:
         if given is None:

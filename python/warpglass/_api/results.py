@@ -77,8 +77,9 @@ class Failure:
 class Results(Sequence[KernelResult]):
     """The launches of one run, in order. `time_ns` is from the first start to the last end, copies included."""
 
-    def __init__(self, text: str, copied_bytes: Sequence[Sequence[int]]) -> None:
+    def __init__(self, text: str, copied_bytes: Sequence[Sequence[int]] = ()) -> None:
         run = json.loads(text)
+        copied_bytes = copied_bytes or [()] * len(run["kernels"])
         self._text = text
         self._kernels = [_read_kernel(*pair) for pair in zip(run["kernels"], copied_bytes, strict=True)]
         self.gpu: str = run["gpu"]

@@ -1,12 +1,12 @@
 """Tensor maps, which tell the TMA unit how to cut tiles from an array."""
 
-import struct
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 from warpglass._api.arrays import as_array
-from warpglass.errors import ArgumentError
+from warpglass._api.native import core
+from warpglass.errors import ArgumentError, InputError
 
 TENSOR_MAP_BYTES = 128
 SWIZZLES = (0, 32, 64, 128)
@@ -31,43 +31,29 @@ class TensorMap:
         self.swizzle = swizzle
         self.nan_fill = bool(nan_fill)
         self._layout = layout
+        self._rounds_to_tf32 = False
         if problem := self._find_problem():
             raise ArgumentError(f"TensorMap of {layout.dtype}{list(layout.shape)} with box {list(box)}: {problem}")
 
     def _find_problem(self) -> str | None:
         layout = self._layout
-        if not 1 <= len(layout.shape) <= 5 or len(self.box) != len(layout.shape) or 0 in layout.shape:
-            return "the array needs 1 to 5 dimensions, none of them empty, and the box as many"
-        if not all(isinstance(size, Integral) and 1 <= size <= 256 for size in self.box):
+        if not all(isinstance(size, Integral) and 0 <= size < 2**32 for size in self.box):
             return "each side of the box must be from 1 to 256"
         if layout.itemsize not in _UNSIGNED_CODES:
             return "elements must have 1, 2, 4 or 8 bytes"
-        if layout.strides[-1] != layout.itemsize:
+        if layout.strides[-1:] not in ((), (layout.itemsize,)):
             return "the last dimension must be contiguous"
-        if layout.start % 16 or any(stride % 16 for stride in layout.strides[:-1]):
-            return f"the array's start and its strides {layout.strides[:-1]} must be multiples of 16 bytes"
         if self.swizzle not in SWIZZLES:
             return f"swizzle must be one of {SWIZZLES}"
-        row_bytes = self.box[-1] * layout.itemsize
-        if row_bytes % 16 or 0 < self.swizzle < row_bytes:
-            return f"a row of the box has {row_bytes} bytes; it must be a multiple of 16, and no wider than a swizzle"
-        if self.nan_fill and "float" not in layout.dtype:
-            return "only floating-point arrays can be filled with NaN"
+        try:
+            self._encode(layout.start)
+        except InputError as error:
+            return str(error)
         return None
 
     def _encode(self, address: int) -> bytes:
         layout = self._layout
-        words = [0] * (TENSOR_MAP_BYTES // 4)
-        words[0], words[1] = address & 0xFFFF_FFFF, address >> 32
         code = _TYPE_CODES.get(layout.dtype, _UNSIGNED_CODES[layout.itemsize])
-        words[2] = (len(layout.shape) - 1) << 4 | code << 7 | SWIZZLES.index(self.swizzle) << 13
-        words[2] |= self.nan_fill << 15
-        for outward, stride in enumerate(reversed(layout.strides[:-1])):
-            words[3 + outward] = stride // 16 & 0xFFFF_FFFF
-            words[7] |= stride >> 36 << 4 * outward
-        for outward, size in enumerate(reversed(layout.shape)):
-            words[8 + outward] = size - 1
-        innermost, *others = (int(size) - 1 for size in reversed(self.box))
-        words[13] = innermost << 24
-        words[14] = int.from_bytes(bytes(others), "little")
-        return struct.pack(f"<{len(words)}I", *words)
+        sizes, strides, box = ([*map(int, sides[::-1])] for sides in (layout.shape, layout.strides[:-1], self.box))
+        options = SWIZZLES.index(self.swizzle), self.nan_fill, self._rounds_to_tf32
+        return core.encode_tensor_map(address, code, sizes, strides, box, *options).ljust(TENSOR_MAP_BYTES, b"\0")

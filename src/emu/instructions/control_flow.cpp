@@ -1,6 +1,6 @@
 // Branches, calls, reconvergence, and what has no effect once every instruction completes as it issues.
-#include "base/error.h"
 #include "emu/bind/binder.h"
+#include "emu/fault.h"
 #include "emu/instructions/instruction_set.h"
 #include "emu/instructions/system_calls.h"
 #include "emu/machine/cluster.h"
@@ -30,7 +30,7 @@ uint32_t take_target(Binder& binder, Flow flow) {
 void bind_jump(Binder& binder, Source<bool> condition, uint32_t target) {
   binder.control([=](Warp& warp, LaneMask lanes, const Op& op) {
     const LaneMask taken = lanes & condition.mask(warp);
-    if (taken != 0 && target == warp.pc) throw KernelError("endless loop: the branch leads to itself");
+    if (taken != 0 && target == warp.pc) throw KernelFault(Fault::hang, "endless loop: the branch leads to itself");
     warp.issue(op, lanes);
     if (taken != 0) warp.jump(taken, target);
   });
@@ -73,7 +73,7 @@ void bind_indirect_jump(Binder& binder, Source<bool> condition, Flow flow, uint6
       const LaneMask alike = left & lanes_where([&](int lane) { return values[lane] == value; });
       const uint64_t offset = system.call(warp, alike, value + base) ? (warp.pc + 1) * kInstructionBytes : value + base;
       if (offset % kInstructionBytes != 0 || offset / kInstructionBytes >= code_size)
-        throw KernelError("stray address: {:#x} is not an instruction of the kernel", offset);
+        throw KernelFault(Fault::stray_jump, "stray address: {:#x} is not an instruction of the kernel", offset);
       groups[count] = {alike, static_cast<uint32_t>(offset / kInstructionBytes)};
     }
     warp.issue(op, lanes);
@@ -119,7 +119,7 @@ void bind_trap(Binder& binder) {
   binder.choose("TRAP");
   binder.do_nothing();
   binder.facts().flow = Flow::stop;
-  binder.control([](Warp&, LaneMask, const Op&) { throw KernelError("the kernel trapped"); });
+  binder.control([](Warp&, LaneMask, const Op&) { throw KernelFault(Fault::trap, "the kernel trapped"); });
 }
 
 uint8_t take_convergence_barrier(Binder& binder) { return binder.take_operand(OperandKind::convergence).index; }

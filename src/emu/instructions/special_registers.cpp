@@ -21,6 +21,7 @@ constexpr WarpRegister kWarpRegisters[] = {
     {"SR_CgaCtaId", [](const Warp& warp) -> uint64_t { return warp.block->rank; }},
     {"SR_CgaSize", [](const Warp& warp) -> uint64_t { return warp.cluster->blocks.size(); }},
     {"SR_SWINHI", [](const Warp&) -> uint64_t { return kSharedWindow >> 32; }},
+    {"SR_LMEMHIOFF", [](const Warp&) -> uint64_t { return LocalMemory::kBottom; }},
     {"SR_SMEMSZ", [](const Warp& warp) -> uint64_t { return warp.block->shared.size(); }},
     {"SR_VIRTUALSMID", [](const Warp& warp) -> uint64_t { return warp.block->sm; }},
     {"SR_VIRTID", [](const Warp& warp) -> uint64_t { return warp.block->sm << 20 | warp.index << 8; }},

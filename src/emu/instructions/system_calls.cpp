@@ -2,9 +2,10 @@
 
 #include <cstring>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "emu/fault.h"
 #include "emu/instructions/device_printf.h"
+#include "emu/memory/device_heap.h"
 #include "emu/memory/warp_access.h"
 #include "launch/system_calls.h"
 
@@ -54,31 +55,38 @@ struct CallerMemory {
 
 bool is_system_call(Address target) { return system_call_at(target).has_value(); }
 
-bool supports_system_call(std::string_view name) { return name == "vprintf" || name == "__assertfail"; }
+bool supports_system_call(std::string_view name) { return system_call_address(name) != 0; }
 
-// Arguments are in R4 and up, and the result goes to R4.
+// Arguments are in R4 and up, and the result goes to R4, or to R4 and R5.
 SystemCaller::SystemCaller(Binder& binder, bool may_call) : may_call_(may_call) {
   if (!may_call) return;
   binder.insert(0, "R4");
   binder.insert(0, "R4");
   arguments_ = binder.source_registers(kArgumentRegisters);
-  result_ = binder.result_registers(1);
+  result_ = binder.result_registers(2);
 }
 
 bool SystemCaller::call(Warp& warp, LaneMask lanes, Address target) const {
   if (!may_call_ || (target != 0 && !is_system_call(target))) return false;
   if (target == 0) throw KernelError("it calls a function outside its module, as a launch from the device does");
   const std::string_view name = *system_call_at(target);
-  if (!supports_system_call(name)) throw KernelError("it calls {}, which is not supported on the device", name);
+  warp.cluster->launch.calls_driver = true;
   for_each_bit(lanes, [&](int lane) {
     const CallerMemory memory = {warp, lane};
     const auto pair = [&](int first) {
       return arguments_.at(warp, first)[lane] | uint64_t{arguments_.at(warp, first + 1)[lane]} << 32;
     };
+    if (name == "free") return free_on_heap(warp.cluster->global, pair(0));
+    if (name == "malloc") {
+      const Address pointer = allocate_on_heap(warp.cluster->global, pair(0));
+      result_.at(warp, 0)[lane] = static_cast<uint32_t>(pointer);
+      result_.at(warp, 1)[lane] = pointer >> 32;
+      return;
+    }
     if (name == "__assertfail") {
-      throw KernelError("{}:{}: {}: assertion `{}` failed in lane {}", printable(memory.text_at(pair(2))),
-                        arguments_.at(warp, 4)[lane], printable(memory.text_at(pair(6))),
-                        printable(memory.text_at(pair(0))), lane);
+      throw KernelFault(Fault::assertion, "{}:{}: {}: assertion `{}` failed in lane {}",
+                        printable(memory.text_at(pair(2))), arguments_.at(warp, 4)[lane],
+                        printable(memory.text_at(pair(6))), printable(memory.text_at(pair(0))), lane);
     }
     const Printed printed =
         format_like_device(memory.text_at(pair(0)),

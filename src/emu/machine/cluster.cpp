@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/error.h"
+#include "emu/fault.h"
 
 namespace warpglass::emu {
 namespace {
@@ -102,7 +102,8 @@ Cluster::Outcome Cluster::run_slice() {
     ++quiet_passes_;
     // A warp that was nudged needs a few passes to fall asleep again, where it is best described.
     const bool hopeless = quiet_passes_ > kQuietPassesBeforeDeadlock + (ran ? kQuietPassesBeforeNudge : 0);
-    if (hopeless || (!ran && !nudge())) throw KernelError("deadlock: no warp can move{}", describe_waits());
+    if (hopeless || (!ran && !nudge()))
+      throw KernelFault(Fault::hang, "deadlock: no warp can move{}", describe_waits());
     if (ran && quiet_passes_ % kQuietPassesBeforeNudge == 0) nudge();
   }
   return state_repeats() ? Outcome::repeating : Outcome::slice_over;
@@ -159,14 +160,16 @@ void Cluster::retire(Warp& warp) {
 }
 
 Block& Cluster::block_at(uint32_t rank) {
-  if (rank >= blocks.size()) throw KernelError("stray address: the cluster has no block of rank {}", rank);
+  if (rank >= blocks.size())
+    throw KernelFault(Fault::stray_address, "stray address: the cluster has no block of rank {}", rank);
   return blocks[rank];
 }
 
 Block& Cluster::block_for(const Warp& user, uint32_t rank) {
   Block& block = block_at(rank);
   if (block.live_warps == 0 && user.clock > block.exited_at + kExitGrace)
-    throw KernelError("the cluster's block of rank {} has exited, and its shared memory is gone", rank);
+    throw KernelFault(Fault::stray_address, "the cluster's block of rank {} has exited, and its shared memory is gone",
+                      rank);
   return block;
 }
 

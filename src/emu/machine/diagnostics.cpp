@@ -1,5 +1,5 @@
 // What a cluster says when a kernel fails.
-#include "base/error.h"
+#include "emu/fault.h"
 #include "emu/machine/cluster.h"
 
 namespace warpglass::emu {
@@ -24,7 +24,7 @@ std::string Cluster::describe_position(const Warp& warp) const {
 }
 
 void Cluster::fail(const Warp& warp, const std::exception& cause) const {
-  throw KernelError("{}: {}", describe_position(warp), cause.what());
+  throw KernelFault(KernelFault::of(cause), "{}: {}", describe_position(warp), cause.what());
 }
 
 std::string Cluster::describe_wait(const Warp& warp) const {

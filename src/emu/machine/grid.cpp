@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "emu/fault.h"
 
 namespace warpglass::emu {
 namespace {
@@ -179,14 +179,14 @@ void Grid::check_progress(const std::vector<Place*>& ran) {
     repeating_rounds_ = 0;
   }
   if (repeats && repeating_rounds_ > kRepeatingRoundsBeforeFailure) {
-    throw KernelError("endless loop: the same state comes round again and again{}", describe_waits());
+    throw KernelFault(Fault::hang, "endless loop: the same state comes round again and again{}", describe_waits());
   }
   if (now_ > time_of_progress_ + kSpinTimeBeforeDeadlock) report_deadlock();
 }
 
 void Grid::report_deadlock() const {
   const uint64_t unborn = launch_.clusters() - admitted_;
-  throw KernelError("deadlock: warps poll memory that nothing will change{}{}",
+  throw KernelFault(Fault::hang, "deadlock: warps poll memory that nothing will change{}{}",
                     unborn == 0
                         ? ""
                         : fmt::format(", while {} more blocks wait for room on the simulated GPU, which holds {}",

@@ -1,7 +1,7 @@
 // The loop that executes one warp's instructions.
-#include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "emu/fault.h"
 #include "emu/machine/cluster.h"
 
 namespace warpglass::emu {
@@ -24,7 +24,8 @@ void Cluster::run_warp(Warp& warp) {
   }
   const uint64_t recorded = warp.recorder->instructions();
   if (recorded > kMostWarpInstructions)
-    fail(warp, KernelError("endless loop: still running after {} instructions", with_commas(kMostWarpInstructions)));
+    fail(warp, KernelFault(Fault::hang, "endless loop: still running after {} instructions",
+                           with_commas(kMostWarpInstructions)));
   if (recorded > warp.most_instructions || warp.effects != effects_before) ++progress_;
   warp.most_instructions = std::max(warp.most_instructions, recorded);
 }

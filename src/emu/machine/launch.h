@@ -1,6 +1,8 @@
 // What all clusters of a launch share, and only read.
 #pragma once
 
+#include <atomic>
+
 #include "emu/analysis/plan.h"
 #include "emu/emulator.h"
 #include "emu/machine/print_log.h"
@@ -49,6 +51,7 @@ struct Launch {
   std::span<const uint64_t> chosen_clusters;  // empty: all run
   // If not empty: for each byte of constant bank 0, the widths, as bits, of the loads with a computed address there.
   std::span<uint8_t> indexed_loads;
+  mutable std::atomic<bool> calls_driver = false;
 
   uint64_t clusters() const { return chosen_clusters.empty() ? shape.clusters() : chosen_clusters.size(); }
 };

@@ -4,7 +4,8 @@
 #include <atomic>
 #include <cstring>
 
-#include "base/error.h"
+#include "emu/fault.h"
+#include "emu/memory/device_heap.h"
 #include "emu/memory/missing_value.h"
 
 namespace warpglass::emu {
@@ -38,8 +39,9 @@ void for_each_stored_chunk(const Segment& segment, Visit visit) {
 
 }  // namespace
 
-GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy)
-    : regions_(regions), source_(source), lazy_(lazy) {
+GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy,
+                           const LiveMemory* live)
+    : regions_(regions), source_(source), lazy_(lazy), live_(live) {
   for (Region& region : regions) {
     if (region.content.size() != region.bytes) throw InputError("the region at {:#x} has no content", region.address);
     if (region.bytes != 0) add(region);
@@ -77,12 +79,22 @@ void GlobalMemory::begin_run(const Bookkeeping& bookkeeping) {
 
 Segment& GlobalMemory::find(Address address) {
   std::unique_lock lock(mutex_, std::defer_lock);
-  if (source_ || lazy_ != nullptr) lock.lock();
+  if (source_ || lazy_ != nullptr || live_ != nullptr) lock.lock();
   const auto next = segments_.upper_bound(address);
   if (next != segments_.end() && next->second.holds(address, 1)) return next->second;
-  if (Segment* const lazy = lazy_ != nullptr ? add_lazy(address) : nullptr) return *lazy;
-  std::optional<Region> piece = source_ ? source_(address) : std::nullopt;
-  if (!piece) throw KernelError("stray address: {:#x} is in no region of the snapshot", address);
+  const AddressRange heap = {kDeviceHeapAddress, kDefaultDeviceHeapBytes};
+  const bool is_on_heap = address - heap.address < heap.bytes;
+  if (Segment* const live = live_ != nullptr ? add_live(address) : nullptr) return *live;
+  if (Segment* const lazy = lazy_ != nullptr && !is_on_heap ? add_lazy(address) : nullptr) return *lazy;
+  if (Segment* const fetched = source_ ? add_fetched(address) : nullptr) return *fetched;
+  if (is_on_heap && !bookkeeping_.locks_atomics) return add_blank(unclaimed_part(heap, address));
+  throw KernelFault(Fault::stray_address, "stray address: {:#x} is in no {}", address,
+                    live_ != nullptr || source_ ? "allocation" : "region of the snapshot");
+}
+
+Segment* GlobalMemory::add_fetched(Address address) {
+  std::optional<Region> piece = source_(address);
+  if (!piece) return nullptr;
   const auto after_start = segments_.upper_bound(piece->address);
   if (address - piece->address >= piece->bytes || piece->content.size() != piece->bytes ||
       (after_start != segments_.end() && after_start->second.address < piece->end())) {
@@ -90,23 +102,41 @@ Segment& GlobalMemory::find(Address address) {
   }
   Segment& segment = add(fetched_.emplace_back(std::move(*piece)));
   prepare(segment);
+  return &segment;
+}
+
+AddressRange GlobalMemory::unclaimed_part(AddressRange allocation, Address address) const {
+  const Address aligned = address / kLazySegmentBytes * kLazySegmentBytes;
+  Address start = std::max(allocation.address, aligned);
+  Address end = std::min(allocation.end(), aligned + kLazySegmentBytes);
+  const auto next = segments_.upper_bound(address);
+  if (next != segments_.end()) end = std::min(end, next->second.address);
+  if (next != segments_.begin()) start = std::max(start, std::prev(next)->first);
+  return {start, address < end ? end - start : 0};
+}
+
+Segment& GlobalMemory::add_blank(AddressRange range) {
+  Segment& segment = add(private_.emplace_back(Region{range, false, Buffer(range.bytes)}));
+  prepare(segment);
   return segment;
 }
 
 Segment* GlobalMemory::add_lazy(Address address) {
   const std::optional<AddressRange> allocation = lazy_->allocation_at(address);
-  if (!allocation) return nullptr;
-  const Address aligned = address / kLazySegmentBytes * kLazySegmentBytes;
-  Address start = std::max(allocation->address, aligned);
-  Address end = std::min(allocation->end(), aligned + kLazySegmentBytes);
-  const auto next = segments_.upper_bound(address);
-  if (next != segments_.end()) end = std::min(end, next->second.address);
-  if (next != segments_.begin()) start = std::max(start, std::prev(next)->first);
-  if (address >= end) return nullptr;
-  Segment& segment = add(private_.emplace_back(Region{{start, end - start}, false, Buffer(end - start)}));
-  prepare(segment);
+  const AddressRange part = allocation ? unclaimed_part(*allocation, address) : AddressRange();
+  if (part.bytes == 0) return nullptr;
+  Segment& segment = add_blank(part);
   segment.filled_chunks = Buffer(segment.stored_chunks.size());
-  segment.used_words = Buffer(sectors_of(segment, start, segment.bytes).second);
+  segment.used_words = Buffer(sectors_of(segment, part.address, part.bytes).second);
+  return &segment;
+}
+
+Segment* GlobalMemory::add_live(Address address) {
+  const std::optional<MappedRange> mapped = (*live_)(address);
+  if (!mapped) return nullptr;
+  const AddressRange part = unclaimed_part(*mapped, address);
+  Segment& segment = segments_[part.end()] = {part, mapped->content + (part.address - mapped->address)};
+  prepare(segment);
   return &segment;
 }
 

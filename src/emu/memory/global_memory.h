@@ -22,6 +22,12 @@ struct LazyMemory {
   std::function<void(Address, std::span<char>)> read;
 };
 
+// Memory that outlives the launch, and is changed in place. Called as LazyMemory is.
+struct MappedRange : AddressRange {
+  char* content = nullptr;
+};
+using LiveMemory = std::function<std::optional<MappedRange>(Address)>;
+
 struct Segment : AddressRange {
   static constexpr uint64_t kChunkBytes = 1 << 16;
 
@@ -50,7 +56,8 @@ struct Bookkeeping {
 
 class GlobalMemory {
  public:
-  GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy = nullptr);
+  GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy = nullptr,
+               const LiveMemory* live = nullptr);
 
   // Adds memory that is no part of the snapshot.
   void add_private(Address address, std::string_view content);
@@ -84,13 +91,18 @@ class GlobalMemory {
 
  private:
   Segment& add(Region& region);
+  AddressRange unclaimed_part(AddressRange allocation, Address address) const;
+  Segment& add_blank(AddressRange range);
   Segment* add_lazy(Address address);
+  Segment* add_live(Address address);
+  Segment* add_fetched(Address address);
   void prepare(Segment& segment) const;
   void keep_original(Segment& segment, uint64_t chunk);
 
   std::vector<Region>& regions_;
   const MemorySource& source_;
   const LazyMemory* lazy_;
+  const LiveMemory* live_;
   Bookkeeping bookkeeping_;
   std::map<Address, Segment> segments_;  // by their end
   std::deque<Region> private_;

@@ -2,20 +2,15 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/units.h"
+#include "emu/fault.h"
 #include "emu/memory/missing_value.h"
 
 namespace warpglass::emu {
-namespace {
-
-constexpr uint32_t kMostStackBytes = 512 << 10;
-
-}  // namespace
-
 void LocalMemory::reach(uint32_t lowest, uint64_t end) {
-  if (end > kTop || lowest < kTop - kMostStackBytes)
-    throw KernelError("stray address: {:#x} is outside the thread's stack", end > kTop ? end - 1 : lowest);
+  if (end > kTop || lowest < kBottom)
+    throw KernelFault(Fault::stray_address, "stray address: {:#x} is outside the thread's stack",
+                      end > kTop ? end - 1 : lowest);
   if (kTop - lowest <= depth_) return;
   const uint32_t depth = std::max(round_up(kTop - lowest, 64U), 2 * depth_);
   std::vector<char> deeper(size_t{depth} * kWarpLanes);

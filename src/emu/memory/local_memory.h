@@ -9,6 +9,9 @@ namespace warpglass::emu {
 // The stacks of a warp's threads. They grow down from the top of the local window, as far as they are used.
 class LocalMemory {
  public:
+  static constexpr uint32_t kTop = 0xfffdc0 + 64;
+  static constexpr uint32_t kBottom = kTop - (512 << 10);
+
   void clear() { depth_ = 0; }
 
   // Makes room for accesses from `lowest` up to `end`; throws KernelError if that is outside any stack.
@@ -20,8 +23,6 @@ class LocalMemory {
   void mark(uint32_t address, uint32_t bytes, uint8_t poison);
 
  private:
-  static constexpr uint32_t kTop = 0xfffdc0 + 64;
-
   size_t offset_of(int lane, uint32_t address) const { return size_t{depth_} * (lane + 1) - (kTop - address); }
 
   uint32_t depth_ = 0;

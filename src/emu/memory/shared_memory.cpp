@@ -1,7 +1,7 @@
 #include "emu/memory/shared_memory.h"
 
-#include "base/error.h"
 #include "base/units.h"
+#include "emu/fault.h"
 
 namespace warpglass::emu {
 
@@ -16,7 +16,8 @@ void SharedMemory::clear(int fill) {
 }
 
 void SharedMemory::reject(uint64_t offset, uint64_t bytes) const {
-  throw KernelError("stray address: {} bytes at {:#x} of shared memory, which ends at {:#x}", bytes, offset, size());
+  throw KernelFault(Fault::stray_address, "stray address: {} bytes at {:#x} of shared memory, which ends at {:#x}",
+                    bytes, offset, size());
 }
 
 }  // namespace warpglass::emu

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "emu/fault.h"
 
 namespace warpglass::emu {
 namespace {
@@ -83,7 +83,8 @@ Spread measure_narrow(const Locator& access, uint32_t kept, LaneMask lanes) {
 [[noreturn, gnu::noinline]] void reject_misaligned(const Locator& access, const Spread& spread) {
   int lane = 0;
   while (lane < kWarpLanes - 1 && spread.at(lane) % access.operand.bytes == 0) ++lane;
-  throw KernelError("misaligned address: {:#x} for {} bytes", spread.at(lane), access.operand.bytes);
+  throw KernelFault(Fault::misaligned_address, "misaligned address: {:#x} for {} bytes", spread.at(lane),
+                    access.operand.bytes);
 }
 
 void check_and_record(const Locator& access, Space space, const Spread& spread, LaneMask lanes) {
@@ -121,10 +122,12 @@ Touch touch_of(const Locator& access) {
   LaneAddresses addresses = {};
   for_each_bit(lanes, [&](int lane) {
     const Address address = addresses[lane] = wide_address(access.warp, access.operand, lane);
-    if (address % bytes != 0) throw KernelError("misaligned address: {:#x} for {} bytes", address, bytes);
+    if (address % bytes != 0)
+      throw KernelFault(Fault::misaligned_address, "misaligned address: {:#x} for {} bytes", address, bytes);
     access.warp.cluster->global.for_each_piece(
         address, bytes, touch_of(access), [&](char* host, uint64_t at, uint64_t) {
-          if (at != 0) throw KernelError("the {} bytes at {:#x} lie in two regions", bytes, address);
+          if (at != 0)
+            throw KernelFault(Fault::stray_address, "the {} bytes at {:#x} lie in two regions", bytes, address);
           access.pointers[lane] = host;
         });
   });

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "base/error.h"
+#include "emu/fault.h"
 #include "emu/instructions/float_formats.h"
 
 namespace warpglass::emu {
@@ -135,7 +135,8 @@ void copy_between_blocks(Warp& warp, const Op& op, const BulkJob& job) {
 
 void require_alignment(Address address, uint32_t bytes, const char* what) {
   if (address % bytes != 0)
-    throw KernelError("misaligned address: the copy's {} is at {:#x}, and must be a multiple of {}", what, address,
+    throw KernelFault(Fault::misaligned_address,
+                      "misaligned address: the copy's {} is at {:#x}, and must be a multiple of {}", what, address,
                       bytes);
 }
 

@@ -1,0 +1,20 @@
+// Runs the user's program.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpglass {
+
+// Returns the wait status, or minus the reason why the command could not start. Signals are passed on to it.
+int run_and_wait(const std::vector<std::string>& command);
+// The same, but throws InputError if it could not start.
+int run_program(const std::vector<std::string>& command);
+// How a program ended, as a sentence; nothing if it succeeded.
+std::optional<std::string> describe_failure(int wait_status);
+
+// Makes torch_hook importable, and may have Python run its start-up module. False if it is not beside this program.
+bool offer_python_hooks(bool at_start_up);
+
+}  // namespace warpglass

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "live/live_gpu.h"
+
+namespace warpglass::live {
+
+// The nanoseconds that a launch would take by itself, with cold caches. It changes no memory and is in no total, so
+// several may run side by side.
+double time_trial(LiveGpu& gpu, const KernelCall& call);
+
+}  // namespace warpglass::live
