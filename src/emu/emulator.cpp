@@ -44,6 +44,8 @@ class Emulation {
                      ? 1
                      : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
     memory_.add_private(kParameterBankAddress, banks_.at(0));
+    if (const auto bank = banks_.find(kConstantVariablesBank); bank != banks_.end() && !bank->second.empty())
+      memory_.add_private(kConstantVariablesAddress, bank->second);
     if (snapshot.header.shape.cooperative)
       memory_.add_private(kGridWorkspaceAddress, std::string(kGridWorkspaceBytes, 0));
   }

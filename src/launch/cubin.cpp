@@ -152,6 +152,8 @@ std::vector<uint32_t> Cubin::variable_sections() const {
 
 void drop_unused_banks(std::map<int, std::string>& constant_banks, std::string_view listing) {
   std::erase_if(constant_banks, [&](const auto& bank) {
+    // That word of bank 0 holds the generic address of the __constant__ variables.
+    if (bank.first == kConstantVariablesBank && listing.find("c[0x0][0xd0]") != std::string_view::npos) return false;
     return listing.find(fmt::format("c[{:#x}]", bank.first)) == std::string_view::npos;
   });
 }

@@ -133,7 +133,12 @@ std::vector<SourceLine> read_line_table(const ElfFile& elf, const std::map<uint3
   const ElfSection* const section = elf.find_section(".debug_line");
   std::vector<SourceLine> lines;
   if (section == nullptr) return lines;
-  for (auto& [offset, row] : LineTableReader(elf, *section, offset_of_section).read()) {
+  std::map<uint32_t, SourceLine> rows = LineTableReader(elf, *section, offset_of_section).read();
+  // A function without lines must not pass for the end of the one before.
+  for (const auto& [index, offset] : offset_of_section) {
+    if (!rows.empty() && offset > rows.begin()->first) rows.try_emplace(offset, SourceLine{offset});
+  }
+  for (auto& [offset, row] : rows) {
     if (lines.empty() || lines.back().line != row.line || lines.back().file != row.file)
       lines.push_back(std::move(row));
   }

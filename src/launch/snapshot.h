@@ -16,6 +16,8 @@ struct Region : AddressRange {
   Buffer content;
 };
 
+inline constexpr int kConstantVariablesBank = 3;
+
 // One kernel launch with all that it needs to run again.
 struct Snapshot {
   LaunchHeader header;

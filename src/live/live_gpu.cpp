@@ -110,6 +110,7 @@ LiveGpu::Done LiveGpu::launch(const KernelCall& call, const std::function<void()
 
   Done done;
   try {
+    if (code->launches_kernels) throw KernelError("launches from the device are not supported");
     EmulationResult result =
         capture_ && is_chosen ? emulate_on_copies(*code, options) : emulate_in_place(*code, options);
     instructions_per_block_[call.kernel->name] = result.warp_instructions / blocks;

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace warpglass::live {
-namespace {
-
-constexpr int kConstantVariablesBank = 3;
-
-}  // namespace
 
 LiveModule::LiveModule(MemorySpace& memory, std::string cubin, std::string source)
     : memory_(memory), cubin_(std::move(cubin), std::move(source)) {
@@ -49,10 +44,13 @@ LiveModule::Code LiveModule::code_of(const KernelInfo& kernel, int threads) {
       return others;
     });
     Program program = parse_listing(listing, kernel.name);
-    Disassembled code = {snapshot_of(kernel, std::move(linked), std::move(listing)), std::move(program)};
+    Disassembled code = {snapshot_of(kernel, std::move(linked), std::move(listing)), std::move(program),
+                         std::ranges::any_of(cubin_.code_sections(kernel.name), [&](uint32_t section) {
+                           return cubin_.elf().sections()[section].name.starts_with(".text.__cudaCDP");
+                         })};
     known = kernels_.emplace(kernel.name, std::move(code)).first;
   }
-  Code code = {known->second.launch, known->second.program};
+  Code code = {known->second.launch, known->second.program, known->second.launches_kernels};
   if (const auto bank = code.launch.constant_banks.find(kConstantVariablesBank);
       bank != code.launch.constant_banks.end())
     bank->second.assign(reinterpret_cast<const char*>(constants_.address), constants_.bytes);

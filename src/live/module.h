@@ -26,6 +26,7 @@ class LiveModule {
   struct Code {
     Snapshot launch;  // with what __constant__ variables hold now, and without a grid, arguments or memory
     const Program& program;
+    bool launches_kernels;  // through the device runtime, which needs a real driver
   };
   // With more than one thread, other kernels are disassembled meanwhile. Any thread may call.
   Code code_of(const KernelInfo& kernel, int threads);
@@ -34,6 +35,7 @@ class LiveModule {
   struct Disassembled {
     Snapshot launch;
     Program program;
+    bool launches_kernels;
   };
 
   MemorySpace& memory_;

@@ -24,6 +24,7 @@ struct KernelResult {
   uint64_t stream = 0;             // each branch of a graph has its own
   LaunchMode launch_mode = LaunchMode::stream;
   bool is_steered_by_clock = false;  // so its trace follows the emulator's crude clock
+  bool calls_driver = false;         // see TraceInfo
 };
 
 // A copy or memset.

@@ -39,6 +39,7 @@ RunResult gather_results(RunResult run, const Workload& workload, bool isolates_
     if (!finished) {
       ++run.unfinished;
     } else if (KernelResult& result = *finished; node.kind == NodeKind::launch) {
+      if (result.calls_driver) ++run.omissions["launches whose time in printf, malloc and free is left out"];
       run.kernels.push_back(std::move(result));
     } else if (result.timing) {
       if (std::ranges::any_of(node.transfers, stays_on_host))

@@ -32,9 +32,10 @@ static void keep(StateArchive& archive, KernelTiming& timing) {
 }
 
 void keep(StateArchive& archive, KernelResult& result) {
-  auto& [index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock] =
-      result;
-  archive(index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock);
+  auto& [index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock,
+         calls_driver] = result;
+  archive(index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock,
+          calls_driver);
 }
 
 void RunJournal::resume_from(std::string_view state, const GpuConfig& gpu) {

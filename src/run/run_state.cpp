@@ -86,6 +86,7 @@ std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, cons
         cache_.trace_of(with_timed_reading(launches_[result.index], result.reading_seconds), gpu, threads, progress);
   result.header = trace->info().header;
   result.emulation_seconds = stopwatch.lap() - result.reading_seconds;
+  result.calls_driver = trace->info().calls_driver;
   result.is_steered_by_clock = emu::is_steered_by_clock(trace->info().program);
   if (result.is_steered_by_clock) warn("a kernel's path depends on clock(), so the length of its waits may be far off");
   if (cache_.is_full()) warn("the trace cache cannot be written, as on a full disk; no more traces are kept");
@@ -134,7 +135,6 @@ void RunState::warn_about(const TraceInfo& trace) {
                      *gpu.chip.architecture));
   }
   if (!gpu.chip.calibrated) warn(fmt::format("the {} was not calibrated against a real GPU", *gpu.chip.name));
-  if (trace.calls_driver) warn("a kernel calls printf, malloc or free, whose own time is left out");
   if (!suits(trace, gpu))
     warn("a trace holds the lock order and sharing of work of another GPU; simulate its snapshot instead");
   const uint64_t blocks = trace.header.shape.grid.count();

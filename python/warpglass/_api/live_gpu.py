@@ -8,7 +8,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy
 
@@ -19,6 +19,9 @@ from warpglass._api.native import core
 from warpglass._api.results import Results
 from warpglass._api.signature import ParameterType
 from warpglass.errors import KernelError
+
+
+Answer = TypeVar("Answer")
 
 
 class CompiledCode:
@@ -123,7 +126,7 @@ class SimulatedGpu:
     def _properties(self) -> dict[str, float]:
         return self._core.properties()
 
-    def _warning(self, result: Any) -> Any:
+    def _warning(self, result: Answer) -> Answer:
         for text in self._core.take_warnings():
             warnings.warn(text, stacklevel=3)
         return result

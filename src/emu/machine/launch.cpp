@@ -24,6 +24,7 @@ ConstantBanks constant_banks_of(const Snapshot& snapshot, uint32_t sms) {
     put(0x110, 1);
   }
   put(0xc0, kParameterBankAddress);
+  put(0xd0, kConstantVariablesAddress);
   put(0x10c, sms);
   put(0x114, kReservedSharedBytes);
   put(0x13c, kReservedSharedBytes + shape.shared_bytes());

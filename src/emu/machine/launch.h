@@ -16,6 +16,7 @@ namespace warpglass::emu {
 inline constexpr Address kSharedWindow = 0xfe00'0000'0000;
 inline constexpr Address kLocalWindow = 0xfd00'0000'0000;
 inline constexpr Address kParameterBankAddress = 0xfc00'0000'0000;
+inline constexpr Address kConstantVariablesAddress = 0xfc00'0001'0000;
 inline constexpr Address kGridWorkspaceAddress = 0xfb00'0000'0000;
 
 inline constexpr uint32_t kParametersOffset = 0x210;  // in constant bank 0

@@ -32,6 +32,9 @@ CUresult code_of(emu::Fault fault) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+// On a GPU the first allocation follows the driver's own, and programs that read a little before it work.
+void map_driver_page(live::MemorySpace& memory) { memory.allocate(2 << 20, live::Residence::device); }
+
 }  // namespace
 
 thread_local bool defaults_to_thread_stream = false;
@@ -58,6 +61,7 @@ live::LiveGpu& Driver::gpu() {
     tell_once(error.what());
     throw Failure{CUDA_ERROR_NO_DEVICE};
   }
+  map_driver_page(gpu_->memory());
   std::atexit([] { of_process().flush_printed(); });
   return *gpu_;
 }
@@ -146,6 +150,7 @@ void Driver::reset() {
     module->loaded.reset();
   }
   memory().release_all();
+  map_driver_page(memory());
 }
 
 }  // namespace warpglass::cuda

@@ -98,6 +98,7 @@ class Estimation {
     result.timing = sample.timing;
     result.start_ns = scale * sample.start_ns.value_or(0);
     result.error = sample.error;
+    result.calls_driver = sample.calls_driver;
     result.is_steered_by_clock = sample.is_steered_by_clock;
     if (workload_.nodes[to].kind == NodeKind::launch) result.reused_from = sample.index;
     if (!result.timing) return;
