@@ -77,4 +77,8 @@ pip_install torch "${wheel}[$extra]"
 
 step "the API, Triton, the profiler and the layer hooks"
 run_tests torch test_api_simulate.py test_api_launch.py test_api_triton.py test_kineto.py test_torch_hook.py
+
+step "unchanged CUDA and Triton programs"
+run_tests torch test_run_triton.py
+if command -v nvcc >/dev/null; then run_tests torch test_run_cuda.py::test_the_example_prints_its_result_and_then_the_summary; fi
 step "all passed"

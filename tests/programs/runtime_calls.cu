@@ -239,12 +239,14 @@ __global__ void rotate_grid(int* array) {
 }
 
 __global__ void rotate_cluster(int* array) {
+#if __CUDA_ARCH__ >= 900
   extern __shared__ int own[];
   const cg::cluster_group cluster = cg::this_cluster();
   own[0] = blockIdx.x;
   cluster.sync();
   array[blockIdx.x] = *cluster.map_shared_rank(own, (cluster.block_rank() + 1) % cluster.num_blocks());
   cluster.sync();
+#endif
 }
 
 __global__ void __launch_bounds__(128) bounded(int* array) { *array = 1; }

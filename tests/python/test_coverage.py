@@ -14,12 +14,14 @@ def test_snapshots_need_no_disassembler(warpglass):
 
 
 @needs_nvdisasm
-def test_lacking_and_refused_kernels_are_counted_apart(warpglass):
-    out = warpglass("coverage", DATA / "cubins/zstd.fatbin", DATA / "cubins/linked.cubin", status=1).stdout
-    assert "zstd.fatbin: 1 of 3 kernels supported, 1 lacking something, 1 refused" in out
+def test_lacking_and_refused_kernels_are_counted_apart(warpglass, tmp_path):
+    lacking = tmp_path / "lacking.cubin"
+    lacking.write_bytes((DATA / "cubins/linked.cubin").read_bytes().replace(b"vprintf", b"unknown"))
+    out = warpglass("coverage", DATA / "cubins/zstd.fatbin", lacking, status=1).stdout
+    assert "zstd.fatbin: 2 of 3 kernels supported, 0 lacking something, 1 refused" in out
     assert "1  refused  TLD.LZ: textures and surfaces are not supported" in out
-    assert "1  lacking  malloc()" in out
-    assert "as in allocating" in out
+    assert "lacking.cubin: 1 of 2 kernels supported, 1 lacking something, 0 refused" in out
+    assert "1  lacking  unknown()" in out
     assert "In all: 3 of 5 kernels" in out
 
 

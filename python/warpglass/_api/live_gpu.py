@@ -13,13 +13,12 @@ from typing import Any, TypeVar
 import numpy
 
 from warpglass._api.arguments import Parameter, pack
-from warpglass._api.arrays import WIDEST_ACCESS, Array, describe_places
+from warpglass._api.arrays import WIDEST_ACCESS, Array, as_array, describe_places
 from warpglass._api.kernel import to_triple
 from warpglass._api.native import core
 from warpglass._api.results import Results
 from warpglass._api.signature import ParameterType
 from warpglass.errors import KernelError
-
 
 Answer = TypeVar("Answer")
 
@@ -54,8 +53,8 @@ def _storage_of(array: Array) -> tuple[object, int, int]:
         return storage, storage.data_ptr(), storage.nbytes()
     while isinstance(owner.base, numpy.ndarray):
         owner = owner.base
-    start, end = numpy.lib.array_utils.byte_bounds(owner)
-    return owner, start, end - start
+    whole = as_array(owner, array.label) or array
+    return owner, whole.start, whole.end - whole.start
 
 
 class _BorrowedMemory:
