@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "emu/machine/grid.h"
 #include "emu/memory/device_heap.h"
+#include "emu/monitor.h"
 #include "emu/observed_run.h"
 
 namespace warpglass {
@@ -25,6 +26,11 @@ Occupancy occupancy_of(const LaunchShape& shape, const GpuConfig& gpu, const Pro
   return occupancy;
 }
 
+const Kernel& watched_by(LaunchMonitor* monitor, Kernel& kernel) {
+  if (monitor != nullptr) kernel.tell_monitor_of(monitor->choose_instructions(kernel));
+  return kernel;
+}
+
 class Emulation {
  public:
   Emulation(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options, const Probe& probe)
@@ -38,9 +44,9 @@ class Emulation {
                                                         : Program()},
         banks_(constant_banks_of(snapshot, sms_)),
         kernel_(probe.program != nullptr ? *probe.program : info_.program, banks_),
-        planner_(kernel_, options.needs_output, options.schedule == Schedule::shaken),
+        planner_(watched_by(probe.monitor, kernel_), options.needs_output, options.schedule == Schedule::shaken),
         memory_(snapshot.regions, options.memory_source, probe.lazy_memory, probe.live_memory),
-        threads_(probe.observer != nullptr || may_use_heap(kernel_.program(), banks_)
+        threads_(probe.observer != nullptr || probe.monitor != nullptr || may_use_heap(kernel_.program(), banks_)
                      ? 1
                      : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {
     memory_.add_private(kParameterBankAddress, banks_.at(0));
@@ -89,7 +95,10 @@ class Emulation {
                            thread_indices_of(shape),
                            {},
                            probe_.chosen_clusters,
-                           probe_.indexed_loads};
+                           probe_.indexed_loads,
+                           probe_.monitor,
+                           probe_.poisons_shared};
+    if (probe_.monitor != nullptr) probe_.monitor->begin(launch);
     std::optional<TraceWriter> writer;
     if (traced) writer.emplace(*options_.trace_path);
     const uint64_t instructions = Grid(launch, options_, pool, writer ? &*writer : nullptr).run();

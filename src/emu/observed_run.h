@@ -9,6 +9,8 @@ namespace warpglass::emu {
 EmulationResult emulate_observed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,
                                  const StoreObserver* observer);
 
+class LaunchMonitor;
+
 // Ways to run a launch that show what its trace depends on, or why its output differs from the GPU's.
 struct Probe {
   const StoreObserver* observer = nullptr;
@@ -19,6 +21,8 @@ struct Probe {
   std::function<void(const GlobalMemory&, const Plan&)> at_end;
   const LiveMemory* live_memory = nullptr;  // as lazy_memory
   const Program* program = nullptr;         // the snapshot's listing, if that has been parsed already
+  LaunchMonitor* monitor = nullptr;
+  bool poisons_shared = false;
 };
 
 EmulationResult emulate_probed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,

@@ -33,6 +33,10 @@ std::vector<Edge> latest_of_each_stream(const std::vector<Edge>& edges, const st
 
 }  // namespace
 
+bool matches_kernel_name(const std::string& pattern, const std::string& mangled) {
+  return matches_name(pattern, mangled) || matches_name(pattern, demangle(mangled));
+}
+
 LaunchFilter::LaunchFilter(const std::string& text) {
   for (const std::string_view item : split(text, ',')) {
     if (item.empty()) continue;
@@ -58,10 +62,7 @@ bool LaunchFilter::takes_index(size_t index) const {
 }
 
 bool LaunchFilter::takes_header(const LaunchHeader& header) const {
-  const std::string demangled = demangle(header.kernel);
-  const auto by_name = [&](const std::string& pattern) {
-    return matches_name(pattern, header.kernel) || matches_name(pattern, demangled);
-  };
+  const auto by_name = [&](const std::string& pattern) { return matches_kernel_name(pattern, header.kernel); };
   return std::any_of(names_.begin(), names_.end(), by_name) || takes_tag(header.tag);
 }
 

@@ -7,6 +7,9 @@
 
 namespace warpglass {
 
+// The pattern is part of the name or a glob of all of it, mangled or not.
+bool matches_kernel_name(const std::string& pattern, const std::string& mangled);
+
 // The value of --kernels, whose syntax run/launch_filter.h gives.
 class LaunchFilter {
  public:

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "emu/bind/binder.h"
 #include "emu/instructions/instruction_set.h"
+#include "emu/monitor.h"
 #include "trace/payload.h"
 
 namespace warpglass::emu {
@@ -40,6 +41,25 @@ bool has_effect(OpClass op_class) {
   return op_class == OpClass::wgmma || (op_class >= OpClass::load && op_class != OpClass::sleep);
 }
 
+struct WatchedHandler {
+  Handler run;
+  const void* closure;
+  bool always_runs;
+};
+
+void run_watched(const Op& op, Registers& registers, LaneMask lanes) {
+  const auto& handler = *static_cast<const WatchedHandler*>(op.closure);
+  Warp& warp = static_cast<Warp&>(registers);
+  ClusterMonitor& monitor = *warp.cluster->monitor;
+  monitor.before(warp, lanes);
+  if (handler.run != nullptr && (op.performs || handler.always_runs)) {
+    Op plain = op;
+    plain.closure = handler.closure;
+    handler.run(plain, warp, lanes);
+  }
+  monitor.after(warp);
+}
+
 }  // namespace
 
 Kernel::Kernel(const Program& program, const ConstantBanks& banks)
@@ -73,6 +93,16 @@ void Kernel::bind(uint32_t index) {
     binder.finish();
   } catch (const Unsupported& unsupported) {
     bind_failure(index, rejections_[index] = unsupported.reason);
+  }
+}
+
+void Kernel::tell_monitor_of(const std::vector<bool>& instructions) {
+  for (size_t index = 0; index < instructions.size(); ++index) {
+    if (!instructions[index]) continue;
+    Op& op = ops_[index];
+    op.closure = new (closures_.allocate(sizeof(WatchedHandler)))
+        WatchedHandler{op.run, op.closure, std::exchange(facts_[index].always_runs, true)};
+    op.run = run_watched;
   }
 }
 

@@ -25,8 +25,12 @@ class Kernel {
   const std::vector<Op>& ops() const { return ops_; }
   const std::vector<Facts>& facts() const { return facts_; }
   uint32_t slots() const { return slots_; }
+  uint32_t first_register_slot() const { return first_register_slot_; }  // the uniform registers come before
   // Why an instruction could not be bound, by its index.
   const std::map<uint32_t, std::string>& rejections() const { return rejections_; }
+
+  // Has the cluster's monitor called around each of these instructions.
+  void tell_monitor_of(const std::vector<bool>& instructions);
 
  private:
   friend class Binder;

@@ -3,6 +3,7 @@
 #include "emu/bind/binder.h"
 #include "emu/instructions/instruction_set.h"
 #include "emu/machine/cluster.h"
+#include "emu/monitor.h"
 
 namespace warpglass::emu {
 namespace {
@@ -26,6 +27,7 @@ void bind_block_barrier(Binder& binder) {
     const BarrierArrival arrival = {ids.read(warp)[first_lane(lanes)] % Block::kBarriers,
                                     counts.read(warp)[first_lane(lanes)] >> (packed ? 16 : 0) & 0xfff};
     warp.recorder->add(arrival);
+    if (warp.cluster->monitor) warp.cluster->monitor->reach_block_barrier(warp, arrival, waits);
     Block& block = *warp.block;
     BlockBarrier& barrier = block.barriers[arrival.id];
     const uint32_t next_release = barrier.released.count + 1;
@@ -60,6 +62,8 @@ void bind_split_barrier(Binder& binder, CountingBarrier::Kind kind, bool waits) 
   binder.control([=](Warp& warp, LaneMask lanes, const Op& op) {
     if (!warp.gather(op, lanes)) return;
     warp.recorder->add(BarrierArrival{});
+    if (warp.cluster->monitor && kind == CountingBarrier::cluster)
+      warp.cluster->monitor->reach_cluster_barrier(warp, waits);
     CountingBarrier& barrier =
         kind == CountingBarrier::cluster ? warp.cluster->barrier : warp.block->warpgroup_of(warp).arrivals;
     if (waits) return warp.wait_for(barrier.passed(), warp.arrivals[kind]);

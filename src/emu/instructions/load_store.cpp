@@ -41,6 +41,7 @@ void bind_store(Binder& binder) {
   const LaneData data = LaneData::take(binder);
   operand.address = AddressOperand::take(binder, has_wide_address(operand));
   const SourceRegisters source = binder.source_registers(data.registers());
+  operand.stored = source;
   binder.run_on_warp([=](Warp& warp, LaneMask lanes, const Op& op) {
     LanePointers pointers;
     const bool contiguous = locate(warp, op, operand, lanes, pointers);

@@ -5,6 +5,7 @@
 
 #include "emu/instructions/instruction_set.h"
 #include "emu/memory/warp_access.h"
+#include "emu/monitor.h"
 
 namespace warpglass::emu {
 namespace {
@@ -46,6 +47,7 @@ void bind_initialise(Binder& binder) {
       barrier.address = address;
       barrier.set_word(words.read(warp)[first_lane(alike)]);
       Cluster::record_initialisation(barrier, warp, alike);
+      if (warp.cluster->monitor) warp.cluster->monitor->initialise(warp, barrier);
       result.broadcast(warp, old, alike);
     });
   });
@@ -139,6 +141,7 @@ struct PhaseCheck {
     for (const Checked& one : std::span(checked.data(), count)) {
       Cluster::announce(*one.barrier, warp);
       if (one.passed == 0) continue;
+      if (warp.cluster->monitor) warp.cluster->monitor->pass(warp, *one.barrier);
       warp.clock = std::max(warp.clock, one.barrier->ended.time);
       warp.recorder->add(MbarrierEvent{MbarrierAction::wait, one.passed, one.barrier->address, one.barrier->ended.count,
                                        one.barrier->phase ? 0 : 1});
@@ -182,6 +185,7 @@ void update_mbarrier(Warp& warp, LaneMask lanes, Mbarrier& barrier, int32_t byte
   // To the model a barrier expects the same count in every phase, so the first arrival stands in for those who left.
   const uint32_t absent = arrivals != 0 ? std::exchange(barrier.unreported, 0) : 0;
   warp.recorder->add(MbarrierEvent{MbarrierAction::update, lanes, barrier.address, arrivals + absent, bytes});
+  if (warp.cluster->monitor) warp.cluster->monitor->update(warp, lanes, barrier, arrivals);
   barrier.update(bytes, arrivals, warp.clock);
 }
 

@@ -7,6 +7,7 @@
 #include "emu/instructions/device_printf.h"
 #include "emu/memory/device_heap.h"
 #include "emu/memory/warp_access.h"
+#include "emu/monitor.h"
 #include "launch/system_calls.h"
 
 namespace warpglass::emu {
@@ -79,6 +80,7 @@ bool SystemCaller::call(Warp& warp, LaneMask lanes, Address target) const {
     if (name == "free") return free_on_heap(warp.cluster->global, pair(0));
     if (name == "malloc") {
       const Address pointer = allocate_on_heap(warp.cluster->global, pair(0));
+      if (warp.cluster->monitor && pointer != 0) warp.cluster->monitor->allocate({pointer, pair(0)});
       result_.at(warp, 0)[lane] = static_cast<uint32_t>(pointer);
       result_.at(warp, 1)[lane] = pointer >> 32;
       return;

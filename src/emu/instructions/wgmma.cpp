@@ -6,6 +6,7 @@
 #include "emu/bind/binder.h"
 #include "emu/instructions/instruction_set.h"
 #include "emu/machine/cluster.h"
+#include "emu/monitor.h"
 #include "emu/tensor/sparse.h"
 #include "emu/tensor/swizzle.h"
 
@@ -39,33 +40,51 @@ class MatrixDescriptor {
     return next;
   }
 
+  // The chunks that pack() reads for some of the lines.
+  void list_chunks(int first_line, int lines, bool transposed, std::vector<uint32_t>& into) const {
+    for (int line = first_line; line < first_line + lines; line += transposed ? 8 : 1) {
+      for (int part = 0; part < (transposed ? 2 * kDepthWords : 2); ++part)
+        into.push_back(place_of(transposed ? transposed_chunk(line, part) : chunk_along_depth(line, part)));
+    }
+  }
+
  private:
+  uint32_t place_of(uint32_t offset) const { return swizzle_.apply(start_ + offset - phase_) + phase_; }
+
+  uint32_t chunk_along_depth(int line, int half) const {
+    return line / 8 * stride_ + line % 8 * swizzle_.width +
+           half * (swizzle_.is_none() ? leading_ : Swizzle::kChunkBytes);
+  }
+
+  // Only 16-bit types: a chunk holds eight lines at one depth.
+  uint32_t transposed_chunk(int line, int depth) const {
+    const uint32_t along_lines = swizzle_.is_none() ? stride_ : leading_;
+    const uint32_t along_depth = swizzle_.is_none() ? leading_ : stride_;
+    return 2 * line / swizzle_.width * along_lines + 2 * line % swizzle_.width + depth / 8 * along_depth +
+           depth % 8 * swizzle_.width;
+  }
+
   template <class T>
   std::array<T, Swizzle::kChunkBytes / sizeof(T)> chunk_at(const SharedMemory& shared, uint32_t offset) const {
     std::array<T, Swizzle::kChunkBytes / sizeof(T)> chunk;
-    std::memcpy(&chunk, shared.read(swizzle_.apply(start_ + offset - phase_) + phase_, sizeof chunk), sizeof chunk);
+    std::memcpy(&chunk, shared.read(place_of(offset), sizeof chunk), sizeof chunk);
     return chunk;
   }
 
   void pack_along_depth(const SharedMemory& shared, int lines, PackedMatrix& into) const {
-    const uint32_t second_half = swizzle_.is_none() ? leading_ : Swizzle::kChunkBytes;
     for (int line = 0; line < lines; ++line) {
       for (int half = 0; half < 2; ++half) {
-        const auto words =
-            chunk_at<uint32_t>(shared, line / 8 * stride_ + line % 8 * swizzle_.width + half * second_half);
+        const auto words = chunk_at<uint32_t>(shared, chunk_along_depth(line, half));
         for (int word = 0; word < 4; ++word) into.words[4 * half + word][line] = words[word];
       }
     }
   }
 
-  // Only 16-bit types: a chunk holds eight lines at one depth.
   void pack_transposed(const SharedMemory& shared, int lines, PackedMatrix& into) const {
-    const uint32_t along_lines = swizzle_.is_none() ? stride_ : leading_;
-    const uint32_t along_depth = swizzle_.is_none() ? leading_ : stride_;
     for (int line = 0; line < lines; line += 8) {
-      const uint32_t first = 2 * line / swizzle_.width * along_lines + 2 * line % swizzle_.width;
+      const uint32_t first = transposed_chunk(line, 0);
       for (int word = 0; word < kDepthWords; ++word) {
-        const uint32_t offset = first + word / 4 * along_depth + 2 * word % 8 * swizzle_.width;
+        const uint32_t offset = first + transposed_chunk(0, 2 * word);
         const auto even = chunk_at<uint16_t>(shared, offset);
         const auto odd = chunk_at<uint16_t>(shared, offset + swizzle_.width);
         for (int at = 0; at < 8; ++at) into.words[word][line + at] = even[at] | uint32_t{odd[at]} << 16;
@@ -104,7 +123,10 @@ struct Wgmma {
   // The last warp to come works for all four. One that ran ahead could free a stage that the others have yet to read.
   void operator()(Warp& warp, LaneMask lanes, const Op& op) const {
     CountingBarrier& meeting = warp.block->warpgroup_of(warp).wgmma;
-    if (meeting.arrive(warp) && op.performs) multiply(warp);
+    if (meeting.arrive(warp)) {
+      if (warp.cluster->monitor) tell_monitor(warp);
+      if (op.performs) multiply(warp);
+    }
     warp.issue(op, lanes);
     warp.wait_for(meeting.passed(), warp.arrivals[CountingBarrier::wgmma]);
   }
@@ -113,10 +135,29 @@ struct Wgmma {
     return {descriptors.at(warp, first)[0], descriptors.at(warp, first + 1)[0]};
   }
 
+  static std::span<Warp> warpgroup_of(const Warp& warp) {
+    const size_t first = warp.index / Block::kWarpgroupWarps * Block::kWarpgroupWarps;
+    if (first + Block::kWarpgroupWarps > warp.block->warps.size()) throw KernelError("the warpgroup lacks warps");
+    return warp.block->warps.subspan(first, Block::kWarpgroupWarps);
+  }
+
+  void tell_monitor(const Warp& last) const {
+    thread_local MatrixChunks chunks;
+    chunks.b.clear();
+    // One without a result only closes a group.
+    const bool reads = d.step != 0;
+    if (reads) descriptor(last, 2).list_chunks(0, columns, b.transposed, chunks.b);
+    if (reads && sparse) descriptor(last, 2).deeper(b.transposed).list_chunks(0, columns, b.transposed, chunks.b);
+    for (size_t member = 0; member < chunks.a.size(); ++member) {
+      chunks.a[member].clear();
+      if (reads && !a_in_registers)
+        descriptor(last, 0).list_chunks(member * kTensorRows, kTensorRows, a.transposed, chunks.a[member]);
+    }
+    last.cluster->monitor->multiply(warpgroup_of(last), chunks);
+  }
+
   void multiply(const Warp& last) const {
-    const size_t first = last.index / Block::kWarpgroupWarps * Block::kWarpgroupWarps;
-    if (first + Block::kWarpgroupWarps > last.block->warps.size()) throw KernelError("the warpgroup lacks warps");
-    const std::span<Warp> group = last.block->warps.subspan(first, Block::kWarpgroupWarps);
+    const std::span<Warp> group = warpgroup_of(last);
     TensorWorkspace& work = TensorWorkspace::of_this_thread();
     for (size_t member = 0; member < group.size() && a_in_registers; ++member)
       pack_a_fragment(group[member], a_fragment, 4, member * kTensorRows, work.packed);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "emu/fault.h"
+#include "emu/monitor.h"
 
 namespace warpglass::emu {
 namespace {
@@ -16,7 +17,7 @@ constexpr uint32_t kWaitingSlicesBeforeNudge = 64;
 constexpr size_t kRememberedStates = 64;
 // On the virtual clock. A GPU wins closer races with a block's exit, and our order of warps is only one of many.
 constexpr uint64_t kExitGrace = 2 * kGlobalRoundTrip;
-constexpr int kPoisonByte = 0xa5;
+constexpr int kPoisonByte = 0xff;  // a NaN in every floating-point type
 
 }  // namespace
 
@@ -42,6 +43,7 @@ Cluster::Cluster(const Launch& shared_state)
     warps[at].block = &blocks[at / per_block];
     warps[at].index = at % per_block;
   }
+  if (launch.monitor != nullptr) monitor = launch.monitor->watch(*this);
 }
 
 void Cluster::start(uint64_t cluster_index, uint32_t place, uint64_t time) {
@@ -55,7 +57,7 @@ void Cluster::start(uint64_t cluster_index, uint32_t place, uint64_t time) {
     block.exited_at = 0;
     block.barriers = {};
     if (!block.mbarriers.empty()) block.mbarriers.clear();
-    if (launch.plan.reads_shared) block.shared.clear(fill);
+    if (launch.plan.reads_shared) block.shared.clear(launch.poisons_shared ? kPoisonByte : fill);
     block.recorder.start(block.index, block.warps.size());
     for (Warp& warp : block.warps) {
       const uint64_t threads = shape.block.count() - uint64_t{warp.index} * kWarpLanes;
@@ -75,6 +77,7 @@ void Cluster::start(uint64_t cluster_index, uint32_t place, uint64_t time) {
   parked_warps_ = quiet_passes_ = waiting_slices_ = next_to_nudge_ = 0;
   executed_ = progress_ = 0;
   recent_states_.clear();
+  if (monitor) monitor->start(cluster_index);
 }
 
 Cluster::Outcome Cluster::run_slice() {
@@ -89,7 +92,10 @@ Cluster::Outcome Cluster::run_slice() {
       run_warp(warp);
       ran = true;
     }
-    if (live_warps_ == 0) return Outcome::finished;
+    if (live_warps_ == 0) {
+      if (monitor) monitor->finish();
+      return Outcome::finished;
+    }
     if (progress_ != progress_before) {
       quiet_passes_ = waiting_slices_ = 0;
       continue;
@@ -146,6 +152,7 @@ bool Cluster::state_repeats() {
 
 void Cluster::retire(Warp& warp) {
   Block& block = *warp.block;
+  if (monitor) monitor->retire(warp);
   --live_warps_;
   --block.live_warps;
   block.exited_at = std::max(block.exited_at, warp.clock);

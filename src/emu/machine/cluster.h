@@ -1,6 +1,7 @@
 // The blocks that run together; without clusters, one block. It is used again for cluster after cluster.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "emu/memory/lane_layout.h"
 
 namespace warpglass::emu {
+
+class ClusterMonitor;
 
 class Cluster {
  public:
@@ -64,6 +67,7 @@ class Cluster {
   GlobalPort global;
   std::vector<Warp*> newly_parked;
   std::array<LaneLayout, 16> recent_layouts;
+  std::shared_ptr<ClusterMonitor> monitor;  // null unless the launch is checked
 
  private:
   void run_warp(Warp& warp);

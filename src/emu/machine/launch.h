@@ -37,6 +37,8 @@ ConstantBanks constant_banks_of(const Snapshot& snapshot, uint32_t sms);
 using ThreadIndices = std::array<Lanes, 3>;
 std::vector<ThreadIndices> thread_indices_of(const LaunchShape& shape);
 
+class LaunchMonitor;
+
 struct Launch {
   const LaunchShape& shape;
   const Kernel& kernel;
@@ -52,6 +54,8 @@ struct Launch {
   std::span<const uint64_t> chosen_clusters;  // empty: all run
   // If not empty: for each byte of constant bank 0, the widths, as bits, of the loads with a computed address there.
   std::span<uint8_t> indexed_loads;
+  LaunchMonitor* monitor = nullptr;
+  bool poisons_shared = false;  // as the shaken schedule does
   mutable std::atomic<bool> calls_driver = false;
 
   uint64_t clusters() const { return chosen_clusters.empty() ? shape.clusters() : chosen_clusters.size(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/fault.h"
+#include "emu/monitor.h"
 
 namespace warpglass::emu {
 namespace {
@@ -87,8 +88,17 @@ Spread measure_narrow(const Locator& access, uint32_t kept, LaneMask lanes) {
                     access.operand.bytes);
 }
 
+[[gnu::noinline]] void tell_monitor(const Locator& access, Space space, const Spread& spread, LaneMask lanes) {
+  if (space == Space::local) return;
+  LaneAccesses accesses = {access.operand, space != Space::global, lanes};
+  const Address rank = space == Space::shared ? access.warp.block->rank << kRankShift : 0;
+  for (int lane = 0; lane < kWarpLanes; ++lane) accesses.addresses[lane] = spread.at(lane) | rank;
+  access.warp.cluster->monitor->access(access.warp, accesses);
+}
+
 void check_and_record(const Locator& access, Space space, const Spread& spread, LaneMask lanes) {
   if (((spread.base | spread.layout.offset_bits) & (access.operand.bytes - 1)) != 0) reject_misaligned(access, spread);
+  if (access.warp.cluster->monitor) tell_monitor(access, space, spread, lanes);
   WarpRecorder& recorder = *access.warp.recorder;
   if (!spread.layout.strided)
     return recorder.add_patterned_access(space, lanes, spread.base, spread.layout.offsets, spread.layout.hash);
@@ -131,6 +141,8 @@ Touch touch_of(const Locator& access) {
           access.pointers[lane] = host;
         });
   });
+  if (const auto& monitor = access.warp.cluster->monitor)
+    monitor->access(access.warp, {access.operand, false, lanes, addresses});
   access.warp.recorder->add_access(Space::global, lanes, addresses);
 }
 

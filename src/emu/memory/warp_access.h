@@ -40,6 +40,7 @@ struct MemoryOperand {
   bool drops_low_bits = false;  // that would make it misaligned
   bool reads = false;
   bool writes = false;
+  std::optional<SourceRegisters> stored;  // by a plain store
 };
 
 using LanePointers = std::array<char*, kWarpLanes>;

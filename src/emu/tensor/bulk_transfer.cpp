@@ -4,6 +4,7 @@
 
 #include "emu/fault.h"
 #include "emu/instructions/float_formats.h"
+#include "emu/monitor.h"
 
 namespace warpglass::emu {
 namespace {
@@ -11,17 +12,6 @@ namespace {
 constexpr uint64_t kBulkLatency = 800;  // on the virtual clock
 constexpr uint32_t kTensorMapAlignment = 64;
 constexpr uint16_t kNanFill = 0x7ff7;  // a NaN in every floating-point type
-
-// Calls visit(offset in shared memory, bytes before it, length) for the pieces that the swizzle makes of a range.
-template <class Visit>
-void for_each_chunk(Swizzle swizzle, uint32_t address, uint32_t bytes, Visit visit) {
-  if (swizzle.is_none()) return visit(address, 0, bytes);
-  for (uint32_t done = 0; done < bytes;) {
-    const uint32_t length = std::min(bytes - done, Swizzle::kChunkBytes - (address + done) % Swizzle::kChunkBytes);
-    visit(swizzle.apply(address + done), done, length);
-    done += length;
-  }
-}
 
 void copy_chunk(char* into, const char* from, uint32_t length) {
   if (length == Swizzle::kChunkBytes) {
@@ -54,19 +44,6 @@ void for_each_global_chunk(Warp& warp, const Op& op, const BulkJob& job, const T
   }
 }
 
-// Calls visit(offset in shared memory, length) for all of the box.
-template <class Visit>
-void for_each_box_chunk(const BulkJob& job, Visit visit) {
-  const Box& box = job.box;
-  const uint32_t start = job.transfer.shared_address & kSharedOffsetMask;
-  if (box.pitch == box.row_bytes && (box.swizzle.is_none() || (start | box.extent()) % kLineBytes == 0))
-    return visit(start, box.extent());
-  for (uint32_t row = 0; row < box.rows; ++row) {
-    for_each_chunk(box.swizzle, start + row * box.pitch, box.row_bytes,
-                   [&](uint32_t offset, uint32_t, uint32_t length) { visit(offset, length); });
-  }
-}
-
 void load_into(Warp& warp, const Op& op, const BulkJob& job, SharedMemory& shared) {
   uint64_t inside = 0;
   for (const Strip& strip : job.box.strips) inside += uint64_t{strip.rows.rows} * strip.rows.row_bytes;
@@ -92,14 +69,6 @@ void load_into(Warp& warp, const Op& op, const BulkJob& job, SharedMemory& share
 
 void complete_bytes(Warp& warp, const BulkJob& job, uint32_t barrier) {
   warp.cluster->mbarrier_at(barrier).update(-static_cast<int32_t>(job.transfer.bytes), 0, warp.clock + kBulkLatency);
-}
-
-// Calls visit(rank, cluster address of the barrier) for each block that receives the data.
-template <class Visit>
-void for_each_receiver(const BulkTransfer& transfer, Visit visit) {
-  if (transfer.multicast == 0) return visit(transfer.shared_address >> kRankShift, transfer.barrier);
-  for_each_bit(transfer.multicast,
-               [&](uint32_t rank) { visit(rank, rank << kRankShift | (transfer.barrier & kSharedOffsetMask)); });
 }
 
 void write_or_reduce(const BulkJob& job, char* into, const char* from, uint32_t length) {
@@ -165,6 +134,7 @@ void run_bulk_job(Warp& warp, const Op& op, const BulkJob& job) {
   if (has_barrier)
     for_each_receiver(
         transfer, [&](uint32_t, uint32_t barrier) { Cluster::announce(cluster.mbarrier_for(warp, barrier), warp); });
+  if (cluster.monitor) cluster.monitor->bulk_copy(warp, job);
   warp.recorder->add(transfer);
   for (const Strip& strip : job.box.strips) warp.recorder->add(strip.rows);
   switch (transfer.direction) {

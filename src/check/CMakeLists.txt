@@ -1,0 +1,1 @@
+warpglass_module(check USES warpglass_emu PRIVATE warpglass_workload warpglass_report)

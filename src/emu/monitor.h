@@ -1,0 +1,66 @@
+// What the emulator tells a checker: every access and every synchronisation, each just before it takes effect.
+#pragma once
+
+#include <memory>
+
+#include "emu/machine/cluster.h"
+#include "emu/tensor/bulk_transfer.h"
+
+namespace warpglass::emu {
+
+struct MemoryOperand;
+
+// Those of one warp. A shared address has its block's rank above the offset.
+struct LaneAccesses {
+  const MemoryOperand& operand;
+  bool is_shared = false;
+  LaneMask lanes = 0;
+  LaneAddresses addresses;
+};
+
+// The 16-byte chunks of the block's shared memory that a WGMMA reads: B, and each warp's rows of A.
+struct MatrixChunks {
+  std::vector<uint32_t> b;
+  std::array<std::vector<uint32_t>, Block::kWarpgroupWarps> a;
+};
+
+// Watches one Cluster, and so cluster after cluster.
+class ClusterMonitor {
+ public:
+  virtual ~ClusterMonitor() = default;
+
+  virtual void start(uint64_t cluster_index) = 0;
+  virtual void finish() = 0;
+
+  // These two enclose each watched instruction, and all the calls below.
+  virtual void before(Warp& warp, LaneMask lanes) = 0;
+  virtual void after(Warp& warp) = 0;
+
+  virtual void access(Warp& warp, const LaneAccesses& accesses) = 0;
+  virtual void bulk_copy(Warp& warp, const BulkJob& job) = 0;
+  // Once for the warpgroup, when all of its warps have come.
+  virtual void multiply(std::span<Warp> warpgroup, const MatrixChunks& chunks) = 0;
+  virtual void allocate(AddressRange on_heap) = 0;
+
+  virtual void reach_block_barrier(Warp& warp, const BarrierArrival& arrival, bool waits) = 0;
+  virtual void reach_cluster_barrier(Warp& warp, bool waits) = 0;
+  virtual void initialise(Warp& warp, const Mbarrier& barrier) = 0;
+  virtual void update(Warp& warp, LaneMask lanes, const Mbarrier& barrier, uint32_t arrivals) = 0;
+  // A check that has succeeded.
+  virtual void pass(Warp& warp, const Mbarrier& barrier) = 0;
+  virtual void retire(Warp& warp) = 0;
+};
+
+// A monitored launch runs on one thread.
+class LaunchMonitor {
+ public:
+  virtual ~LaunchMonitor() = default;
+
+  // By instruction.
+  virtual std::vector<bool> choose_instructions(const Kernel& kernel) = 0;
+  // Again if the launch starts afresh. The launch outlives its clusters' monitors.
+  virtual void begin(const Launch& launch) = 0;
+  virtual std::unique_ptr<ClusterMonitor> watch(Cluster& cluster) = 0;
+};
+
+}  // namespace warpglass::emu
