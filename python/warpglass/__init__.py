@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from warpglass.errors import ArgumentError, CompileError, InputError, KernelError
 
 if TYPE_CHECKING:
+    from warpglass._api.checking import Access, Finding, Findings, check
     from warpglass._api.compilers import compile_cuda, compile_ptx, load_cubin
     from warpglass._api.kernel import Kernel, Launch
     from warpglass._api.live_gpu import SimulatedGpu
@@ -15,9 +16,12 @@ if TYPE_CHECKING:
     from warpglass._api.triton_kernel import TritonKernel, compile_triton, enable_triton
 
 __all__ = [
+    "Access",
     "ArgumentError",
     "CompileError",
     "Failure",
+    "Finding",
+    "Findings",
     "InputError",
     "Kernel",
     "KernelError",
@@ -29,6 +33,7 @@ __all__ = [
     "Total",
     "TransferResult",
     "TritonKernel",
+    "check",
     "compile_cuda",
     "compile_ptx",
     "compile_triton",
@@ -43,7 +48,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         """Loads the API on first use: the commands start through this package, and need neither it nor NumPy."""
         if name in __all__:
-            for part in ("results", "simulation", "tensor_map", "kernel", "compilers", "triton_kernel"):
+            for part in ("results", "simulation", "checking", "tensor_map", "kernel", "compilers", "triton_kernel"):
                 if value := getattr(importlib.import_module(f"warpglass._api.{part}"), name, None):
                     globals()[name] = value
                     return value

@@ -3,6 +3,7 @@
 #include "emu/emulator.h"
 #include "gpu/gpu_file.h"
 #include "report/json_report.h"
+#include "run/checking.h"
 #include "run/run.h"
 
 namespace warpglass::bindings {
@@ -46,6 +47,24 @@ Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Che
       report_on({{input}, launches_on_one_stream(1)}, gpu, {.threads = options.threads, .checkpoint = checkpoint});
   report.printed = std::move(emulated.printed);
   return report;
+}
+
+check::CheckSummary check_path(const Path& input, const std::string& kernels, const CheckRequest& request,
+                               const JobOptions& options, const Checkpoint& checkpoint) {
+  check::CheckReport report = request.empty_report();
+  const RunInput found = find_workload(input);
+  check_launches(found.launches, load_gpu(options.gpu.value_or(default_gpu_for(found.workload)), options.settings),
+                 {kernels, options.threads, {request.most_blocks}, [&](double) { checkpoint(); }}, report);
+  return report.summary();
+}
+
+check::CheckSummary check_snapshot(const Snapshot& snapshot, const CheckRequest& request, const JobOptions& options,
+                                   const Checkpoint& checkpoint) {
+  check::CheckReport report = request.empty_report();
+  report.add(
+      0, check::check_launch([&] { return snapshot; }, load_gpu(options.gpu.value_or(kDefaultGpu), options.settings),
+                             {.most_blocks = request.most_blocks, .progress = [&](double) { checkpoint(); }}));
+  return report.summary();
 }
 
 }  // namespace warpglass::bindings

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "check/check_report.h"
 #include "launch/snapshot.h"
 
 namespace warpglass::bindings {
@@ -17,6 +18,15 @@ struct JobOptions {
   std::optional<std::string> gpu;  // without it, the captured or the default one
   std::vector<std::string> settings;
   int threads = 1;
+};
+
+struct CheckRequest {
+  check::CheckReport empty_report() const {
+    return check::CheckReport(std::vector<check::Suppression>(suppressions.begin(), suppressions.end()));
+  }
+
+  uint64_t most_blocks = 0;
+  std::vector<std::string> suppressions;
 };
 
 struct Report {
@@ -33,5 +43,10 @@ Report simulate_path(const Path& input, const std::string& kernels, bool cold, s
 
 // Leaves the snapshot's regions as the launch left them.
 Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Checkpoint& checkpoint);
+
+check::CheckSummary check_path(const Path& input, const std::string& kernels, const CheckRequest& request,
+                               const JobOptions& options, const Checkpoint& checkpoint);
+check::CheckSummary check_snapshot(const Snapshot& snapshot, const CheckRequest& request, const JobOptions& options,
+                                   const Checkpoint& checkpoint);
 
 }  // namespace warpglass::bindings

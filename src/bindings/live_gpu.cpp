@@ -17,14 +17,16 @@ constexpr StreamId kOnlyStream = {0, StreamId::Kind::legacy};
 class PythonGpu {
  public:
   // Without options, it is the GPU of `warpglass run`.
-  PythonGpu(const std::optional<JobOptions>& options, bool times) {
+  PythonGpu(const std::optional<JobOptions>& options, bool times, const CheckRequest& checking) {
     if (options) {
       const GpuConfig config = load_gpu(options->gpu.value_or(kDefaultGpu), options->settings);
       const RunOptions run = {.threads = options->threads,
                               .on_warning = [this](const std::string& text) { warnings.push_back(text); },
                               .checkpoint = [this] { checkpoint_(); }};
-      gpu = std::make_shared<live::LiveGpu>(config, live::LiveSettings{options->threads, times},
-                                            live::make_own_timekeeper(config, run, times));
+      gpu = std::make_shared<live::LiveGpu>(
+          config,
+          live::LiveSettings{.threads = options->threads, .times = times, .checked_blocks = checking.most_blocks},
+          live::make_own_timekeeper(config, run, times, checking.empty_report()));
     } else {
       gpu = live::connect_to_command();
     }
@@ -81,7 +83,8 @@ std::map<std::string, double> properties_of(const PythonGpu& owner) {
           {"dram_clock", gpu.dram.clock},
           {"bus_width", gpu.dram.bus_width},
           {"threads", owner.gpu->settings().threads},
-          {"times", owner.gpu->settings().times}};
+          {"times", owner.gpu->settings().times},
+          {"checks", owner.gpu->settings().checked_blocks != 0}};
 }
 
 nb::bytes tensor_map_of(Address address, uint32_t type, std::vector<uint64_t> sizes, std::vector<uint64_t> strides,
@@ -113,7 +116,8 @@ void bind_live_gpu(nb::module_& module) {
           },
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
   nb::class_<PythonGpu>(module, "LiveGpu")
-      .def(nb::init<const std::optional<JobOptions>&, bool>(), nb::arg().none(), nb::arg())
+      .def(nb::init<const std::optional<JobOptions>&, bool, const CheckRequest&>(), nb::arg().none(), nb::arg(),
+           nb::arg())
       .def_prop_ro("name", [](const PythonGpu& own) { return *own.gpu->config().chip.name; })
       .def("properties", properties_of)
       .def("borrow",
@@ -137,6 +141,7 @@ void bind_live_gpu(nb::module_& module) {
       .def("flush_l2", [](PythonGpu& own) { own.run([&] { own.gpu->timekeeper().flush_l2(); }); })
       .def("leave_out", [](PythonGpu& own, const std::string& what) { own.gpu->timekeeper().leave_out(what); })
       .def("results", [](PythonGpu& own) { return own.run([&] { return own.gpu->timekeeper().results(); }); })
+      .def("findings", [](PythonGpu& own) { return own.gpu->timekeeper().findings(); })
       .def("take_warnings", [](PythonGpu& own) { return std::exchange(own.warnings, {}); });
 }
 

@@ -58,6 +58,23 @@ void bind_simulation(nb::module_& module) {
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
 }
 
+void bind_check(nb::module_& module) {
+  nb::class_<CheckRequest>(module, "CheckRequest").def(nb::init<uint64_t, std::vector<std::string>>());
+  nb::class_<check::CheckSummary>(module, "CheckSummary")
+      .def_ro("json", &check::CheckSummary::json)
+      .def_ro("text", &check::CheckSummary::text);
+  module.def("check_path", [](const nb::bytes& input, const std::string& kernels, const CheckRequest& request,
+                              const JobOptions& options) {
+    const Path path = view_of(input);
+    return run_interruptibly(
+        [&](const Checkpoint& checkpoint) { return check_path(path, kernels, request, options, checkpoint); });
+  });
+  module.def("check_snapshot", [](const Snapshot& snapshot, const CheckRequest& request, const JobOptions& options) {
+    return run_interruptibly(
+        [&](const Checkpoint& checkpoint) { return check_snapshot(snapshot, request, options, checkpoint); });
+  });
+}
+
 void bind_cubin(nb::module_& module) {
   nb::class_<KernelInfo>(module, "KernelInfo")
       .def_ro("registers", &KernelInfo::registers)
@@ -148,5 +165,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bindings::bind_simulation(module);
   bindings::bind_cubin(module);
   bindings::bind_snapshot(module);
+  bindings::bind_check(module);
   bindings::bind_live_gpu(module);
 }

@@ -82,12 +82,12 @@ std::vector<const Finding*> CheckReport::errors_first() const {
   return sorted;
 }
 
-std::string CheckReport::text(bool shows_all_warnings) const {
+std::string CheckReport::text() const {
   std::string text;
   std::map<std::string, size_t> warnings_by_kernel;
   size_t hidden = 0;
   for (const Finding* const finding : errors_first()) {
-    if (finding->severity == Severity::warning && !shows_all_warnings &&
+    if (finding->severity == Severity::warning && !shows_all_warnings_ &&
         ++warnings_by_kernel[finding->kernel] > kShownWarningsOfKernel) {
       ++hidden;
     } else {

@@ -34,8 +34,11 @@ void ClusterChecker::finish() {
     launch_.log.next_instruction();
     for (const auto& [agent, visit] : visits_[rank]) {
       if (visit.access.epoch <= order_.at_exit_of(rank).seen[agent]) continue;
-      launch_.log.add({order_.is_warp(agent) ? Hazard::exit_before_remote_access : Hazard::exit_in_flight, visit.access,
-                       std::nullopt, Space::shared, visit.address});
+      const bool is_customary = !visit.access.writes && launch_.sites[visit.access.instruction].may_outlive_block;
+      const Hazard hazard = order_.is_warp(agent) ? Hazard::exit_before_remote_access
+                            : is_customary        ? Hazard::exit_before_store_is_read
+                                                  : Hazard::exit_in_flight;
+      launch_.log.add({hazard, visit.access, std::nullopt, Space::shared, visit.address});
     }
   }
 }
@@ -55,7 +58,7 @@ void ClusterChecker::before(emu::Warp& warp, LaneMask lanes) {
   active_ = warp.active;
   launch_.log.next_instruction();
   const Site& site = launch_.sites[instruction_];
-  if (site.sync != SyncKind::none) order_.execute(warp, lanes, site);
+  if (site.sync != SyncKind::none || site.drained_scoreboards != 0) order_.execute(warp, lanes, site);
   if (!wgmma_registers_.empty() && is_checked_)
     wgmma_registers_[&warp - cluster_.warps.data()].execute(record_of(warp, {}, false), site);
 }

@@ -25,7 +25,9 @@ class ClusterChecker : public emu::ClusterMonitor {
   void reach_block_barrier(emu::Warp& warp, const BarrierArrival& arrival, bool waits) override {
     order_.reach_block_barrier(warp, arrival, waits);
   }
-  void reach_cluster_barrier(emu::Warp& warp, bool waits) override { order_.reach_cluster_barrier(warp, waits); }
+  void reach_split_barrier(emu::Warp& warp, emu::CountingBarrier::Kind kind, bool waits) override {
+    order_.reach_split_barrier(warp, kind, waits);
+  }
   void initialise(emu::Warp& warp, const emu::Mbarrier& barrier) override;
   void update(emu::Warp& warp, LaneMask lanes, const emu::Mbarrier& barrier, uint32_t arrivals) override;
   void pass(emu::Warp& warp, const emu::Mbarrier& barrier) override;

@@ -25,7 +25,7 @@ void HappensBefore::start(uint32_t cluster_index) {
     block.warpgroups.clear();
     block.exited.clear();
   }
-  cluster_barriers_ = {};
+  cluster_barrier_ = {};
 }
 
 WarpOrder& HappensBefore::of(const emu::Warp& warp) {
@@ -37,6 +37,7 @@ WarpOrder& HappensBefore::of(const emu::Warp& warp) {
 
 void HappensBefore::execute(emu::Warp& warp, LaneMask lanes, const Site& site) {
   WarpOrder& order = of(warp);
+  for_each_bit(site.drained_scoreboards, [&](int scoreboard) { wait_for_groups(order, scoreboard, 0); });
   switch (site.sync) {
     case SyncKind::block_fence:
     case SyncKind::gpu_fence:
@@ -50,7 +51,6 @@ void HappensBefore::execute(emu::Warp& warp, LaneMask lanes, const Site& site) {
     case SyncKind::commit_bulk_copies:
       return commit(order, order.bulk_reads, site.scoreboard);
     case SyncKind::wait_for_groups:
-      for_each_bit(site.drained_scoreboards, [&](int scoreboard) { wait_for_groups(order, scoreboard, 0); });
       return wait_for_groups(order, site.scoreboard, site.groups_left);
     case SyncKind::wait_for_wgmma:
       return wait_for_wgmma(warp, site.groups_left);
@@ -146,9 +146,11 @@ void HappensBefore::reach_block_barrier(emu::Warp& warp, const BarrierArrival& a
   if (waits) order.awaited = meeting.known;
 }
 
-void HappensBefore::reach_cluster_barrier(emu::Warp& warp, bool waits) {
-  const uint32_t number = warp.arrivals[emu::CountingBarrier::cluster] + (waits ? 0 : 1);
-  Meeting& meeting = cluster_barriers_[number % cluster_barriers_.size()];
+void HappensBefore::reach_split_barrier(emu::Warp& warp, emu::CountingBarrier::Kind kind, bool waits) {
+  const bool is_of_cluster = kind == emu::CountingBarrier::cluster;
+  const uint32_t number = warp.arrivals[kind] + (waits ? 0 : 1);
+  SplitBarrier& barrier = is_of_cluster ? cluster_barrier_ : warpgroup_of(warp).barrier;
+  Meeting& meeting = barrier[number % barrier.size()];
   WarpOrder& order = of(warp);
   if (waits) {
     order.awaited = meeting.known;
@@ -156,7 +158,7 @@ void HappensBefore::reach_cluster_barrier(emu::Warp& warp, bool waits) {
   }
   if (!meeting.known || meeting.number != number) {
     meeting = {number, std::make_shared<Knowledge>()};
-    for (const BlockOrder& block : blocks_) meeting.known->join(block.exited);
+    for (size_t rank = 0; is_of_cluster && rank < blocks_.size(); ++rank) meeting.known->join(blocks_[rank].exited);
   }
   meeting.known->join(order.knows);
   synchronise(order, kAllLanes);
@@ -171,9 +173,15 @@ void HappensBefore::retire(emu::Warp& warp) {
     if (meeting.known && meeting.is_of_all_warps && meeting.number == warp.block->barriers[id].released.count)
       meeting.known->join(knows);
   }
-  for (const Meeting& meeting : cluster_barriers_) {
+  for (const Meeting& meeting : cluster_barrier_) {
     if (meeting.known && meeting.number > warp.arrivals[emu::CountingBarrier::cluster]) meeting.known->join(knows);
   }
+}
+
+HappensBefore::WarpgroupOrder& HappensBefore::warpgroup_of(const emu::Warp& warp) {
+  std::vector<WarpgroupOrder>& warpgroups = blocks_[warp.block->rank].warpgroups;
+  warpgroups.resize(warp.block->warpgroups.size());
+  return warpgroups[warp.index / emu::Block::kWarpgroupWarps];
 }
 
 Stamp HappensBefore::opened(Stamp& group) {
@@ -209,9 +217,7 @@ void HappensBefore::wait_for_groups(WarpOrder& warp, uint8_t scoreboard, uint32_
 }
 
 Stamp HappensBefore::next_wgmma(std::span<emu::Warp> warpgroup, bool ends_group) {
-  BlockOrder& block = blocks_[warpgroup[0].block->rank];
-  block.warpgroups.resize(warpgroup[0].block->warpgroups.size());
-  WgmmaGroups& groups = block.warpgroups[warpgroup[0].index / emu::Block::kWarpgroupWarps];
+  WarpgroupOrder& groups = warpgroup_of(warpgroup[0]);
   const Stamp stamp = opened(groups.open);
   if (!ends_group) return stamp;
   ++groups.open.epoch;
@@ -224,9 +230,7 @@ Stamp HappensBefore::next_wgmma(std::span<emu::Warp> warpgroup, bool ends_group)
 
 // The warps of a warpgroup issue each WGMMA together here, so they all have the same groups behind them.
 void HappensBefore::wait_for_wgmma(emu::Warp& warp, uint32_t left) {
-  const std::vector<WgmmaGroups>& warpgroups = blocks_[warp.block->rank].warpgroups;
-  if (warpgroups.empty()) return;
-  const std::deque<Knowledge>& closed = warpgroups[warp.index / emu::Block::kWarpgroupWarps].last_closed;
+  const std::deque<Knowledge>& closed = warpgroup_of(warp).last_closed;
   if (left < closed.size()) of(warp).knows.join(closed[closed.size() - 1 - left]);
 }
 

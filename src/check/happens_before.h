@@ -47,7 +47,7 @@ class HappensBefore {
   // Fences, commits, waits for groups and barriers of the warp.
   void execute(emu::Warp& warp, LaneMask lanes, const Site& site);
   void reach_block_barrier(emu::Warp& warp, const BarrierArrival& arrival, bool waits);
-  void reach_cluster_barrier(emu::Warp& warp, bool waits);
+  void reach_split_barrier(emu::Warp& warp, emu::CountingBarrier::Kind kind, bool waits);
   void reconverge(emu::Warp& warp);
   void retire(emu::Warp& warp);
   // What happens before the block's end, as far as its warps have exited.
@@ -74,18 +74,23 @@ class HappensBefore {
     bool is_of_all_warps = true;
   };
 
+  // A warp may arrive at the next use before others have left the last.
+  using SplitBarrier = std::array<Meeting, 2>;
+
   // A WGMMA cannot end before all four warps have issued it, so the wait of one learns of them all.
-  struct WgmmaGroups {
+  struct WarpgroupOrder {
     Stamp open;
     std::deque<Knowledge> last_closed;
+    SplitBarrier barrier;
   };
 
   struct BlockOrder {
     std::array<Meeting, emu::Block::kBarriers> barriers;
-    std::vector<WgmmaGroups> warpgroups;
+    std::vector<WarpgroupOrder> warpgroups;
     Knowledge exited;
   };
 
+  WarpgroupOrder& warpgroup_of(const emu::Warp& warp);
   Stamp opened(Stamp& group);
   void tick(WarpOrder& warp) { warp.knows.seen.raise(warp.agent, warp.now().epoch + 1); }
   void synchronise(WarpOrder& warp, LaneMask lanes);
@@ -101,7 +106,7 @@ class HappensBefore {
   Agent agents_ = 0;
   std::vector<WarpOrder> warps_;
   std::vector<BlockOrder> blocks_;
-  std::array<Meeting, 2> cluster_barriers_;  // a warp may arrive at the next before others have left the last
+  SplitBarrier cluster_barrier_;
 };
 
 }  // namespace warpglass::check

@@ -70,6 +70,8 @@ constexpr HazardText kHazardTexts[] = {
      "a wait for that phase, by this warp or by one that it follows"},
     {Hazard::exit_in_flight, error, "exit_in_flight",
      "a block exits while asynchronous work on its shared memory is in flight"},
+    {Hazard::exit_before_store_is_read, warning, "exit_in_flight",
+     "a block exits before its last bulk store has read its shared memory"},
     {Hazard::exit_before_remote_access, error, "remote_lifetime",
      "a block may exit before another has accessed its shared memory", "a cluster barrier before the exit"},
     {Hazard::remote_access_before_start, error, "remote_lifetime",

@@ -34,6 +34,7 @@ enum class Hazard : uint8_t {
   mbarrier_excess_arrival,
   mbarrier_unseen_phase,
   exit_in_flight,
+  exit_before_store_is_read,
   exit_before_remote_access,
   remote_access_before_start,
 };

@@ -35,10 +35,11 @@ class LaunchChecker : public emu::LaunchMonitor {
 
   std::vector<bool> choose_instructions(const emu::Kernel& kernel) override {
     register_uses_ = wgmma_register_uses(kernel);
+    const std::vector<uint8_t> awaited = groups_awaited_by_masks(kernel.program());
     std::vector<bool> chosen;
     for (const Instruction& instruction : kernel.program().instructions) {
       const bool is_access = instruction.op_class >= OpClass::load && instruction.space != Space::local;
-      chosen.push_back(is_access || sync_kind_of(instruction) != SyncKind::none ||
+      chosen.push_back(is_access || awaited[chosen.size()] != 0 || sync_kind_of(instruction) != SyncKind::none ||
                        (!register_uses_.empty() && register_uses_[chosen.size()].is_any));
     }
     return chosen;

@@ -28,6 +28,10 @@ bool have_one_address(const Instruction& a, const Instruction& b) {
   return a.space == b.space && address_of(a) == address_of(b);
 }
 
+uint8_t scoreboard_of(const Instruction& instruction) {
+  return std::min(instruction.control.write_scoreboard, instruction.control.read_scoreboard);
+}
+
 AsyncKind async_kind_of(OpClass op_class) {
   switch (op_class) {
     case OpClass::async_copy:
@@ -60,7 +64,7 @@ void describe_access(const emu::Launch& launch, size_t index, Site& site) {
   const Instruction& instruction = code[index];
   const emu::Facts& facts = launch.kernel.facts()[index];
   site.async = async_kind_of(instruction.op_class);
-  site.is_atomic = facts.memory.atomic || instruction.mnemonic == "UTMAREDG" || instruction.mnemonic == "UBLKRED";
+  site.is_atomic = is_atomic(instruction);
   site.is_mbarrier = instruction.op_class == OpClass::mbarrier || instruction.op_class == OpClass::async_copy_arrive;
   site.is_warp_wide = instruction.mnemonic == "LDSM" || instruction.mnemonic == "STSM";
   site.ends_group = std::ranges::count(instruction.operands, "gsb0", &Operand::text) != 0;
@@ -83,7 +87,7 @@ void describe_sync(Instructions code, size_t index, Site& site) {
     site.fences_global = !instruction.has("S") || std::ranges::count(just_before(code, index, kNearby / 4),
                                                                      SyncKind::gpu_fence, sync_kind_of) != 0;
   }
-  site.scoreboard = std::min(instruction.control.write_scoreboard, instruction.control.read_scoreboard);
+  site.scoreboard = scoreboard_of(instruction);
   if (site.sync != SyncKind::wait_for_groups && site.sync != SyncKind::wait_for_wgmma) return;
   site.scoreboard = kNoScoreboard;
   for (const Operand& operand : instruction.operands) {
@@ -96,6 +100,11 @@ void describe_sync(Instructions code, size_t index, Site& site) {
 }
 
 }  // namespace
+
+bool is_atomic(const Instruction& instruction) {
+  const std::string_view name = instruction.mnemonic;
+  return instruction.op_class == OpClass::atomic || name == "REDAS" || name == "UTMAREDG" || name == "UBLKRED";
+}
 
 SyncKind sync_kind_of(const Instruction& instruction) {
   switch (instruction.op_class) {
@@ -122,11 +131,32 @@ SyncKind sync_kind_of(const Instruction& instruction) {
   return instruction.mnemonic == "BSYNC" ? SyncKind::reconvergence : SyncKind::none;
 }
 
+std::vector<uint8_t> groups_awaited_by_masks(const Program& program) {
+  uint8_t counting = 0;
+  for (const Instruction& instruction : program.instructions) {
+    const bool commits = instruction.op_class == OpClass::async_commit || instruction.op_class == OpClass::bulk_commit;
+    if (commits) counting |= 1 << scoreboard_of(instruction);
+  }
+  std::vector<uint8_t> awaited;
+  // A guarded instruction waits even where it does not run, so the next one stands in for it.
+  uint8_t carried = 0;
+  for (const Instruction& instruction : program.instructions) {
+    awaited.push_back(carried | (instruction.control.wait_mask & counting));
+    carried = instruction.is_guarded() ? awaited.back() : 0;
+  }
+  return awaited;
+}
+
 std::vector<Site> sites_of(const emu::Launch& launch) {
-  std::vector<Site> sites(launch.kernel.program().instructions.size());
+  const Program& program = launch.kernel.program();
+  const std::vector<uint8_t> awaited = groups_awaited_by_masks(program);
+  const bool is_hand_scheduled = std::ranges::any_of(awaited, [](uint8_t scoreboards) { return scoreboards != 0; });
+  std::vector<Site> sites(awaited.size());
   for (size_t index = 0; index < sites.size(); ++index) {
+    sites[index].drained_scoreboards = awaited[index];
     describe_access(launch, index, sites[index]);
-    describe_sync(launch.kernel.program().instructions, index, sites[index]);
+    describe_sync(program.instructions, index, sites[index]);
+    sites[index].may_outlive_block = is_hand_scheduled && sites[index].async == AsyncKind::bulk_copy;
   }
   return sites;
 }

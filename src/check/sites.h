@@ -37,6 +37,8 @@ struct Site {
   bool polls = false;
   bool may_release = false;  // a strong write, or a store soon after a fence
 
+  bool may_outlive_block = false;  // a bulk copy in code that was not compiled from PTX
+
   SyncKind sync = SyncKind::none;
   bool fences_shared = false, fences_global = false;  // of a proxy fence
   bool ends_group = false;                            // of a WGMMA
@@ -45,7 +47,11 @@ struct Site {
   uint32_t groups_left = 0;                           // by a wait
 };
 
+bool is_atomic(const Instruction& instruction);
 SyncKind sync_kind_of(const Instruction& instruction);
+
+// By instruction, as bits: the scoreboards in its wait mask that count groups of copies. PTX has no such wait.
+std::vector<uint8_t> groups_awaited_by_masks(const Program& program);
 
 // By instruction.
 std::vector<Site> sites_of(const emu::Launch& launch);

@@ -23,7 +23,7 @@ struct CheckArguments {
     std::vector<check::Suppression> all;
     if (!suppressions_file.empty()) all = check::read_suppressions(suppressions_file);
     for (const std::string& text : suppressions) all.emplace_back(text);
-    return check::CheckReport(std::move(all));
+    return check::CheckReport(std::move(all), shows_all_warnings);
   }
 
   int64_t most_blocks = INT64_MAX;
@@ -31,5 +31,15 @@ struct CheckArguments {
   std::string suppressions_file;
   bool shows_all_warnings = false;
 };
+
+inline ExitStatus present(const check::CheckReport& report, std::optional<AtomicFile>& json_file, std::FILE* stream) {
+  const check::CheckSummary summary = report.summary();
+  std::fputs(summary.text.c_str(), stream);
+  if (json_file) {
+    json_file->write(summary.json);
+    json_file->commit();
+  }
+  return report.has_errors() ? ExitStatus::kernel_failed : ExitStatus::done;
+}
 
 }  // namespace warpglass::cli

@@ -43,7 +43,7 @@ class ClusterMonitor {
   virtual void allocate(AddressRange on_heap) = 0;
 
   virtual void reach_block_barrier(Warp& warp, const BarrierArrival& arrival, bool waits) = 0;
-  virtual void reach_cluster_barrier(Warp& warp, bool waits) = 0;
+  virtual void reach_split_barrier(Warp& warp, CountingBarrier::Kind kind, bool waits) = 0;
   virtual void initialise(Warp& warp, const Mbarrier& barrier) = 0;
   virtual void update(Warp& warp, LaneMask lanes, const Mbarrier& barrier, uint32_t arrivals) = 0;
   // A check that has succeeded.

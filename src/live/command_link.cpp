@@ -41,6 +41,13 @@ class CommandTimekeeper : public Timekeeper {
   void flush_l2() override { tell({{"flush_l2", true}}); }
   void leave_out(const std::string& what) override { tell({{"leave_out", what}}); }
   std::string results() override { return ask({{"results", true}}); }
+  void add_findings(size_t launch, check::LaunchFindings found) override {
+    tell({{"checked", {launch, check::to_json(found)}}});
+  }
+  check::CheckSummary findings() override {
+    const Json answer = ask({{"findings", true}});
+    return {answer["json"], answer["text"]};
+  }
 
   void tell(const Json& message) const {
     if (getpid() != process_) throw InputError("a process that was forked after the GPU's first use cannot use it");
@@ -103,7 +110,8 @@ Json to_json(const LiveSettings& settings) {
           {"times", settings.times},
           {"kernels", settings.kernels},
           {"first_launch", settings.first_launch},
-          {"capture", settings.capture_folder.string()}};
+          {"capture", settings.capture_folder.string()},
+          {"checked_blocks", settings.checked_blocks}};
 }
 
 Json to_json(const IssuedNode& issued) {
@@ -129,8 +137,12 @@ std::unique_ptr<LiveGpu> connect_to_command() {
   const Path folder = environment_value(kRunFolderVariable);
   auto timekeeper = std::make_unique<CommandTimekeeper>(folder);
   const Json answer = timekeeper->ask({{"settings", true}});
-  const LiveSettings settings = {answer["threads"], answer["times"], answer["kernels"], answer["first_launch"],
-                                 answer["capture"].get<std::string>()};
+  const LiveSettings settings = {answer["threads"],
+                                 answer["times"],
+                                 answer["kernels"],
+                                 answer["first_launch"],
+                                 answer["capture"].get<std::string>(),
+                                 answer["checked_blocks"]};
   return std::make_unique<LiveGpu>(load_gpu(folder / "gpu.yaml"), settings, std::move(timekeeper));
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "capture/omitted.h"
+#include "check/launch_check.h"
 #include "emu/fault.h"
 #include "launch/source_places.h"
 #include "live/host_mappings.h"
@@ -57,19 +58,31 @@ EmulationResult LiveGpu::emulate_in_place(LiveModule::Code& code, const Emulatio
   return emu::emulate_probed(code.launch, config_, options, {.live_memory = &memory, .program = &code.program});
 }
 
-// Leaves the launch with the memory that it touched, as that was before.
-EmulationResult LiveGpu::emulate_on_copies(LiveModule::Code& code, EmulationOptions options) {
-  std::map<Address, char*> homes;
-  options.memory_source = [&](Address address) -> std::optional<Region> {
+MemorySource LiveGpu::copies_for(LaunchHeader& header, std::map<Address, char*>& homes) {
+  return [this, &header, &homes](Address address) -> std::optional<Region> {
     const std::optional<LiveAllocation> touched = reachable_at(address);
     if (!touched) return std::nullopt;
-    note_if_on_host(*touched, code.launch.header);
+    note_if_on_host(*touched, header);
     const Address aligned = address / kCapturedPieceBytes * kCapturedPieceBytes;
     const Address start = std::max(aligned, touched->address);
     const uint64_t bytes = std::min(aligned + kCapturedPieceBytes, touched->end()) - start;
     homes[start] = touched->host_of(start);
     return Region{{start, bytes}, false, Buffer({homes[start], bytes})};
   };
+}
+
+void LiveGpu::check_on_copies(LiveModule::Code& code, size_t launch, const ProgressCallback& progress) {
+  std::map<Address, char*> homes;
+  const check::CheckOptions options = {.most_blocks = settings_.checked_blocks,
+                                       .memory_source = copies_for(code.launch.header, homes),
+                                       .progress = progress};
+  timekeeper_->add_findings(launch, check::check_launch([&] { return code.launch; }, config_, options));
+}
+
+// Leaves the launch with the memory that it touched, as that was before.
+EmulationResult LiveGpu::emulate_on_copies(LiveModule::Code& code, EmulationOptions options) {
+  std::map<Address, char*> homes;
+  options.memory_source = copies_for(code.launch.header, homes);
   const auto saved_before_fault = [&] {
     for (const auto& [start, home] : std::map(homes))
       code.launch.regions.push_back(options.memory_source(start).value());
@@ -111,6 +124,7 @@ LiveGpu::Done LiveGpu::launch(const KernelCall& call, const std::function<void()
   Done done;
   try {
     if (code->launches_kernels) throw KernelError("launches from the device are not supported");
+    if (is_chosen && settings_.checked_blocks != 0) check_on_copies(*code, issued.node.launch, options.progress);
     EmulationResult result =
         capture_ && is_chosen ? emulate_on_copies(*code, options) : emulate_in_place(*code, options);
     instructions_per_block_[call.kernel->name] = result.warp_instructions / blocks;

@@ -15,7 +15,8 @@ struct LiveSettings {
   bool times = true;
   std::string kernels;  // only these launches are timed and saved; see LaunchFilter
   size_t first_launch = 0;
-  Path capture_folder;  // empty for no capture
+  Path capture_folder;          // empty for no capture
+  uint64_t checked_blocks = 0;  // of each launch, for races and missing waits
 };
 
 // The value that a memset repeats.
@@ -55,6 +56,9 @@ class LiveGpu {
   double end_of(const Waits& work);
 
  private:
+  // Notes where in the host's memory each piece came from.
+  MemorySource copies_for(LaunchHeader& header, std::map<Address, char*>& homes);
+  void check_on_copies(LiveModule::Code& code, size_t launch, const ProgressCallback& progress);
   EmulationResult emulate_in_place(LiveModule::Code& code, const EmulationOptions& options);
   EmulationResult emulate_on_copies(LiveModule::Code& code, EmulationOptions options);
   void note_if_on_host(const LiveAllocation& touched, LaunchHeader& header) const;

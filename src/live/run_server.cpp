@@ -6,8 +6,11 @@
 
 namespace warpglass::live {
 
-RunServer::RunServer(const GpuConfig& gpu, const RunOptions& options, LiveSettings settings)
-    : settings_(std::move(settings)), run_(gpu, options), listener_(Socket::listening_in(folder_.path())) {
+RunServer::RunServer(const GpuConfig& gpu, const RunOptions& options, LiveSettings settings, check::CheckReport report)
+    : settings_(std::move(settings)),
+      run_(gpu, options),
+      report_(std::move(report)),
+      listener_(Socket::listening_in(folder_.path())) {
   write_file(folder() / "gpu.yaml", to_yaml(gpu));
   acceptor_ = std::thread([this] {
     while (std::optional<Socket> socket = listener_.accept()) {
@@ -49,6 +52,10 @@ std::optional<Json> RunServer::answer(Process& process, const Json& message) {
   const Json& content = message.front();
   if (kind == "settings") return greet(process);
   if (kind == "results") return results_json(run_.results());
+  if (kind == "findings") {
+    const check::CheckSummary summary = report_.summary();
+    return Json{{"json", summary.json}, {"text", summary.text}};
+  }
   if (kind == "end_of") {
     std::vector<size_t> nodes;
     for (const Edge& edge : process.earlier_work) nodes.push_back(edge.from);
@@ -60,6 +67,7 @@ std::optional<Json> RunServer::answer(Process& process, const Json& message) {
     return true;
   }
   if (kind == "node") add(process, read_issued_node({content, "a process's message"}, process.nodes));
+  if (kind == "checked") report_.add(content[0], check::read_launch_findings(content[1]));
   if (kind == "flush_l2") run_.flush_l2();
   if (kind == "leave_out") {
     run_.leave_out(content);

@@ -12,7 +12,7 @@ namespace warpglass::live {
 class RunServer {
  public:
   // With a capture folder, each process gets a folder in it.
-  RunServer(const GpuConfig& gpu, const RunOptions& options, LiveSettings settings);
+  RunServer(const GpuConfig& gpu, const RunOptions& options, LiveSettings settings, check::CheckReport report);
   RunServer(const RunServer&) = delete;
   RunServer& operator=(const RunServer&) = delete;
   ~RunServer() { close(); }
@@ -22,6 +22,7 @@ class RunServer {
   // Takes what is still on its way. Throws what went wrong meanwhile. The rest is for afterwards.
   void finish();
   const RunResult& results() { return run_.results(true); }
+  const check::CheckReport& findings() const { return report_; }
 
   struct Counts {
     size_t processes = 0;
@@ -53,6 +54,7 @@ class RunServer {
   const LiveSettings settings_;
   TemporaryFolder folder_;
   LiveRun run_;
+  check::CheckReport report_;
   Counts counts_;
   size_t next_launch_ = 0;
   uint64_t replays_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/check_report.h"
 #include "run/live_run.h"
 
 namespace warpglass::live {
@@ -20,9 +21,13 @@ class Timekeeper {
   virtual void leave_out(const std::string& what) = 0;
   // The results file, of all so far.
   virtual std::string results() = 0;
+
+  virtual void add_findings(size_t launch, check::LaunchFindings found) = 0;
+  virtual check::CheckSummary findings() = 0;
 };
 
 // Times the work in this process.
-std::unique_ptr<Timekeeper> make_own_timekeeper(const GpuConfig& gpu, const RunOptions& options, bool times);
+std::unique_ptr<Timekeeper> make_own_timekeeper(const GpuConfig& gpu, const RunOptions& options, bool times,
+                                                check::CheckReport report);
 
 }  // namespace warpglass::live

@@ -3,11 +3,12 @@
 import operator
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from warpglass._api.arguments import Parameter, pack
 from warpglass._api.arrays import DeviceMemory
+from warpglass._api.checking import Findings, check_request
 from warpglass._api.native import core
 from warpglass._api.results import KernelResult, Results
 from warpglass._api.signature import ParameterType, parse_parameters, split_name
@@ -20,13 +21,18 @@ Size = int | Sequence[int]
 class Launch:
     """A finished launch. Its arrays are the caller's own, changed in place."""
 
-    def __init__(self, results: Results, before: core.Snapshot) -> None:
+    def __init__(self, results: Results, before: core.Snapshot, options: core.JobOptions | None = None) -> None:
         self.results = results
         self.timing: KernelResult = results[0]
         self._before = before
+        self._options = options or job_options(None, None, None)
 
     def __repr__(self) -> str:
         return f"<Launch of {self.timing.name}: {self.timing.time_ns / 1000:,.2f} us on the {self.results.gpu}>"
+
+    def check(self, *, blocks: int | None = None, suppress: str | Iterable[str] = ()) -> Findings:
+        """Runs the launch again on a copy of its memory, and finds its races and missing waits."""
+        return Findings(core.check_snapshot(self._before, check_request(blocks, suppress), self._options))
 
     def save_snapshot(self, folder: str | os.PathLike[str]) -> None:
         """Writes the launch with its memory as it was before, for `simulate` and every command that takes an input."""
@@ -105,7 +111,7 @@ class Kernel:
             message = self._code.with_source_lines(str(error))
             raise KernelError(f"{self._short_name}: {message}{memory.describe()}") from None
         memory.copy_back(after)
-        return Launch(results, before)
+        return Launch(results, before, options)
 
     def _fixed_size(self, what: str, given: Size | None, required: list[int] | None) -> tuple[int, int, int] | None:
         if given is None:

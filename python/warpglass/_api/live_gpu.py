@@ -14,11 +14,12 @@ import numpy
 
 from warpglass._api.arguments import Parameter, pack
 from warpglass._api.arrays import WIDEST_ACCESS, Array, as_array, describe_places
+from warpglass._api.checking import Findings
 from warpglass._api.kernel import to_triple
 from warpglass._api.native import core
 from warpglass._api.results import Results
 from warpglass._api.signature import ParameterType
-from warpglass.errors import KernelError
+from warpglass.errors import InputError, KernelError
 
 Answer = TypeVar("Answer")
 
@@ -84,9 +85,12 @@ class _BorrowedMemory:
 class SimulatedGpu:
     """What `enable_triton` gives. Under `warpglass run`, it is the GPU that the command chose."""
 
-    def __init__(self, options: core.JobOptions | None, timing: bool = True) -> None:
+    def __init__(
+        self, options: core.JobOptions | None, timing: bool = True, checking: core.CheckRequest | None = None
+    ) -> None:
         self._options = options
         self._timing = timing
+        self._checking = checking or core.CheckRequest(0, [])
         self._lock = threading.RLock()
         self._loaded: weakref.WeakKeyDictionary[CompiledCode, core.KernelCall] = weakref.WeakKeyDictionary()
         # The core looks for nvdisasm among this interpreter's packages.
@@ -110,10 +114,17 @@ class SimulatedGpu:
         with self._lock:
             return Results(self._warning(self._core.results()))
 
+    def findings(self) -> Findings:
+        """The races and missing waits of every launch so far."""
+        with self._lock:
+            if not self._properties["checks"]:
+                raise InputError("launches are checked only with enable_triton(check=True) or `warpglass run --check`")
+            return Findings(self._core.findings())
+
     # A process that never launches does not connect to the command, and so may fork.
     @functools.cached_property
     def _core(self) -> core.LiveGpu:
-        return core.LiveGpu(self._options, self._timing)
+        return core.LiveGpu(self._options, self._timing, self._checking)
 
     @functools.cached_property
     def _memory(self) -> _BorrowedMemory:

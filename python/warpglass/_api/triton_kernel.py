@@ -3,12 +3,13 @@
 import importlib
 import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from types import ModuleType
 from typing import Any
 
 from warpglass._api.arrays import as_array
+from warpglass._api.checking import check_request
 from warpglass._api.kernel import Kernel, Launch, Size, to_triple
 from warpglass._api.live_gpu import CompiledCode, PendingLaunch, SimulatedGpu
 from warpglass._api.native import core
@@ -33,18 +34,23 @@ def enable_triton(
     overrides: Overrides | None = None,
     *,
     timing: bool = True,
+    check: bool = False,
+    blocks: int | None = None,
+    suppress: str | Iterable[str] = (),
     threads: int | None = None,
 ) -> SimulatedGpu:
     """From now on, `kernel[grid](...)` runs on a fresh simulated GPU, and takes CPU tensors and NumPy arrays.
 
-    Under `warpglass run` that is so already, and the command's options hold instead of these.
+    With `check`, the GPU's `findings()` gives races and missing waits; `blocks` and `suppress` are as for `check`.
+    Under `warpglass run` the GPU is there already, and the command's options hold instead of these.
     """
     _import_triton()
     from warpglass._triton import stand_ins
     from warpglass._triton.driver import activate, driver
 
     if not core.is_under_run_command():
-        chosen = SimulatedGpu(job_options(gpu, overrides, threads), bool(timing))
+        checking = check_request(blocks, suppress) if check else None
+        chosen = SimulatedGpu(job_options(gpu, overrides, threads), bool(timing), checking)
         chosen._properties  # noqa: B018 (a bad GPU file is refused here)
         driver.enabled_gpu = chosen
     driver.enabled_gpu = driver.enabled_gpu or SimulatedGpu(None)

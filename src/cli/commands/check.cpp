@@ -42,13 +42,7 @@ class Check : public Command {
       options_.progress = bar.callback();
       check_launches(found.launches, gpu, options_, report);
     }
-    const std::string text = report.text(checking_.shows_all_warnings);
-    if (json_file) {
-      json_file->write(dump_json(report.json()));
-      json_file->commit();
-    }
-    std::fputs(text.c_str(), stdout);
-    return report.has_errors() ? std::max(status, ExitStatus::kernel_failed) : status;
+    return std::max(status, present(report, json_file, stdout));
   }
 
  private:

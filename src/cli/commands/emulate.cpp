@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "accelsim/convert.h"
 #include "accelsim/native/export.h"
 #include "base/error.h"
@@ -7,6 +9,7 @@
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "base/write_error.h"
+#include "check/sites.h"
 #include "cli/gpu_arguments.h"
 #include "cli/own_inputs.h"
 #include "emu/comparison.h"
@@ -27,7 +30,7 @@ class Emulate : public Command {
     arguments.choice("--format", format_, {"native", "traceg", "tracez"},
                      "Of the traces; the last two are Accel-Sim's, with a kernelslist.g");
     arguments.choice("--schedule", schedule_, {"standard", "shaken"},
-                     "The order of warps; shaken runs warps in reverse and in tiny slices, which exposes races");
+                     "The order of warps; shaken runs them in reverse and in tiny slices, and compares the outputs");
   }
 
   ExitStatus run() override {
@@ -97,7 +100,7 @@ class Emulate : public Command {
     EmulationResult result;
     {
       ProgressBar bar(label);
-      const bool needs_output = expected || !memory_file_.empty();
+      const bool needs_output = expected || !memory_file_.empty() || schedule_ == "shaken";
       result = emulate(snapshot, gpu,
                        {threads, trace, needs_output, bar.callback(),
                         schedule_ == "shaken" ? Schedule::shaken : Schedule::standard});
@@ -108,13 +111,37 @@ class Emulate : public Command {
     const std::string size = with_commas(result.warp_instructions) + " warp instructions";
     if (!expected) {
       fmt::print("{}: ran, with no GPU result to compare ({})\n", label, size);
-      return true;
+      return schedule_ != "shaken" || agrees_with_standard_schedule(input, snapshot, gpu);
     }
     const Comparison comparison = compare_with_gpu(input.load_snapshot(), snapshot, *expected, gpu, threads);
     fmt::print("{}: {} ({})\n", label, name_of(comparison.verdict), size);
     if (comparison.verdict != Verdict::exact)
       fmt::print("  {} bytes differ; {}\n", with_commas(comparison.differing_bytes), comparison.detail);
     return comparison.verdict != Verdict::wrong;
+  }
+
+  bool agrees_with_standard_schedule(const LaunchInput& input, const Snapshot& shaken, const GpuConfig& gpu) const {
+    Snapshot standard = input.load_snapshot();
+    emulate(standard, gpu, {.threads = static_cast<int>(threads_)});
+    uint64_t differing = 0;
+    Address first = 0;
+    for (size_t index = 0; index < standard.regions.size(); ++index) {
+      const std::string_view one = standard.regions[index].content.view(), other = shaken.regions[index].content.view();
+      for (size_t at = 0; at < one.size(); ++at) {
+        if (one[at] != other[at] && differing++ == 0) first = standard.regions[index].address + at;
+      }
+    }
+    if (differing == 0) {
+      fmt::print("  both schedules give the same output; that rules out no race, as `warpglass check` does\n");
+      return true;
+    }
+    const std::vector<Instruction> code = parse_listing(standard.listing, "code.sass").instructions;
+    const bool has_atomics = std::ranges::any_of(code, check::is_atomic);
+    fmt::print("  the schedules' outputs differ in {} bytes, from {:#x}; {}, and `warpglass check` tells\n",
+               with_commas(differing), first,
+               has_atomics ? "the order of its atomics or a race may be the cause"
+                           : "a race or uninitialised memory is the cause");
+    return has_atomics;
   }
 
   void write_memory(const Snapshot& snapshot) const {

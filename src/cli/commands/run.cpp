@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "capture/child_process.h"
 #include "capture/run_folder.h"
+#include "cli/check_arguments.h"
+#include "cli/own_inputs.h"
 #include "cli/program_environment.h"
 #include "cli/simulation_command.h"
 #include "live/run_server.h"
@@ -21,13 +23,24 @@ class Run : public SimulationCommand {
     arguments.flag("--no-timing", no_timing_, "Only emulate");
     arguments.option("-o,--output", "FOLDER", folder_, "Also save a capture there");
     arguments.flag("--replace", replace_, "Remove an earlier capture from the folder");
+    arguments.flag("--check", checks_, "Also find races and missing waits in each launch");
+    arguments.option("--findings", "FILE", findings_file_, "Write what --check finds there, as JSON");
+    checking_.declare(arguments);
     SimulationCommand::declare(arguments);
   }
 
   ExitStatus run() override {
     if (no_timing_ && !outputs_.first().empty())
       throw InputError("--no-timing leaves nothing to write to {}", outputs_.first().string());
-    const GpuConfig gpu = prepare({});
+    if (!checks_ && (checking_.are_given() || !findings_file_.empty()))
+      throw InputError("--findings, --blocks, --suppress, --suppressions and --all-warnings need --check");
+    check::CheckReport no_findings = checking_.empty_report();
+    RunInput inputs;
+    inputs.files.emplace_back(checking_.suppressions_file);
+    const GpuConfig gpu = prepare(inputs);
+    refuse_to_overwrite(inputs.files, "--findings", findings_file_);
+    std::optional<AtomicFile> findings_file;
+    if (!findings_file_.empty()) findings_file.emplace(findings_file_);
     const LaunchFilter rejects_bad_filter(options_.kernels);
     options_.shows_progress = false;
     std::optional<RunFolder> run_folder;
@@ -36,14 +49,20 @@ class Run : public SimulationCommand {
                            {.threads = options_.threads,
                             .times = !no_timing_,
                             .kernels = options_.kernels,
-                            .capture_folder = folder_.empty() ? Path() : std::filesystem::absolute(folder_)});
+                            .capture_folder = folder_.empty() ? Path() : std::filesystem::absolute(folder_),
+                            .checked_blocks = checks_ ? static_cast<uint64_t>(checking_.most_blocks) : 0},
+                           std::move(no_findings));
     offer_simulated_gpu(server.folder());
 
     const int ending = run_program(command_);
     server.finish();
     const live::RunServer::Counts& counts = server.counts();
     if (run_folder && counts.launches + counts.transfers != 0) run_folder->drop_earlier_run();
-    const ExitStatus status = report(server, gpu);
+    ExitStatus status = report(server, gpu);
+    if (checks_) {
+      fmt::print(stderr, "\n");
+      status = std::max(status, present(server.findings(), findings_file, stderr));
+    }
     if (const std::optional<std::string> failure = describe_failure(ending)) fmt::print(stderr, "{}\n", *failure);
     if (server.has_refused()) return ExitStatus::bad_input;
     if (ending == 0) return status;
@@ -80,6 +99,9 @@ class Run : public SimulationCommand {
   bool no_timing_ = false;
   std::string folder_;
   bool replace_ = false;
+  bool checks_ = false;
+  std::string findings_file_;
+  CheckArguments checking_;
 };
 
 const bool run_registered = register_command<Run>("run", "Run a CUDA or Triton program with no GPU, and time it");

@@ -62,8 +62,7 @@ void bind_split_barrier(Binder& binder, CountingBarrier::Kind kind, bool waits) 
   binder.control([=](Warp& warp, LaneMask lanes, const Op& op) {
     if (!warp.gather(op, lanes)) return;
     warp.recorder->add(BarrierArrival{});
-    if (warp.cluster->monitor && kind == CountingBarrier::cluster)
-      warp.cluster->monitor->reach_cluster_barrier(warp, waits);
+    if (warp.cluster->monitor) warp.cluster->monitor->reach_split_barrier(warp, kind, waits);
     CountingBarrier& barrier =
         kind == CountingBarrier::cluster ? warp.cluster->barrier : warp.block->warpgroup_of(warp).arrivals;
     if (waits) return warp.wait_for(barrier.passed(), warp.arrivals[kind]);

@@ -1,0 +1,27 @@
+"""Builds and launches the kernels of tests/programs/synchronised.cu and hazards.cu."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy
+from cuda_programs import PROGRAMS
+
+import warpglass
+
+BLOCKS, THREADS, ELEMENTS = 4, 128, 65536
+
+
+def names_in(source: str) -> list[str]:
+    return re.findall(r"^KERNEL\((\w+)", (PROGRAMS / source).read_text(), re.MULTILINE)
+
+
+def build(source: str, folder: Path) -> Path:
+    cubin = folder / Path(source).with_suffix(".cubin")
+    subprocess.run(["nvcc", "-std=c++20", "-arch=sm_90a", "-cubin", "-lineinfo", PROGRAMS / source, "-o", cubin], check=True)
+    return cubin
+
+
+def launch(cubin: Path, name: str, blocks: int = BLOCKS) -> "warpglass.Launch":
+    arrays = numpy.arange(ELEMENTS, dtype="f4"), numpy.zeros(ELEMENTS, "f4"), numpy.zeros(ELEMENTS, "i4")
+    return warpglass.load_cubin(cubin, name).launch(*arrays, grid=blocks, block=THREADS)
