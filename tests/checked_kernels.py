@@ -22,6 +22,9 @@ def build(source: str, folder: Path) -> Path:
     return cubin
 
 
+def arrays() -> list[numpy.ndarray]:
+    return [numpy.arange(ELEMENTS, dtype="f4"), numpy.zeros(ELEMENTS, "f4"), numpy.zeros(ELEMENTS, "i4")]
+
+
 def launch(cubin: Path, name: str, blocks: int = BLOCKS) -> "warpglass.Launch":
-    arrays = numpy.arange(ELEMENTS, dtype="f4"), numpy.zeros(ELEMENTS, "f4"), numpy.zeros(ELEMENTS, "i4")
-    return warpglass.load_cubin(cubin, name).launch(*arrays, grid=blocks, block=THREADS)
+    return warpglass.load_cubin(cubin, name).launch(*arrays(), grid=blocks, block=THREADS)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LISTING = "code.sass.zst"
+NOTHING = "MOV RZ, RZ"  # a NOP may be __syncwarp()
 INSTRUCTION = re.compile(r"/\*([0-9a-f]{4,})\*/\s+(@\S+ )?([^;]*?)\s*;")
 KINDS = {
     "block barrier": r"BAR\.SYNC",
@@ -68,7 +69,7 @@ def mutants_of(listing: str) -> Iterator[Mutant]:
         for kind, start in KINDS.items():
             if re.match(start, text) and not is_part_of_another(kind, texts, index):
                 always_true = f"PLOP3.LUT {text.partition(' ')[2].partition(',')[0]}, PT, PT, PT, PT, 0x80, 0x0"
-                yield Mutant(kind, index * 16, text, always_true if kind == "mbarrier wait" else "NOP")
+                yield Mutant(kind, index * 16, text, always_true if kind == "mbarrier wait" else NOTHING)
 
 
 class Subject:

@@ -48,6 +48,8 @@ constexpr HazardText kHazardTexts[] = {
      "wgmma.wait_group for its group"},
     {Hazard::wgmma_fence, error, "wgmma_registers",
      "a WGMMA takes registers that were written since the last wgmma.fence", "wgmma.fence between them"},
+    {Hazard::first_wgmma_fence, error, "wgmma_registers", "a warpgroup's first WGMMA has no wgmma.fence before it",
+     "wgmma.fence"},
     {Hazard::proxy_fence, error, "proxy_fence", "asynchronous work follows a plain write with no proxy fence",
      kProxyFence},
     {Hazard::proxy_fence_after_read, warning, "proxy_fence",

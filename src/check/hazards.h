@@ -23,6 +23,7 @@ enum class Hazard : uint8_t {
   in_flight,
   wgmma_registers,
   wgmma_fence,
+  first_wgmma_fence,
   proxy_fence,
   proxy_fence_after_read,
   proxy_fence_after_copy,

@@ -72,8 +72,8 @@ void describe_access(const emu::Launch& launch, size_t index, Site& site) {
   if (facts.memory.strong && site.async == AsyncKind::none)
     site.scope = facts.memory.gpu_scope ? Scope::gpu : Scope::block;
   if (instruction.op_class == OpClass::load && !site.is_warp_wide) describe_load(launch, index, site);
-  site.acquires = site.scope != Scope::weak && instruction.op_class != OpClass::store &&
-                  site.async == AsyncKind::none && !instruction.mnemonic.starts_with("RED");
+  site.acquires =
+      site.scope != Scope::weak && facts.results.size != 0 && site.async == AsyncKind::none && !site.is_mbarrier;
   site.may_release = site.async == AsyncKind::none &&
                      (site.scope != Scope::weak || std::ranges::any_of(just_before(code, index), is_fence));
 }
@@ -158,6 +158,9 @@ std::vector<Site> sites_of(const emu::Launch& launch) {
     describe_sync(program.instructions, index, sites[index]);
     sites[index].may_outlive_block = is_hand_scheduled && sites[index].async == AsyncKind::bulk_copy;
   }
+  // Releases are costly, and mean nothing where no flag is read.
+  const bool reads_flags = std::ranges::any_of(sites, &Site::acquires);
+  for (Site& site : sites) site.may_release &= reads_flags;
   return sites;
 }
 

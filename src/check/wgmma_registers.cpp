@@ -29,6 +29,7 @@ std::vector<RegisterUse> wgmma_register_uses(const emu::Kernel& kernel) {
 void WgmmaRegisters::start() {
   in_flight_.clear();
   writers_.clear();
+  lacks_first_fence_ = true;
   accumulators_ = operands_ = unfenced_ = {};
 }
 
@@ -36,6 +37,7 @@ void WgmmaRegisters::execute(const AccessRecord& instruction, const Site& site) 
   if (site.async == AsyncKind::wgmma) return issue(instruction, site.ends_group);
   if (site.sync == SyncKind::wait_for_wgmma) return wait(site.groups_left);
   if (site.sync == SyncKind::wgmma_fence) {
+    lacks_first_fence_ = false;
     unfenced_ = {};
     writers_.clear();
   }
@@ -63,6 +65,7 @@ void WgmmaRegisters::check(const AccessRecord& instruction, const RegisterSet& r
 void WgmmaRegisters::issue(const AccessRecord& wgmma, bool ends_group) {
   const RegisterUse& use = uses_[wgmma.instruction];
   check(wgmma, use.read & ~use.written, {});
+  if (std::exchange(lacks_first_fence_, false)) log_.add({Hazard::first_wgmma_fence, std::nullopt, wgmma});
   for (const AccessRecord& writer :
        ((use.read | use.written) & unfenced_).any() ? std::span(writers_) : std::span<AccessRecord>()) {
     if ((uses_[writer.instruction].written & (use.read | use.written)).any())

@@ -40,6 +40,7 @@ class WgmmaRegisters {
   HazardLog& log_;
   std::vector<InFlight> in_flight_;
   uint32_t closed_groups_ = 0;
+  bool lacks_first_fence_ = true;
   RegisterSet accumulators_, operands_;  // of those
   // Since the last wgmma.fence: the registers that were written, and an instruction for each.
   RegisterSet unfenced_;
