@@ -5,9 +5,8 @@ import subprocess
 from pathlib import Path
 
 import numpy
-from cuda_programs import PROGRAMS
-
 import warpglass
+from cuda_programs import PROGRAMS
 
 BLOCKS, THREADS, ELEMENTS = 4, 128, 65536
 
@@ -18,7 +17,9 @@ def names_in(source: str) -> list[str]:
 
 def build(source: str, folder: Path) -> Path:
     cubin = folder / Path(source).with_suffix(".cubin")
-    subprocess.run(["nvcc", "-std=c++20", "-arch=sm_90a", "-cubin", "-lineinfo", PROGRAMS / source, "-o", cubin], check=True)
+    subprocess.run(
+        ["nvcc", "-std=c++20", "-arch=sm_90a", "-cubin", "-lineinfo", PROGRAMS / source, "-o", cubin], check=True
+    )
     return cubin
 
 

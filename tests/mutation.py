@@ -81,7 +81,7 @@ class Subject:
         self.findings = self._check(self.listing)
 
     def verdict_on(self, mutant: Mutant) -> str:
-        """"error" or "warning" for a new finding; "deadlock" if it is the only one; or "not run", or "silent"."""
+        """ "error" or "warning" for a new finding; "deadlock" if it is the only one; or "not run", or "silent"."""
         new = self._check(mutant.applied_to(self.listing)) - self.findings
         severities = {severity if kind != "fault" else "deadlock" for severity, kind, _ in new}
         if verdict := next((one for one in ("error", "deadlock", "warning") if one in severities), None):

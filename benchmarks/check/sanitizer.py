@@ -54,7 +54,18 @@ def complaints(cubin: Path, name: str) -> list[str]:
     """The tools that report an error or a warning, and "hang"."""
     found = []
     for tool in TOOLS:
-        command = ["timeout", "-k1", str(SECONDS), "compute-sanitizer", "--tool", tool, sys.executable, __file__, cubin, name]
+        command = [
+            "timeout",
+            "-k1",
+            str(SECONDS),
+            "compute-sanitizer",
+            "--tool",
+            tool,
+            sys.executable,
+            __file__,
+            cubin,
+            name,
+        ]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode in (124, 137, -9):
             return [*found, "hang"]

@@ -123,10 +123,13 @@ void ConflictFinder::make_step(Step& step, Address address) {
   kept_.clear();
   uint8_t written = 0;
   uint32_t last_release = 0;
-  for (AccessRecord earlier : history) {
+  const AccessRecord* const last_observer = last_observer_in(history, step.bytes);
+  for (const AccessRecord& stored : history) {
+    AccessRecord earlier = stored;
     const uint8_t common = earlier.bytes & step.bytes;
     const bool is_ordered = common != 0 && happens_before(earlier);
-    if (common != 0 && (earlier.writes || own.writes)) {
+    const bool was_observed = &stored < last_observer && earlier.writes && are_both_atomic(earlier, *last_observer);
+    if (common != 0 && (earlier.writes || own.writes) && !was_observed) {
       const std::optional<Hazard> hazard = hazard_with(earlier, is_ordered, address);
       const bool may_be_equal = hazard && !is_ordered && earlier.writes && own.writes && !site_->is_atomic &&
                                 !is_mbarrier_ && !launch_.sites[earlier.instruction].is_atomic &&
@@ -160,7 +163,7 @@ void ConflictFinder::make_step(Step& step, Address address) {
     const auto oldest = std::ranges::find_if(kept_, [&](const AccessRecord& earlier) {
       return !earlier.writes || launch_.sites[earlier.instruction].scope != Scope::weak;
     });
-    if (!own.writes && kept_.size() == length_before) return static_cast<void>(step.to = step.from);
+    if (!own.writes && !site_->acquires && kept_.size() == length_before) return static_cast<void>(step.to = step.from);
     kept_.erase(oldest != kept_.end() ? oldest : kept_.begin());
   }
   kept_.push_back(own);
@@ -173,15 +176,24 @@ bool ConflictFinder::happens_before(const AccessRecord& earlier) const {
 }
 
 // "Morally strong", in the words of the memory model.
-bool ConflictFinder::are_both_atomic(const AccessRecord& earlier) const {
-  const Scope narrower = std::min(site_->scope, launch_.sites[earlier.instruction].scope);
-  return narrower == Scope::gpu ||
-         (narrower == Scope::block && earlier.cluster == access_.cluster && rank_of(earlier) == rank_of(access_));
+bool ConflictFinder::are_both_atomic(const AccessRecord& a, const AccessRecord& b) const {
+  const Scope narrower = std::min(launch_.sites[a.instruction].scope, launch_.sites[b.instruction].scope);
+  return narrower == Scope::gpu || (narrower == Scope::block && a.cluster == b.cluster && rank_of(a) == rank_of(b));
+}
+
+// The atomic writes that an atomic read has seen come before all that follows it, even with no fence: the last block
+// to count itself may reset the counter. Gives the first record if there is no such read.
+const AccessRecord* ConflictFinder::last_observer_in(std::span<const AccessRecord> history, uint8_t bytes) const {
+  for (size_t at = site_->scope == Scope::gpu ? 0 : history.size(); at-- > 0;) {
+    const AccessRecord& read = history[at];
+    if (launch_.sites[read.instruction].acquires && (read.bytes & bytes) == bytes && happens_before(read)) return &read;
+  }
+  return history.data();
 }
 
 std::optional<Hazard> ConflictFinder::hazard_with(const AccessRecord& earlier, bool is_ordered, Address address) const {
   const Site& before = launch_.sites[earlier.instruction];
-  if (are_both_atomic(earlier)) return std::nullopt;
+  if (are_both_atomic(earlier, access_)) return std::nullopt;
   if (is_ordered) return missing_fence(earlier, address);
   if (is_mbarrier_ || before.is_mbarrier) return Hazard::mbarrier_unordered_use;
   if (before.async != AsyncKind::none) return Hazard::in_flight;
@@ -222,6 +234,7 @@ std::optional<Hazard> ConflictFinder::missing_fence(const AccessRecord& earlier,
 bool ConflictFinder::replaces(const AccessRecord& earlier, bool is_ordered) const {
   const Site& before = launch_.sites[earlier.instruction];
   if (access_.writes && site_->scope == Scope::weak) return true;
+  if (before.acquires && !site_->acquires) return false;
   const bool follows = is_ordered || (earlier.agent == access_.agent && earlier.cluster == access_.cluster);
   return follows && access_.writes >= earlier.writes && site_->scope <= before.scope &&
          site_->is_in_async_proxy() <= before.is_in_async_proxy();

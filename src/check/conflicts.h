@@ -51,7 +51,8 @@ class ConflictFinder {
   void make_step(Step& step, Address address);
   void add_words(Address address, uint32_t count, uint8_t bytes, uint8_t lane);
   bool happens_before(const AccessRecord& earlier) const;
-  bool are_both_atomic(const AccessRecord& earlier) const;
+  bool are_both_atomic(const AccessRecord& a, const AccessRecord& b) const;
+  const AccessRecord* last_observer_in(std::span<const AccessRecord> history, uint8_t bytes) const;
   std::optional<Hazard> hazard_with(const AccessRecord& earlier, bool is_ordered, Address address) const;
   std::optional<Hazard> missing_fence(const AccessRecord& earlier, Address address) const;
   bool replaces(const AccessRecord& earlier, bool is_ordered) const;

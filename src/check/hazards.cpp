@@ -190,6 +190,19 @@ bool HazardLog::is_explained_by_race(const HazardCase& found) const {
          });
 }
 
+// A plain load that only looks ahead at a flag, which is polled elsewhere.
+bool HazardLog::is_race_on_flag(const HazardCase& found, const std::vector<Site>& sites) const {
+  const auto only_writer = [](const HazardCase& race) {
+    if (!race.earlier || !race.later || race.earlier->writes == race.later->writes) return kNoInstruction;
+    return race.earlier->writes ? race.earlier->instruction : race.later->instruction;
+  };
+  const uint32_t store = only_writer(found);
+  return found.hazard == Hazard::race && store != kNoInstruction && sites[store].may_release &&
+         std::ranges::any_of(cases_, [&](const auto& other) {
+           return other.second.first.hazard == Hazard::race_on_plain_flag && only_writer(other.second.first) == store;
+         });
+}
+
 bool HazardLog::has_unwritten_reads() const {
   return std::ranges::any_of(cases_, [&](const auto& known) {
     return reads_unwritten(known.second.first.hazard) && !is_explained_by_race(known.second.first);
@@ -202,7 +215,9 @@ std::vector<Finding> HazardLog::findings(const LaunchHeader& header, const Progr
   std::vector<Finding> all;
   for (const auto& [pair, known] : cases_) {
     if (is_explained_by_race(known.first)) continue;
-    Finding& finding = all.emplace_back(writer.finding_of(known.first));
+    HazardCase found = known.first;
+    if (is_race_on_flag(found, sites)) found.hazard = Hazard::race_on_plain_flag;
+    Finding& finding = all.emplace_back(writer.finding_of(found));
     finding.count = known.count;
     if (!reads_unwritten(known.first.hazard) || unwritten_reads_matter) continue;
     finding.severity = warning;

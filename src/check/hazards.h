@@ -68,6 +68,7 @@ class HazardLog {
   };
 
   bool is_explained_by_race(const HazardCase& found) const;
+  bool is_race_on_flag(const HazardCase& found, const std::vector<Site>& sites) const;
 
   std::map<std::tuple<uint32_t, uint32_t, bool>, Counted> cases_;
   uint64_t executed_ = 1;

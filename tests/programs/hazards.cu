@@ -9,6 +9,13 @@ KERNEL(lacks_a_barrier) {
   out[thread()] = tile[partner()];   // the read
 }
 
+KERNEL(adds_to_what_nothing_wrote) {
+  __shared__ int sum;
+  atomicAdd(&sum, 1);
+  __syncthreads();
+  flags[thread()] = sum;
+}
+
 KERNEL(blocks_overlap) { out[threadIdx.x] = in[thread()]; }
 KERNEL(blocks_agree) { out[threadIdx.x] = in[threadIdx.x]; }
 KERNEL(lanes_overlap) { out[thread() / 2] = in[thread()]; }
@@ -41,7 +48,6 @@ __device__ float read_of_half_a_tile(const float* in) {
 KERNEL(uses_what_nothing_wrote) { out[thread()] = read_of_half_a_tile<0>(in); }
 KERNEL(drops_what_nothing_wrote) { out[thread()] = fminf(read_of_half_a_tile<0>(in), -1); }
 KERNEL(negative_index) { out[thread()] = read_of_half_a_tile<-1>(in); }
-KERNEL(stray_pointer) { out[1 << 28] = 1; }
 
 KERNEL(no_acquire_fence) {
   if (threadIdx.x != 0) return;
@@ -49,6 +55,15 @@ KERNEL(no_acquire_fence) {
   out[blockIdx.x + 1] = out[blockIdx.x] + 1;
   __threadfence();
   static_cast<volatile int*>(flags)[blockIdx.x + 1] = 1;
+}
+
+KERNEL(plain_store_to_a_flag) {
+  if (threadIdx.x != 0) return;
+  if (blockIdx.x == 1) out[0] = flags[1];
+  for (int ready = blockIdx.x != 2; ready == 0;)
+    asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(ready) : "l"(&flags[gridDim.x / 4]) : "memory");
+  __threadfence();
+  if (blockIdx.x == 0) flags[1] = 1;
 }
 
 KERNEL(mbarrier_without_init) {

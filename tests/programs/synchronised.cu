@@ -179,6 +179,7 @@ KERNEL(last_block_sums) {
     int ticket = 0;
     asm volatile("atom.acquire.gpu.add.s32 %0, [%1], 1;" : "=r"(ticket) : "l"(flags) : "memory");
     is_last = ticket + 1 == gridDim.x;
+    if (is_last) *flags = 0;
   }
   __syncthreads();
   for (int block = 0; is_last && block < gridDim.x; ++block)

@@ -177,3 +177,17 @@ def test_cublas_gets_one_message_with_the_cure(build, run, tmp_path):
         pytest.skip("the toolkit has no cuBLAS")
     done = run("--", program, status=2)
     assert done.stderr.count("warpglass: ") == 1 and "libcublas" in done.stderr and "warpglass capture" in done.stderr
+
+
+def test_check_reports_a_race_once_for_all_launches(run, build, tmp_path):
+    racy = build("racy_program.cu", "-arch=sm_90a", "-lineinfo")
+    assert "Checked" not in run("--", racy).stderr
+    done = run("--check", "--findings", tmp_path / "found.json", "--", racy, status=1)
+    assert "launch 0 and 2 more" in done.stderr and "racy_program.cu:" in done.stderr and "Total on" in done.stderr
+    assert json.loads((tmp_path / "found.json").read_text())["errors"] == 1
+    assert "1 suppressed" in run("--check", "--no-timing", "--suppress", "reverse", "--", racy).stderr
+    assert "need --check" in run("--blocks", 1, "--", racy, status=2).stderr
+
+
+def test_check_leaves_a_correct_program_as_it_is(run, program):
+    assert ": 0 errors" in run("--check", "--no-timing", "--", program, *cuda_programs.RUNTIME_CASES).stderr

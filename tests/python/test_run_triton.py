@@ -150,3 +150,21 @@ def test_compile_triton_leaves_the_driver_as_it_was():
     run_python(
         "-c", f"import runpy; runpy.run_path({str(ROOT / 'examples/no_gpu/triton_matmul.py')!r})['main'](); {check}"
     )
+
+
+@triton.jit
+def overlap(x):
+    tl.store(x + tl.arange(0, 128), tl.program_id(0))
+
+
+def test_launches_are_checked_on_request(gpu):
+    with pytest.raises(wg.InputError, match="check=True"):
+        gpu.findings()
+    checking = wg.enable_triton(check=True)
+    x = torch.zeros(128, dtype=torch.int32)
+    overlap[(1,)](x)
+    assert checking.findings().launches == 1 and not checking.findings().errors
+    overlap[(2,)](x)
+    (race,) = checking.findings().errors
+    assert (race.launch, race.space, {access.block for access in race.accesses}) == (1, "global", {0, 1})
+    assert race.accesses[0].file == __file__

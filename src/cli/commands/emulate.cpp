@@ -132,14 +132,14 @@ class Emulate : public Command {
       }
     }
     if (differing == 0) {
-      fmt::print("  both schedules give the same output; that rules out no race, as `warpglass check` does\n");
+      fmt::print("  both schedules give the same output; `warpglass check` finds the races that this hides\n");
       return true;
     }
     const std::vector<Instruction> code = parse_listing(standard.listing, "code.sass").instructions;
     const bool has_atomics = std::ranges::any_of(code, check::is_atomic);
-    fmt::print("  the schedules' outputs differ in {} bytes, from {:#x}; {}, and `warpglass check` tells\n",
+    fmt::print("  the schedules' outputs differ in {} bytes, from {:#x}; {}; try `warpglass check`\n",
                with_commas(differing), first,
-               has_atomics ? "the order of its atomics or a race may be the cause"
+               has_atomics ? "the order of its atomics, a race or uninitialised memory is the cause"
                            : "a race or uninitialised memory is the cause");
     return has_atomics;
   }
