@@ -158,16 +158,21 @@ void ConflictFinder::make_step(Step& step, Address address) {
     own.release = memory_->add_release(
         Release::joined(site_->is_atomic ? flag : nullptr, site_->may_release ? warp_->release : nullptr));
 
-  // The oldest access that is not a plain write makes room.
   if (kept_.size() >= (is_shared_ ? kLongestSharedHistory : kLongestGlobalHistory)) {
-    const auto oldest = std::ranges::find_if(kept_, [&](const AccessRecord& earlier) {
-      return !earlier.writes || launch_.sites[earlier.instruction].scope != Scope::weak;
-    });
     if (!own.writes && !site_->acquires && kept_.size() == length_before) return static_cast<void>(step.to = step.from);
-    kept_.erase(oldest != kept_.end() ? oldest : kept_.begin());
+    drop_oldest_record();
   }
   kept_.push_back(own);
   step.to = memory_->add(kept_);
+}
+
+// Plain writes stay, and so does the last write, which carries the releases.
+void ConflictFinder::drop_oldest_record() {
+  const auto last_write = std::ranges::find(kept_.rbegin(), kept_.rend(), true, &AccessRecord::writes);
+  const auto oldest = std::ranges::find_if(kept_, [&](const AccessRecord& record) {
+    return !record.writes || (launch_.sites[record.instruction].scope != Scope::weak && &record != &*last_write);
+  });
+  kept_.erase(oldest != kept_.end() ? oldest : kept_.begin());
 }
 
 bool ConflictFinder::happens_before(const AccessRecord& earlier) const {

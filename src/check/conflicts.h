@@ -50,6 +50,7 @@ class ConflictFinder {
   const Step& step_from(History history, uint8_t bytes, Address address);
   void make_step(Step& step, Address address);
   void add_words(Address address, uint32_t count, uint8_t bytes, uint8_t lane);
+  void drop_oldest_record();
   bool happens_before(const AccessRecord& earlier) const;
   bool are_both_atomic(const AccessRecord& a, const AccessRecord& b) const;
   const AccessRecord* last_observer_in(std::span<const AccessRecord> history, uint8_t bytes) const;
