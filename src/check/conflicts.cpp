@@ -207,7 +207,10 @@ std::optional<Hazard> ConflictFinder::hazard_with(const AccessRecord& earlier, b
       ((before.polls && !earlier.writes) || (site_->polls && !access_.writes)) && site_->async == AsyncKind::none;
   // In shared memory, a volatile store looks like a plain one.
   if (is_flag) return is_shared_ ? std::nullopt : std::optional(Hazard::race_on_plain_flag);
-  return Hazard::race;
+  // Where a tensor is smaller than its block, Triton has spare warps load it too, and they drop what they get.
+  const bool is_plain_load = (!earlier.writes || !access_.writes) && site_->async == AsyncKind::none;
+  const bool is_in_block = earlier.cluster == access_.cluster && rank_of(earlier) == rank_of(access_);
+  return !is_shared_ && is_plain_load && is_in_block ? Hazard::race_of_global_load : Hazard::race;
 }
 
 std::optional<Hazard> ConflictFinder::missing_fence(const AccessRecord& earlier, Address address) const {

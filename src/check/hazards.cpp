@@ -28,6 +28,7 @@ constexpr const char* kReleaseFence =
 // In the order of Hazard.
 constexpr HazardText kHazardTexts[] = {
     {Hazard::race, error, "race", "data race"},
+    {Hazard::race_of_global_load, error, "race", "data race"},
     {Hazard::race_of_narrow_scope, error, "race", "data race between atomic accesses whose scope is only their block",
      "a scope that includes both blocks, such as .gpu"},
     {Hazard::race_of_equal_values, warning, "same_value_race", "race between writes of the same value"},
@@ -170,10 +171,15 @@ void HazardLog::add(const HazardCase& found) {
   const uint32_t first = found.earlier ? found.earlier->instruction : kNoInstruction;
   const uint32_t second = found.later ? found.later->instruction : kNoInstruction;
   Counted& known = cases_[{std::min(first, second), std::max(first, second), reads_unwritten(found.hazard)}];
+  if (found.hazard == Hazard::race_of_global_load && found.earlier && found.later) {
+    const AccessRecord& load = found.earlier->writes ? *found.later : *found.earlier;
+    racing_loads_.emplace(load.instruction, load.warp);
+  }
   // An error takes the place of a warning, and work in flight says more than its race with what came before.
   const bool is_worse = text_of(found.hazard).severity > text_of(known.first.hazard).severity;
   if (known.count == 0 || is_worse) known = {found};
   if (found.hazard == Hazard::in_flight && known.first.hazard == Hazard::race) known.first = found;
+  if (found.hazard == Hazard::race && known.first.hazard == Hazard::race_of_global_load) known.first = found;
   if (text_of(found.hazard).severity == text_of(known.first.hazard).severity &&
       std::exchange(known.last_seen_at, executed_) != executed_)
     ++known.count;
@@ -210,7 +216,7 @@ bool HazardLog::has_unwritten_reads() const {
 }
 
 std::vector<Finding> HazardLog::findings(const LaunchHeader& header, const Program& program,
-                                         const std::vector<Site>& sites, bool unwritten_reads_matter) const {
+                                         const std::vector<Site>& sites, ReadsThatMatter matter) const {
   const FindingWriter writer(header, program, sites);
   std::vector<Finding> all;
   for (const auto& [pair, known] : cases_) {
@@ -219,9 +225,12 @@ std::vector<Finding> HazardLog::findings(const LaunchHeader& header, const Progr
     if (is_race_on_flag(found, sites)) found.hazard = Hazard::race_on_plain_flag;
     Finding& finding = all.emplace_back(writer.finding_of(found));
     finding.count = known.count;
-    if (!reads_unwritten(known.first.hazard) || unwritten_reads_matter) continue;
+    const bool is_unused = reads_unwritten(found.hazard)
+                               ? !matter.unwritten
+                               : found.hazard == Hazard::race_of_global_load && !matter.racing;
+    if (!is_unused) continue;
     finding.severity = warning;
-    finding.message += "; the output does not depend on it";
+    finding.message += "; the output does not depend on what was read";
   }
   return all;
 }

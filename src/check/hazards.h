@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "check/finding.h"
+#include "check/load_spoiler.h"
 #include "check/shadow_memory.h"
 
 namespace warpglass::check {
@@ -12,6 +13,7 @@ namespace warpglass::check {
 // hazards.cpp has each one's severity and words.
 enum class Hazard : uint8_t {
   race,
+  race_of_global_load,  // with a write of its own block
   race_of_narrow_scope,
   race_of_equal_values,
   race_on_plain_flag,
@@ -48,6 +50,12 @@ struct HazardCase {
   Address address = 0;
 };
 
+// Whether the output changes with what these reads give. If not, they are only warned of.
+struct ReadsThatMatter {
+  bool unwritten = false;
+  bool racing = false;
+};
+
 class HazardLog {
  public:
   // Keeps the first case of each pair of instructions, and counts the warps' instructions that have one.
@@ -56,9 +64,9 @@ class HazardLog {
 
   // Whether shared memory that the block had not written was read.
   bool has_unwritten_reads() const;
-  // Those reads are errors if they change the kernel's output.
+  const WarpLoads& racing_loads() const { return racing_loads_; }
   std::vector<Finding> findings(const LaunchHeader& header, const Program& program, const std::vector<Site>& sites,
-                                bool unwritten_reads_matter) const;
+                                ReadsThatMatter matter) const;
 
  private:
   struct Counted {
@@ -71,6 +79,7 @@ class HazardLog {
   bool is_race_on_flag(const HazardCase& found, const std::vector<Site>& sites) const;
 
   std::map<std::tuple<uint32_t, uint32_t, bool>, Counted> cases_;
+  WarpLoads racing_loads_;
   uint64_t executed_ = 1;
 };
 

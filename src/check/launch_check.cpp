@@ -11,6 +11,8 @@
 namespace warpglass::check {
 namespace {
 
+constexpr uint64_t kBudgetOfLaterRuns = 8;
+
 // Pairs of neighbours, which are the likeliest to share memory, spread from the first to the last. Empty for all.
 std::vector<uint64_t> sample_clusters(const LaunchShape& shape, uint64_t most_blocks) {
   const uint64_t count = std::max<uint64_t>(most_blocks / shape.blocks_per_cluster(), 1);
@@ -60,11 +62,8 @@ class LaunchChecker : public emu::LaunchMonitor {
   std::vector<RegisterUse> register_uses_;
 };
 
-// The emulator's shared memory starts as zeros. A second run starts it as NaNs.
-bool output_depends_on_unwritten_shared(const Snapshot& output, Snapshot again, const GpuConfig& gpu,
-                                        const EmulationOptions& options, emu::Probe probe) {
-  probe.monitor = nullptr;
-  probe.poisons_shared = true;
+bool changes_output(const emu::Probe& probe, const Snapshot& output, Snapshot again, const GpuConfig& gpu,
+                    const EmulationOptions& options) {
   try {
     emu::emulate_probed(again, gpu, options, probe);
   } catch (const KernelError&) {
@@ -93,21 +92,28 @@ LaunchFindings check_launch(const std::function<Snapshot()>& load, const GpuConf
   LaunchChecker checker(sample, options.shadow_bytes);
   emu::Probe probe = {.program = &program, .monitor = &checker};
   if (!blocks_may_wait_for_each_other(program)) probe.chosen_clusters = sample;
-  const EmulationOptions emulation = {.progress = options.progress, .memory_source = options.memory_source};
+  EmulationOptions emulation = {.progress = options.progress, .memory_source = options.memory_source};
 
   std::optional<Finding> fault;
   try {
-    emu::emulate_probed(snapshot, gpu, emulation, probe);
+    // A spoiled value must not keep a later run going for long.
+    emulation.instruction_budget =
+        kBudgetOfLaterRuns * emu::emulate_probed(snapshot, gpu, emulation, probe).warp_instructions;
   } catch (const KernelError& error) {
     if (emu::KernelFault::of(error) == emu::Fault::none) throw;
     fault = {"fault", Severity::error, printable_lines(with_source_lines(error.what(), header)), "", header.kernel};
   }
 
   const HazardLog& log = checker.state.log;
-  const bool unwritten_reads_matter =
-      log.has_unwritten_reads() &&
-      (fault || output_depends_on_unwritten_shared(snapshot, load(), gpu, emulation, probe));
-  LaunchFindings found = {log.findings(header, program, checker.state.sites, unwritten_reads_matter)};
+  const auto matters = [&](emu::LaunchMonitor* spoiler, bool poisons_shared) {
+    probe.monitor = spoiler;
+    probe.poisons_shared = poisons_shared;
+    return fault || changes_output(probe, snapshot, load(), gpu, emulation);
+  };
+  LoadSpoiler spoiler(log.racing_loads());
+  const ReadsThatMatter matter = {log.has_unwritten_reads() && matters(nullptr, true),
+                                  !log.racing_loads().empty() && matters(&spoiler, false)};
+  LaunchFindings found = {log.findings(header, program, checker.state.sites, matter)};
   if (fault) {
     found.findings.push_back(std::move(*fault));
     found.gaps.emplace_back("launches beyond their fault");

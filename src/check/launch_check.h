@@ -13,7 +13,7 @@ struct CheckOptions {
   ProgressCallback progress;
 };
 
-// `load` gives the launch as it was before it ran, and may be called twice. A kernel's fault is a finding; what the
+// `load` gives the launch as it was before it ran, and may be called again. A kernel's fault is a finding; what the
 // emulator cannot execute is thrown as a KernelError.
 LaunchFindings check_launch(const std::function<Snapshot()>& load, const GpuConfig& gpu,
                             const CheckOptions& options = {});

@@ -29,26 +29,26 @@ class ClusterMonitor {
  public:
   virtual ~ClusterMonitor() = default;
 
-  virtual void start(uint64_t cluster_index) = 0;
-  virtual void finish() = 0;
+  virtual void start(uint64_t /*cluster_index*/) {}
+  virtual void finish() {}
 
   // These two enclose each watched instruction, and all the calls below.
-  virtual void before(Warp& warp, LaneMask lanes) = 0;
-  virtual void after(Warp& warp) = 0;
+  virtual void before(Warp& /*warp*/, LaneMask /*lanes*/) {}
+  virtual void after(Warp& /*warp*/) {}
 
-  virtual void access(Warp& warp, const LaneAccesses& accesses) = 0;
-  virtual void bulk_copy(Warp& warp, const BulkJob& job) = 0;
+  virtual void access(Warp& /*warp*/, const LaneAccesses& /*accesses*/) {}
+  virtual void bulk_copy(Warp& /*warp*/, const BulkJob& /*job*/) {}
   // Once for the warpgroup, when all of its warps have come.
-  virtual void multiply(std::span<Warp> warpgroup, const MatrixChunks& chunks) = 0;
-  virtual void allocate(AddressRange on_heap) = 0;
+  virtual void multiply(std::span<Warp> /*warpgroup*/, const MatrixChunks& /*chunks*/) {}
+  virtual void allocate(AddressRange /*on_heap*/) {}
 
-  virtual void reach_block_barrier(Warp& warp, const BarrierArrival& arrival, bool waits) = 0;
-  virtual void reach_split_barrier(Warp& warp, CountingBarrier::Kind kind, bool waits) = 0;
-  virtual void initialise(Warp& warp, const Mbarrier& barrier) = 0;
-  virtual void update(Warp& warp, LaneMask lanes, const Mbarrier& barrier, uint32_t arrivals) = 0;
+  virtual void reach_block_barrier(Warp& /*warp*/, const BarrierArrival& /*arrival*/, bool /*waits*/) {}
+  virtual void reach_split_barrier(Warp& /*warp*/, CountingBarrier::Kind /*kind*/, bool /*waits*/) {}
+  virtual void initialise(Warp& /*warp*/, const Mbarrier& /*barrier*/) {}
+  virtual void update(Warp& /*warp*/, LaneMask /*lanes*/, const Mbarrier& /*barrier*/, uint32_t /*arrivals*/) {}
   // A check that has succeeded.
-  virtual void pass(Warp& warp, const Mbarrier& barrier) = 0;
-  virtual void retire(Warp& warp) = 0;
+  virtual void pass(Warp& /*warp*/, const Mbarrier& /*barrier*/) {}
+  virtual void retire(Warp& /*warp*/) {}
 };
 
 // A monitored launch runs on one thread.
@@ -59,7 +59,7 @@ class LaunchMonitor {
   // By instruction.
   virtual std::vector<bool> choose_instructions(const Kernel& kernel) = 0;
   // Again if the launch starts afresh. The launch outlives its clusters' monitors.
-  virtual void begin(const Launch& launch) = 0;
+  virtual void begin(const Launch& /*launch*/) {}
   virtual std::unique_ptr<ClusterMonitor> watch(Cluster& cluster) = 0;
 };
 

@@ -16,6 +16,12 @@ KERNEL(adds_to_what_nothing_wrote) {
   flags[thread()] = sum;
 }
 
+KERNEL(spare_warps_load_too) {
+  float* const element = &out[blockIdx.x * 32 + threadIdx.x % 32];
+  const float sum = __shfl_xor_sync(~0U, *element, 1) + 1;
+  if (threadIdx.x < 32) *element = sum;
+}
+
 KERNEL(blocks_overlap) { out[threadIdx.x] = in[thread()]; }
 KERNEL(blocks_agree) { out[threadIdx.x] = in[threadIdx.x]; }
 KERNEL(lanes_overlap) { out[thread() / 2] = in[thread()]; }

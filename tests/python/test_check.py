@@ -15,6 +15,7 @@ from mutation import Subject, mutants_of  # noqa: E402
 HAZARDS = {
     "lacks_a_barrier": ["error race data race"],
     "adds_to_what_nothing_wrote": ["error uninitialised_read"],
+    "spare_warps_load_too": ["warning race data race; the output does not depend"],
     "blocks_overlap": ["error race data race"],
     "blocks_agree": ["warning same_value_race"],
     "lanes_overlap": ["error race data race between lanes"],
