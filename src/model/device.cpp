@@ -80,7 +80,9 @@ NodeId TimedDevice::submit(const DeviceNode& node, std::span<const Edge> after) 
   return run.next_node++;
 }
 
-void TimedDevice::reopen(NodeId id, const DeviceNode& node) { running_->frontend.give_plan(id, open_node(id, node).plan); }
+void TimedDevice::reopen(NodeId id, const DeviceNode& node) {
+  running_->frontend.give_plan(id, open_node(id, node).plan);
+}
 
 Frontend::Work TimedDevice::open_node(NodeId id, const DeviceNode& node) {
   Running& run = *running_;
