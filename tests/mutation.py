@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -88,14 +89,24 @@ class Subject:
             return verdict
         return "silent" if self._check(mutant.applied_to(self.listing, "BPT.TRAP 0x1")) - self.findings else "not run"
 
-    def _check(self, listing: str) -> set[tuple[str, str, frozenset[int]]]:
-        with tempfile.TemporaryDirectory() as temporary:
-            launch, output = Path(temporary, "launch"), Path(temporary, "findings.json")
-            launch.mkdir()
+    def gives_the_gpus_output(self, mutant: Mutant) -> bool:
+        """Also under the shaken schedule."""
+        with self._launch_with(mutant.applied_to(self.listing)) as launch:
+            commands = [[self._warpglass, "emulate", launch, "--schedule", order] for order in ("standard", "shaken")]
+            return all(": exact" in subprocess.run(one, capture_output=True, text=True).stdout for one in commands)
+
+    @contextmanager
+    def _launch_with(self, listing: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as folder:
             for file in self._folder.iterdir():
                 if file.name != LISTING:
-                    (launch / file.name).symlink_to(file)
-            subprocess.run(["zstd", "-qo", launch / LISTING], input=listing, text=True, check=True)
+                    Path(folder, file.name).symlink_to(file)
+            subprocess.run(["zstd", "-qo", Path(folder, LISTING)], input=listing, text=True, check=True)
+            yield Path(folder)
+
+    def _check(self, listing: str) -> set[tuple[str, str, frozenset[int]]]:
+        with self._launch_with(listing) as launch, tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "findings.json")
             command = [self._warpglass, "check", launch, "--blocks", str(self._blocks), "--json", output]
             done = subprocess.run(command, capture_output=True, text=True)
             assert not done.stderr, done.stderr

@@ -53,6 +53,18 @@ void modules() {
   }
   CUmodule module;
   EXPECT(cuModuleLoadData(&module, ".version 8.0\n.target sm_90\nnonsense"), CUDA_ERROR_INVALID_PTX);
+  char log[64] = "stale";
+  CUjit_option options[] = {CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES};
+  void* values[] = {log, reinterpret_cast<void*>(sizeof log)};
+  CUlinkState link;
+  std::string ptx = compiled(true);
+  void* linked = nullptr;
+  OK(cuLinkCreate(2, options, values, &link));
+  OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, ptx.data(), ptx.size(), "ptx", 0, nullptr, nullptr));
+  OK(cuLinkComplete(link, &linked, nullptr));
+  EXPECT(std::string(log) == "stale", false);
+  OK(cuModuleLoadData(&module, linked));
+  OK(cuLinkDestroy(link));
   OK(cuCtxDestroy(context));
 }
 

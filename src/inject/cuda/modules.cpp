@@ -34,6 +34,14 @@ CUresult add_to_link(CUlinkState link, const std::function<std::string()>& read_
   });
 }
 
+// The compiler's messages go to stderr, but programs print these.
+void empty_logs(unsigned count, const CUjit_option* options, void** values) {
+  for (unsigned option = 0; option < count; ++option) {
+    const bool is_log = options[option] == CU_JIT_INFO_LOG_BUFFER || options[option] == CU_JIT_ERROR_LOG_BUFFER;
+    if (is_log) put_if_wanted(static_cast<char*>(values[option]), '\0');
+  }
+}
+
 }  // namespace
 
 live::LiveModule& Driver::load(CUmod_st& module) {
@@ -84,10 +92,7 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
 }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
-  for (unsigned option = 0; option < count; ++option) {
-    const bool is_log = options[option] == CU_JIT_INFO_LOG_BUFFER || options[option] == CU_JIT_ERROR_LOG_BUFFER;
-    if (is_log) put_if_wanted(static_cast<char*>(values[option]), '\0');
-  }
+  empty_logs(count, options, values);
   return cuModuleLoadData(module, image);
 }
 
@@ -164,7 +169,8 @@ CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
   return call([&](Driver& driver) { put(function, &driver.function(kernel)); });
 }
 
-CUresult cuLinkCreate(unsigned, CUjit_option*, void**, CUlinkState* link) {
+CUresult cuLinkCreate(unsigned count, CUjit_option* options, void** values, CUlinkState* link) {
+  empty_logs(count, options, values);
   return call([&](Driver& driver) { put(link, driver.links.make()); });
 }
 CUresult cuLinkDestroy(CUlinkState link) {
