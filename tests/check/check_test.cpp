@@ -67,5 +67,26 @@ TEST(Check, TheBarrierOfAWarpgroupOrdersOnlyWithItsWait) {
   EXPECT_EQ(exchange_with("WARPGROUP.ARRIVE"), 1);
 }
 
+// Stores 16 bytes in bulk, and then does `rest`.
+std::vector<Finding> findings_after_bulk_store(const std::string& rest) {
+  const SmallLaunch launch(
+      "STS.128 [0x400], R0\nFENCE.VIEW.ASYNC.S\nUMOV UR8, 0x400\nUMOV UR10, 0x1\nUBLKCP.G.S [UR2], [UR8], "
+      "UR10\nUTMACMDFLUSH; read=3\n" +
+          rest,
+      1);
+  return findings_of(launch).findings;
+}
+
+TEST(Check, AWaitMaskEndsTheGroupsOfItsScoreboard) {
+  EXPECT_TRUE(findings_after_bulk_store("STS [0x400], R0; wait=0x8").empty());
+  EXPECT_TRUE(findings_after_bulk_store("@!PT MOV R7, R0; wait=0x8\nSTS [0x400], R0").empty());
+  EXPECT_EQ(findings_after_bulk_store("STS [0x400], R0; wait=0x4").at(0).kind, "in_flight");
+}
+
+TEST(Check, OnlyCodeWithWaitMasksMayExitDuringABulkStore) {
+  EXPECT_EQ(findings_after_bulk_store("").at(0).severity, Severity::error);
+  EXPECT_EQ(findings_after_bulk_store("EXIT\nNOP; wait=0x8").at(0).severity, Severity::warning);
+}
+
 }  // namespace
 }  // namespace warpglass::check
