@@ -5,6 +5,7 @@
 #include "emu/tensor/tensor_map_encoding.h"
 #include "gpu/gpu_file.h"
 #include "gpu/occupancy.h"
+#include "gpu/shared_capacity.h"
 #include "live/command_link.h"
 #include "live/trial.h"
 
@@ -71,7 +72,7 @@ live::KernelCall load_kernel(PythonGpu& owner, const nb::bytes& cubin, const std
 
 std::map<std::string, double> properties_of(const PythonGpu& owner) {
   const GpuConfig& gpu = owner.gpu->config();
-  const int shared_of_sm = (*gpu.l1.carveouts).back() * 1024;
+  const int shared_of_sm = largest_carveout(gpu.l1);
   return {{"sms", gpu.chip.sms},
           {"sm_clock", gpu.chip.sm_clock},
           {"registers", gpu.sm.registers},

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "base/wording.h"
 #include "report/text_report.h"
 
 namespace warpglass::check {
@@ -11,10 +12,6 @@ namespace {
 
 constexpr int kFindingsFormat = 1;
 constexpr size_t kShownWarningsOfKernel = 3;
-
-std::string counted(uint64_t count, const char* one, const char* several) {
-  return fmt::format("{} {}", with_commas(count), count == 1 ? one : several);
-}
 
 // Kernels of one name may differ, as Triton's do, so the instructions' text counts too.
 std::string identity_of(const Finding& finding) {

@@ -36,7 +36,6 @@ class GridClock {
   GridClock(uint32_t cluster, VectorClock clock);
 
   const VectorClock& operator[](uint32_t cluster) const;
-  bool is_empty() const { return root_ == nullptr; }
   void join(const GridClock& other) {
     if (other.root_ != root_ && other.root_ != nullptr) join_other(other);
   }

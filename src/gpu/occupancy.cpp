@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "gpu/shared_capacity.h"
 
 namespace warpglass {
 namespace {
@@ -22,7 +23,7 @@ uint32_t smallest_carveout(const L1Config& l1, uint32_t bytes) {
   for (const int kib : *l1.carveouts) {
     if (kib * 1024U >= bytes) return kib * 1024;
   }
-  return (*l1.carveouts).back() * 1024;
+  return largest_carveout(l1);
 }
 
 // The driver leaves room for more blocks than fit. This rule gives its choice for most launches that we have seen.
@@ -71,7 +72,7 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape) {
   const uint32_t warps = shape.warps_per_block();
   const uint32_t warp_registers = round_up(std::max(shape.registers, 1U), kRegisterGranule) * kWarpLanes;
   const uint32_t shared = round_up<uint32_t>(shape.shared_bytes() + gpu.l1.reserved_shared, kSharedGranule);
-  const uint32_t most_shared = (*gpu.l1.carveouts).back() * 1024;
+  const uint32_t most_shared = largest_carveout(gpu.l1);
   const uint32_t shared_offered =
       shape.shared_carveout_percent
           ? smallest_carveout(gpu.l1, std::max(shared, most_shared / 100 * *shape.shared_carveout_percent))

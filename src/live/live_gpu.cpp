@@ -83,10 +83,6 @@ void LiveGpu::check_on_copies(LiveModule::Code& code, size_t launch, const Progr
 EmulationResult LiveGpu::emulate_on_copies(LiveModule::Code& code, EmulationOptions options) {
   std::map<Address, char*> homes;
   options.memory_source = copies_for(code.launch.header, homes);
-  const auto saved_before_fault = [&] {
-    for (const auto& [start, home] : std::map(homes))
-      code.launch.regions.push_back(options.memory_source(start).value());
-  };
   try {
     EmulationResult result = emu::emulate_probed(code.launch, config_, options, {.program = &code.program});
     std::vector<Region> after = std::exchange(code.launch.regions, std::move(result.fetched));
@@ -95,7 +91,8 @@ EmulationResult LiveGpu::emulate_on_copies(LiveModule::Code& code, EmulationOpti
     }
     return result;
   } catch (const KernelError&) {
-    saved_before_fault();
+    for (const auto& [start, home] : std::map(homes))
+      code.launch.regions.push_back(options.memory_source(start).value());
     throw;
   }
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "report/placement.h"
 
 namespace warpglass {
@@ -36,20 +37,16 @@ std::string cut_to_line(const std::string& name) {
   return printable(name.size() > kLongestName ? name.substr(0, kLongestName - 3) + "..." : name);
 }
 
-std::string count_of(size_t count, const char* one, const char* several) {
-  return fmt::format("{} {}", with_commas(count), count == 1 ? one : several);
-}
-
 std::string contents_of(const Total& total) {
   std::vector<std::string> parts;
-  if (total.kernels != 0 || total.transfers == 0) parts.push_back(count_of(total.kernels, "kernel", "kernels"));
-  if (total.transfers != 0) parts.push_back(count_of(total.transfers, "copy or memset", "copies and memsets"));
+  if (total.kernels != 0 || total.transfers == 0) parts.push_back(counted(total.kernels, "kernel", "kernels"));
+  if (total.transfers != 0) parts.push_back(counted(total.transfers, "copy or memset", "copies and memsets"));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string incomplete_mark(const Total& total) {
   if (total.unfinished != 0) return " (partial)";
-  return total.failed == 0 ? "" : fmt::format(" (incomplete: {} failed)", count_of(total.failed, "launch", "launches"));
+  return total.failed == 0 ? "" : fmt::format(" (incomplete: {} failed)", counted(total.failed, "launch", "launches"));
 }
 
 std::string table_of(const char* title, std::span<const Total> parts, size_t most, const char* unnamed,

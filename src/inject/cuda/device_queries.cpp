@@ -2,12 +2,13 @@
 #include <cmath>
 #include <cstring>
 
+#include "gpu/shared_capacity.h"
 #include "inject/cuda/device_queries.h"
 
 namespace warpglass::cuda {
 
 int device_attribute(const GpuConfig& gpu, CUdevice_attribute attribute) {
-  const int shared_of_sm = (*gpu.l1.carveouts).back() * 1024;
+  const int shared_of_sm = largest_carveout(gpu.l1);
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
       return gpu.chip.sms;

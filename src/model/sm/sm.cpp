@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "gpu/shared_capacity.h"
+
 namespace warpglass {
 
 Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches*/, const FetchLines& lines,
@@ -16,7 +18,7 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
       warps_(context_, lines),
       mbarriers_(context_, warps_),
       barriers_(context_, warps_),
-      load_store_(context_, warps_, mbarriers_, pipes_, (*machine.gpu.l1.carveouts).back() * 1024),
+      load_store_(context_, warps_, mbarriers_, pipes_, largest_carveout(machine.gpu.l1)),
       constants_(context_, warps_, lines),
       wgmma_(context_, warps_, pipes_),
       tma_(context_, warps_, mbarriers_),
