@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,22 +35,42 @@ def numbers(values: dict[str, Any]) -> dict[str, float]:
     return {name: finite(value) for name, value in values.items()}
 
 
+def _optional(document: Document, key: str) -> float | None:
+    return None if document.get(key) is None else finite(document[key])
+
+
+def dram_peak(parameters: Mapping[str, Any]) -> float:
+    """GB/s at the pins."""
+    given = float(parameters.get("dram.bandwidth", 0))
+    return given or 2 * float(parameters["dram.clock"]) * float(parameters["dram.bus_width"]) / 8000
+
+
 def launch_gap(run: Document, kernel: Document) -> float:
     """Nanoseconds before the kernel, if it follows another."""
     key = "graph.gap" if kernel.get("launch_mode") == "graph" else "launch.gap"
     return float(run.get("parameters", {}).get(key, 0))
 
 
-class Node:
+class Span:
+    """Work that took time and energy. Results of version 0.1 have no energy."""
+
+    def __init__(self, document: Document) -> None:
+        self.nanoseconds = finite(document.get("time_ns", 0))
+        self.joules = _optional(document, "energy_j")
+        self.watts = _optional(document, "power_w")
+        self.joules_by_component = numbers(document.get("energy", {}))
+
+
+class Node(Span):
     """A launch, copy or memset that was timed."""
 
     def __init__(self, document: Document) -> None:
+        super().__init__(document)
         self.document = document
         self.layer = str(document.get("tag") or "")
         self.operator = str(document.get("operator") or "")
         self.stream = int(document.get("stream", 0))
         self.start_ns = finite(document.get("start_ns", 0))
-        self.nanoseconds = finite(document.get("time_ns", 0))
 
     @property
     def end_ns(self) -> float:
@@ -79,7 +99,7 @@ class Kernel(Node):
         self.warp_instructions = int(document.get("warp_instructions", 0))
         self.counters = numbers(document.get("counters", {}))
         self.utilisation = numbers(document.get("utilisation", {}))
-        self._parameters = run.get("parameters", {})
+        self.parameters = run.get("parameters", {})
 
     @property
     def full_name(self) -> str:
@@ -105,7 +125,7 @@ class Kernel(Node):
         return self.count("dram__sectors_write.sum") - self.count("dram.profiler_write_sectors")
 
     def parameter(self, key: str) -> float:
-        return float(self._parameters[key])
+        return float(self.parameters[key])
 
     def stall_shares(self) -> dict[str, float]:
         """Of all warp cycles, by reason, the commonest first. `selected` are those in which the warp issued."""
@@ -118,11 +138,11 @@ class Kernel(Node):
         return {reason: cycles[reason] / total for reason in sorted(cycles, key=lambda reason: -cycles[reason])}
 
 
-class Total:
+class Total(Span):
     """Of a run, a layer or an operator."""
 
     def __init__(self, document: Document, failures: int = 0, is_partial: bool = False) -> None:
-        self.nanoseconds = finite(document.get("time_ns", 0))
+        super().__init__(document)
         self.interval_ns = [finite(end) for end in document.get("time_interval_ns", [])]  # of a sampled run
         self.kernels = int(document.get("kernels", 0))
         self.kernel_nanoseconds = float(document.get("kernel_time_ns", 0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from warpglass.markup import Html, join, note, tag
 from warpglass.report.wording import BLUE, ORANGE, scaled
-from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, ratio
+from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, dram_peak, ratio
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM = 560, 230, 64, 34
 _LANES = 32
@@ -38,9 +38,11 @@ def _levels(kernel: Kernel) -> list[tuple[str, str, float, float]]:
     """Name, colour, bytes moved and peak bytes a second."""
     dram = kernel.count("dram__sectors_read.sum") + kernel.own_dram_write_sectors
     l2 = sum(kernel.count(f"lts__t_sectors_srcunit_tex_op_{kind}.sum") for kind in ("read", "write"))
-    dram_peak = 2e6 * kernel.parameter("dram.clock") * kernel.parameter("dram.bus_width") / 8
     l2_peak = 1e6 * math.prod(kernel.parameter(f"l2.{key}") for key in ("clock", "slices", "slice_bandwidth"))
-    return [("DRAM", BLUE, dram * SECTOR_BYTES, dram_peak), ("L2", ORANGE, l2 * SECTOR_BYTES, l2_peak)]
+    return [
+        ("DRAM", BLUE, dram * SECTOR_BYTES, 1e9 * dram_peak(kernel.parameters)),
+        ("L2", ORANGE, l2 * SECTOR_BYTES, l2_peak),
+    ]
 
 
 class _Axes:

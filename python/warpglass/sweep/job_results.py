@@ -16,7 +16,7 @@ def _check_what_tables_need(run: Run) -> None:
     if document["total"]["kernels"] != len(run.kernels) or not document["parameters"].keys():
         raise ValueError("launches or parameters are missing")
     for total in (document["total"], *document.get("tags", {}).values(), *document.get("operators", {}).values()):
-        finite(sum(value for key, value in total.items() if key != "time_interval_ns"))
+        finite(sum(value for key, value in total.items() if key not in ("time_interval_ns", "energy")))
     for failure in document["failures"]:
         if not (isinstance(failure["index"], int) and isinstance(failure["name"] + failure["error"], str)):
             raise ValueError("a failure has no index, name or reason")

@@ -1,6 +1,6 @@
 """One run from the results of launches that were each simulated alone."""
 
-from warpglass.results import Document, launch_gap
+from warpglass.results import Document, launch_gap, ratio
 
 _NOT_CHOSEN = "launches that --kernels does not choose"
 _NOTE = "Each launch was simulated alone. The total has them one after another, with no overlap, copies or memsets."
@@ -8,14 +8,32 @@ _LISTS = ("kernels", "failures", "wall_times")
 _PARTS = ("tags", "operators")
 
 
+def _with_gap(part: Document, gap_ns: float) -> Document:
+    """The total of one launch, and of the gap before it, in which the board idles."""
+    total: Document = dict(part["total"])
+    total.pop("time_interval_ns", None)  # a launch alone is its own sample
+    if "idle" in total.get("energy", {}):
+        idle = total["energy"]["idle"]
+        joules = gap_ns * ratio(idle, total["time_ns"])
+        total |= {"energy_j": total["energy_j"] + joules, "energy": total["energy"] | {"idle": idle + joules}}
+    return total | {"time_ns": total.get("time_ns", 0) + gap_ns, "failed": len(part["failures"])}
+
+
+def _add(sums: Document, added: Document) -> None:
+    sums |= {key: sums.get(key, 0) + value for key, value in added.items()}
+
+
 def _add_total(run: Document, part: Document, gap_ns: float) -> None:
     """`part` has one launch, and so one layer and one operator at most."""
     sums = [run["total"], *(run[key].setdefault(next(iter(part.get(key, {})), ""), {}) for key in _PARTS)]
-    added = part["total"] | {"time_ns": part["total"].get("time_ns", 0) + gap_ns, "failed": len(part["failures"])}
-    added.pop("time_interval_ns", None)  # a launch alone is its own sample
+    added = _with_gap(part, gap_ns)
+    if components := added.pop("energy", None):
+        _add(run["total"].setdefault("energy", {}), components)
     for total in sums:
-        total |= {key: total.get(key, 0) + value for key, value in added.items()}
+        _add(total, added)
         total["complete"] = not total["failed"] and not total.get("unfinished")
+        if "energy_j" in total:
+            total["power_w"] = 1e9 * ratio(total["energy_j"], total["time_ns"])
 
 
 def failed_launch(error: str) -> Document:

@@ -2,7 +2,7 @@
 
 from warpglass.report.limit import find_limit
 from warpglass.report.wording import total_mark
-from warpglass.results import Document, Kernel
+from warpglass.results import Document, Kernel, Span
 from warpglass.sweep.collect import Cell
 from warpglass.tables import csv_text
 
@@ -11,15 +11,21 @@ _LAUNCH = ["launch", "kernel", "layer", "error", "limit", "cycles", "time_ns"]
 _COUNTS = ["blocks", "warp_instructions", "thread_instructions"]
 _PLACE = ["start_ns", "stream", "operator"]
 _TOTAL = ["complete", "failed", "time_ns", "kernels", "kernel_time_ns", "transfers", "transfer_time_ns", "left_out"]
+_ENERGY = ["energy_j", "power_w"]
 
 Settings = dict[str, dict[str, str]]
+
+
+def _energy(span: Span) -> Document:
+    figures = zip(_ENERGY, (span.joules, span.watts), strict=True)
+    return {column: float(f"{figure:.6g}") for column, figure in figures if figure is not None}
 
 
 def _row(kernel: Kernel) -> Document:
     row = {"launch": kernel.index, "kernel": kernel.name, "layer": kernel.layer, "limit": find_limit(kernel).name}
     row |= {"cycles": kernel.cycles, "time_ns": round(kernel.nanoseconds, 1)}
     row |= {"start_ns": round(kernel.start_ns, 1), "stream": kernel.stream, "operator": kernel.operator}
-    return row | {key: kernel.document[key] for key in _COUNTS} | dict(kernel.document["counters"])
+    return row | _energy(kernel) | {key: kernel.document[key] for key in _COUNTS} | dict(kernel.document["counters"])
 
 
 def _varied(settings: Settings) -> list[str]:
@@ -50,16 +56,15 @@ def tidy_table(cells: list[Cell], settings: Settings) -> str:
         shared = _shared(cell, varied, settings)
         rows += [shared | launch for launch in launches]
     counters = dict.fromkeys(name for cell in cells for kernel in cell.run.kernels for name in kernel.counters)
-    return _text(
-        ["input", "configuration", *varied, *_LAUNCH, *_COUNTS, *counters, *_PLACE, "complete", "format"], rows
-    )
+    columns = ["input", "configuration", *varied, *_LAUNCH, *_COUNTS, *counters, *_PLACE, "complete", "format"]
+    return _text([*columns, *_ENERGY], rows)
 
 
 def _total_row(cell: Cell) -> Document:
     if "parameters" not in cell.run.document:
         return {}  # no job wrote results, and zeros would pass for a time
     total = cell.run.total
-    return {
+    return _energy(total) | {
         "failed": total.failed,
         "unfinished": total.unfinished,
         "time_ns": round(total.nanoseconds, 1),
@@ -74,4 +79,4 @@ def _total_row(cell: Cell) -> Document:
 def totals_table(cells: list[Cell], settings: Settings) -> str:
     varied = _varied(settings)
     rows = [_shared(cell, varied, settings) | _total_row(cell) for cell in cells]
-    return _text(["input", "configuration", *varied, *_TOTAL, "unfinished", "format"], rows)
+    return _text(["input", "configuration", *varied, *_TOTAL, "unfinished", "format", *_ENERGY], rows)
