@@ -16,20 +16,31 @@ def join(parts: Iterable[str]) -> Html:
 def tag(name: str, *children: str, **attributes: str | float) -> Html:
     """An attribute's underscores become hyphens, and a last one is dropped: `class_`, `text_anchor`."""
     pairs = ""
-    for key, value in attributes.items():
+    for attribute, value in attributes.items():
         text = escape(value) if isinstance(value, str) else f"{value:.5g}"
-        pairs += f' {key.rstrip("_").replace("_", "-")}="{text}"'
+        pairs += f' {attribute.rstrip("_").replace("_", "-")}="{text}"'
     return Html(f"<{name}{pairs}>{join(children)}</{name}>")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], kinds: str) -> Html:
-    """`kinds` has a letter for each column: t for text, n for a number, and w for one that takes the spare width."""
+    """`kinds` has a letter for each column: t for text, n for a number, w for one that takes the spare width, and e
+    for text that shares the spare width and is cut short at its end.
+    """
 
-    def row(cell_tag: str, cells: Sequence[str]) -> Html:
-        return tag("tr", *(tag(cell_tag, cell, class_=kind) for cell, kind in zip(cells, kinds, strict=True)))
+    def cell(name: str, content: str, kind: str) -> Html:
+        return tag(name, content) if kind == "t" or (not content and kind == "n") else tag(name, content, class_=kind)
+
+    def row(name: str, cells: Sequence[str]) -> Html:
+        return tag("tr", *(cell(name, content, kind) for content, kind in zip(cells, kinds, strict=True)))
 
     head = tag("thead", row("th", header)) if header else ""
     return tag("table", head, tag("tbody", *(row("td", cells) for cells in rows)))
+
+
+def table_of_used_columns(header: Sequence[str], rows: Sequence[Sequence[str]], kinds: str) -> Html:
+    used = [at for at in range(len(kinds)) if any(row[at] for row in rows)]
+    kept_rows = ([row[at] for at in used] for row in rows)
+    return table([header[at] for at in used], kept_rows, "".join(kinds[at] for at in used))
 
 
 def bar(*pieces: tuple[float, str]) -> Html:
@@ -40,6 +51,15 @@ def bar(*pieces: tuple[float, str]) -> Html:
         if fraction >= 0.001
     )
     return tag("span", *spans, class_="bar")
+
+
+def key(colour: str, label: str) -> Html:
+    """One entry of a legend."""
+    return tag("span", tag("i", style=f"background:{colour}"), label, class_="key")
+
+
+def scrolling(content: str) -> Html:
+    return tag("div", content, class_="scroll")
 
 
 def panel(title: str, *content: str, wide: bool = False) -> Html:

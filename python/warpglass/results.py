@@ -9,16 +9,17 @@ from typing import Any
 
 from warpglass.errors import InputError
 from warpglass.json_text import read_json
-from warpglass.kernel_names import demangle, plain_name
+from warpglass.kernel_names import demangle, name_with_functor
 from warpglass.limits import LARGEST_FIGURE
 
 Document = dict[str, Any]
+Source = tuple[str, int]  # a file and a line
 
 FORMAT = 1
 SECTOR_BYTES = 32
 SUB_CORES = 4
 STALL_PREFIX = "smsp__warps_issue_stalled_"
-_LONGEST_NAME = 60
+_LONGEST_NAME = 72
 
 
 def ratio(part: float, whole: float) -> float:
@@ -49,6 +50,30 @@ def launch_gap(run: Document, kernel: Document) -> float:
     """Nanoseconds before the kernel, if it follows another."""
     key = "graph.gap" if kernel.get("launch_mode") == "graph" else "launch.gap"
     return float(run.get("parameters", {}).get(key, 0))
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A cause, and the time of its kernel or run with that cause removed."""
+
+    cause: str
+    title: str
+    source: Source | None
+    remedy: str
+    nanoseconds: float
+
+
+def advice_in(document: Document) -> list[Advice]:
+    return [
+        Advice(
+            str(entry["cause"]),
+            str(entry.get("title") or entry["cause"]),
+            (str(entry["file"]), int(entry["line"])) if entry.get("file") and entry.get("line") else None,
+            str(entry.get("remedy") or ""),
+            finite(entry["time_ns"]),
+        )
+        for entry in document.get("advice") or []
+    ]
 
 
 class Span:
@@ -99,6 +124,7 @@ class Kernel(Node):
         self.warp_instructions = int(document.get("warp_instructions", 0))
         self.counters = numbers(document.get("counters", {}))
         self.utilisation = numbers(document.get("utilisation", {}))
+        self.advice = advice_in(document)
         self.parameters = run.get("parameters", {})
 
     @property
@@ -107,8 +133,12 @@ class Kernel(Node):
 
     @property
     def short_name(self) -> str:
-        name = plain_name(self.name) if self.full_name != self.name else self.name
+        name = name_with_functor(self.name) if self.full_name != self.name else self.name
         return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
+
+    @property
+    def has_code(self) -> bool:
+        return bool(self.document.get("code", {}).get("offset"))
 
     @property
     def why_no_detail(self) -> str:
@@ -153,6 +183,27 @@ class Total(Span):
         self.is_partial = is_partial or self.unfinished > 0  # the run was interrupted
         self.is_complete = bool(document.get("complete", True)) and not self.failed and not self.is_partial
 
+    @property
+    def sampling_error(self) -> float:
+        """Half of the sampling interval, as a fraction of the time."""
+        return ratio(self.interval_ns[-1] - self.interval_ns[0], 2 * self.nanoseconds) if self.interval_ns else 0
+
+    @staticmethod
+    def of(parts: "list[Total]") -> "Total":
+        """Their times and counts together."""
+        return Total(
+            {
+                "time_ns": sum(part.nanoseconds for part in parts),
+                "kernels": sum(part.kernels for part in parts),
+                "kernel_time_ns": sum(part.kernel_nanoseconds for part in parts),
+                "transfers": sum(part.transfers for part in parts),
+                "transfer_time_ns": sum(part.transfer_nanoseconds for part in parts),
+                "failed": sum(part.failed for part in parts),
+                "unfinished": sum(part.unfinished for part in parts),
+                "complete": all(part.is_complete for part in parts),
+            }
+        )
+
 
 def total_of(run: Document) -> Total:
     return Total(run.get("total", {}), len(run.get("failures", [])), bool(run.get("partial")))
@@ -175,6 +226,10 @@ class Run:
     def totals_by(self, key: str) -> dict[str, Total]:
         """`key` is "tags" or "operators"."""
         return {name: Total(part) for name, part in self.document.get(key, {}).items()}
+
+    def component_title(self, component: str) -> str:
+        """Of a part of the energy."""
+        return str(self.document.get("energy_components", {}).get(component, component))
 
     @property
     def parameters(self) -> dict[str, str]:

@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from pages import microseconds, rows_of
 from studies import (
     CAPTURE,
     HOSTILE,
@@ -15,6 +16,7 @@ from studies import (
     with_failing_launch,
 )
 from warpglass.report import run_page
+from warpglass.report.wording import scaled
 from warpglass.results import run_of
 
 
@@ -56,6 +58,35 @@ def test_names_the_part_that_was_made_slow(warpglass, tmp_path, launch, settings
     assert f"Limited by {limit}: " in (tmp_path / "r.html").read_text()
 
 
+@pytest.mark.parametrize(
+    ("launch", "settings", "lead"),
+    [
+        ("saxpy_small", ["launch.gap=10"], "Limited by a small grid: its "),
+        ("ffma", [], "Limited by a small grid: its "),
+        ("saxpy_small", ["launch.gap=90000"], "Limited by launch overhead: "),
+    ],
+)
+def test_the_limit_names_a_grid_of_16_blocks(warpglass, tmp_path, launch, settings, lead):
+    few = copy_launch(tmp_path / "few", LAUNCHES / launch, grid=[16, 1, 1])
+    warpglass("sim", few, "--report", tmp_path / "r.html", *(f"--set={setting}" for setting in settings))
+    verdict = re.search('"verdict">(.*?)<', (tmp_path / "r.html").read_text())[1]
+    assert verdict.startswith(lead) and "16 blocks leave 116 of the 132 SMs idle" in verdict
+
+
+def test_gives_registers_spills_and_the_bytes_on_each_link(warpglass, tmp_path):
+    results = simulate(warpglass, tmp_path / "r.json", LAUNCHES / "local_array", "--report", tmp_path / "r.html")
+    (kernel,), page = results["kernels"], (tmp_path / "r.html").read_text()
+    stored, read = (
+        scaled(32 * kernel["counters"][name], "B")
+        for name in ("l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum", "dram__sectors_read.sum")
+    )
+    facts = dict(rows_of(page, "Launch and resources"))
+    assert (facts["registers"], facts["shared memory"]) == (f"{kernel['registers']} a thread", "none")
+    assert facts["spills, local arrays"].startswith(f"192 bytes a thread; {stored} stored")
+    chart = re.search('class="memory">.*?</svg>', page)[0]
+    assert f">local stores {stored}<" in chart and f">{read}, " in chart
+
+
 def test_a_load_is_waited_for_at_its_use_which_has_its_source_line(warpglass, tmp_path):
     (tmp_path / "k.cu").write_text("// first\ny[i] = a * x[i] < y[i];\n")
     (tmp_path / "private.txt").write_text("not for a page\n")
@@ -83,16 +114,6 @@ def test_sums_time_by_layer_and_keeps_names_as_text(warpglass, tmp_path):
     assert "Simulate with --detail" in page
     warpglass("report", tmp_path / "r.json", "--kernels", "1-")
     assert re.findall(r'<section id="k(\d)"', (tmp_path / "r.html").read_text()) == ["1", "2"]
-
-
-def rows_of(page, title):
-    body = page.split(f"<h3>{title}</h3>")[1].split("<tbody>")[1].split("</tbody>")[0]
-    rows = (re.findall("<td.*?</td>", row) for row in body.split("</tr>")[:-1])
-    return [[re.sub("<[^>]*>", "", cell) for cell in row] for row in rows]
-
-
-def microseconds(nanoseconds):
-    return f"{nanoseconds / 1000:.2f} µs"
 
 
 def test_gives_the_total_what_it_leaves_out_and_where_each_node_ran(warpglass, tmp_path):
@@ -143,7 +164,7 @@ def test_results_without_starts_stand_back_to_back_and_failures_mark_them():
 def test_a_long_run_lists_only_what_stalls_most_in_its_short_kernels(warpglass, tmp_path, monkeypatch):
     results = simulate(warpglass, tmp_path / "r.json", LAUNCHES / "triton_gemm", "--detail")
     kernel = results["kernels"][0]
-    results["kernels"] = [kernel, kernel | {"index": 1, "time_ns": 1e6}]
+    results["kernels"] = [kernel, kernel | {"index": 1, "name": "longer", "time_ns": 1e6}]
     monkeypatch.setattr(run_page, "MOST_LISTED_INSTRUCTIONS", 100)
     page = run_page.run_page(run_of(results), "long")
     assert (page.count('id="k0-'), page.count('id="k1-')) == (10, len(kernel["code"]["offset"]))

@@ -17,7 +17,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser = CommandParser(prog="warpglass report", description=__doc__)
     parser.add_argument("results", type=Path, metavar="RESULTS", help="JSON from `warpglass sim --detail --json`")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="the page (default: RESULTS with .html)")
-    parser.add_argument("--kernels", metavar="INDICES", help="only these launches, from 0: 3,10-19,40-")
+    parser.add_argument("--kernels", metavar="INDICES", help="only these launches, a section each: 3,10-19,40-")
     parser.add_argument("--title", help="of the page (default: the name of RESULTS)")
     return parser.parse_args(arguments)
 
@@ -45,7 +45,7 @@ def main(arguments: list[str]) -> int:
     if any(not kernel.utilisation for kernel in run.kernels):
         raise InputError(f"{options.results} has no units' utilisation; a report needs results of `warpglass sim`")
     with reading_results(options.results):
-        text = run_page(run, options.title or options.results.stem)
+        text = run_page(run, options.title or options.results.stem, each_launch=bool(options.kernels))
     write_file(output, text)
     print(f"Wrote {output}", file=sys.stderr)
     return 0

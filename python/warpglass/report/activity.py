@@ -2,11 +2,11 @@
 
 import itertools
 
-from warpglass.markup import Html, join, note, tag
-from warpglass.report.wording import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, duration
+from warpglass.markup import Html, join, note
+from warpglass.report.strips import Strips
+from warpglass.report.wording import BLUE, GREEN, GREY, ORANGE, POWER, PURPLE, RED
 from warpglass.results import SUB_CORES, Kernel, ratio
 
-_WIDTH, _LEFT, _ROW, _PLOT = 1180, 130, 34, 28
 _MOST_STEPS = 200
 
 
@@ -31,23 +31,16 @@ def _merged(values: list[float]) -> list[float]:
 def activity(kernel: Kernel) -> Html:
     if "samples" not in kernel.document:
         return note(kernel.why_no_detail)
-    series = kernel.document["samples"]["counters"]
+    samples = kernel.document["samples"]
+    series = samples["counters"]
     cycles = _merged(series["gpc__cycles_elapsed.max"])
-    edges = [round(_LEFT + (_WIDTH - _LEFT) * ratio(end, sum(cycles))) for end in itertools.accumulate(cycles)]
-    shapes, bottom = [], 0
+    ends = [ratio(end, sum(cycles)) for end in itertools.accumulate(cycles)]
+    strips = Strips(kernel.nanoseconds)
     for title, counter, most, colour in _rows(kernel):
-        if kernel.count(counter) == 0:
-            continue
-        bottom += _ROW
-        shares = (
-            min(1.0, ratio(value, span * most)) for value, span in zip(_merged(series[counter]), cycles, strict=True)
-        )
-        steps = "".join(f"V{bottom - _PLOT * share:.1f}H{edge}" for share, edge in zip(shares, edges, strict=True))
-        shapes.append(tag("rect", x=_LEFT, y=bottom - _PLOT, width=_WIDTH - _LEFT, height=_PLOT, fill="#edf0f3"))
-        shapes.append(tag("path", d=f"M{_LEFT} {bottom}{steps}V{bottom}Z", fill=colour))
-        shapes.append(tag("text", title, x=0, y=bottom - 10))
-    for quarter, anchor in enumerate(("start", "middle", "middle", "middle", "end")):
-        label = duration(kernel.nanoseconds * quarter / 4)
-        shapes.append(tag("text", label, x=_LEFT + (_WIDTH - _LEFT) * quarter / 4, y=bottom + 15, text_anchor=anchor))
-    picture = tag("svg", *shapes, viewBox=f"0 0 {_WIDTH} {bottom + 20}", class_="activity")
-    return join([picture, note("Each row runs from idle to fully in use, over the whole GPU.")])
+        if kernel.count(counter) > 0:
+            shares = (ratio(value, span * most) for value, span in zip(_merged(series[counter]), cycles, strict=True))
+            strips.add_levels(title, zip(shares, ends, strict=True), colour)
+    if "power_w" in samples:
+        weighted = [x * span for x, span in zip(samples["power_w"], series["gpc__cycles_elapsed.max"], strict=True)]
+        strips.add_watts(list(zip(map(ratio, _merged(weighted), cycles), ends, strict=True)), POWER, height=44)
+    return join([strips.picture("activity"), note("A unit's row runs from idle to fully in use, over the whole GPU.")])

@@ -1,21 +1,41 @@
-"""The part of a report that explains one launch."""
+"""The part of a report that explains one distinct kernel, by one of its launches."""
 
-from warpglass.markup import Html, bar, panel, table, tag
+from warpglass.markup import Html, bar, note, panel, table, tag
 from warpglass.report.activity import activity
+from warpglass.report.advice import kernel_advice
+from warpglass.report.distinct import DistinctKernel
+from warpglass.report.energy import by_component
 from warpglass.report.limit import find_limit
-from warpglass.report.listing import listing
+from warpglass.report.listing import code_panels
+from warpglass.report.memory_chart import memory_chart
+from warpglass.report.resources import resources
 from warpglass.report.roofline import roofline
-from warpglass.report.traffic import traffic
-from warpglass.report.wording import BLUE, counted, duration, stall_colour, stall_meaning, unit_title
-from warpglass.results import Kernel
+from warpglass.report.wording import BLUE, counted, duration, energy, power, stall_colour, stall_meaning, unit_title
+from warpglass.results import Kernel, Run, ratio
 
 _MOST_BARS = 8
+_MOST_NAMED = 8
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED))
+
+
+def _launches(distinct: DistinctKernel, run: Run) -> Html:
+    if len(distinct.launches) == 1:
+        return Html()
+    times = [launch.nanoseconds for launch in distinct.launches]
+    text = (
+        f"{counted(len(times), 'launch')} of {duration(min(times))} to {duration(max(times))} take "
+        f"{duration(distinct.nanoseconds)}, {ratio(distinct.nanoseconds, run.total.nanoseconds):.1%} of the total. "
+        f"The figures below are of launch {distinct.example.index}."
+    )
+    others = f"Launches {_some([str(launch.index) for launch in distinct.launches])}"
+    others += f" · operators {_some(distinct.operators)}" * (len(distinct.operators) > 1)
+    return tag("div", tag("p", text), note(others))
 
 
 def _facts(kernel: Kernel) -> str:
-    document = kernel.document
-    occupancy = document["occupancy"]
-    shapes = (f"{key} {'×'.join(map(str, document[key]))}" for key in ("grid", "block", "cluster") if document.get(key))
     facts = [
         f"layer {kernel.layer}" if kernel.layer else "",
         f"operator {kernel.operator}" if kernel.operator else "",
@@ -23,10 +43,8 @@ def _facts(kernel: Kernel) -> str:
         f"from {duration(kernel.start_ns)} on stream {kernel.stream}" if kernel.start_ns or kernel.stream else "",
         f"{kernel.own_cycles:,} cycles ({kernel.cycles:,} in Nsight Compute)",
         counted(kernel.warp_instructions, "warp instruction"),
-        ", ".join(shapes),
-        f"occupancy {occupancy['achieved']:.0%} (an SM fits {counted(occupancy['blocks_per_sm'], 'block')}, "
-        f"limited by {occupancy['limit']})",
-        f"reused from launch {document['reused_from']}" if "reused_from" in document else "",
+        f"{energy(kernel.joules)} at {power(kernel.watts)}" if kernel.joules is not None else "",
+        f"reused from launch {kernel.document['reused_from']}" if "reused_from" in kernel.document else "",
     ]
     return " · ".join(filter(None, facts))
 
@@ -41,24 +59,31 @@ def _stalls(kernel: Kernel) -> Html:
         [reason, stall_meaning(reason), f"{share:.1%}", bar((share, stall_colour(reason)))]
         for reason, share in list(kernel.stall_shares().items())[:_MOST_BARS]
     )
-    return table(["reason", "the warp waits for", "cycles", ""], rows, "ttnw")
+    return table(["reason", "the warp waits for", "cycles", ""], rows, "tent")
 
 
-def kernel_section(kernel: Kernel, most_rows: int) -> Html:
+def kernel_section(distinct: DistinctKernel, run: Run, most_rows: int) -> Html:
+    kernel = distinct.example
+    source_panels, sass = code_panels(kernel, most_rows)
     panels = [
         panel("Roofline", roofline(kernel)),
+        panel("Launch and resources", resources(kernel)),
         panel("Stall reasons", _stalls(kernel)),
         panel("Busiest units", _units(kernel)),
-        panel("Traffic through the memory levels", traffic(kernel)),
+        panel("Memory", memory_chart(kernel), wide=True),
+        *source_panels,
         panel("Activity over time", activity(kernel), wide=True),
-        panel("Instructions", listing(kernel, most_rows), wide=True),
+        by_component(kernel, run),
+        sass,
     ]
     return tag(
         "section",
         tag("h2", tag("a", "top", href="#top"), f"[{kernel.index}] {kernel.short_name}"),
         tag("p", kernel.full_name, class_="note name") if kernel.full_name != kernel.short_name else "",
+        _launches(distinct, run),
+        note(_facts(kernel)),
+        kernel_advice(kernel),
         tag("p", find_limit(kernel).sentence, class_="verdict"),
-        tag("p", _facts(kernel), class_="note"),
         tag("div", *panels, class_="panels"),
         id=f"k{kernel.index}",
     )

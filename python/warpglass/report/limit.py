@@ -12,6 +12,8 @@ _PIPES = ("fp32", "alu", "half", "fp64", "special", "uniform", "tensor")
 _SERVES = {"issue": _PIPES, "l1": _PIPES, "l2": ("dram", "tensor"), "far_link": ("dram",)}
 _NEARLY = 0.8
 _AS_BUSY = 0.95
+# With less than this share of the SMs at work, the idle ones are worth naming.
+_MOST_SMS = 0.75
 _LIMIT_NAMES = {"issue": "instruction issue", "l1": "L1 and shared-memory bandwidth"}
 _OUTSIDE_SMS = ("gpc_read_port", "gpc_write_port", "l2", "l2_atomic", "far_link", "dram")
 _BARRIER_STALLS = "smsp__warps_issue_stalled_barrier.sum"
@@ -41,9 +43,16 @@ class Limit:
 
 
 def find_limit(kernel: Kernel) -> Limit:
-    return (
-        _saturated_unit(kernel) or _block_launch(kernel) or _too_short(kernel) or _idle_sms(kernel) or _latency(kernel)
-    )
+    of_gpu = _saturated_unit(kernel) or _block_launch(kernel) or _too_short(kernel)
+    limit = of_gpu or _idle_sms(kernel) or _latency(kernel)
+    blocks, sms = float(kernel.document["blocks"]), kernel.parameter("chip.sms")
+    if blocks > _MOST_SMS * sms:
+        return limit
+    idle = f"{counted(blocks, 'block')} leave{'s' * (blocks == 1)} {sms - blocks:,.0f} of the {sms:,.0f} SMs idle"
+    if of_gpu or blocks > sms / 2:
+        return Limit(limit.name, f"{limit.evidence}. Also, its {idle}")
+    rest = _busy_sms(kernel) or _latency(kernel)
+    return Limit("a small grid", f"its {idle}. The rest are limited by {rest.name}: {rest.evidence}")
 
 
 def _busiest(utilisation: dict[str, float]) -> tuple[str, float]:
@@ -51,6 +60,10 @@ def _busiest(utilisation: dict[str, float]) -> tuple[str, float]:
     top, most = ranked[0]
     served = (item for item in ranked if item[0] in _SERVES.get(top, ()) and item[1] >= _NEARLY * most)
     return next(served, ranked[0])
+
+
+def _unit_as_limit(unit: str) -> str:
+    return _LIMIT_NAMES.get(unit, f"the {unit_title(unit)}")
 
 
 def _saturated_unit(kernel: Kernel) -> Limit | None:
@@ -71,7 +84,7 @@ def _saturated_unit(kernel: Kernel) -> Limit | None:
     if unit == "l1" and conflicts >= 1 / 3:
         evidence = f"the data array is {busy}, and conflicts cause {conflicts:.0%} of that"
         return Limit("shared-memory bank conflicts", evidence)
-    return Limit(_LIMIT_NAMES.get(unit, f"the {unit_title(unit)}"), f"{busy}, {against}")
+    return Limit(_unit_as_limit(unit), f"{busy}, {against}")
 
 
 def _block_launch(kernel: Kernel) -> Limit | None:
@@ -91,15 +104,25 @@ def _too_short(kernel: Kernel) -> Limit | None:
     return Limit("launch overhead", evidence)
 
 
+def _sm_activity(kernel: Kernel) -> float:
+    return ratio(kernel.count("sm__cycles_active.avg"), kernel.own_cycles)
+
+
+def _busy_sms(kernel: Kernel) -> Limit | None:
+    """The unit that is saturated while an SM has work."""
+    unit, share = _busiest({unit: share for unit, share in kernel.utilisation.items() if unit not in _OUTSIDE_SMS})
+    if (share := min(1.0, ratio(share, _sm_activity(kernel)))) < _SATURATED:
+        return None
+    return Limit(_unit_as_limit(unit), f"busy {share:.0%} of the time that an SM has work")
+
+
 def _idle_sms(kernel: Kernel) -> Limit | None:
-    active = ratio(kernel.count("sm__cycles_active.avg"), kernel.own_cycles)
-    in_sms = {unit: share for unit, share in kernel.utilisation.items() if unit not in _OUTSIDE_SMS}
-    unit, share = _busiest(in_sms)
-    if active > 0.75 or ratio(share, active) < _SATURATED:
+    active, busy = _sm_activity(kernel), _busy_sms(kernel)
+    if active > _MOST_SMS or not busy:
         return None
     evidence = (
         f"with {counted(float(kernel.document['blocks']), 'block')}, the average SM has work for {active:.0%} of the "
-        f"time, and {min(1.0, share / active):.0%} of that goes to {unit_title(unit)}"
+        f"time, and is then limited by {busy.name}: {busy.evidence}"
     )
     return Limit("idle SMs", evidence)
 
@@ -115,7 +138,7 @@ def _latency(kernel: Kernel) -> Limit:
     warps = ratio(kernel.count("sm__warps_active.sum"), kernel.count("sm__cycles_active.sum"))
     if share < 1 / 3 and warps <= 2 * SUB_CORES:
         name, detail = "too few warps to hide latency", ", the commonest of several waits"
-    active = ratio(kernel.count("sm__cycles_active.avg"), kernel.own_cycles)
+    active = _sm_activity(kernel)
     idle = f", the average SM is idle {1 - active:.0%} of the time" if active < 0.5 else ""
     busiest = max(0.01, *kernel.utilisation.values())
     evidence = (

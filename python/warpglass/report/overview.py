@@ -1,101 +1,126 @@
-"""The top of a report: where the run's time goes, and when each launch, copy and memset ran."""
+"""The top of a report: where the run's time goes."""
 
-from collections import defaultdict
-from collections.abc import Callable
+import re
 
-from warpglass.markup import Html, bar, note, panel, table, tag
+from warpglass.markup import Html, bar, note, panel, scrolling, table, table_of_used_columns, tag
+from warpglass.report.advice import run_advice
+from warpglass.report.distinct import DistinctKernel, grouped, time_of
 from warpglass.report.limit import find_limit
-from warpglass.report.wording import BLUE, ORANGE, duration, scaled, total_mark
-from warpglass.results import Kernel, Run, Total, Transfer, ratio
+from warpglass.report.links import Links
+from warpglass.report.schedule import schedule
+from warpglass.report.wording import BLUE, dimensions, duration, total_mark
+from warpglass.results import Kernel, Run, Total, ratio
 
-_THINNEST_BAR = 0.002
-
-
-def kernel_time(kernels: list[Kernel]) -> float:
-    return sum(kernel.nanoseconds for kernel in kernels)
-
-
-def _link(kernels: list[Kernel], text: str) -> str:
-    """To the longest of the launches."""
-    longest = max(kernels, key=lambda kernel: kernel.nanoseconds, default=None)
-    return tag("a", text, href=f"#k{longest.index}") if longest else text
+_MOST_ROWS = 200
+_MOST_LAYERS = 40
+_SHARED_TIME = (
+    "In the total, work that overlaps shares its time equally, and a gap counts for the work that follows it."
+)
 
 
-def _grouped(kernels: list[Kernel], key: Callable[[Kernel], str]) -> dict[str, list[Kernel]]:
-    groups = defaultdict(list)
-    for kernel in kernels:
-        groups[key(kernel)].append(kernel)
-    return groups
+def _rest(times: list[float]) -> Html:
+    """Of the rows for which a table has no room."""
+    rest = times[_MOST_ROWS:]
+    return note(f"{len(rest):,} more take {duration(sum(rest))}; the JSON has each.") if rest else Html()
 
 
-def _kernel_time_by(title: str, groups: list[tuple[str, list[Kernel]]], wide: bool = False) -> Html:
-    times = [kernel_time(group) for _, group in groups]
-    total, most = sum(times), max(times)
-    rows = []
-    for time, (label, group) in sorted(zip(times, groups, strict=True), key=lambda item: -item[0]):
-        figures = [f"{len(group):,}", duration(time), f"{ratio(time, total):.1%}", bar((ratio(time, most), BLUE))]
-        rows.append([_link(group, label), *figures])
-    listed = table([title, "launches", "time", "share", ""], rows, "tnnnw")
-    return panel(f"Time by {title}", tag("div", listed, class_="scroll"), wide=wide)
-
-
-def _total_by(title: str, parts: dict[str, Total], groups: dict[str, list[Kernel]], whole: Total) -> Html:
-    most = max(part.nanoseconds for part in parts.values())
+def _kernel_time_by(title: str, groups: dict[str, list[Kernel]], links: Links) -> Html:
+    names = sorted(groups, key=lambda name: -time_of(groups[name]))
+    times = [time_of(groups[name]) for name in names]
+    total = sum(times)
     rows = (
         [
-            _link(groups.get(name, []), name or f"(no {title})"),
+            links.to(groups[name], name or f"(no {title})"),
+            f"{len(groups[name]):,}",
+            duration(time),
+            f"{ratio(time, total):.1%}",
+            bar((ratio(time, times[0]), BLUE)),
+        ]
+        for name, time in zip(names[:_MOST_ROWS], times, strict=False)
+    )
+    listed = table([title, "launches", "time", "share", ""], rows, "ennnt")
+    return panel(f"Time by {title}", scrolling(listed), _rest(times), wide=True)
+
+
+def _distinct_kernels(kernels: list[DistinctKernel], links: Links) -> Html:
+    times = [distinct.nanoseconds for distinct in kernels]
+    total = sum(times)
+    rows = [
+        [
+            links.to(x.launches, x.example.short_name),
+            tag("span", ", ".join(x.operators[:2]), title=", ".join(x.operators[:2])) if x.operators else "",
+            dimensions(x.example.document["grid"]),
+            find_limit(x.example).name,
+            f"{len(x.launches):,}",
+            duration(x.nanoseconds / len(x.launches)),
+            duration(x.nanoseconds),
+            f"{ratio(x.nanoseconds, total):.1%}",
+            bar((ratio(x.nanoseconds, times[0]), BLUE)),
+        ]
+        for x in kernels[:_MOST_ROWS]
+    ]
+    header = ["kernel", "operator", "grid", "limited by", "launches", "each", "time", "share", ""]
+    rule = note("Launches are one distinct kernel if they have the same code and shape, and their work is within 10%.")
+    listed = scrolling(table_of_used_columns(header, rows, "eettnnnnt"))
+    return panel("Time by distinct kernel", listed, _rest(times), rule, wide=True)
+
+
+def _total_by(title: str, parts: dict[str, Total], groups: dict[str, list[Kernel]], whole: Total, links: Links) -> Html:
+    ranked = sorted(parts.items(), key=lambda item: -item[1].nanoseconds)
+    times = [part.nanoseconds for _, part in ranked]
+    rows = (
+        [
+            links.to(groups.get(name, []), name or f"(no {title})"),
             f"{part.kernels:,}",
             duration(part.kernel_nanoseconds),
             duration(part.transfer_nanoseconds) if part.transfers else "",
             duration(part.nanoseconds),
             f"{ratio(part.nanoseconds, whole.nanoseconds):.1%}",
             total_mark(part),
-            bar((ratio(part.nanoseconds, most), BLUE)),
+            bar((ratio(part.nanoseconds, times[0]), BLUE)),
         ]
-        for name, part in sorted(parts.items(), key=lambda item: -item[1].nanoseconds)
+        for name, part in ranked[:_MOST_ROWS]
     )
     transfers = "in copies and memsets" if whole.transfers else ""
-    listed = table([title, "launches", "in kernels", transfers, "of the total", "share", "", ""], rows, "tnnnnntw")
-    rule = "In the total, work that overlaps shares its time equally, and a gap counts for the work that follows it."
-    return panel(f"Time by {title}", tag("div", listed, class_="scroll"), note(rule), wide=True)
+    listed = table([title, "launches", "in kernels", transfers, "of the total", "share", "", ""], rows, "ennnnntt")
+    return panel(f"Time by {title}", scrolling(listed), _rest(times), note(_SHARED_TIME), wide=True)
 
 
-def _in_order(nodes: list[Kernel | Transfer]) -> Html:
-    first = min(node.start_ns for node in nodes)
-    span = max(node.end_ns for node in nodes) - first
-
-    def row(node: Kernel | Transfer) -> list[str]:
-        if isinstance(node, Kernel):
-            index, name, limit, colour = str(node.index), _link([node], node.short_name), find_limit(node).name, BLUE
-        else:
-            index, name, limit, colour = "", f"{node.name}, {scaled(node.bytes, 'B')}", "", ORANGE
-        before, width = ratio(node.start_ns - first, span), max(ratio(node.nanoseconds, span), _THINNEST_BAR)
-        place = [str(node.stream), duration(node.start_ns), duration(node.nanoseconds)]
-        return [index, name, node.layer, limit, *place, bar((before, "transparent"), (width, colour))]
-
-    layer = "layer" if any(node.layer for node in nodes) else ""
-    header = ["", "work", layer, "limited by", "stream", "start", "time", ""]
-    listed = table(header, map(row, sorted(nodes, key=lambda node: node.start_ns)), "ntttnnnw")
-    return panel("Work in order of start", tag("div", listed, class_="scroll"), wide=True)
+def _kind_of(layer: str) -> str:
+    """model.layers.7.mlp is a model.layers.*.mlp."""
+    return re.sub(r"(?<![^.])\d+(?![^.])", "*", layer)
 
 
-def overview(run: Run, is_excerpt: bool) -> Html:
+def _by_layer(run: Run, links: Links, is_excerpt: bool) -> Html:
+    parts = {} if is_excerpt else run.totals_by("tags")
+    is_folded = len(parts or {kernel.layer for kernel in run.kernels}) > _MOST_LAYERS
+    name_of = _kind_of if is_folded else str
+    groups = grouped(run.kernels, lambda kernel: name_of(kernel.layer))
+    if parts:
+        folded = {
+            name: Total.of([parts[layer] for layer in layers]) for name, layers in grouped(parts, name_of).items()
+        }
+        return _total_by("layer", folded, groups, run.total, links)
+    return _kernel_time_by("layer", groups, links) if any(groups) else Html()
+
+
+def _by_operator(run: Run, links: Links, is_excerpt: bool) -> Html:
+    groups = grouped(run.kernels, lambda kernel: kernel.operator)
+    if not is_excerpt and (parts := run.totals_by("operators")):
+        return _total_by("operator", parts, groups, run.total, links)
+    return _kernel_time_by("operator", groups, links) if any(groups) else Html()
+
+
+def overview(run: Run, distinct: list[DistinctKernel], links: Links, is_excerpt: bool) -> Html:
     """An excerpt has only some of the launches, which the run's totals do not describe."""
-    kernels, panels = run.kernels, []
+    kernels, transfers = run.kernels, [] if is_excerpt else run.transfers
+    panels = [run_advice(run, distinct, links, is_excerpt)]
     if len(kernels) > 1:
-        by_name = _grouped(kernels, lambda kernel: kernel.name).values()
-        panels.append(_kernel_time_by("kernel", [(group[0].short_name, group) for group in by_name]))
-        panels.append(_kernel_time_by("limit", [*_grouped(kernels, lambda kernel: find_limit(kernel).name).items()]))
-    for title, key, groups in (
-        ("operator", "operators", _grouped(kernels, lambda kernel: kernel.operator)),
-        ("layer", "tags", _grouped(kernels, lambda kernel: kernel.layer)),
-    ):
-        if not is_excerpt and (parts := run.totals_by(key)):
-            panels.append(_total_by(title, parts, groups, run.total))
-        elif any(groups):
-            labelled = [(name or f"(no {title})", group) for name, group in groups.items()]
-            panels.append(_kernel_time_by(title, labelled, wide=True))
-    transfers = [] if is_excerpt else run.transfers
+        panels.append(_distinct_kernels(distinct, links))
+    panels.append(_by_operator(run, links, is_excerpt))
+    panels.append(_by_layer(run, links, is_excerpt))
+    if len(distinct) > 1:
+        panels.append(_kernel_time_by("limit", grouped(kernels, lambda kernel: find_limit(kernel).name), links))
     if len(kernels) > 1 or transfers:
-        panels.append(_in_order([*kernels, *transfers]))
+        panels.append(schedule([*kernels, *transfers], links))
     return tag("div", *panels, class_="panels")

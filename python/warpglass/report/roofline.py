@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from warpglass.markup import Html, join, note, tag
+from warpglass.markup import Html, join, key, note, tag
 from warpglass.report.wording import BLUE, ORANGE, scaled
 from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, dram_peak, ratio
 
@@ -89,6 +89,6 @@ def roofline(kernel: Kernel) -> Html:
             shapes.append(tag("circle", cx=axes.x(work.amount / moved), cy=axes.y(rate), r=5, fill=colour))
         intensity = f"{work.amount / moved:.3g} {work.unit} a byte" if moved > 0 else "no traffic"
         label = f"{name}: {intensity}; peak {scaled(bandwidth, 'B/s')}"
-        keys.append(tag("span", tag("i", style=f"background:{colour}"), label, class_="key"))
+        keys.append(key(colour, label))
     summary = f"{work.explanation}: {scaled(rate, work.unit + '/s')} of {scaled(peak, work.unit + '/s')}."
     return join([tag("svg", *shapes, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", class_="roofline"), *keys, note(summary)])

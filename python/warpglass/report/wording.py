@@ -3,6 +3,9 @@
 from warpglass.results import Total
 
 BLUE, ORANGE, GREEN, PURPLE, RED, GREY = "#2a74b8", "#e08a1e", "#2f9e63", "#8659b5", "#c63d2f", "#9aa5b1"
+TRACK, POWER = "#edf0f3", "#b5a642"
+# For things that have no colour of their own, such as kernels. Grey is for the rest.
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#1d8f96", "#d46fb0", "#8a6d3b", "#8bb8e0")
 
 # By Nsight Compute's names: what the warp waits for, and its colour.
 _STALLS = {
@@ -71,6 +74,28 @@ def scaled(value: float, unit: str) -> str:
 
 def duration(nanoseconds: float) -> str:
     return f"{nanoseconds / 1e3:.2f} µs" if nanoseconds < 1e6 else f"{nanoseconds / 1e6:,.3f} ms"
+
+
+def energy(joules: float | None) -> str:
+    if joules is None:
+        return ""
+    for prefix, size in (("n", 1e-9), ("µ", 1e-6), ("m", 1e-3)):
+        if joules < 999.5 * size:
+            return f"{joules / size:.3g} {prefix}J"
+    return scaled(joules, "J")
+
+
+def power(watts: float | None) -> str:
+    return "" if watts is None else f"{watts:,.0f} W"
+
+
+def change(before: float, after: float) -> str:
+    return f"{after / before - 1:+.1%}" if before else "from 0" if after else "+0.0%"
+
+
+def dimensions(sizes: list[int]) -> str:
+    """[4, 2, 1] as 4×2."""
+    return "×".join(map(str, sizes)).removesuffix("×1").removesuffix("×1")
 
 
 def counted(count: float, noun: str) -> str:

@@ -1,0 +1,82 @@
+"""What to change, and what it gains: in one kernel, and ranked over the whole run."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from warpglass.markup import Html, bar, note, panel, scrolling, table_of_used_columns, tag
+from warpglass.report.code import source_label, source_place
+from warpglass.report.distinct import DistinctKernel
+from warpglass.report.links import Links, source_anchor
+from warpglass.report.wording import GREEN, duration
+from warpglass.results import Advice, Kernel, Run, Source, advice_in, ratio
+
+_MOST_ROWS = 12
+
+
+def _entry(kernel: Kernel, advice: Advice) -> Html:
+    gain = f"{duration(advice.nanoseconds)} without it, {ratio(kernel.nanoseconds, advice.nanoseconds):.2f}× as fast"
+    line = Html()
+    if advice.source:
+        anchor = source_anchor(kernel, advice.source)
+        line = tag("div", source_label(advice.source, **{"href": f"#{anchor}"} if anchor else {}))
+    return tag("li", tag("span", gain, class_="gain"), tag("b", advice.title), line, tag("p", advice.remedy))
+
+
+def kernel_advice(kernel: Kernel) -> Html:
+    near_limit = str(kernel.document.get("near_limit") or "")
+    if not near_limit and "advice" not in kernel.document:
+        return Html()
+    content = [tag("p", near_limit)] if near_limit else []
+    if kernel.advice:
+        content.append(tag("ol", *(_entry(kernel, advice) for advice in kernel.advice)))
+        content.append(note("Each time is simulated with that one cause removed, so the gains do not add up."))
+    content = content or [tag("p", "No cause that was tried gains enough to name.")]
+    return tag("div", tag("h3", "What to change"), *content, class_="panel advice")
+
+
+@dataclass
+class _Gain:
+    nanoseconds: float
+    advice: Advice
+    launches: list[Kernel]
+
+
+def _gains(distinct: DistinctKernel) -> list[_Gain]:
+    """A launch that has no advice of its own gains the same share as the one that stands for it."""
+    gains: dict[tuple[str, Source | None], list[_Gain]] = defaultdict(list)
+    for launch in distinct.launches:
+        advised = launch if "advice" in launch.document else distinct.example
+        for advice in advised.advice:
+            saved = launch.nanoseconds * (1 - ratio(advice.nanoseconds, advised.nanoseconds))
+            gains[advice.cause, advice.source].append(_Gain(saved, advice, [launch]))
+    return [
+        _Gain(sum(x.nanoseconds for x in parts), parts[0].advice, [x.launches[0] for x in parts])
+        for parts in gains.values()
+    ]
+
+
+def run_advice(run: Run, kernels: list[DistinctKernel], links: Links, is_excerpt: bool) -> Html:
+    total = run.total.nanoseconds
+    of_run = [] if is_excerpt else [_Gain(total - x.nanoseconds, x, []) for x in advice_in(run.document)]
+    gains = [gain for distinct in kernels for gain in _gains(distinct)] if len(run.kernels) > 1 else []
+    gains = sorted(gains + of_run, key=lambda gain: -gain.nanoseconds)
+    if not gains:
+        return Html()
+    rows = [
+        [
+            tag("span", gain.advice.title, title=gain.advice.remedy),
+            links.to(gain.launches, gain.launches[0].short_name) if gain.launches else "(the whole run)",
+            source_place(gain.advice.source) if gain.advice.source else "",
+            f"{len(gain.launches):,}" if gain.launches else "",
+            duration(gain.nanoseconds),
+            f"{ratio(gain.nanoseconds, total):.1%}",
+            bar((ratio(gain.nanoseconds, gains[0].nanoseconds), GREEN)),
+        ]
+        for gain in gains[:_MOST_ROWS]
+    ]
+    listed = table_of_used_columns(["cause", "in", "line", "launches", "gain", "of the total", ""], rows, "tetnnnt")
+    remedies = (tag("p", tag("b", f"{gain.advice.title}: "), gain.advice.remedy) for gain in of_run)
+    remark = "Gains do not add up, and a kernel that overlaps other work gains the run less than is shown."
+    if len(gains) > _MOST_ROWS:
+        remark += f" These are the best {_MOST_ROWS} of {len(gains):,}."
+    return panel("What to change, by its gain for the run", scrolling(listed), *remedies, note(remark), wide=True)

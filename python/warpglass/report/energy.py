@@ -1,0 +1,94 @@
+"""Where a run's energy goes: by component, kernel and operator, and over time."""
+
+from collections.abc import Sequence
+
+from warpglass.markup import Html, bar, join, note, panel, table, tag
+from warpglass.report.distinct import grouped, time_of
+from warpglass.report.links import Links
+from warpglass.report.schedule import Extent
+from warpglass.report.strips import Strips
+from warpglass.report.wording import POWER, energy, power
+from warpglass.results import Node, Run, Span, ratio
+
+_MOST_ROWS = 10
+_STEPS = 525
+
+
+def _shares(title: str, parts: list[tuple[str, float, float]], whole: float, most_rows: int = _MOST_ROWS) -> Html:
+    """A part is a label, joules and nanoseconds."""
+    parts = sorted(parts, key=lambda part: -part[1])
+    if rest := parts[most_rows:]:
+        parts[most_rows:] = [(f"{len(rest):,} more", sum(x[1] for x in rest), sum(x[2] for x in rest))]
+    most = max(joules for _, joules, _ in parts)
+    rows = (
+        [
+            label,
+            energy(joules),
+            f"{ratio(joules, whole):.1%}",
+            power(1e9 * ratio(joules, nanoseconds)),
+            bar((ratio(joules, most), POWER)),
+        ]
+        for label, joules, nanoseconds in parts
+    )
+    return table([title, "energy", "share", "power", ""], rows, "ennnt")
+
+
+def by_component(span: Span, run: Run) -> Html:
+    components = span.joules_by_component
+    parts = [(run.component_title(name), joules, span.nanoseconds) for name, joules in components.items() if joules]
+    if not parts:
+        return Html()
+    return panel("Energy by component", _shares("component", parts, sum(components.values()), len(parts)), wide=True)
+
+
+def power_over_time(nodes: Sequence[Node], idle_watts: float) -> list[float]:
+    """Watts in equal steps. A node's energy includes the board's idle power, which nodes that overlap share."""
+    extent, watts = Extent(nodes, _STEPS), [idle_watts] * _STEPS
+    for node in nodes:
+        if node.joules is not None and node.nanoseconds > 0:
+            idle = node.joules_by_component.get("idle", 1e-9 * idle_watts * node.nanoseconds)
+            for step, share in extent.cover(node):
+                watts[step] += share * 1e9 * max(0.0, node.joules - idle) / node.nanoseconds
+    return watts
+
+
+def _over_time(run: Run, nodes: Sequence[Node]) -> Html:
+    idle_watts = 1e9 * ratio(run.total.joules_by_component.get("idle", 0), run.total.nanoseconds)
+    strips = Strips(Extent(nodes).nanoseconds)
+    steps = [(watts, (step + 1) / _STEPS) for step, watts in enumerate(power_over_time(nodes, idle_watts))]
+    strips.add_watts(steps, POWER, height=90)
+    remark = f"Each launch is drawn at its mean power, and the board idles at {power(idle_watts)} between them."
+    return panel("Power over time", strips.picture("power"), note(remark), wide=True)
+
+
+def _headline(run: Run) -> str:
+    text = f"The board uses {energy(run.total.joules)}, at a mean of {power(run.total.watts)}, idle power included."
+    if sustained := run.document.get("sustained"):
+        cause = "its power limit holds" if sustained["is_capped"] else "it stays under its power limit, and keeps"
+        text += f" When the run repeats without pause, {cause} the SM clock at {sustained['sm_clock_mhz']:,.0f} MHz."
+    return text
+
+
+def energy_part(run: Run, links: Links) -> Html:
+    """Of the whole run. The section of a lone kernel has its components and its power already."""
+    if run.total.joules is None:
+        return Html()
+    whole, nodes = run.total.joules, [*run.kernels, *run.transfers]
+    if len(nodes) == len(run.kernels) == 1:
+        return tag("p", _headline(run))
+    panels = [by_component(run.total, run)]
+    if kernels := [
+        (links.to(group, name), sum(kernel.joules or 0 for kernel in group), time_of(group))
+        for name, group in grouped(run.kernels, lambda kernel: kernel.short_name).items()
+    ]:
+        remark = note("Gaps and copies are in no kernel, and kernels that overlap each count the idle power.")
+        panels.append(panel("Energy by kernel", _shares("kernel", list(kernels), whole), remark, wide=True))
+    launches = grouped(run.kernels, lambda kernel: kernel.operator)
+    if operators := [
+        (links.to(launches.get(name, []), name or "(no operator)"), part.joules or 0, part.nanoseconds)
+        for name, part in run.totals_by("operators").items()
+    ]:
+        panels.append(panel("Energy by operator", _shares("operator", list(operators), whole), wide=True))
+    if nodes:
+        panels.append(_over_time(run, nodes))
+    return join([tag("h2", "Energy", id="energy"), tag("p", _headline(run)), tag("div", *panels, class_="panels")])
