@@ -129,3 +129,32 @@ def test_a_profiled_sweep_names_the_simulators_functions(warpglass, tmp_path, op
     (tmp_path / "s.yaml").write_text(f"inputs: {SAXPY.with_name('triton_gemm')}")
     rows = section(warpglass("sweep", tmp_path / "s.yaml", option).stdout, f"Hot spots under {probe[0]}")
     assert float(rows[0][-1]) > 0 and any("::" in row[0] for row in rows)
+
+
+def with_lines(path, source, lines, stalls, conflicts):
+    """One kernel, with an instruction on each of the lines."""
+    (file := path.with_suffix(".cu")).write_text(source)
+    code = {"offset": [16 * at for at in range(len(lines))], "text": ["NOP"] * len(lines), "line": lines}
+    code |= {"files": [str(file)], "file": [0] * len(lines), "executions": [1] * len(lines)}
+    code |= {"threads": [32] * len(lines), "stall_cycles": {"wait": stalls}, "conflicts": conflicts}
+    path.write_text(json.dumps({"kernels": [{"name": "k", "cycles": 9, "time_ns": 9, "code": code}]}))
+    return path
+
+
+def test_source_lines_pair_up_although_an_edit_moved_them(warpglass, tmp_path):
+    a = with_lines(tmp_path / "a.json", "load;\nstore[x];\nend;\n", [1, 2, 3], [10, 900, 5], [0, 31, 0])
+    b = with_lines(tmp_path / "b.json", "new;\nload;\nstore[y];\nend;\n", [1, 2, 3, 4], [2, 30, 100, 5], [0] * 4)
+    rows = [" ".join(row) for row in section(warpglass("compare", a, b).stdout, "Warp cycles by source line")]
+    assert rows == [
+        "a.cu:2 -> b.cu:3 store[y]; 901 101 -800 1 -> 1 31 -> 0",
+        "a.cu:1 -> b.cu:2 load; 11 31 +20 1 -> 1 0 -> 0",
+        "b.cu:1 (only in B) new; 0 3 +3 0 -> 1 0 -> 0",
+    ]
+
+
+def test_code_without_lines_is_compared_by_instruction(warpglass, tmp_path):
+    simulate(warpglass, tmp_path / "a.json", SAXPY, "--detail")
+    simulate(warpglass, tmp_path / "b.json", SAXPY, "--detail", "--set", "pipe.special_register_latency=999")
+    text = warpglass("compare", tmp_path / "a.json", tmp_path / "b.json").stdout
+    assert int(section(text, "Warp cycles by instruction")[0][-1].replace(",", "")) > 900 * 1024
+    assert "Warp cycles" not in warpglass("compare", tmp_path / "a.json", tmp_path / "a.json").stdout

@@ -3,9 +3,10 @@
 import statistics
 
 from warpglass.compare.pairing import Pair, Pairing
+from warpglass.compare.source_lines import source_tables
 from warpglass.compare.table import Table
-from warpglass.compare.totals import end_to_end_table, left_out_table
-from warpglass.report.wording import counted
+from warpglass.compare.totals import end_to_end_table, energy_tables, left_out_table
+from warpglass.report.wording import change, counted
 from warpglass.results import Run, ratio
 
 _MOST_COUNTERS = 12
@@ -50,7 +51,7 @@ def _counters(pairs: list[Pair]) -> Table:
 
     moved = sorted((name for name, (a, b) in sums.items() if a != b), key=movement)[:_MOST_COUNTERS]
     rows = [
-        [name, f"{a:,.0f}", f"{b:,.0f}", f"{b / a - 1:+.1%}" if a else "from 0"]
+        [name, f"{a:,.0f}", f"{b:,.0f}", change(a, b)]
         for name, (a, b) in zip(moved, map(sums.__getitem__, moved), strict=True)
     ]
     return Table("Counters that moved most, summed over the launches", ["counter", "A", "B", "change"], rows)
@@ -72,6 +73,13 @@ def _parameters(pairing: Pairing) -> Table:
 def speed_up_tables(pairing: Pairing, lists_unchanged: bool) -> list[Table]:
     listed = [pair for pair in pairing.pairs if lists_unchanged or pair.a.cycles != pair.b.cycles]
     unpaired = Table("Not paired, and in no figure by kernel", ["launch", "why"], pairing.unpaired, text_columns=2)
-    totals = end_to_end_table(pairing), left_out_table(pairing)
-    tables = _parameters(pairing), *totals, _kernels(listed), _counters(pairing.pairs), unpaired
+    totals = end_to_end_table(pairing), *energy_tables(pairing), left_out_table(pairing)
+    tables = (
+        _parameters(pairing),
+        *totals,
+        _kernels(listed),
+        *source_tables(pairing.pairs),
+        _counters(pairing.pairs),
+        unpaired,
+    )
     return [table for table in tables if table.rows]

@@ -26,7 +26,7 @@ class Table:
         bars = [_from_middle(math.log(factor) / most / 2) for factor in self.factors] or [""] * len(self.rows)
         rows = ([*row, bar] for row, bar in zip(self.rows, bars, strict=True))
         listed = markup.table([*self.header, ""], rows, kinds + "w")
-        return markup.panel(self.title, markup.tag("div", listed, class_="scroll"), wide=True)
+        return markup.panel(self.title, markup.scrolling(listed), wide=True)
 
 
 def _from_middle(width: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from warpglass.compare.pairing import Pairing
 from warpglass.compare.table import Table
-from warpglass.report.wording import total_mark
+from warpglass.report.wording import change, total_mark
 from warpglass.results import Run, Total
 
 
@@ -53,6 +53,34 @@ def end_to_end_table(pairing: Pairing) -> Table:
             rows.append([name or "all", f"{a / 1e3:,.2f}", f"{b / 1e3:,.2f}", "-", _remark(runs)])
     title = "End to end, with copies, gaps and overlap"
     return Table(title, ["run", "us A", "us B", "speed-up", ""], rows, factors=factors)
+
+
+def _energy_row(label: str, a: float, b: float) -> list[str]:
+    return [label, f"{1e3 * a:,.4f}", f"{1e3 * b:,.4f}", change(a, b)]
+
+
+def energy_tables(pairing: Pairing) -> list[Table]:
+    """Of the runs that have energy on both sides."""
+    rows = []
+    components: dict[str, list[float]] = {}
+    for name, runs in pairing.runs.items():
+        a, b = (run.total for run in runs)
+        if a.joules is None or b.joules is None:
+            continue
+        watts = (f"{total.watts or 0:,.0f}" for total in (a, b))
+        rows.append([*_energy_row(name or "all", a.joules, b.joules), *watts, _remark(runs)])
+        for side, run in enumerate(runs):
+            for component, joules in run.total.joules_by_component.items():
+                components.setdefault(run.component_title(component), [0, 0])[side] += joules
+    moved = sorted(components.items(), key=lambda item: -abs(item[1][1] - item[1][0]))
+    return [
+        Table("Energy, idle power included", ["run", "mJ A", "mJ B", "change", "W A", "W B", ""], rows),
+        Table(
+            "Energy of the components that changed, summed over the runs",
+            ["component", "mJ A", "mJ B", "change"],
+            [_energy_row(title, a, b) for title, (a, b) in moved if a != b],
+        ),
+    ]
 
 
 def left_out_table(pairing: Pairing) -> Table:
