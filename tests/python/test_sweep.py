@@ -1,11 +1,13 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 
 import pytest
+from pages import microseconds, rows_of
 from studies import (
     CAPTURE,
     HOSTILE,
@@ -102,6 +104,34 @@ def test_a_failed_job_gives_its_reason_and_the_others_run(warpglass, sweep, tmp_
     assert not list(tmp_path.rglob("x"))
     (total,) = table(tmp_path / "s.sweep" / "totals.csv")
     assert (total["complete"], total["failed"], total["kernels"]) == ("false", "1", "2")
+
+
+def test_the_page_plots_each_parameter_and_shows_failed_runs_as_failed(warpglass, sweep, tmp_path):
+    sweep("inputs: a\ngpus: small.yaml\ngrid: {sm.registers: [1024, 65536], dram.latency: [100, 900]}", status=1)
+    page, totals = (tmp_path / "s.sweep/plots.html").read_text(), table(tmp_path / "s.sweep/totals.csv")
+    plot = page.split("<h3>Time against dram.latency</h3>")[1].split("</svg>")[0]
+    times = [microseconds(float(row["time_ns"])) for row in totals[2:]]
+    assert re.findall("<title>(.*?)</title>", plot) == [
+        "sm.registers=1024 dram.latency=100: failed",
+        "sm.registers=1024 dram.latency=900: failed",
+        f"sm.registers=65536 dram.latency=100: {times[0]}",
+        f"sm.registers=65536 dram.latency=900: {times[1]}",
+    ]
+    rows = rows_of(page, "Runs")
+    assert [row[2] for row in rows] == ["", "", *times] and "; 2 failed." in page
+    assert all(row[-1].startswith("failed: ") and "does not fit" in row[-1] for row in rows[:2])
+    warpglass("status", "--html", "again.html")
+    assert (tmp_path / "again.html").read_text() == page
+
+
+def test_the_page_joins_separate_grids_at_the_gpus_own_values(warpglass, sweep, tmp_path):
+    study = "inputs: a\ngpus: small.yaml\ngrid: [{l2.ways: [4, 8]}, {sm.warp_scheduler: [greedy_oldest], l2.ways: 16}]"
+    sweep(study, "--dry-run")
+    warpglass("status", "--html", "early.html")
+    assert "3 not run yet" in (page := (tmp_path / "early.html").read_text()) and "failed:" not in page
+    sweep(study)
+    page = (tmp_path / "s.sweep/plots.html").read_text()
+    assert page.split("<h3>Time against l2.ways</h3>")[1].split("</svg>")[0].count("<circle") == 3
 
 
 def test_totals_are_those_of_sim_in_the_studys_launch_mode(warpglass, sweep, tmp_path):

@@ -7,8 +7,11 @@ from pathlib import Path
 
 from warpglass.command_line import CommandParser
 from warpglass.console import warn
+from warpglass.files import write_file
+from warpglass.outputs import refuse_overwrite
 from warpglass.sweep import collect
-from warpglass.sweep.folder import Manifest, default_folder, read_manifest
+from warpglass.sweep.folder import MANIFEST, Manifest, default_folder, read_manifest
+from warpglass.sweep.page import sweep_page
 from warpglass.sweep.states import changed_files, job_states
 from warpglass.sweep.stats_table import Layout, stats_table
 from warpglass.sweep.study import file_name
@@ -25,6 +28,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     tables.add_argument("--csv", action="store_true", help="print the tidy table")
     tables.add_argument("--totals", action="store_true", help="print each run's total, as CSV")
     tables.add_argument("--stats", action="store_true", help="print the table of Accel-Sim's get_stats.py")
+    tables.add_argument("--html", type=Path, metavar="FILE", help="write the page of plots")
     layout = parser.add_argument_group("as for get_stats.py; each implies --stats")
     layout.add_argument("-k", action="store_true", help="a row for each kernel")
     layout.add_argument("-K", action="store_true", help="a row for each launch")
@@ -61,7 +65,11 @@ def main(arguments: list[str]) -> int:
     for path in sorted(changed):
         warn(f"{path} has changed since the sweep")
     layout = Layout(options.k, options.K, options.R, options.A)
-    if options.csv:
+    if options.html:
+        refuse_overwrite("--html", options.html, [folder / MANIFEST, *map(Path, manifest.fingerprints)])
+        cells = list(collect.cells(folder, manifest))
+        write_file(options.html, sweep_page(cells, manifest.settings, folder.absolute().stem))
+    elif options.csv:
         sys.stdout.write(tidy_table(list(collect.cells(folder, manifest)), manifest.settings))
     elif options.totals:
         sys.stdout.write(totals_table(list(collect.cells(folder, manifest)), manifest.settings))

@@ -65,7 +65,7 @@ def main(arguments: list[str]) -> int:
     for table in hot_spot_tables({"total": [cell.run for cell in cells]}):
         print(table.text(), end="\n\n")
     failed = sum(not cell.is_whole for cell in cells)
-    print(f"Wrote {folder / 'results.csv'}, totals.csv and stats.csv")
+    print(f"Wrote {folder / 'results.csv'}, totals.csv, stats.csv and plots.html")
     if failed:
         print(f"{failed} of {len(cells)} runs are incomplete; `warpglass status` gives the reasons", file=sys.stderr)
     return 1 if failed else 0

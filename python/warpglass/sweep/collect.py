@@ -8,12 +8,15 @@ from pathlib import Path
 
 from warpglass.errors import InputError
 from warpglass.files import write_file
+from warpglass.report.wording import total_mark
 from warpglass.results import Document, Run, run_of
 from warpglass.sweep.folder import RUNS, SET_ASIDE, TABLES, Manifest, job_folder
 from warpglass.sweep.job import RESULTS, Job, Outcome, read_outcome
 from warpglass.sweep.job_results import damage, read_job_results
 from warpglass.sweep.joined_run import failed_launch, joined_run
 from warpglass.sweep.study import file_name
+
+NOT_RUN = "not run yet"
 
 
 @dataclass
@@ -28,12 +31,26 @@ class Cell:
     def is_whole(self) -> bool:
         return not self.missing and self.run.total.is_complete
 
+    @property
+    def flaw(self) -> str:
+        """The first reason why it is not whole."""
+        reasons = [reason for _, reason in self.missing] + [str(failure["error"]) for failure in self.run.failures]
+        reasons.sort(key=lambda reason: reason == NOT_RUN)
+        return reasons[0].partition("\n")[0] if reasons else total_mark(self.run.total)
+
+    def time_by_kernel(self) -> Counter[str]:
+        """Whole nanoseconds, by short name."""
+        times: Counter[str] = Counter()
+        for kernel in self.run.kernels:
+            times[kernel.short_name] += round(kernel.nanoseconds)
+        return times
+
 
 def _results_of(folder: Path) -> tuple[Outcome, Document] | str:
     """Or the reason why the job has none."""
     outcome = read_outcome(folder)
     if not outcome or not (folder / RESULTS).exists():
-        return outcome.error if outcome else "not run yet"
+        return outcome.error if outcome else NOT_RUN
     try:
         return outcome, read_job_results(folder / RESULTS).document
     except (InputError, OSError) as error:

@@ -16,7 +16,8 @@ from warpglass.sweep.job import Job
 FORMAT = 1
 MANIFEST = "sweep.json"
 TIDY_TABLE, TOTALS_TABLE, STATS_TABLE = "results.csv", "totals.csv", "stats.csv"
-TABLES = TIDY_TABLE, TOTALS_TABLE, STATS_TABLE
+PLOTS = "plots.html"
+TABLES = TIDY_TABLE, TOTALS_TABLE, STATS_TABLE, PLOTS
 RUNS, SET_ASIDE = "results", "before-this-sweep"
 
 

@@ -16,6 +16,7 @@ from warpglass.files import write_file
 from warpglass.outputs import write_each
 from warpglass.sweep import collect, hot_spots, slurm
 from warpglass.sweep.folder import (
+    PLOTS,
     SET_ASIDE,
     STATS_TABLE,
     TIDY_TABLE,
@@ -28,6 +29,7 @@ from warpglass.sweep.folder import (
 )
 from warpglass.sweep.job import Job, Outcome, Task, is_done, warnings_of
 from warpglass.sweep.local import run_here
+from warpglass.sweep.page import sweep_page
 from warpglass.sweep.plan import plan
 from warpglass.sweep.stats_table import Layout, stats_table
 from warpglass.sweep.study import Study
@@ -82,6 +84,7 @@ def _write_tables(folder: Path, manifest: Manifest) -> list[collect.Cell]:
             yield functools.partial(collect.write_run, folder, cell)
         yield lambda: write_file(folder / STATS_TABLE, stats_table(cells, manifest.build, Layout()))
         yield lambda: write_file(folder / TOTALS_TABLE, totals_table(cells, manifest.settings))
+        yield lambda: write_file(folder / PLOTS, sweep_page(cells, manifest.settings, folder.stem))
         # Last, since it says that the sweep finished.
         yield lambda: write_file(folder / TIDY_TABLE, tidy_table(cells, manifest.settings))
 
@@ -91,7 +94,9 @@ def _write_tables(folder: Path, manifest: Manifest) -> list[collect.Cell]:
     return cells
 
 
-def run_sweep(study: Study, folder: Path, how: How) -> list[collect.Cell]:
+@contextlib.contextmanager
+def finished_jobs(study: Study, folder: Path, how: How) -> Iterator[Manifest]:
+    """Runs those that are left, and keeps the folder locked while their results are read."""
     folder = folder.absolute()
     hot_spots.require(how.profile)
     if how.on_slurm:
@@ -110,7 +115,8 @@ def run_sweep(study: Study, folder: Path, how: How) -> list[collect.Cell]:
             write_manifest(folder, manifest)
         _announce(list(jobs.values()), len(tasks), earlier)
         if how.only_plans:
-            return []
+            yield manifest
+            return
         if how.on_slurm:
             at_once = how.at_once or _SLURM_JOBS_AT_ONCE
             outcomes = slurm.run_on_slurm(left, folder / "slurm", study.slurm, study.threads, at_once)
@@ -118,4 +124,9 @@ def run_sweep(study: Study, folder: Path, how: How) -> list[collect.Cell]:
             outcomes = run_here(left, how.at_once or max(1, len(os.sched_getaffinity(0)) // study.threads))
         with contextlib.closing(outcomes):
             _follow(outcomes, jobs)
-        return _write_tables(folder, manifest)
+        yield manifest
+
+
+def run_sweep(study: Study, folder: Path, how: How) -> list[collect.Cell]:
+    with finished_jobs(study, folder, how) as manifest:
+        return [] if how.only_plans else _write_tables(folder.absolute(), manifest)
