@@ -17,6 +17,8 @@ chip:
   tensor_clock_drop: 0.08         # probe: 0.093 in a GPC that multiplies; corpus, for the chip
   tensor_load_clock_drop: 0.085   # corpus: 1,650 MHz in a long GEMM
   tensor_clock_recovery: 2500     # estimate
+  tensor_load_rate: 2048          # its tensor.rate, at which the loss was measured
+  power_limit: 700                # driver
 launch:
   profiler_overhead: 3650         # corpus: with it, an empty kernel reads 4,203
   profiler_residue: 2.2           # probe: DRAM writes of a kernel that only reads, when it is replayed
@@ -218,3 +220,60 @@ dram:
   activate_overhead: 0.72         # probe: reads by stride
   least_read_batches: 2           # estimate
   idle_turnarounds: 8             # estimate
+  bandwidth: 0
+power:
+  board_idle: 70
+  chip_idle: 50
+  launch: 0
+  sm_cycle: 150
+  instruction: 50
+  fp32: 80
+  fp32_data: 150
+  multiply: 80
+  multiply_data: 200
+  alu: 60
+  alu_data: 80
+  half: 80
+  half_data: 150
+  fp64: 200
+  fp64_data: 400
+  special: 200
+  special_data: 200
+  tensor: 0.3
+  tensor_data: 0.5
+  tensor_8bit: 0.3
+  tensor_8bit_data: 0.5
+  tensor_tf32: 0.3
+  tensor_tf32_data: 0.5
+  tensor_fp64: 0.3
+  tensor_fp64_data: 0.5
+  mma_registers: 0.1
+  mma_registers_data: 0.2
+  shared_wavefront: 200
+  shared_wavefront_data: 200
+  wgmma_wavefront: 100
+  wgmma_wavefront_data: 100
+  l1_sector: 60
+  l1_sector_data: 60
+  crossbar_sector: 200
+  crossbar_sector_data: 200
+  l2_sector: 200
+  l2_sector_data: 200
+  far_sector: 200
+  far_sector_data: 200
+  dram_read: 1200
+  dram_read_data: 600
+  dram_write: 1200
+  dram_write_data: 600
+  conflict: 100
+  dram_activation: 1000
+  zero_product_saving: 0
+  typical_toggle_rate: 0.38
+  voltage_slope: 1
+  least_voltage: 0.65
+  reference_clock: 1980
+  reference_sms: 132
+  reference_l1_size: 256
+  reference_l2_size: 50
+  sm_area: 0.6
+  l2_area: 0.2

@@ -13,6 +13,7 @@ chip:
   sm_clock: 1530
   tensor_clock_drop: 0
   tensor_load_clock_drop: 0
+  power_limit: 300
 pipe:
   fp32_interval: 2
   fp64_interval: 4

@@ -81,6 +81,11 @@ uint64_t JsonFields::count(const char* key, uint64_t most) const {
   return at(key);
 }
 
+double JsonFields::fraction(const char* key) const {
+  if (!at(key).is_number() || at(key) < 0 || at(key) > 1) reject(key, "a number from 0 to 1");
+  return at(key);
+}
+
 Address JsonFields::address(const char* key) const {
   const std::optional<uint64_t> value = parse_hex(text(key));
   if (!value) reject(key, "a hexadecimal address");

@@ -26,6 +26,7 @@ class JsonFields {
   const Json& rows_of_counts(const char* key, size_t width) const;  // a list of lists of that many
   std::string text(const char* key) const;
   uint64_t count(const char* key, uint64_t most = UINT32_MAX) const;
+  double fraction(const char* key) const;
   Address address(const char* key) const;
   bool flag(const char* key) const;  // false if absent
   Dim3 dim3(const char* key) const;

@@ -40,6 +40,10 @@ LaunchHeader read_launch_header(const JsonFields& fields) {
   if (fields.has("stream")) header.stream = fields.count("stream", UINT64_MAX);
   if (fields.has("operator")) header.torch_operator = fields.text("operator");
   if (fields.has("sms")) header.sms = fields.count("sms");
+  if (fields.has("operands")) {
+    const JsonFields operands(fields.at("operands"), fields.source());
+    header.operands = {operands.fraction("toggle_rate"), operands.fraction("zero_share")};
+  }
   header.host_copies = read_ranges(fields, "host_copies");
   header.host_memory = read_ranges(fields, "host_memory");
   for (const Json& item : fields.list("source_lines")) {
@@ -50,6 +54,10 @@ LaunchHeader read_launch_header(const JsonFields& fields) {
   return header;
 }
 
+Json to_json(const OperandStatistics& operands) {
+  return {{"toggle_rate", operands.toggle_rate}, {"zero_share", operands.zero_share}};
+}
+
 Json to_json(const LaunchHeader& header) {
   Json json = {{"kernel", header.kernel}, {"arch", header.arch}};
   json.update(to_json(header.shape));
@@ -57,6 +65,7 @@ Json to_json(const LaunchHeader& header) {
   if (header.stream != 0) json["stream"] = header.stream;
   if (!header.torch_operator.empty()) json["operator"] = header.torch_operator;
   if (header.sms != 0) json["sms"] = header.sms;
+  if (header.operands) json["operands"] = to_json(*header.operands);
   write_ranges(json, "host_copies", header.host_copies);
   write_ranges(json, "host_memory", header.host_memory);
   for (const SourceLine& line : header.source_lines) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,13 @@ struct SourceLine {
   uint32_t line = 0;
 };
 
+// Of the data that a launch loads from global memory, as it was before the launch.
+struct OperandStatistics {
+  double toggle_rate =
+      0;                  // the share of bits in which neighbouring words differ: 0 for a constant, 0.5 for random bits
+  double zero_share = 0;  // of 16-bit words
+};
+
 // What a snapshot and its trace both say of a launch.
 struct LaunchHeader {
   std::string kernel;  // mangled
@@ -36,12 +44,14 @@ struct LaunchHeader {
   uint64_t stream = 0;
   std::vector<AddressRange> host_copies;  // copied from the host since the launch before; they warm L2
   std::vector<SourceLine> source_lines;
-  std::string torch_operator;             // with its input shapes, as in "aten::mm([64, 1024], [1024, 1024])"
-  std::vector<AddressRange> host_memory;  // sorted: what it touches of the host's memory, over PCIe
-  uint32_t sms = 0;                       // the share of its green context; 0 for the whole GPU
+  std::string torch_operator;                 // with its input shapes, as in "aten::mm([64, 1024], [1024, 1024])"
+  std::vector<AddressRange> host_memory;      // sorted: what it touches of the host's memory, over PCIe
+  uint32_t sms = 0;                           // the share of its green context; 0 for the whole GPU
+  std::optional<OperandStatistics> operands;  // in traces and lean captures, where the values were known
 };
 
 LaunchHeader read_launch_header(const JsonFields& fields);
 nlohmann::ordered_json to_json(const LaunchHeader& header);
+nlohmann::ordered_json to_json(const OperandStatistics& operands);
 
 }  // namespace warpglass

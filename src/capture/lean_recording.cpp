@@ -36,6 +36,18 @@ void note_remote_memory(std::vector<Allocation> allocations, Device& device, Lea
   recording.lean.launch.header.host_memory = joined(std::move(on_host));
 }
 
+// Each launch has its own, also one that repeats another's instructions.
+std::optional<OperandStatistics> operands_of(const Snapshot& launch, const LeanEmulation& emulation, Device& device) {
+  return emu::statistics_of(emulation.operand_lines, [&](Address sampled) -> std::optional<emu::LineContent> {
+    const AddressRange line = emulation.arguments.relocate({sampled, kLineBytes}, launch.parameters);
+    const std::optional<Allocation> allocation = device.allocation_at(line.address);
+    if (!allocation || allocation->end() < line.end()) return std::nullopt;
+    std::array<char, kLineBytes> bytes;
+    device.read(line.address, bytes);
+    return std::bit_cast<emu::LineContent>(bytes);
+  });
+}
+
 }  // namespace
 
 std::shared_ptr<LeanRecording> LeanRecorder::start(const Snapshot& launch, Device& device, const GpuConfig& gpu,
@@ -55,6 +67,8 @@ std::shared_ptr<LeanRecording> LeanRecorder::start(const Snapshot& launch, Devic
   LaunchGroups::Taken taken;
   try {
     taken = groups_.take(launch, memory, catch_up, gpu, options);
+    if (!taken.emulation->operand_lines.empty()) catch_up();
+    taken.lean.launch.header.operands = operands_of(launch, *taken.emulation, device);
   } catch (const std::runtime_error& error) {
     recording->lean.launch = launch;
     recording->lean.launch.regions.clear();

@@ -31,7 +31,7 @@ class LeanRecorder {
   LeanRecorder(const RecordingLimits& limits, CheckLimits check_limits)
       : limits_(limits), check_limits_(check_limits) {}
 
-  // `catch_up` makes the GPU idle, with all earlier work done. It is not called for a launch that needs no memory.
+  // `catch_up` makes the GPU idle, with all earlier work done. It is not called for a repeat that loads nothing.
   std::shared_ptr<LeanRecording> start(const Snapshot& launch, Device& device, const GpuConfig& gpu,
                                        const std::function<void()>& catch_up, const ProgressCallback& progress);
   // Gives the recording its note.

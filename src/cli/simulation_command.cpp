@@ -51,6 +51,7 @@ bool SimulationCommand::describes_launches(size_t count) const {
 GpuConfig SimulationCommand::prepare(const RunInput& found) {
   if (launch_mode_) options_.launch_mode = launch_mode_named(*launch_mode_);
   if (options_.reuse && no_reuse_) throw InputError("--reuse and --no-reuse contradict each other");
+  if (options_.sustained && resumes_ == true) throw InputError("a run with --sustained cannot be resumed");
   options_.reuse |= found.is_lean() && !no_reuse_;
   GpuConfig gpu = gpu_.load(default_gpu_for(found.workload));
   options_.threads = static_cast<int>(threads_);
@@ -70,7 +71,7 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
 
   ExitStatus status = ExitStatus::done;
   options_.on_result = [&](const KernelResult& kernel) {
-    if (is_short) show(kernel_summary(kernel, gpu));
+    if (is_short && !options_.sustained) show(kernel_summary(kernel, gpu));
     if (kernel.timing) return;
     status = std::max(status, kernel.is_bad_input ? ExitStatus::bad_input : ExitStatus::kernel_failed);
     tell(fmt::format("launch {} failed: {}", kernel.index, kernel.error));
@@ -113,6 +114,9 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
     errors = outputs_.write(run, input);
     if (errors.empty() && resume_file.remove()) outputs_.remove_partial_files();
   });
+  if (is_short && options_.sustained) {
+    for (const KernelResult& kernel : run.kernels) show(kernel_summary(kernel, run.gpu));
+  }
   show(run_summary(run));
   if (!is_short) show(kEachLaunchHint);
   std::ranges::for_each(errors, tell);

@@ -76,7 +76,8 @@ class Emulation {
     ThreadPool pool(plan.adds_floats_unordered ? 1 : threads_);
     const bool traced = options_.trace_path.has_value();
     const bool detects_races = pool.threads() > 1 && traced && plan.reads_global;
-    memory_.begin_run({.undoes = plan.skips_stores || detects_races,
+    const bool reads_operands = traced && probe_.lazy_memory == nullptr;
+    memory_.begin_run({.undoes = plan.skips_stores || detects_races || reads_operands,
                        .tracks_poison = plan.skips_stores && plan.reads_global,
                        .detects_races = detects_races,
                        .locks_atomics = pool.threads() > 1,
@@ -108,6 +109,10 @@ class Emulation {
     info_.awaited_words = ledger.awaited_words();
     info_.header.host_memory = header_.host_memory;  // which live memory may have added to
     info_.calls_driver = launch.calls_driver;
+    if (reads_operands) {
+      info_.header.operands =
+          statistics_of(memory_.operand_sample().lines(), [&](Address line) { return memory_.original_line(line); });
+    }
     if (writer) writer->commit(info_);
     if (probe_.at_end) probe_.at_end(memory_, plan);
     return {instructions, interacted, memory_.finish(), restarts_, launch.printed.text()};

@@ -11,8 +11,9 @@ namespace warpglass {
 
 std::vector<Parameter*> GpuConfig::parameters() {
   std::vector<Parameter*> all;
-  for (ParameterGroup* group : std::initializer_list<ParameterGroup*>{
-           &chip, &launch, &sm, &pipe, &tensor, &fetch, &l1, &tma, &crossbar, &l2, &dram, &graph, &copy, &pcie}) {
+  for (ParameterGroup* group :
+       std::initializer_list<ParameterGroup*>{&chip, &launch, &sm, &pipe, &tensor, &fetch, &l1, &tma, &crossbar, &l2,
+                                              &dram, &graph, &copy, &pcie, &power}) {
     group->append_to(all);
   }
   return all;

@@ -21,9 +21,13 @@ struct ChipConfig : ParameterGroup {
   Param<double> tensor_clock_drop{
       this, "tensor_clock_drop", "fraction", "loss of SM clock once a kernel uses the tensor cores", 0, 0.45};
   Param<double> tensor_load_clock_drop{
-      this, "tensor_load_clock_drop", "fraction", "further loss while they are fully busy", 0, 0.45};
+      this, "tensor_load_clock_drop", "fraction", "further loss while they do tensor_load_rate", 0, 0.45};
   Param<int> tensor_clock_recovery{
       this, "tensor_clock_recovery", "cycles", "without tensor work, after which the clock is back", 0, 1e9};
+  Param<double> tensor_load_rate{this, "tensor_load_rate", "FMA/cycle",
+                                 "16-bit multiply-adds of each SM that cause that further loss", 16};
+  Param<double> power_limit{this, "power_limit", "W", "of the board, which the governor holds under `sim --sustained`",
+                            1};
 };
 
 struct LaunchConfig : ParameterGroup {
@@ -374,6 +378,69 @@ struct DramConfig : ParameterGroup {
                               0,
                               1000};
   Param<double> size{this, "size", "GiB", "that a program under `warpglass run` can allocate", 0.01, 4096};
+  Param<double> bandwidth{this, "bandwidth", "GB/s",
+                          "peak, at the pins; 0 derives it from dram.clock and dram.bus_width"};
+
+  double peak_bytes_per_ns() const { return bandwidth > 0 ? *bandwidth : clock * 2 / 1000 * bus_width / 8; }
+};
+
+// The energy of an event whose operands are constant, and what random bits add to that.
+struct EnergyCost {
+  EnergyCost(ParameterGroup* group, const char* name, const char* data_name, const char* meaning)
+      : fixed(group, name, "pJ", meaning), data(group, data_name, "pJ", "added to that by operands of random bits") {}
+  Param<double> fixed, data;
+};
+
+// The costs hold at the reference clock and sizes; docs/energy.md says how they scale.
+struct PowerConfig : ParameterGroup {
+  PowerConfig() : ParameterGroup("power") {}
+  Param<double> board_idle{this, "board_idle", "W",
+                           "of idle power that does not follow the voltage: DRAM and the board"};
+  Param<double> chip_idle{this, "chip_idle", "W", "the rest, with a CUDA context: leakage and clock trees"};
+  Param<double> launch{this, "launch", "pJ", "of starting a kernel", 0, 1e12};
+  Param<double> sm_cycle{this, "sm_cycle", "pJ", "of a cycle in which an SM holds a warp"};
+  Param<double> instruction{this, "instruction", "pJ", "of fetching and issuing a warp instruction"};
+  EnergyCost fp32{this, "fp32", "fp32_data", "of a warp's FP32 instruction, with its register accesses"};
+  EnergyCost multiply{this, "multiply", "multiply_data", "of a warp's integer multiply"};
+  EnergyCost alu{this, "alu", "alu_data", "of a warp's integer, logic or compare instruction"};
+  EnergyCost half{this, "half", "half_data", "of a warp's packed 16-bit instruction"};
+  EnergyCost fp64{this, "fp64", "fp64_data", "of a warp's FP64 instruction"};
+  EnergyCost special{this, "special", "special_data", "of a warp's special function or conversion"};
+  EnergyCost tensor{this, "tensor", "tensor_data", "of a 16-bit multiply-add in a tensor core"};
+  EnergyCost tensor_8bit{this, "tensor_8bit", "tensor_8bit_data", "of the 8-bit ones that take as long"};
+  EnergyCost tensor_tf32{this, "tensor_tf32", "tensor_tf32_data", "of the same time spent on TF32"};
+  EnergyCost tensor_fp64{this, "tensor_fp64", "tensor_fp64_data", "of the same time spent on FP64"};
+  EnergyCost mma_registers{this, "mma_registers", "mma_registers_data",
+                           "added to each of those under mma.sync, whose operands are all registers"};
+  EnergyCost shared_wavefront{this, "shared_wavefront", "shared_wavefront_data", "of a wavefront of shared memory"};
+  EnergyCost wgmma_wavefront{this, "wgmma_wavefront", "wgmma_wavefront_data",
+                             "of the same in a kernel whose WGMMAs read it"};
+  Param<double> conflict{this, "conflict", "pJ", "of a further wavefront that a conflict causes"};
+  EnergyCost l1_sector{this, "l1_sector", "l1_sector_data", "of a sector that L1 is asked for or given"};
+  EnergyCost crossbar_sector{this, "crossbar_sector", "crossbar_sector_data", "of a sector into or out of an SM"};
+  EnergyCost l2_sector{this, "l2_sector", "l2_sector_data",
+                       "of a sector that a slice of L2 serves for its own partition"};
+  EnergyCost far_sector{this, "far_sector", "far_sector_data", "of one that it serves for the other, with the link"};
+  EnergyCost dram_read{this, "dram_read", "dram_read_data", "of a sector read from DRAM"};
+  EnergyCost dram_write{this, "dram_write", "dram_write_data", "of a sector written to DRAM"};
+  Param<double> dram_activation{this, "dram_activation", "pJ", "of opening a row"};
+  Param<double> zero_product_saving{
+      this,       "zero_product_saving",
+      "fraction", "of a tensor core's cost of data that zero operands save beyond their fewer toggles",
+      0,          1};
+  Param<double> typical_toggle_rate{
+      this, "typical_toggle_rate", "fraction", "assumed where the operands are unknown", 0, 1};
+  Param<double> voltage_slope{this, "voltage_slope", "", "relative change of the voltage for one of chip.sm_clock", 0,
+                              10};
+  Param<double> least_voltage{
+      this, "least_voltage", "fraction", "of the reference's, below which it does not fall", 0.1, 1};
+  Param<double> reference_clock{this, "reference_clock", "MHz", "chip.sm_clock of the GPU that was calibrated", 10,
+                                20000};
+  Param<int> reference_sms{this, "reference_sms", "SMs", "its chip.sms", 1, 4096};
+  Param<int> reference_l1_size{this, "reference_l1_size", "KiB", "its l1.size", 8, 1 << 14};
+  Param<double> reference_l2_size{this, "reference_l2_size", "MiB", "its l2.size", 0.01, 4096};
+  Param<double> sm_area{this, "sm_area", "fraction", "of chip_idle that grows with the number of SMs", 0, 1};
+  Param<double> l2_area{this, "l2_area", "fraction", "of chip_idle that grows with the size of L2", 0, 1};
 };
 
 struct GpuConfig {
@@ -391,6 +458,7 @@ struct GpuConfig {
   GraphConfig graph;
   CopyConfig copy;
   PcieConfig pcie;
+  PowerConfig power;
 
   std::vector<Parameter*> parameters();
   std::vector<const Parameter*> parameters() const;

@@ -94,10 +94,12 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
   options.trace_path = scratch.path() / "trace";
   options.needs_output = false;
   std::vector<AddressRange> loaded;
+  std::vector<Address> operand_lines;
   std::vector<bool> runs, is_computed;
   std::vector<uint8_t> indexed_loads(emu::kParametersOffset + launch.parameters.size());
   const auto note_needs = [&](const emu::GlobalMemory& emulated, const emu::Plan& plan) {
     loaded = emulated.loaded();
+    operand_lines = emulated.operand_sample().lines();
     for (const emu::Op& op : plan.ops) {
       runs.push_back(op.run != nullptr);
       is_computed.push_back(op.performs);
@@ -115,6 +117,7 @@ LeanEmulation emulate_lean(Snapshot launch, const emu::LazyMemory& memory, const
   result.arguments.find_bounds(survey.touched);
   result.steering_memory = cut_at(loaded, result.arguments.cuts());
   result.blocks_are_independent = survey.blocks_are_independent;
+  result.operand_lines = std::move(operand_lines);
   result.exact_cost = survey.work.requests;
   for (size_t index = 0; index < program.instructions.size(); ++index) {
     const uint64_t cost = cost_of(program.instructions[index]);

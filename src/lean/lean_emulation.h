@@ -14,6 +14,7 @@ struct LeanEmulation {
   uint64_t lean_cost = 0;
   uint64_t exact_cost = 0;  // with every value computed
   bool blocks_are_independent = false;
+  std::vector<Address> operand_lines;  // see OperandSample
 };
 
 // Each region is an allocation.

@@ -1,5 +1,7 @@
 #include "model/machine.h"
 
+#include "model/engine/sm_clock.h"
+
 namespace warpglass {
 namespace {
 
@@ -33,7 +35,7 @@ UncoreCosts::UncoreCosts(const GpuConfig& gpu, double sm_mhz) {
 
   const DramConfig& dram = gpu.dram;
   const auto from_ns = [&](double ns) { return ticks_in(ns * sm_mhz / 1000); };
-  const double channel_bytes_per_ns = dram.clock * 2 / 1000 * dram.bus_width / 8 / dram.channels * dram.efficiency;
+  const double channel_bytes_per_ns = dram.peak_bytes_per_ns() / dram.channels * dram.efficiency;
   dram_sector = from_ns(kSectorBytes / channel_bytes_per_ns);
   activate = from_ns(dram.activate);
   precharge = from_ns(dram.precharge);
@@ -66,8 +68,7 @@ Machine::Machine(const GpuConfig& config)
       partition_shift_(lines_shift(gpu.l2.partition_interleave)),
       slice_shift_(lines_shift(gpu.l2.interleave) + (gpu.l2.paired_pieces ? 1 : 0)),
       row_shift_(lines_shift(gpu.dram.row_bytes)) {
-  const UncoreCosts at_lowest_clock(
-      gpu, gpu.chip.sm_clock * (1 - gpu.chip.tensor_clock_drop - gpu.chip.tensor_load_clock_drop));
+  const UncoreCosts at_lowest_clock(gpu, clock_under_tensor_load(gpu, 1));
   span_ = std::min({*gpu.crossbar.sm_latency, *gpu.crossbar.l2_latency, *gpu.launch.link_latency,
                     static_cast<int>(at_lowest_clock.far_latency), static_cast<int>(at_lowest_clock.dram_latency)});
 }

@@ -1,1 +1,1 @@
-warpglass_module(report USES warpglass_model)
+warpglass_module(report USES warpglass_model warpglass_energy)

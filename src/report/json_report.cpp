@@ -6,7 +6,7 @@
 #include "report/code_json.h"
 #include "report/derived_counters.h"
 #include "report/nsight.h"
-#include "report/placement.h"
+#include "report/run_energy.h"
 
 namespace warpglass {
 namespace {
@@ -31,11 +31,39 @@ Json samples_json(const std::vector<CounterSample>& samples, double interval_ns)
   return {{"interval_ns", interval_ns}, {"counters", std::move(series)}};
 }
 
+Json power_json(double joules, double nanoseconds) {
+  return {{"energy_j", joules}, {"power_w", watts(joules, nanoseconds)}};
+}
+
+Json components_json(const Energy& energy) {
+  Json json;
+  for (size_t index = 0; index < energy.joules.size(); ++index) json[kComponents[index].name] = energy.joules[index];
+  return json;
+}
+
+Json kernel_energy_json(const Placement& node, const GpuConfig& gpu) {
+  const Energy energy = board_energy(node, gpu);
+  const Activity activity = activity_of(node);
+  Json json = power_json(energy.total(), node.nanoseconds);
+  json["energy"] = components_json(energy);
+  json["operands"] = activity.operands ? to_json(*activity.operands) : Json();
+  for_each_event(activity, gpu, [&](const Param<double>& cost, double events, Component) {
+    if (events >= 0.5) json["energy_events"][cost.key()] = std::llround(events);
+  });
+  return json;
+}
+
+Json sustained_json(const RunResult& run) {
+  if (!run.sustained) return {};
+  const double mhz = run.gpu.chip.sm_clock;
+  return {{"sm_clock_mhz", mhz}, {"is_capped", mhz < run.sustained->full_clock_mhz}};
+}
+
 Json place_json(const Placement& node) {
   return {{"start_ns", node.start_ns}, {"stream", node.stream()}, {"operator", node.torch_operator()}};
 }
 
-Json transfer_json(const Placement& placement) {
+Json transfer_json(const Placement& placement, const GpuConfig& gpu) {
   const TransferResult& transfer = *placement.transfer;
   Json json = {{"kind", name_of(transfer.node.kind)},
                {"direction", direction_of(transfer.node)},
@@ -43,6 +71,7 @@ Json transfer_json(const Placement& placement) {
                {"tag", transfer.node.tag},
                {"time_ns", transfer.nanoseconds}};
   json.update(place_json(placement));
+  json.update(power_json(board_energy(placement, gpu).total(), placement.nanoseconds));
   for (const Counter counter : {Counter::l2_read_sectors, Counter::l2_write_sectors, Counter::dram_read_sectors,
                                 Counter::dram_write_sectors, Counter::host_sectors})
     json["counters"][std::string(kCounterTable[static_cast<size_t>(counter)].name)] = transfer.counters[counter];
@@ -70,22 +99,28 @@ Json kernel_json(const Placement& placement, const RunResult& run) {
                        {"limit", timing.occupancy.limit},
                        {"achieved", achieved_occupancy(timing, run.gpu)}};
   for (const Share& unit : unit_utilisation(timing, run.gpu)) json["utilisation"][unit.name] = unit.fraction;
+  json.update(kernel_energy_json(placement, run.gpu));
   json["counters"] = counters_json(timing, run.gpu);
-  if (!timing.samples.empty()) json["samples"] = samples_json(timing.samples, timing.sample_interval_ns);
+  if (!timing.samples.empty()) {
+    json["samples"] = samples_json(timing.samples, timing.sample_interval_ns);
+    json["samples"]["power_w"] = sampled_watts(kernel, run.gpu);
+  }
   if (timing.observation) json["code"] = code_json(timing.observation->code, kernel.header.source_lines);
   return json;
 }
 
 Json total_json(const Total& total) {
-  return {{"kernels", total.kernels},
-          {"cycles", total.cycles},
-          {"kernel_time_ns", total.kernel_nanoseconds},
-          {"time_ns", total.nanoseconds},
-          {"transfers", total.transfers},
-          {"transfer_time_ns", total.transfer_nanoseconds},
-          {"failed", total.failed},
-          {"unfinished", total.unfinished},
-          {"complete", total.failed == 0 && total.unfinished == 0}};
+  Json json = {{"kernels", total.kernels},
+               {"cycles", total.cycles},
+               {"kernel_time_ns", total.kernel_nanoseconds},
+               {"time_ns", total.nanoseconds},
+               {"transfers", total.transfers},
+               {"transfer_time_ns", total.transfer_nanoseconds},
+               {"failed", total.failed},
+               {"unfinished", total.unfinished},
+               {"complete", total.failed == 0 && total.unfinished == 0}};
+  json.update(power_json(total.joules, total.nanoseconds));
+  return json;
 }
 
 }  // namespace
@@ -99,6 +134,7 @@ std::string results_json(const RunResult& run) {
                {"profiler_overhead", *run.gpu.launch.profiler_overhead},
                {"total", total_json(run_total(run))},
                {"launch_mode", run.launch_mode ? Json(name_of(*run.launch_mode)) : Json()},
+               {"sustained", sustained_json(run)},
                {"left_out", run.omissions},
                {"notes", notes_on_total(run)},
                {"tags", Json::object()},
@@ -107,6 +143,8 @@ std::string results_json(const RunResult& run) {
                {"transfers", Json::array()},
                {"failures", Json::array()},
                {"wall_times", Json::array()}};
+  json["total"]["energy"] = components_json(run_energy(run));
+  for (const ComponentInfo& component : kComponents) json["energy_components"][component.name] = component.title;
   if (const std::optional<double> error = run.sampling_error_ns) {
     const double total = json["total"]["time_ns"];
     json["total"]["time_interval_ns"] = {total - *error, total + *error};
@@ -115,7 +153,7 @@ std::string results_json(const RunResult& run) {
   for (const Total& total : totals_by_operator(run)) json["operators"][total.tag] = total_json(total);
   for (const Placement& node : placements_of(run)) {
     if (node.kernel != nullptr) json["kernels"].push_back(kernel_json(node, run));
-    if (node.transfer != nullptr) json["transfers"].push_back(transfer_json(node));
+    if (node.transfer != nullptr) json["transfers"].push_back(transfer_json(node, run.gpu));
   }
   for (const KernelResult& kernel : run.kernels) {
     if (!kernel.timing)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/run_energy.h"
 
 namespace warpglass {
 
@@ -43,6 +44,7 @@ std::vector<std::string> notes_on_total(const RunResult& run) {
   if (run.cold) notes.emplace_back("With --cold, each node runs alone, so nothing overlaps.");
   if (std::ranges::any_of(run.kernels, &KernelResult::is_steered_by_clock))
     notes.emplace_back("Some kernels' paths depend on clock(); the length of their waits may be far off.");
+  std::ranges::move(notes_on_energy(run), std::back_inserter(notes));
   notes.insert(notes.end(), run.notes.begin(), run.notes.end());
   return notes;
 }

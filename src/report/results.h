@@ -25,6 +25,8 @@ struct KernelResult {
   LaunchMode launch_mode = LaunchMode::stream;
   bool is_steered_by_clock = false;  // so its trace follows the emulator's crude clock
   bool calls_driver = false;         // see TraceInfo
+  uint32_t tensor_input_bits = 0;    // of the matrix products that its code has most of; 0 if it has none
+  bool uses_wgmma = false;           // for those
 };
 
 // A copy or memset.
@@ -45,6 +47,11 @@ struct RunResult {
   std::optional<LaunchMode> launch_mode;    // if it was overridden
   size_t unfinished = 0;                    // nodes that had not ended when the run was interrupted
   std::optional<double> sampling_error_ns;  // if nodes were sampled, how far the total may be from that of timing all
+  // Set if this is one of many repetitions. The governor has then lowered gpu.chip.sm_clock as far as it had to.
+  struct Sustained {
+    double full_clock_mhz = 0;
+  };
+  std::optional<Sustained> sustained;
 };
 
 // As Nsight Compute would report it.
@@ -77,6 +84,7 @@ struct Total {
   double transfer_nanoseconds = 0;
   size_t failed = 0;      // launches, whose time is missing
   size_t unfinished = 0;  // nodes of the whole run, any of which may belong here
+  double joules = 0;      // of the board: its nodes' own, and idle power for `nanoseconds`
 };
 
 Total run_total(const RunResult& run);

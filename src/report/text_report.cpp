@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/wording.h"
-#include "report/placement.h"
+#include "report/run_energy.h"
 
 namespace warpglass {
 namespace {
@@ -31,6 +31,27 @@ std::string leading(const std::vector<Share>& shares, size_t most) {
       parts.push_back((share.title.empty() ? share.name : share.title) + ' ' + percent(share.fraction));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string energy_text(const Energy& energy, double nanoseconds) {
+  const double joules = energy.total();
+  std::vector<Share> shares;
+  for (size_t index = 0; index < energy.joules.size(); ++index)
+    shares.push_back({kComponents[index].title, joules > 0 ? energy.joules[index] / joules : 0});
+  std::ranges::stable_sort(shares, std::greater(), &Share::fraction);
+  return fmt::format("{} at {:.0f} W: {}",
+                     joules < 1 ? fmt::format("{:.2f} mJ", joules * 1e3) : fmt::format("{:.2f} J", joules),
+                     watts(joules, nanoseconds), leading(shares, 3));
+}
+
+std::string governor_text(const RunResult& run) {
+  if (!run.sustained) return "";
+  const ChipConfig& chip = run.gpu.chip;
+  const double full_mhz = run.sustained->full_clock_mhz;
+  if (chip.sm_clock >= full_mhz)
+    return fmt::format("Sustained: within the limit of {:g} W, at the full {:g} MHz\n", *chip.power_limit, full_mhz);
+  return fmt::format("Sustained: to hold {:g} W, the governor lowers the clock from {:g} to {:g} MHz\n",
+                     *chip.power_limit, full_mhz, *chip.sm_clock);
 }
 
 std::string cut_to_line(const std::string& name) {
@@ -127,6 +148,9 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
       fmt::format("{} for {} warp instructions{}", duration_text(timing.nanoseconds),
                   with_commas(timing.warp_instructions),
                   kernel.reused_from ? fmt::format(" (estimated; reused from [{}])", *kernel.reused_from) : ""));
+  const Energy energy = board_energy({.nanoseconds = timing.nanoseconds, .kernel = &kernel}, gpu);
+  row("energy",
+      energy_text(energy, timing.nanoseconds) + (kernel.header.operands ? "" : " (typical operands assumed)"));
   if (kernel.is_steered_by_clock)
     row("caution", "its path depends on clock(), so the length of its waits may be far off");
   row("launch", fmt::format("grid {}, block {}{}", to_string(shape.grid), to_string(shape.block),
@@ -160,7 +184,11 @@ std::string run_summary(const RunResult& run) {
     if (const double error = run.sampling_error_ns.value_or(0); error > 0)
       text += fmt::format("Sampling interval: {} to {}\n", duration_text(total.nanoseconds - error),
                           duration_text(total.nanoseconds + error));
+    text += fmt::format("Energy: {}\n{}", energy_text(run_energy(run), total.nanoseconds), governor_text(run));
     for (const std::string& note : notes_on_total(run)) text += note + '\n';
+  } else {
+    text += governor_text(run);
+    if (const std::optional<std::string> note = note_on_power_limit(run)) text += *note + '\n';
   }
   if (!run.omissions.empty()) text += text.empty() ? "\nLeft out:\n" : "Left out:\n";
   for (const auto& [what, count] : run.omissions)

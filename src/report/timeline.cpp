@@ -8,7 +8,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "report/placement.h"
+#include "report/run_energy.h"
 #include "report/text_report.h"
 
 namespace warpglass {
@@ -68,6 +68,12 @@ class TimelineWriter {
       return std::tie(a.start, b.end, a.kind) < std::tie(b.start, a.end, b.kind);
     });
     for (const Span& span : spans) add(span);
+  }
+
+  void add(const PowerStep& step) {
+    const long long time = std::llround(step.start_ns);
+    event(fmt::format(R"({{"ph":"C","pid":{},"ts":{}.{:03},"name":"power","args":{{"W":{:.1f}}}}})",
+                      static_cast<int>(kKernels), time / 1000, time % 1000, step.watts));
   }
 
   void close() { file_.write("\n]}\n"); }
@@ -184,6 +190,7 @@ void write_timeline(const RunResult& run, AtomicFile& file) {
                           return node.stream() != 0 || node.transfer != nullptr;
                         }));
   for (const Placement& node : nodes) writer.add(node);
+  for (const PowerStep& step : power_curve(run)) writer.add(step);
   writer.close();
 }
 

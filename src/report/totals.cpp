@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "report/placement.h"
+#include "report/run_energy.h"
 
 namespace warpglass {
 namespace {
@@ -45,6 +45,7 @@ std::vector<Total> totals_by(const RunResult& run, const NameOf& name_of) {
     const Placement& node = placements[i];
     Total& total = total_of(node);
     total.nanoseconds += shares[i];
+    total.joules += board_energy(dynamic_energy(activity_of(node), run.gpu), shares[i], run.gpu).total();
     ++(node.kernel != nullptr ? total.kernels : total.transfers);
     (node.kernel != nullptr ? total.kernel_nanoseconds : total.transfer_nanoseconds) += node.nanoseconds;
     if (node.kernel != nullptr) total.cycles += node.kernel->timing->cycles;

@@ -9,6 +9,7 @@
 #include "gpu/gpu_file.h"
 #include "run/launch_filter.h"
 #include "run/runner.h"
+#include "run/sustained.h"
 #include "workload/filter.h"
 #include "workload/streams.h"
 
@@ -47,7 +48,7 @@ void apply_filter(Workload& workload, const std::vector<LaunchInput>& launches, 
 }  // namespace
 
 RunResult simulate_workload(const RunInput& input, const GpuConfig& gpu, const RunOptions& options) {
-  return simulate_part(input, gpu, options, nullptr);
+  return options.sustained ? simulate_sustained(input, gpu, options) : simulate_part(input, gpu, options, nullptr);
 }
 
 RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOptions& options,

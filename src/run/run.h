@@ -23,6 +23,8 @@ struct RunOptions {
   std::function<void()> checkpoint;
   std::optional<LaunchMode> launch_mode;  // in place of how each node really reached the GPU
   RunJournal* journal = nullptr;          // for the command line, which keeps and resumes unfinished runs
+  // As one of many repetitions, at the clock that holds chip.power_limit. on_result is then called at the end.
+  bool sustained = false;
 };
 
 // A kernel that fails has its error in its result. Bad input throws InputError.

@@ -11,8 +11,9 @@ static void keep(StateArchive& archive, SourceLine& source) {
 }
 
 static void keep(StateArchive& archive, LaunchHeader& header) {
-  auto& [kernel, arch, shape, tag, stream, host_copies, source_lines, torch_operator, host_memory, sms] = header;
-  archive(kernel, arch, shape, tag, stream, host_copies, source_lines, torch_operator, host_memory, sms);
+  auto& [kernel, arch, shape, tag, stream, host_copies, source_lines, torch_operator, host_memory, sms, operands] =
+      header;
+  archive(kernel, arch, shape, tag, stream, host_copies, source_lines, torch_operator, host_memory, sms, operands);
 }
 
 static void keep(StateArchive& archive, InstructionProfile& instruction) {
@@ -33,9 +34,9 @@ static void keep(StateArchive& archive, KernelTiming& timing) {
 
 void keep(StateArchive& archive, KernelResult& result) {
   auto& [index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock,
-         calls_driver] = result;
+         calls_driver, tensor_bits, wgmma] = result;
   archive(index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock,
-          calls_driver);
+          calls_driver, tensor_bits, wgmma);
 }
 
 void RunJournal::resume_from(std::string_view state, const GpuConfig& gpu) {

@@ -5,6 +5,7 @@
 #include "base/thread_pool.h"
 #include "base/write_error.h"
 #include "emu/analysis/clock_use.h"
+#include "energy/tensor_use.h"
 #include "gpu/gpu_file.h"
 #include "model/frontend/routes.h"
 #include "run/stopwatch.h"
@@ -87,6 +88,9 @@ std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, cons
   result.header = trace->info().header;
   result.emulation_seconds = stopwatch.lap() - result.reading_seconds;
   result.calls_driver = trace->info().calls_driver;
+  const TensorUse tensor = tensor_use_of(trace->info().program);
+  result.tensor_input_bits = tensor.input_bits;
+  result.uses_wgmma = tensor.is_wgmma;
   result.is_steered_by_clock = emu::is_steered_by_clock(trace->info().program);
   if (result.is_steered_by_clock) warn("a kernel's path depends on clock(), so the length of its waits may be far off");
   if (cache_.is_full()) warn("the trace cache cannot be written, as on a full disk; no more traces are kept");

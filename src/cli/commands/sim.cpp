@@ -8,6 +8,8 @@ class Sim : public SimulationCommand {
   void declare(Arguments& arguments) override {
     arguments.positional("INPUT", input_, "A snapshot, a capture or folder of them, a trace, or Accel-Sim files");
     SimulationCommand::declare(arguments);
+    arguments.flag("--sustained", options_.sustained,
+                   "As if repeated for seconds: warm, and at the clock that holds the power limit");
     arguments.flag("--resume", resumes_.emplace(), "Go on where the same command was interrupted");
   }
 

@@ -49,6 +49,7 @@ Cluster::Cluster(const Launch& shared_state)
 void Cluster::start(uint64_t cluster_index, uint32_t place, uint64_t time) {
   const LaunchShape& shape = launch.shape;
   const int fill = launch.schedule == Schedule::shaken ? kPoisonByte : 0;
+  global.set_sampling(launch.traced && OperandSample::watches(cluster_index, shape.clusters()));
   for (Block& block : blocks) {
     block.index = shape.block_index(cluster_index, block.rank);
     block.position = shape.grid.position_of(block.index);

@@ -4,9 +4,11 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "emu/emulator.h"
+#include "emu/memory/operand_sample.h"
 
 namespace warpglass::emu {
 
@@ -83,6 +85,11 @@ class GlobalMemory {
   // What lazy memory now holds in ranges that were stored to.
   std::vector<Region> copy_of(const std::vector<AddressRange>& ranges) const;
 
+  // Of this run.
+  OperandSample& operand_sample() const { return *operand_sample_; }
+  // As it was before the launch, if the run undoes. Nothing for lazy memory, or a line that no one segment holds.
+  std::optional<LineContent> original_line(Address line) const;
+
   const Bookkeeping& bookkeeping() const { return bookkeeping_; }
   std::mutex& atomics_mutex() { return atomics_mutex_; }
 
@@ -104,6 +111,7 @@ class GlobalMemory {
   const LazyMemory* lazy_;
   const LiveMemory* live_;
   Bookkeeping bookkeeping_;
+  std::unique_ptr<OperandSample> operand_sample_;
   std::map<Address, Segment> segments_;  // by their end
   std::deque<Region> private_;
   std::deque<Region> fetched_;

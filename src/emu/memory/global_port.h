@@ -21,6 +21,9 @@ class GlobalPort {
   explicit GlobalPort(GlobalMemory& memory) : memory_(memory) {}
 
   void set_slice(uint32_t slice) { slice_ = slice; }
+  void set_sampling(bool samples) { operand_sample_ = samples ? &memory_.operand_sample() : nullptr; }
+  // Null unless this cluster's loads are sampled.
+  OperandSample* operand_sample() const { return operand_sample_; }
 
   Segment& segment_of(Address address) {
     Segment*& recent = recent_[(address >> 16) % recent_.size()];
@@ -49,6 +52,7 @@ class GlobalPort {
  private:
   GlobalMemory& memory_;
   uint32_t slice_ = 0;
+  OperandSample* operand_sample_ = nullptr;
   std::array<Segment*, 64> recent_ = {};
 };
 

@@ -151,6 +151,7 @@ bool locate_global(const Locator& access, const Spread& spread, LaneMask lanes) 
   const uint32_t bytes = access.operand.bytes;
   const uint64_t extent = int64_t{spread.layout.highest} - spread.layout.lowest + bytes;
   Segment& segment = port.segment_of(spread.base);
+  if (port.operand_sample() != nullptr && !access.operand.writes) port.operand_sample()->note(spread.base);
   if (spread.far || !segment.holds(spread.base + spread.layout.lowest, extent)) {
     locate_global_lanes(access, lanes);
     return false;

@@ -102,6 +102,15 @@ void copy_between_blocks(Warp& warp, const Op& op, const BulkJob& job) {
   complete_bytes(warp, job, transfer.barrier);
 }
 
+void note_rows(const Box& box, OperandSample& sample) {
+  for (const Strip& strip : box.strips) {
+    const BulkRows& rows = strip.rows;
+    for (uint32_t row = 0; row < rows.rows; ++row) {
+      for (uint32_t at = 0; at < rows.row_bytes; at += kLineBytes) sample.note(rows.first + row * rows.stride + at);
+    }
+  }
+}
+
 void require_alignment(Address address, uint32_t bytes, const char* what) {
   if (address % bytes != 0)
     throw KernelFault(Fault::misaligned_address,
@@ -139,6 +148,7 @@ void run_bulk_job(Warp& warp, const Op& op, const BulkJob& job) {
   for (const Strip& strip : job.box.strips) warp.recorder->add(strip.rows);
   switch (transfer.direction) {
     case BulkDirection::load:
+      if (OperandSample* const sample = cluster.global.operand_sample()) note_rows(job.box, *sample);
       return for_each_receiver(transfer, [&](uint32_t rank, uint32_t barrier) {
         load_into(warp, op, job, cluster.block_at(rank).shared);
         complete_bytes(warp, job, barrier);

@@ -7,8 +7,15 @@ namespace {
 
 // Following the load more often would only cost time.
 constexpr Cycle kSpansPerStep = 16;
+constexpr double kDeepestDrop = 0.9;
 
 }  // namespace
+
+double clock_under_tensor_load(const GpuConfig& gpu, double busy_share) {
+  const ChipConfig& chip = gpu.chip;
+  const double load = busy_share * (gpu.tensor.rate / chip.tensor_load_rate);
+  return chip.sm_clock * (1 - std::min(chip.tensor_clock_drop + chip.tensor_load_clock_drop * load, kDeepestDrop));
+}
 
 SmClock::SmClock(Machine& machine) : machine_(machine), step_(machine.span() * kSpansPerStep) {
   machine_.set_sm_clock(machine_.gpu.chip.sm_clock);
@@ -19,11 +26,10 @@ void SmClock::follow_load(Cycle now, uint64_t tensor_cycles) {
   if (tensor_cycles == 0) return;
   const uint64_t used = tensor_cycles - std::exchange(tensor_cycles_, tensor_cycles);
   if (used != 0) tensor_used_at_ = now;
-  const double load = std::min(1.0, 1.0 * used / step_ / kSubCores / machine_.sms);
+  const double busy_share = std::min(1.0, 1.0 * used / step_ / kSubCores / machine_.sms);
   const ChipConfig& config = machine_.gpu.chip;
   const bool has_recovered = std::cmp_greater(now - tensor_used_at_, *config.tensor_clock_recovery);
-  const double drop = has_recovered ? 0 : config.tensor_clock_drop + config.tensor_load_clock_drop * load;
-  machine_.set_sm_clock(config.sm_clock * (1 - drop));
+  machine_.set_sm_clock(has_recovered ? config.sm_clock : clock_under_tensor_load(machine_.gpu, busy_share));
   if (machine_.sm_mhz() != changes_.back().mhz) changes_.push_back({now, nanoseconds_at(now), machine_.sm_mhz()});
 }
 

@@ -6,6 +6,9 @@
 
 namespace warpglass {
 
+// In MHz, with the tensor cores busy for this share of the time. The drop follows the work that they do in it.
+double clock_under_tensor_load(const GpuConfig& gpu, double busy_share);
+
 // The SM clock, in whose cycles the model counts time. It drops while the tensor cores work; L2, DRAM and PCIe keep
 // their own clocks, so their costs in cycles change with it.
 class SmClock {

@@ -95,10 +95,13 @@ class Estimation {
     const KernelResult& sample = results_[from];
     KernelResult& result = results_[to];
     result.header = nodes_[to].header;
+    if (!result.header.operands) result.header.operands = sample.header.operands;
     result.timing = sample.timing;
     result.start_ns = scale * sample.start_ns.value_or(0);
     result.error = sample.error;
     result.calls_driver = sample.calls_driver;
+    result.tensor_input_bits = sample.tensor_input_bits;
+    result.uses_wgmma = sample.uses_wgmma;
     result.is_steered_by_clock = sample.is_steered_by_clock;
     if (workload_.nodes[to].kind == NodeKind::launch) result.reused_from = sample.index;
     if (!result.timing) return;

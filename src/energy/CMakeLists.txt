@@ -1,0 +1,1 @@
+warpglass_module(energy USES warpglass_model)

@@ -1,0 +1,71 @@
+// Which counters pay which cost. Busy cycles become operations, so that a faster pipe costs the same for each.
+#include "base/units.h"
+#include "energy/energy.h"
+#include "gpu/occupancy.h"
+
+namespace warpglass {
+namespace {
+
+constexpr double kRandomToggleRate = 0.5;
+
+const EnergyCost& tensor_cost(uint32_t input_bits, const PowerConfig& power) {
+  if (input_bits == 64) return power.tensor_fp64;
+  if (input_bits == 32) return power.tensor_tf32;
+  return input_bits != 0 && input_bits <= 8 ? power.tensor_8bit : power.tensor;
+}
+
+}  // namespace
+
+void for_each_event(const Activity& activity, const GpuConfig& gpu, const EventVisitor& visit) {
+  const PowerConfig& power = gpu.power;
+  const OperandStatistics operands = activity.operands.value_or(OperandStatistics{power.typical_toggle_rate});
+  const double toggles = operands.toggle_rate / kRandomToggleRate;
+  const auto count = [&](Counter counter) { return static_cast<double>(activity.counters[counter]); };
+  const auto pay = [&](const EnergyCost& cost, double events, Component component, double data_share = 1) {
+    visit(cost.fixed, events, component);
+    visit(cost.data, events * toggles * data_share, component);
+  };
+
+  const double instructions = count(Counter::instructions);
+  const double lanes = instructions > 0 ? count(Counter::thread_instructions) / instructions / kWarpLanes : 0;
+  visit(power.launch, activity.launches, Component::issue);
+  visit(power.sm_cycle, count(Counter::sm_active), Component::issue);
+  visit(power.instruction, instructions, Component::issue);
+
+  // Without matrix products, what the tensor pipe runs is packed 16-bit arithmetic.
+  const double tensor_cycles = count(Counter::tensor_active);
+  const double half_cycles = count(Counter::busy_half) + (tensor_cycles == 0 ? count(Counter::busy_tensor) : 0);
+  const PipeConfig& pipe = gpu.pipe;
+  pay(power.fp32, lanes * count(Counter::busy_fp32) / pipe.fp32_interval, Component::fp32);
+  pay(power.multiply, lanes * count(Counter::busy_multiply) / pipe.multiply_interval, Component::multiply);
+  pay(power.alu, lanes * count(Counter::busy_alu) / pipe.alu_interval, Component::alu);
+  pay(power.half, lanes * half_cycles / pipe.half_interval, Component::half);
+  pay(power.fp64, lanes * count(Counter::busy_fp64) / pipe.fp64_interval, Component::fp64);
+  pay(power.special, lanes * count(Counter::busy_special) / pipe.special_interval, Component::special);
+
+  const double products = tensor_cycles * gpu.tensor.rate / kSubCores;
+  const double nonzero = 1 - power.zero_product_saving * operands.zero_share;
+  pay(tensor_cost(activity.tensor_input_bits, power), products, Component::tensor, nonzero);
+  if (!activity.uses_wgmma) pay(power.mma_registers, products, Component::tensor);
+
+  const double conflicts = count(Counter::shared_conflicts);
+  const double wavefronts = count(Counter::shared_wavefronts) - conflicts;
+  pay(activity.uses_wgmma ? power.wgmma_wavefront : power.shared_wavefront, wavefronts, Component::l1);
+  visit(power.conflict, conflicts + count(Counter::l1_conflicts), Component::l1);
+  pay(power.l1_sector,
+      count(Counter::l1_load_sectors) + count(Counter::l1_store_sectors) + count(Counter::l1_local_load_sectors) +
+          count(Counter::l1_local_store_sectors),
+      Component::l1);
+
+  const double into_sms = count(Counter::busy_sm_read_port) * gpu.crossbar.sm_read_bandwidth / kSectorBytes;
+  const double out_of_sms = count(Counter::l2_write_sectors) + count(Counter::l2_atomic_sectors) +
+                            count(Counter::remote_shared_bytes) / kSectorBytes;
+  pay(power.crossbar_sector, into_sms + out_of_sms, Component::crossbar);
+  pay(power.l2_sector, count(Counter::l2_sectors) - count(Counter::l2_far_sectors), Component::l2);
+  pay(power.far_sector, count(Counter::l2_far_sectors), Component::l2);
+  pay(power.dram_read, count(Counter::dram_read_sectors), Component::dram);
+  pay(power.dram_write, count(Counter::dram_write_sectors) + count(Counter::queued_write_sectors), Component::dram);
+  visit(power.dram_activation, count(Counter::dram_activations), Component::dram);
+}
+
+}  // namespace warpglass
