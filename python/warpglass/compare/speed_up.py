@@ -59,7 +59,8 @@ def _counters(pairs: list[Pair]) -> Table:
 
 def _settings(run: Run) -> dict[str, str]:
     cold, mode = run.document.get("cold", False), run.document.get("launch_mode")
-    return run.parameters | {"--cold": str(cold).lower(), "--launch-mode": str(mode or "as captured")}
+    options = {"--cold": str(cold).lower(), "--launch-mode": str(mode or "as captured")}
+    return run.parameters | options | {"--sustained": str(bool(run.document.get("sustained"))).lower()}
 
 
 def _parameters(pairing: Pairing) -> Table:

@@ -33,6 +33,7 @@ def _sim_options(study: Study, launch: Launch) -> list[str]:
     words = ["sim", "--gpu", "./gpu.yaml", "--json", RESULTS]
     words += [f"--kernels={kernels}"] * bool(kernels) + ["--cold"] * study.cold + ["--detail"] * study.detail
     words += [] if study.reuse is None else ["--reuse" if study.reuse else "--no-reuse"]
+    words += ["--sustained"] * study.sustained
     return words + [f"--launch-mode={study.launch_mode}"] * bool(study.launch_mode)
 
 

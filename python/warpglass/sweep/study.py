@@ -37,6 +37,7 @@ class Study:
     launch_mode: str = ""
     reuse: bool | None = None  # None leaves it to the input
     gpu_by_input: dict[str, str] = field(default_factory=dict)  # where the user named no GPU
+    sustained: bool = False
 
     @property
     def files(self) -> list[Path]:

@@ -12,7 +12,7 @@ from warpglass.sweep.default_gpu import default_gpus
 from warpglass.sweep.study import Configuration, Study, configure, file_name
 from warpglass.sweep.yaml_file import Value, read_yaml
 
-_SIM_KEYS = ("kernels", "cold", "detail", "launch_mode", "reuse", "threads")
+_SIM_KEYS = ("kernels", "cold", "detail", "launch_mode", "reuse", "sustained", "threads")
 _KEYS = ("format", "inputs", "gpus", "set", "grid", *_SIM_KEYS, "per_kernel", "slurm")
 _SLURM_KEYS = ("partition", "account", "qos", "constraint", "minutes", "memory")
 _MOST_POINTS = 100_000
@@ -29,7 +29,7 @@ def read_study(path: Path, simulator: Path) -> Study:
     defaults = {} if "gpus" in keys else default_gpus(inputs, simulator)
     configurations = _configurations(root, keys, list(dict.fromkeys(defaults.values())), simulator)
     study = Study(inputs, configurations, source=path.absolute(), gpu_by_input=defaults)
-    for flag in keys.keys() & {"cold", "detail", "per_kernel", "reuse"}:
+    for flag in keys.keys() & {"cold", "detail", "per_kernel", "reuse", "sustained"}:
         setattr(study, flag, keys[flag].flag())
     if "kernels" in keys:
         study.kernels = ",".join(item.text() for item in keys["kernels"].items())
