@@ -60,8 +60,9 @@ def test_pages_lay_out_offline_and_names_stay_text(warpglass, tmp_path):
     study = {"inputs": {HOSTILE.replace("\x1b", ""): str(SAXPY)}, "grid": {"sm.registers": [1024, 32768, 65536]}}
     (tmp_path / "s.yaml").write_text(json.dumps(study))
     warpglass("sweep", tmp_path / "s.yaml", status=1)
+    warpglass("sensitivity", SAXPY, "--parameters", "dram.latency,sm.warps", "--html", tmp_path / "ranking.html")
 
-    names = "gemm", "long", "compare", "s.sweep/plots"
+    names = "gemm", "long", "compare", "s.sweep/plots", "ranking"
     frames = "".join(f'<iframe src="{name}.html" width=1280 height=900></iframe>' for name in names)
     (tmp_path / "inspector.html").write_text(INSPECTOR + frames)
     command = [CHROMIUM, *FLAGS, f"--user-data-dir={tmp_path}/profile", "--dump-dom", tmp_path / "inspector.html"]
@@ -73,9 +74,10 @@ def test_pages_lay_out_offline_and_names_stay_text(warpglass, tmp_path):
         ("long", 60),
         ("B against A", 0),
         ("s", 1),
+        ("What the time of saxpy_small depends on", 0),
     ]
     for page in pages:
         assert (page["foreign"], page["overflows"], page["dead_links"]) == (0, False, 0) and page["bars"] > 0
         assert (page["outside"], page["spilt"]) == (0, 0)
     assert pages[3]["crosses"] > 0
-    assert pages[0]["shapes"] == [True] * 8
+    assert pages[0]["shapes"] == [True] * 9

@@ -1,0 +1,1 @@
+"""Ranks hardware parameters by how much a workload's time depends on each."""
