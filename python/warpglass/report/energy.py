@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from warpglass.markup import Html, bar, join, note, panel, table, tag
+from warpglass.markup import Html, bar, join, key, note, panel, table, tag
 from warpglass.report.distinct import grouped, time_of
 from warpglass.report.links import Links
 from warpglass.report.schedule import Extent
 from warpglass.report.strips import Strips
-from warpglass.report.wording import POWER, energy, power
-from warpglass.results import Node, Run, Span, ratio
+from warpglass.report.wording import GREY, PALETTE, POWER, energy, power
+from warpglass.results import Kernel, Node, Run, Span, ratio
 
 _MOST_ROWS = 10
 _STEPS = 525
 
 
-def _shares(title: str, parts: list[tuple[str, float, float]], whole: float, most_rows: int = _MOST_ROWS) -> Html:
-    """A part is a label, joules and nanoseconds."""
+def _shares(title: str, parts: list[tuple[str, float, float]], whole: float, is_fixed: bool = False) -> Html:
+    """A part is a label, joules and nanoseconds. Fixed parts are few and have short labels, unlike users' names."""
     parts = sorted(parts, key=lambda part: -part[1])
-    if rest := parts[most_rows:]:
-        parts[most_rows:] = [(f"{len(rest):,} more", sum(x[1] for x in rest), sum(x[2] for x in rest))]
+    if not is_fixed and (rest := parts[_MOST_ROWS:]):
+        parts[_MOST_ROWS:] = [(f"{len(rest):,} more", sum(x[1] for x in rest), sum(x[2] for x in rest))]
     most = max(joules for _, joules, _ in parts)
     rows = (
         [
@@ -30,15 +30,27 @@ def _shares(title: str, parts: list[tuple[str, float, float]], whole: float, mos
         ]
         for label, joules, nanoseconds in parts
     )
-    return table([title, "energy", "share", "power", ""], rows, "ennnt")
+    return table([title, "energy", "share", "power", ""], rows, "tnnnw" if is_fixed else "ennnt")
 
 
-def by_component(span: Span, run: Run) -> Html:
-    components = span.joules_by_component
-    parts = [(run.component_title(name), joules, span.nanoseconds) for name, joules in components.items() if joules]
-    if not parts:
+def _components(span: Span, run: Run) -> list[tuple[str, float]]:
+    """The largest first."""
+    parts = ((run.component_title(name), joules) for name, joules in span.joules_by_component.items() if joules)
+    return sorted(parts, key=lambda part: -part[1])
+
+
+def kernel_energy(kernel: Kernel, run: Run) -> Html:
+    if not (parts := _components(kernel, run)):
         return Html()
-    return panel("Energy by component", _shares("component", parts, sum(components.values()), len(parts)), wide=True)
+    whole = sum(joules for _, joules in parts)
+    if rest := parts[len(PALETTE) :]:
+        parts[len(PALETTE) :] = [("others", sum(joules for _, joules in rest))]
+    pieces = [(ratio(joules, whole), colour) for (_, joules), colour in zip(parts, (*PALETTE, GREY), strict=False)]
+    keys = (
+        key(colour, f"{title} {energy(joules)} ({share:.0%})")
+        for (title, joules), (share, colour) in zip(parts, pieces, strict=True)
+    )
+    return panel(f"Energy: {energy(kernel.joules)} at {power(kernel.watts)}", bar(*pieces), *keys, wide=True)
 
 
 def power_over_time(nodes: Sequence[Node], idle_watts: float) -> list[float]:
@@ -76,7 +88,9 @@ def energy_part(run: Run, links: Links) -> Html:
     whole, nodes = run.total.joules, [*run.kernels, *run.transfers]
     if len(nodes) == len(run.kernels) == 1:
         return tag("p", _headline(run))
-    panels = [by_component(run.total, run)]
+    panels = []
+    if components := [(title, joules, run.total.nanoseconds) for title, joules in _components(run.total, run)]:
+        panels.append(panel("Energy by component", _shares("component", components, whole, is_fixed=True), wide=True))
     if kernels := [
         (links.to(group, name), sum(kernel.joules or 0 for kernel in group), time_of(group))
         for name, group in grouped(run.kernels, lambda kernel: kernel.short_name).items()

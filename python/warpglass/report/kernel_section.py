@@ -4,13 +4,13 @@ from warpglass.markup import Html, bar, note, panel, table, tag
 from warpglass.report.activity import activity
 from warpglass.report.advice import kernel_advice
 from warpglass.report.distinct import DistinctKernel
-from warpglass.report.energy import by_component
+from warpglass.report.energy import kernel_energy
 from warpglass.report.limit import find_limit
 from warpglass.report.listing import code_panels
 from warpglass.report.memory_chart import memory_chart
 from warpglass.report.resources import resources
 from warpglass.report.roofline import roofline
-from warpglass.report.wording import BLUE, counted, duration, energy, power, stall_colour, stall_meaning, unit_title
+from warpglass.report.wording import BLUE, counted, duration, stall_colour, stall_meaning, unit_title
 from warpglass.results import Kernel, Run, ratio
 
 _MOST_BARS = 8
@@ -43,7 +43,6 @@ def _facts(kernel: Kernel) -> str:
         f"from {duration(kernel.start_ns)} on stream {kernel.stream}" if kernel.start_ns or kernel.stream else "",
         f"{kernel.own_cycles:,} cycles ({kernel.cycles:,} in Nsight Compute)",
         counted(kernel.warp_instructions, "warp instruction"),
-        f"{energy(kernel.joules)} at {power(kernel.watts)}" if kernel.joules is not None else "",
         f"reused from launch {kernel.document['reused_from']}" if "reused_from" in kernel.document else "",
     ]
     return " · ".join(filter(None, facts))
@@ -73,7 +72,7 @@ def kernel_section(distinct: DistinctKernel, run: Run, most_rows: int) -> Html:
         panel("Memory", memory_chart(kernel), wide=True),
         *source_panels,
         panel("Activity over time", activity(kernel), wide=True),
-        by_component(kernel, run),
+        kernel_energy(kernel, run),
         sass,
     ]
     return tag(

@@ -38,7 +38,7 @@ def _kernel_time_by(title: str, groups: dict[str, list[Kernel]], links: Links) -
         ]
         for name, time in zip(names[:_MOST_ROWS], times, strict=False)
     )
-    listed = table([title, "launches", "time", "share", ""], rows, "ennnt")
+    listed = table([title, "launches", "time", "of kernel time", ""], rows, "tnnnw" if title == "limit" else "ennnt")
     return panel(f"Time by {title}", scrolling(listed), _rest(times), wide=True)
 
 
@@ -60,7 +60,10 @@ def _distinct_kernels(kernels: list[DistinctKernel], links: Links) -> Html:
         for x in kernels[:_MOST_ROWS]
     ]
     header = ["kernel", "operator", "grid", "limited by", "launches", "each", "time", "share", ""]
-    rule = note("Launches are one distinct kernel if they have the same code and shape, and their work is within 10%.")
+    rule = note(
+        "Launches are one distinct kernel if they have the same code and shape, and their work is within 10%. "
+        "Shares are of the time in kernels."
+    )
     listed = scrolling(table_of_used_columns(header, rows, "eettnnnnt"))
     return panel("Time by distinct kernel", listed, _rest(times), rule, wide=True)
 

@@ -86,7 +86,7 @@ def energy(joules: float | None) -> str:
 
 
 def power(watts: float | None) -> str:
-    return "" if watts is None else f"{watts:,.0f} W"
+    return "" if watts is None else f"{watts:,.{int(watts < 10)}f} W"
 
 
 def change(before: float, after: float) -> str:

@@ -19,7 +19,7 @@ DEFAULTS = {
     "sm.registers": "",
     "pipe.fp32_interval": "busy.fp32",
     "pipe.alu_interval": "busy.alu",
-    "pipe.half_interval": "busy.half",
+    "pipe.half_interval": "",  # it also paces some instructions of the tensor cores
     "pipe.fp64_interval": "busy.fp64",
     "pipe.special_interval": "busy.special",
     "tensor.rate": "busy.tensor",

@@ -57,7 +57,7 @@ def line_plot(parameter: str, lines: dict[str, Series], wording: Callable[[float
     shares = _positions(list(dict.fromkeys(value for series in lines.values() for value in series)))
     xs = {value: _LEFT + share * (_WIDTH - _LEFT - _RIGHT) for value, share in shares.items()}
     figures = [figure for series in lines.values() for figure in series.values()]
-    ticks, bottom = _ticks(max(filter(None, figures), default=1)), _HEIGHT - _BOTTOM
+    ticks, bottom = _ticks(max((x for x in figures if x and x > 0), default=1)), _HEIGHT - _BOTTOM
 
     def y(figure: float) -> float:
         return bottom - (bottom - _TOP) * figure / ticks[-1]
