@@ -39,14 +39,7 @@ __global__ void __launch_bounds__(256) watch_clock(Load load, uint32_t* out) {
         sums[0][0] += first_sum();
       } else if (with_tensor_code && work == kMma) {
 #pragma unroll
-        for (int i = 0; i < 64; ++i) {
-          float* s = sums[i % 4];
-          asm volatile(
-              "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%4,%5}, "
-              "{%0,%1,%2,%3};"
-              : "+f"(s[0]), "+f"(s[1]), "+f"(s[2]), "+f"(s[3])
-              : "r"(fragment.x), "r"(fragment.y), "r"(fragment.z), "r"(fragment.w));
-        }
+        for (int i = 0; i < 64; ++i) mma_bf16(sums[i % 4], fragment, fragment.x, fragment.y);
       } else if (work == kFfma) {
 #pragma unroll
         for (int i = 0; i < 256; ++i)

@@ -1,4 +1,4 @@
-// Runs the probes named on the command line, or all of them, and prints their readings as one JSON object.
+// Runs the probes named on the command line, or all but the long ones, and prints their readings as one JSON object.
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,7 +12,6 @@
 
 namespace {
 
-constexpr unsigned kSecondsPerProbe = 40;
 std::string running;
 
 std::vector<const Probe*>& all_probes() {
@@ -63,7 +62,9 @@ bool run_isolated(const std::vector<const Probe*>& probes) {
 
 }  // namespace
 
-Probe::Probe(const char* name, void (*run)()) : name(name), run(run) { all_probes().push_back(this); }
+Probe::Probe(const char* name, void (*run)(), When when) : name(name), run(run), when(when) {
+  all_probes().push_back(this);
+}
 
 void report(const std::string& name, double value) { print(name, number(value)); }
 void report_text(const std::string& name, const std::string& text) { print(name, '"' + text + '"'); }
@@ -89,11 +90,15 @@ int main(int argc, char** argv) {
   std::puts("{");
   std::fflush(stdout);
   bool all_ran = true;
+  if (chosen.empty()) {
+    std::copy_if(all_probes().begin(), all_probes().end(), std::back_inserter(chosen),
+                 [](const Probe* probe) { return probe->when == Probe::kAlways; });
+  }
   // A lone probe stays in this process, where a profiler finds it.
   if (chosen.size() == 1) {
     run_probe(*chosen[0]);
   } else {
-    all_ran = run_isolated(chosen.empty() ? all_probes() : chosen);
+    all_ran = run_isolated(chosen);
   }
   std::puts("\"format\": 1\n}");
   return all_ran ? 0 : 1;

@@ -12,10 +12,15 @@ constexpr size_t KiB = 1024, MiB = 1024 * KiB;
 using Samples = std::vector<double>;
 
 struct Probe {
-  Probe(const char* name, void (*run)());
+  enum When { kAlways, kOnRequest };
+  Probe(const char* name, void (*run)(), When when = kAlways);
   const char* name;
   void (*run)();
+  When when;
 };
+
+// After this long a probe has failed, unless it sets the alarm again.
+constexpr unsigned kSecondsPerProbe = 40;
 
 // Prints "PROBE.name". Times are SM cycles unless the name ends in a unit.
 void report(const std::string& name, double value);

@@ -43,9 +43,7 @@ DEVICE void issue(const CUtensorMap& map, const char* bytes, uint32_t size, uint
         "l"(&map), "r"(x), "r"(y), "r"(barrier), "h"(receivers)
         : "memory");
   } else if (command == kBulkLoad) {
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(tile),
-                 "l"(bytes), "r"(size), "r"(barrier)
-                 : "memory");
+    load_bulk(tile, bytes, size, barrier);
   } else {
     asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1,%2}], [%3];" ::"l"(&map), "r"(x),
                  "r"(y), "r"(tile)

@@ -116,6 +116,13 @@ cupti_profiler::EventProfilerConfig events_config(const wire::ProfilerSuiteConfi
   return {suite.events().flush_interval_ms(), in_output_folder(suite, file.empty() ? "events.pb" : file)};
 }
 
+PowerConfig power_config(const wire::ProfilerSuiteConfig& suite) {
+  const wire::PowerProfilerConfig& power = suite.power();
+  return {power.sampling_frequency_hz() != 0 ? power.sampling_frequency_hz() : PowerConfig().samplingFrequencyHz,
+          power.flush_interval_ms(),
+          in_output_folder(suite, power.output_file().empty() ? "power_metrics.pb" : power.output_file())};
+}
+
 Path manifest_path(const wire::ProfilerSuiteConfig& suite) {
   const std::string& file = suite.session_metadata_file();
   return in_output_folder(suite, file.empty() ? "session_metadata.pb" : file);
@@ -130,6 +137,7 @@ std::vector<Path> output_files(const wire::ProfilerSuiteConfig& suite) {
   add(suite.system().enabled(), system_config(suite).outputFile);
   add(suite.disk().enabled(), disk_config(suite).outputFile);
   add(suite.events().enabled(), events_config(suite).outputFile);
+  add(suite.power().enabled(), power_config(suite).outputFile);
   return files;
 }
 

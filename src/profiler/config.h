@@ -4,6 +4,7 @@
 #include <profiler_wire.pb.h>
 
 #include "base/files.h"
+#include "profiler/power/power_sampler.h"
 
 namespace warpglass::profiler {
 
@@ -16,6 +17,7 @@ std::vector<cupti_profiler::ProfilerConfig> gpu_configs(const wire::ProfilerSuit
 cupti_profiler::SystemProfilerConfig system_config(const wire::ProfilerSuiteConfig& suite);
 cupti_profiler::DiskProfilerConfig disk_config(const wire::ProfilerSuiteConfig& suite);
 cupti_profiler::EventProfilerConfig events_config(const wire::ProfilerSuiteConfig& suite);
+PowerConfig power_config(const wire::ProfilerSuiteConfig& suite);
 Path manifest_path(const wire::ProfilerSuiteConfig& suite);
 
 // The manifest, then the file of each enabled probe.

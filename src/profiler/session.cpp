@@ -62,6 +62,7 @@ void Session::configure() {
   if (config_.system().enabled()) system.Configure(system_config(config_));
   if (config_.disk().enabled()) disk.Configure(disk_config(config_));
   if (config_.events().enabled()) events.Configure(events_config(config_));
+  if (config_.power().enabled()) power_.configure(power_config(config_));
   configured_ = true;
 }
 
@@ -73,6 +74,17 @@ void Session::start_gpus(bool paused) {
     } catch (const Unavailable& error) {
       give_up_on(gpu, error);
     }
+  }
+}
+
+void Session::start_power() {
+  samples_power_ = false;
+  if (!config_.power().enabled()) return;
+  try {
+    power_.start();
+    samples_power_ = true;
+  } catch (const Unavailable& error) {
+    warn(std::string("profiling without power: ") + error.what());
   }
 }
 
@@ -88,6 +100,7 @@ void Session::start(bool gpus_paused, const std::string& launches_folder) {
   running_ = true;
   try {
     start_gpus(gpus_paused);
+    start_power();
     write_manifest();
     if (config_.system().enabled()) system.Start();
     if (config_.disk().enabled()) disk.Start();
@@ -102,10 +115,12 @@ void Session::stop() {
   system.SignalStop();
   disk.SignalStop();
   events.SignalStop();
+  power_.signal_stop();
   for (Gpu& gpu : gpus_) gpu.probe.Stop();
   system.Stop();
   disk.Stop();
   events.Stop();
+  power_.stop();
   running_ = false;
 }
 
@@ -141,6 +156,8 @@ void Session::write_manifest() {
   list(config_.system().enabled(), wire::PROBE_KIND_SYSTEM, system_part.outputFile, system_part.samplingFrequencyHz);
   list(config_.disk().enabled(), wire::PROBE_KIND_DISK, disk_part.outputFile, disk_part.samplingFrequencyHz);
   list(config_.events().enabled(), wire::PROBE_KIND_EVENTS, events_config(config_).outputFile, 0);
+  const PowerConfig power_part = power_config(config_);
+  list(samples_power_, wire::PROBE_KIND_POWER, power_part.outputFile, power_part.samplingFrequencyHz);
   write_file(manifest_path(config_), manifest_.SerializeAsString());
 }
 

@@ -34,11 +34,14 @@ class Session {
 
   void give_up_on(Gpu& gpu, const std::exception& error);
   void start_gpus(bool paused);
+  void start_power();
   void write_manifest();
 
   wire::ProfilerSuiteConfig config_;
   wire::SessionMetadata manifest_;
   std::deque<Gpu> gpus_ = std::deque<Gpu>(1);  // never shrinks: callers hold references
+  PowerProbe power_;
+  bool samples_power_ = false;
   std::string last_warning_;
   bool loaded_ = false;
   bool configured_ = false;

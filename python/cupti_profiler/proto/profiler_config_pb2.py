@@ -14,25 +14,27 @@ _sym_db = _symbol_database.Default()
 from cupti_profiler.proto import tracked_process_pb2 as cupti__profiler_dot_proto_dot_tracked__process__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*cupti_profiler/proto/profiler_config.proto\x1a*cupti_profiler/proto/tracked_process.proto\"\xe2\x02\n\x13ProfilerSuiteConfig\x12\x1f\n\x03gpu\x18\x01 \x01(\x0b\x32\x12.GPUProfilerConfig\x12%\n\x06system\x18\x02 \x01(\x0b\x32\x15.SystemProfilerConfig\x12!\n\x04\x64isk\x18\x03 \x01(\x0b\x32\x13.DiskProfilerConfig\x12\x12\n\noutput_dir\x18\x04 \x01(\t\x12%\n\x06\x65vents\x18\x05 \x01(\x0b\x32\x15.EventsProfilerConfig\x12\x1d\n\x15session_metadata_file\x18\x06 \x01(\t\x12\x32\n\x11process_discovery\x18\x08 \x01(\x0b\x32\x17.ProcessDiscoveryConfig\x12\x1b\n\x13metric_catalog_path\x18\x07 \x01(\t\x12\x14\n\x0csidecar_cpus\x18\t \x03(\r\x12\x1f\n\x17\x64isable_signal_handlers\x18\n \x01(\x08\"\xfb\x01\n\x11GPUProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x14\n\x0c\x64\x65vice_index\x18\x02 \x01(\x05\x12\x1d\n\x15sampling_frequency_hz\x18\x03 \x01(\x04\x12\x16\n\x0ehw_buffer_size\x18\x04 \x01(\x04\x12\x13\n\x0bmax_samples\x18\x05 \x01(\x04\x12\x0f\n\x07metrics\x18\x06 \x03(\t\x12\x19\n\x11\x66lush_interval_ms\x18\x07 \x01(\x04\x12\x13\n\x0boutput_file\x18\x08 \x01(\t\x12\x1a\n\x12\x64\x65\x63ode_interval_ms\x18\t \x01(\x04\x12\x16\n\x0e\x64\x65vice_indices\x18\x64 \x03(\x05\"\xba\x01\n\x14SystemProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x1d\n\x15sampling_frequency_hz\x18\x02 \x01(\x04\x12\"\n\tprocesses\x18\x03 \x03(\x0b\x32\x0f.TrackedProcess\x12\x19\n\x11\x66lush_interval_ms\x18\x04 \x01(\x04\x12\x13\n\x0boutput_file\x18\x05 \x01(\t\x12\x1e\n\x04mode\x18\x06 \x01(\x0e\x32\x10.SystemProbeMode\"\xc9\x01\n\x12\x44iskProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x1d\n\x15sampling_frequency_hz\x18\x02 \x01(\x04\x12\x0f\n\x07\x64\x65vices\x18\x03 \x03(\t\x12\"\n\tprocesses\x18\x04 \x03(\x0b\x32\x0f.TrackedProcess\x12\x19\n\x11\x66lush_interval_ms\x18\x05 \x01(\x04\x12\x13\n\x0boutput_file\x18\x06 \x01(\t\x12\x1e\n\x04mode\x18\x07 \x01(\x0e\x32\x10.SystemProbeMode\"W\n\x14\x45ventsProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x19\n\x11\x66lush_interval_ms\x18\x02 \x01(\x04\x12\x13\n\x0boutput_file\x18\x03 \x01(\t\"a\n\x16ProcessDiscoveryConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x1c\n\x14\x64irect_children_only\x18\x02 \x01(\x08\x12\x18\n\x10scan_interval_ms\x18\x03 \x01(\x04*q\n\x0fSystemProbeMode\x12!\n\x1dSYSTEM_PROBE_MODE_UNSPECIFIED\x10\x00\x12\x1c\n\x18SYSTEM_PROBE_MODE_LEGACY\x10\x01\x12\x1d\n\x19SYSTEM_PROBE_MODE_SIDECAR\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*cupti_profiler/proto/profiler_config.proto\x1a*cupti_profiler/proto/tracked_process.proto\"\x87\x03\n\x13ProfilerSuiteConfig\x12\x1f\n\x03gpu\x18\x01 \x01(\x0b\x32\x12.GPUProfilerConfig\x12%\n\x06system\x18\x02 \x01(\x0b\x32\x15.SystemProfilerConfig\x12!\n\x04\x64isk\x18\x03 \x01(\x0b\x32\x13.DiskProfilerConfig\x12\x12\n\noutput_dir\x18\x04 \x01(\t\x12%\n\x06\x65vents\x18\x05 \x01(\x0b\x32\x15.EventsProfilerConfig\x12\x1d\n\x15session_metadata_file\x18\x06 \x01(\t\x12\x32\n\x11process_discovery\x18\x08 \x01(\x0b\x32\x17.ProcessDiscoveryConfig\x12#\n\x05power\x18\x64 \x01(\x0b\x32\x14.PowerProfilerConfig\x12\x1b\n\x13metric_catalog_path\x18\x07 \x01(\t\x12\x14\n\x0csidecar_cpus\x18\t \x03(\r\x12\x1f\n\x17\x64isable_signal_handlers\x18\n \x01(\x08\"\xfb\x01\n\x11GPUProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x14\n\x0c\x64\x65vice_index\x18\x02 \x01(\x05\x12\x1d\n\x15sampling_frequency_hz\x18\x03 \x01(\x04\x12\x16\n\x0ehw_buffer_size\x18\x04 \x01(\x04\x12\x13\n\x0bmax_samples\x18\x05 \x01(\x04\x12\x0f\n\x07metrics\x18\x06 \x03(\t\x12\x19\n\x11\x66lush_interval_ms\x18\x07 \x01(\x04\x12\x13\n\x0boutput_file\x18\x08 \x01(\t\x12\x1a\n\x12\x64\x65\x63ode_interval_ms\x18\t \x01(\x04\x12\x16\n\x0e\x64\x65vice_indices\x18\x64 \x03(\x05\"\xba\x01\n\x14SystemProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x1d\n\x15sampling_frequency_hz\x18\x02 \x01(\x04\x12\"\n\tprocesses\x18\x03 \x03(\x0b\x32\x0f.TrackedProcess\x12\x19\n\x11\x66lush_interval_ms\x18\x04 \x01(\x04\x12\x13\n\x0boutput_file\x18\x05 \x01(\t\x12\x1e\n\x04mode\x18\x06 \x01(\x0e\x32\x10.SystemProbeMode\"\xc9\x01\n\x12\x44iskProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x1d\n\x15sampling_frequency_hz\x18\x02 \x01(\x04\x12\x0f\n\x07\x64\x65vices\x18\x03 \x03(\t\x12\"\n\tprocesses\x18\x04 \x03(\x0b\x32\x0f.TrackedProcess\x12\x19\n\x11\x66lush_interval_ms\x18\x05 \x01(\x04\x12\x13\n\x0boutput_file\x18\x06 \x01(\t\x12\x1e\n\x04mode\x18\x07 \x01(\x0e\x32\x10.SystemProbeMode\"W\n\x14\x45ventsProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x19\n\x11\x66lush_interval_ms\x18\x02 \x01(\x04\x12\x13\n\x0boutput_file\x18\x03 \x01(\t\"u\n\x13PowerProfilerConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x1d\n\x15sampling_frequency_hz\x18\x02 \x01(\x04\x12\x19\n\x11\x66lush_interval_ms\x18\x03 \x01(\x04\x12\x13\n\x0boutput_file\x18\x04 \x01(\t\"a\n\x16ProcessDiscoveryConfig\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x1c\n\x14\x64irect_children_only\x18\x02 \x01(\x08\x12\x18\n\x10scan_interval_ms\x18\x03 \x01(\x04*q\n\x0fSystemProbeMode\x12!\n\x1dSYSTEM_PROBE_MODE_UNSPECIFIED\x10\x00\x12\x1c\n\x18SYSTEM_PROBE_MODE_LEGACY\x10\x01\x12\x1d\n\x19SYSTEM_PROBE_MODE_SIDECAR\x10\x02\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cupti_profiler.proto.profiler_config_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _SYSTEMPROBEMODE._serialized_start=1282
-  _SYSTEMPROBEMODE._serialized_end=1395
+  _SYSTEMPROBEMODE._serialized_start=1438
+  _SYSTEMPROBEMODE._serialized_end=1551
   _PROFILERSUITECONFIG._serialized_start=91
-  _PROFILERSUITECONFIG._serialized_end=445
-  _GPUPROFILERCONFIG._serialized_start=448
-  _GPUPROFILERCONFIG._serialized_end=699
-  _SYSTEMPROFILERCONFIG._serialized_start=702
-  _SYSTEMPROFILERCONFIG._serialized_end=888
-  _DISKPROFILERCONFIG._serialized_start=891
-  _DISKPROFILERCONFIG._serialized_end=1092
-  _EVENTSPROFILERCONFIG._serialized_start=1094
-  _EVENTSPROFILERCONFIG._serialized_end=1181
-  _PROCESSDISCOVERYCONFIG._serialized_start=1183
-  _PROCESSDISCOVERYCONFIG._serialized_end=1280
+  _PROFILERSUITECONFIG._serialized_end=482
+  _GPUPROFILERCONFIG._serialized_start=485
+  _GPUPROFILERCONFIG._serialized_end=736
+  _SYSTEMPROFILERCONFIG._serialized_start=739
+  _SYSTEMPROFILERCONFIG._serialized_end=925
+  _DISKPROFILERCONFIG._serialized_start=928
+  _DISKPROFILERCONFIG._serialized_end=1129
+  _EVENTSPROFILERCONFIG._serialized_start=1131
+  _EVENTSPROFILERCONFIG._serialized_end=1218
+  _POWERPROFILERCONFIG._serialized_start=1220
+  _POWERPROFILERCONFIG._serialized_end=1337
+  _PROCESSDISCOVERYCONFIG._serialized_start=1339
+  _PROCESSDISCOVERYCONFIG._serialized_end=1436
 # @@protoc_insertion_point(module_scope)

@@ -62,6 +62,18 @@ class GPUProfilerConfig(_message.Message):
     sampling_frequency_hz: int
     def __init__(self, enabled: bool = ..., device_index: _Optional[int] = ..., sampling_frequency_hz: _Optional[int] = ..., hw_buffer_size: _Optional[int] = ..., max_samples: _Optional[int] = ..., metrics: _Optional[_Iterable[str]] = ..., flush_interval_ms: _Optional[int] = ..., output_file: _Optional[str] = ..., decode_interval_ms: _Optional[int] = ..., device_indices: _Optional[_Iterable[int]] = ...) -> None: ...
 
+class PowerProfilerConfig(_message.Message):
+    __slots__ = ["enabled", "flush_interval_ms", "output_file", "sampling_frequency_hz"]
+    ENABLED_FIELD_NUMBER: _ClassVar[int]
+    FLUSH_INTERVAL_MS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FILE_FIELD_NUMBER: _ClassVar[int]
+    SAMPLING_FREQUENCY_HZ_FIELD_NUMBER: _ClassVar[int]
+    enabled: bool
+    flush_interval_ms: int
+    output_file: str
+    sampling_frequency_hz: int
+    def __init__(self, enabled: bool = ..., sampling_frequency_hz: _Optional[int] = ..., flush_interval_ms: _Optional[int] = ..., output_file: _Optional[str] = ...) -> None: ...
+
 class ProcessDiscoveryConfig(_message.Message):
     __slots__ = ["direct_children_only", "enabled", "scan_interval_ms"]
     DIRECT_CHILDREN_ONLY_FIELD_NUMBER: _ClassVar[int]
@@ -73,13 +85,14 @@ class ProcessDiscoveryConfig(_message.Message):
     def __init__(self, enabled: bool = ..., direct_children_only: bool = ..., scan_interval_ms: _Optional[int] = ...) -> None: ...
 
 class ProfilerSuiteConfig(_message.Message):
-    __slots__ = ["disable_signal_handlers", "disk", "events", "gpu", "metric_catalog_path", "output_dir", "process_discovery", "session_metadata_file", "sidecar_cpus", "system"]
+    __slots__ = ["disable_signal_handlers", "disk", "events", "gpu", "metric_catalog_path", "output_dir", "power", "process_discovery", "session_metadata_file", "sidecar_cpus", "system"]
     DISABLE_SIGNAL_HANDLERS_FIELD_NUMBER: _ClassVar[int]
     DISK_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     GPU_FIELD_NUMBER: _ClassVar[int]
     METRIC_CATALOG_PATH_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_DIR_FIELD_NUMBER: _ClassVar[int]
+    POWER_FIELD_NUMBER: _ClassVar[int]
     PROCESS_DISCOVERY_FIELD_NUMBER: _ClassVar[int]
     SESSION_METADATA_FILE_FIELD_NUMBER: _ClassVar[int]
     SIDECAR_CPUS_FIELD_NUMBER: _ClassVar[int]
@@ -90,11 +103,12 @@ class ProfilerSuiteConfig(_message.Message):
     gpu: GPUProfilerConfig
     metric_catalog_path: str
     output_dir: str
+    power: PowerProfilerConfig
     process_discovery: ProcessDiscoveryConfig
     session_metadata_file: str
     sidecar_cpus: _containers.RepeatedScalarFieldContainer[int]
     system: SystemProfilerConfig
-    def __init__(self, gpu: _Optional[_Union[GPUProfilerConfig, _Mapping]] = ..., system: _Optional[_Union[SystemProfilerConfig, _Mapping]] = ..., disk: _Optional[_Union[DiskProfilerConfig, _Mapping]] = ..., output_dir: _Optional[str] = ..., events: _Optional[_Union[EventsProfilerConfig, _Mapping]] = ..., session_metadata_file: _Optional[str] = ..., process_discovery: _Optional[_Union[ProcessDiscoveryConfig, _Mapping]] = ..., metric_catalog_path: _Optional[str] = ..., sidecar_cpus: _Optional[_Iterable[int]] = ..., disable_signal_handlers: bool = ...) -> None: ...
+    def __init__(self, gpu: _Optional[_Union[GPUProfilerConfig, _Mapping]] = ..., system: _Optional[_Union[SystemProfilerConfig, _Mapping]] = ..., disk: _Optional[_Union[DiskProfilerConfig, _Mapping]] = ..., output_dir: _Optional[str] = ..., events: _Optional[_Union[EventsProfilerConfig, _Mapping]] = ..., session_metadata_file: _Optional[str] = ..., process_discovery: _Optional[_Union[ProcessDiscoveryConfig, _Mapping]] = ..., power: _Optional[_Union[PowerProfilerConfig, _Mapping]] = ..., metric_catalog_path: _Optional[str] = ..., sidecar_cpus: _Optional[_Iterable[int]] = ..., disable_signal_handlers: bool = ...) -> None: ...
 
 class SystemProfilerConfig(_message.Message):
     __slots__ = ["enabled", "flush_interval_ms", "mode", "output_file", "processes", "sampling_frequency_hz"]

@@ -13,15 +13,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+cupti_profiler/proto/session_metadata.proto\"\xa6\x01\n\x0fSessionMetadata\x12\x10\n\x08hostname\x18\x01 \x01(\t\x12\x1b\n\x13wall_clock_epoch_ns\x18\x02 \x01(\x04\x12\x15\n\rstart_iso8601\x18\x03 \x01(\t\x12\x1c\n\x06probes\x18\x04 \x03(\x0b\x32\x0c.ActiveProbe\x12\x16\n\x0e\x66ormat_version\x18\x64 \x01(\r\x12\x17\n\x0flaunches_folder\x18\x65 \x01(\t\"[\n\x0b\x41\x63tiveProbe\x12\x18\n\x04kind\x18\x01 \x01(\x0e\x32\n.ProbeKind\x12\x13\n\x0boutput_file\x18\x02 \x01(\t\x12\x1d\n\x15sampling_frequency_hz\x18\x03 \x01(\x04*~\n\tProbeKind\x12\x1a\n\x16PROBE_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0ePROBE_KIND_GPU\x10\x01\x12\x15\n\x11PROBE_KIND_SYSTEM\x10\x02\x12\x13\n\x0fPROBE_KIND_DISK\x10\x03\x12\x15\n\x11PROBE_KIND_EVENTS\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+cupti_profiler/proto/session_metadata.proto\"\xa6\x01\n\x0fSessionMetadata\x12\x10\n\x08hostname\x18\x01 \x01(\t\x12\x1b\n\x13wall_clock_epoch_ns\x18\x02 \x01(\x04\x12\x15\n\rstart_iso8601\x18\x03 \x01(\t\x12\x1c\n\x06probes\x18\x04 \x03(\x0b\x32\x0c.ActiveProbe\x12\x16\n\x0e\x66ormat_version\x18\x64 \x01(\r\x12\x17\n\x0flaunches_folder\x18\x65 \x01(\t\"[\n\x0b\x41\x63tiveProbe\x12\x18\n\x04kind\x18\x01 \x01(\x0e\x32\n.ProbeKind\x12\x13\n\x0boutput_file\x18\x02 \x01(\t\x12\x1d\n\x15sampling_frequency_hz\x18\x03 \x01(\x04*\x94\x01\n\tProbeKind\x12\x1a\n\x16PROBE_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0ePROBE_KIND_GPU\x10\x01\x12\x15\n\x11PROBE_KIND_SYSTEM\x10\x02\x12\x13\n\x0fPROBE_KIND_DISK\x10\x03\x12\x15\n\x11PROBE_KIND_EVENTS\x10\x04\x12\x14\n\x10PROBE_KIND_POWER\x10\x64\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cupti_profiler.proto.session_metadata_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _PROBEKIND._serialized_start=309
-  _PROBEKIND._serialized_end=435
+  _PROBEKIND._serialized_start=310
+  _PROBEKIND._serialized_end=458
   _SESSIONMETADATA._serialized_start=48
   _SESSIONMETADATA._serialized_end=214
   _ACTIVEPROBE._serialized_start=216

@@ -8,6 +8,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 PROBE_KIND_DISK: ProbeKind
 PROBE_KIND_EVENTS: ProbeKind
 PROBE_KIND_GPU: ProbeKind
+PROBE_KIND_POWER: ProbeKind
 PROBE_KIND_SYSTEM: ProbeKind
 PROBE_KIND_UNSPECIFIED: ProbeKind
 

@@ -18,6 +18,7 @@ class Tuning:
     text: str = ""
     derived: int = 0
     kept: list[str] = field(default_factory=list)  # why each value that could not be derived is the base's
+    base: str = BASE
 
 
 def values_in(gpu_file: str) -> dict[str, str]:

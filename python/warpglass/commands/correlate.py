@@ -16,8 +16,10 @@ from warpglass.command_line import CommandParser
 from warpglass.console import warn
 from warpglass.errors import InputError
 from warpglass.files import read_text, replacing, write_file
+from warpglass.json_text import read_json
 from warpglass.outputs import refuse_overwrite, write_each
 from warpglass.report.wording import total_mark
+from warpglass.results import checked_format, reading_results, total_of
 from warpglass.tables import printable
 
 
@@ -29,7 +31,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         type=Path,
         metavar="FILE",
         help="CSV from `warpglass measure` or `ncu --csv`, and JSON from `warpglass sim --cold --json`; or a "
-        "folder from `warpglass profile` and JSON from `warpglass sim --sample-interval`, to compare curves",
+        "folder from `warpglass profile` and JSON from `warpglass sim --sample-interval` to compare curves, or from `--sustained` to compare power",
     )
     parser.add_argument(
         "--kernel", default="", metavar="TEXT", help="with a profile: only kernels with this in their name"
@@ -94,6 +96,7 @@ def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
     # NumPy and protobuf are needed for this alone.
     from warpglass.profile.formats import format_for
     from warpglass.profile.overlay import overlay
+    from warpglass.profile.power_comparison import compare_power
     from warpglass.profile.recording import open_recording
 
     results = [path for path in options.files if path not in profiles]
@@ -101,7 +104,20 @@ def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
         raise InputError("to compare curves, give one profile's folder and one file from `warpglass sim --json`")
     recording = open_recording(profiles[0])
     spare_inputs(options, recording.files)
-    charts = overlay(recording, results[0], options.kernel)
+    run = checked_format(read_json(results[0]), results[0])
+    with reading_results(results[0]):
+        if mark := total_mark(total_of(run)):
+            warn(f"{results[0]} is {mark}")
+        wants_curves = options.plot or options.html or options.kernel or any("samples" in k for k in run["kernels"])
+        if recording.power and not wants_curves:
+            print("\n".join(compare_power(recording, run)))
+            return 0
+        try:
+            if recording.power:
+                print("\n".join(compare_power(recording, run)), end="\n\n")
+        except InputError as error:
+            warn(f"power is not compared: {error}")
+    charts = overlay(recording, run, results[0], options.kernel)
     print("\n\n".join("\n".join(chart.notes) for chart in charts))
 
     def draw(output: Path) -> None:

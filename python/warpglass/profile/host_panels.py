@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from cupti_profiler.proto.disk_metrics_pb2 import DiskMetricsTrace
+from cupti_profiler.proto.power_metrics_pb2 import PowerMetricsTrace
 from cupti_profiler.proto.system_metrics_pb2 import SystemMetricsTrace
 
 from warpglass.profile.chart import Curve, Panel
@@ -19,7 +20,7 @@ _GIB, _MIB = 2**30, 2**20
 _MOST_OWNERS = 6  # in one panel; a build or a data loader has hundreds of processes
 
 
-class _Table:
+class SampleTable:
     """One kind of sample as columns: the time, then the given fields."""
 
     def __init__(self, *fields: str) -> None:
@@ -53,6 +54,9 @@ class HostFile:
 
     def note(self, frame: SystemMetricsTrace | DiskMetricsTrace) -> None:
         self.aliases.update((process.pid, process.alias) for process in frame.tracked_processes)
+        self.note_clocks(frame)
+
+    def note_clocks(self, frame: SystemMetricsTrace | DiskMetricsTrace | PowerMetricsTrace) -> None:
         self.flushes += [type(stats).FromString(stats.SerializeToString()) for stats in frame.flush_stats]
         self.wall_minus_steady = frame.wall_clock_epoch_ns - frame.steady_clock_reference_ns
 
@@ -75,9 +79,9 @@ def _read_and_write(title: str, unit: str, owners: dict[str, Reals], column: int
 
 def read_system(path: Path) -> HostFile:
     file = HostFile()
-    cpu = _Table("user_pct", "system_pct", "iowait_pct", "total_utilization_pct")
-    memory = _Table("used_bytes", "buffers_bytes", "cached_bytes", "total_bytes")
-    process_cpu, process_memory = _Table("pid", "user_pct", "system_pct"), _Table("pid", "rss_bytes")
+    cpu = SampleTable("user_pct", "system_pct", "iowait_pct", "total_utilization_pct")
+    memory = SampleTable("used_bytes", "buffers_bytes", "cached_bytes", "total_bytes")
+    process_cpu, process_memory = SampleTable("pid", "user_pct", "system_pct"), SampleTable("pid", "rss_bytes")
     for frame in read_frames(path, SystemMetricsTrace):
         file.note(frame)
         cpu.add(frame.cpu_system_samples)
@@ -108,8 +112,8 @@ def read_system(path: Path) -> HostFile:
 def read_disk(path: Path) -> HostFile:
     file = HostFile()
     rates = ("read_bytes_per_sec", "write_bytes_per_sec")
-    devices: dict[str, _Table] = defaultdict(lambda: _Table(*rates, "read_queue_depth", "write_queue_depth"))
-    processes = _Table("pid", *rates)
+    devices: dict[str, SampleTable] = defaultdict(lambda: SampleTable(*rates, "read_queue_depth", "write_queue_depth"))
+    processes = SampleTable("pid", *rates)
     for frame in read_frames(path, DiskMetricsTrace):
         file.note(frame)
         processes.add(frame.process_samples)

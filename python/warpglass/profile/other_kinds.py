@@ -26,7 +26,7 @@ _FILES = (
     (rb'(?s)\s*\{.*"(snapshot|capture)"\s*:', "the JSON of a snapshot or capture; `warpglass sim` takes its folder"),
     (rb'\s*[{[]\s*["{[\]}]', "a JSON file"),
     (rb'(?s).*"(Kernel|Function) Name"|launch,cycles', "a CSV table of counters; `warpglass correlate` takes it"),
-    (rb"(#.*\n|\r?\n)*(output_dir:|(gpu|system|disk|events) ?\{)", "the text of a profiler's configuration"),
+    (rb"(#.*\n|\r?\n)*(output_dir:|(gpu|system|disk|events|power) ?\{)", "the text of a profiler's configuration"),
     (rb"(#.*\n|\r?\n)*(---\s+)?[\w.]+:\s", "a YAML file"),
     (rb"[^\n\0-\x08]+[,;][^\n\0-\x08]+\n[^\0-\x08]*\Z", "a CSV table"),
     (rb"[^\0-\x08\x0e-\x1a]*\Z", "a text file"),

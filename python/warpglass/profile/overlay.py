@@ -9,14 +9,12 @@ import numpy as np
 from warpglass.calibration.gpus import Gpu, gpu_warning, simulated_gpu
 from warpglass.console import warn
 from warpglass.errors import InputError
-from warpglass.json_text import read_json
 from warpglass.profile.chart import Chart, Curve, Panel, plain
 from warpglass.profile.gpu_file import GpuFile, GpuSamples, Reals, follows_gap
 from warpglass.profile.gpu_panels import DRAM, L2, SM, TENSOR, WARPS, derive_quantities
 from warpglass.profile.launches import Launches, read_launches
 from warpglass.profile.recording import Recording
-from warpglass.report.wording import total_mark
-from warpglass.results import Document, checked_format, reading_results, total_of
+from warpglass.results import Document, reading_results
 
 _MARGIN_NS = 40_000  # a process's clock and the sampler's differ by some microseconds
 _LEAST_SAMPLES = 4
@@ -126,16 +124,13 @@ def _compare(kernel: _Simulated, gpu: GpuFile, measured: GpuSamples, start: int,
     return chart
 
 
-def overlay(recording: Recording, results: Path, name_part: str) -> list[Chart]:
+def overlay(recording: Recording, run: Document, results: Path, name_part: str) -> list[Chart]:
     """For each kernel that is in both the profile and the simulation, the longest first. The notes hold the errors."""
     gpus, launches = [GpuFile(path) for path in recording.gpu], read_launches(recording.launches_folder)
     if not gpus or not len(launches.start):
         raise InputError("the profile lacks GPU samples or launches; record it with `warpglass profile` on a GPU")
-    run = checked_format(read_json(results), results)
     charts: dict[tuple[str, str], Chart] = {}
     with reading_results(results):
-        if mark := total_mark(total_of(run)):
-            warn(f"{results} is {mark}")
         measured_on = dict.fromkeys(Gpu(gpu.header.device_name, sms=gpu.header.sm_count) for gpu in gpus)
         for warning in filter(None, (gpu_warning(gpu, simulated_gpu(run)) for gpu in measured_on)):
             warn(warning)

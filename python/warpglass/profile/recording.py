@@ -22,11 +22,12 @@ class Recording:
     system: list[Path] = field(default_factory=list)
     disk: list[Path] = field(default_factory=list)
     events: list[Path] = field(default_factory=list)
+    power: list[Path] = field(default_factory=list)
 
     @property
     def files(self) -> list[Path]:
         launches = self.launches_folder.glob("*.launches") if self.launches_folder else ()
-        return [self.manifest_file, *self.gpu, *self.system, *self.disk, *self.events, *launches]
+        return [self.manifest_file, *self.gpu, *self.system, *self.disk, *self.events, *self.power, *launches]
 
 
 def _read_manifest(path: Path) -> manifest_pb2.SessionMetadata:
@@ -56,6 +57,7 @@ def open_recording(path: Path) -> Recording:
         manifest_pb2.PROBE_KIND_SYSTEM: recording.system,
         manifest_pb2.PROBE_KIND_DISK: recording.disk,
         manifest_pb2.PROBE_KIND_EVENTS: recording.events,
+        manifest_pb2.PROBE_KIND_POWER: recording.power,
     }
     for probe in manifest.probes:
         if probe.kind not in lists or not probe.output_file:

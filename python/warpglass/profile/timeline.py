@@ -12,9 +12,10 @@ from warpglass.profile.chart import Chart, Curve, Panel, make_strip, plain
 from warpglass.profile.frames import read_frames
 from warpglass.profile.gpu_file import GpuFile, GpuSamples, Reals, follows_gap
 from warpglass.profile.gpu_panels import Quantity, derive_quantities
-from warpglass.profile.host_panels import read_disk, read_system
+from warpglass.profile.host_panels import HostFile, read_disk, read_system
 from warpglass.profile.kernel_table import kernel_table
 from warpglass.profile.launches import Launches, read_launches, short_name
+from warpglass.profile.power import PowerFile
 from warpglass.profile.recording import Recording
 
 _Marks = dict[str, list[tuple[str, int, int]]]
@@ -147,7 +148,8 @@ class _Timeline:
 
 def build_chart(recording: Recording, view: View) -> Chart:
     gpus = [GpuFile(path) for path in recording.gpu]
-    hosts = [("system", read_system(path)) for path in recording.system]
+    hosts: list[tuple[str, HostFile]] = [("power", PowerFile(path)) for path in recording.power]
+    hosts += [("system", read_system(path)) for path in recording.system]
     hosts += [("disk", read_disk(path)) for path in recording.disk]
     marks = _read_marks(recording)
 

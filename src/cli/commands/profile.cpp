@@ -39,7 +39,7 @@ class Profile : public Command {
 };
 
 const bool profile_registered =
-    register_command<Profile>("profile", "Sample GPU counters, CPU, memory and disk while a program runs");
+    register_command<Profile>("profile", "Sample GPU counters, power, CPU, memory and disk while a program runs");
 const bool plot_registered = register_python_command("plot", "Draw a profile as a picture, a web page or a trace");
 
 }  // namespace

@@ -39,6 +39,7 @@ wire::ProfilerSuiteConfig default_config() {
       gpu { enabled: true flush_interval_ms: 1000 }
       system { enabled: true flush_interval_ms: 1000 }
       disk { enabled: true flush_interval_ms: 1000 }
+      power { enabled: true flush_interval_ms: 1000 }
       events { enabled: true flush_interval_ms: 1000 })",
                                                   "the default configuration");
   for (const std::string& disk : list_disks()) config.mutable_disk()->add_devices(disk);
@@ -110,7 +111,8 @@ wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options, uint32_t p
   config.set_output_dir(options.folder);
   if (!config.has_process_discovery()) config.mutable_process_discovery()->set_enabled(true);
   plan_gpu(*config.mutable_gpu(), options);
-  if (!config.gpu().enabled() && !config.system().enabled() && !config.disk().enabled() && !config.events().enabled()) {
+  if (!config.gpu().enabled() && !config.system().enabled() && !config.disk().enabled() && !config.events().enabled() &&
+      !config.power().enabled()) {
     throw InputError("{} enables no probe; add one, as in `system {{ enabled: true }}`", options.config);
   }
   plan_host_probe(*config.mutable_system(), "system_metrics.pb", options, pid);

@@ -6,7 +6,7 @@
 
 namespace warpglass::profiler {
 
-// The life of the system probe and of the disk probe. A Sampler takes its first readings when it is made from a
+// The life of the system, disk and power probes. A Sampler takes its first readings when it is made from a
 // Config, and sample(trace, header) then reports what happened since the last ones.
 template <class Config, class Trace, class Sampler>
 class HostProbe {
@@ -18,8 +18,10 @@ class HostProbe {
         setting("sampling_frequency_hz", config.samplingFrequencyHz, usual.samplingFrequencyHz, 10'000);
     config.flushIntervalMs =
         setting("flush_interval_ms", config.flushIntervalMs, usual.flushIntervalMs, kMostMilliseconds);
-    config.discovery.scanIntervalMs =
-        setting("scan_interval_ms", config.discovery.scanIntervalMs, usual.discovery.scanIntervalMs, kMostMilliseconds);
+    if constexpr (requires { config.discovery; }) {
+      config.discovery.scanIntervalMs = setting("scan_interval_ms", config.discovery.scanIntervalMs,
+                                                usual.discovery.scanIntervalMs, kMostMilliseconds);
+    }
     config_ = std::move(config);
   }
 
