@@ -24,7 +24,7 @@ def tag(name: str, *children: str, **attributes: str | float) -> Html:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], kinds: str) -> Html:
     """`kinds` has a letter for each column: t for text, n for a number, w for one that takes the spare width, and e
-    for text that shares the spare width and is cut short at its end.
+    for text that takes the spare width and is cut short at its end.
     """
 
     def cell(name: str, content: str, kind: str) -> Html:

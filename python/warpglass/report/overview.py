@@ -2,7 +2,7 @@
 
 import re
 
-from warpglass.markup import Html, bar, note, panel, scrolling, table, table_of_used_columns, tag
+from warpglass.markup import Html, bar, join, note, panel, scrolling, table, tag
 from warpglass.report.advice import run_advice
 from warpglass.report.distinct import DistinctKernel, grouped, time_of
 from warpglass.report.limit import find_limit
@@ -42,13 +42,18 @@ def _kernel_time_by(title: str, groups: dict[str, list[Kernel]], links: Links) -
     return panel(f"Time by {title}", scrolling(listed), _rest(times), wide=True)
 
 
+def _operators(distinct: DistinctKernel) -> Html:
+    if not (names := distinct.operators):
+        return Html()
+    return tag("div", names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1), class_="note")
+
+
 def _distinct_kernels(kernels: list[DistinctKernel], links: Links) -> Html:
     times = [distinct.nanoseconds for distinct in kernels]
     total = sum(times)
     rows = [
         [
-            links.to(x.launches, x.example.short_name),
-            tag("span", ", ".join(x.operators[:2]), title=", ".join(x.operators[:2])) if x.operators else "",
+            join([links.to(x.launches, x.example.short_name), _operators(x)]),
             dimensions(x.example.document["grid"]),
             find_limit(x.example).name,
             f"{len(x.launches):,}",
@@ -59,12 +64,12 @@ def _distinct_kernels(kernels: list[DistinctKernel], links: Links) -> Html:
         ]
         for x in kernels[:_MOST_ROWS]
     ]
-    header = ["kernel", "operator", "grid", "limited by", "launches", "each", "time", "share", ""]
+    header = ["kernel", "grid", "limited by", "launches", "each", "time", "share", ""]
     rule = note(
         "Launches are one distinct kernel if they have the same code and shape, and their work is within 10%. "
         "Shares are of the time in kernels."
     )
-    listed = scrolling(table_of_used_columns(header, rows, "eettnnnnt"))
+    listed = scrolling(table(header, rows, "ettnnnnt"))
     return panel("Time by distinct kernel", listed, _rest(times), rule, wide=True)
 
 
