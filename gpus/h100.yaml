@@ -251,8 +251,8 @@ power:
   mma_registers_data: 0.2
   shared_wavefront: 200
   shared_wavefront_data: 200
-  wgmma_wavefront: 100
-  wgmma_wavefront_data: 100
+  control: 0
+  request: 0
   l1_sector: 60
   l1_sector_data: 60
   crossbar_sector: 200
@@ -267,7 +267,7 @@ power:
   dram_write_data: 600
   conflict: 100
   dram_activation: 1000
-  zero_product_saving: 0
+  zero_product_saving: 0.5
   typical_toggle_rate: 0.38
   voltage_slope: 1
   least_voltage: 0.65

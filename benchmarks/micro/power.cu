@@ -53,7 +53,7 @@ void enqueue_load(const PowerLoad& load) {
 template <class Visit>
 void for_each_load(Visit visit) {
   PowerLoads loads;
-  for (const PowerLoads& kind : {pipe_loads(), memory_loads(), tensor_loads()})
+  for (const PowerLoads& kind : {pipe_loads(), memory_loads(), tensor_loads(), program_loads()})
     loads.insert(loads.end(), kind.begin(), kind.end());
   std::shuffle(loads.begin(), loads.end(), std::mt19937(1));
   for (const PowerLoad& load : loads) {

@@ -30,3 +30,4 @@ using PowerLoads = std::vector<PowerLoad>;
 PowerLoads pipe_loads();
 PowerLoads memory_loads();
 PowerLoads tensor_loads();
+PowerLoads program_loads();

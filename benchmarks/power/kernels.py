@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import torch
-import torch.nn.functional as F  # noqa: N812
+import torch.nn.functional as F
 
 BF16, FP16, FP32, FP64 = torch.bfloat16, torch.float16, torch.float32, torch.float64
 MEGA = 1 << 20
@@ -126,6 +126,7 @@ def repeat(name: str, run: Run) -> None:
     replay_for(1.2 if may_be_capped else 0.4)
     start, end, count = replay_for(1.2 if may_be_capped else 0.8)
     print(json.dumps({"name": name, "start": start, "end": end, "ns": (end - start) / count}), flush=True)
+    time.sleep(0.7)  # or the board would heat as under minutes of load, and leak more
 
 
 def launch(name: str, run: Run) -> None:

@@ -26,12 +26,12 @@ KERNELS = [sys.executable, str(Path(__file__).with_name("kernels.py"))]
 
 def measure(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    capture = [WARPGLASS, "capture", "--lean", "--profiler-range", "-o", folder / "capture"]
+    subprocess.run([*capture, "--", *KERNELS, "launch"], check=True)
     output, boards = run_with_power(WARPGLASS, *KERNELS, "repeat")
     board = loaded_board(boards)
     rows = [row | asdict(board.between(row["start"], row["end"])) for row in map(json.loads, output.splitlines())]
     (folder / "measured.json").write_text(json.dumps(rows, indent=1))
-    capture = [WARPGLASS, "capture", "--lean", "--profiler-range", "-o", folder / "capture"]
-    subprocess.run([*capture, "--", *KERNELS, "launch"], check=True)
 
 
 def compare(folder: Path, options: list[str]) -> None:

@@ -31,11 +31,12 @@ void for_each_event(const Activity& activity, const GpuConfig& gpu, const EventV
   visit(power.launch, activity.launches, Component::issue);
   visit(power.sm_cycle, count(Counter::sm_active), Component::issue);
   visit(power.instruction, instructions, Component::issue);
+  const PipeConfig& pipe = gpu.pipe;
+  visit(power.control, count(Counter::busy_uniform) / pipe.uniform_interval + count(Counter::busy_branch) / pipe.branch_interval, Component::issue);
 
   // Without matrix products, what the tensor pipe runs is packed 16-bit arithmetic.
   const double tensor_cycles = count(Counter::tensor_active);
   const double half_cycles = count(Counter::busy_half) + (tensor_cycles == 0 ? count(Counter::busy_tensor) : 0);
-  const PipeConfig& pipe = gpu.pipe;
   pay(power.fp32, lanes * count(Counter::busy_fp32) / pipe.fp32_interval, Component::fp32);
   pay(power.multiply, lanes * count(Counter::busy_multiply) / pipe.multiply_interval, Component::multiply);
   pay(power.alu, lanes * count(Counter::busy_alu) / pipe.alu_interval, Component::alu);
@@ -50,7 +51,7 @@ void for_each_event(const Activity& activity, const GpuConfig& gpu, const EventV
 
   const double conflicts = count(Counter::shared_conflicts);
   const double wavefronts = count(Counter::shared_wavefronts) - conflicts;
-  pay(activity.uses_wgmma ? power.wgmma_wavefront : power.shared_wavefront, wavefronts, Component::l1);
+  pay(power.shared_wavefront, wavefronts, Component::l1);
   visit(power.conflict, conflicts + count(Counter::l1_conflicts), Component::l1);
   pay(power.l1_sector,
       count(Counter::l1_load_sectors) + count(Counter::l1_store_sectors) + count(Counter::l1_local_load_sectors) +
@@ -60,6 +61,8 @@ void for_each_event(const Activity& activity, const GpuConfig& gpu, const EventV
   const double into_sms = count(Counter::busy_sm_read_port) * gpu.crossbar.sm_read_bandwidth / kSectorBytes;
   const double out_of_sms = count(Counter::l2_write_sectors) + count(Counter::l2_atomic_sectors) +
                             count(Counter::remote_shared_bytes) / kSectorBytes;
+  // A write holds the port for longer, and so counts as several.
+  visit(power.request, count(Counter::busy_sm_write_port) / gpu.crossbar.sm_request_interval, Component::crossbar);
   pay(power.crossbar_sector, into_sms + out_of_sms, Component::crossbar);
   pay(power.l2_sector, count(Counter::l2_sectors) - count(Counter::l2_far_sectors), Component::l2);
   pay(power.far_sector, count(Counter::l2_far_sectors), Component::l2);

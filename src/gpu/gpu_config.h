@@ -400,6 +400,7 @@ struct PowerConfig : ParameterGroup {
   Param<double> launch{this, "launch", "pJ", "of starting a kernel", 0, 1e12};
   Param<double> sm_cycle{this, "sm_cycle", "pJ", "of a cycle in which an SM holds a warp"};
   Param<double> instruction{this, "instruction", "pJ", "of fetching and issuing a warp instruction"};
+  Param<double> control{this, "control", "pJ", "added to that for a uniform instruction or a branch"};
   EnergyCost fp32{this, "fp32", "fp32_data", "of a warp's FP32 instruction, with its register accesses"};
   EnergyCost multiply{this, "multiply", "multiply_data", "of a warp's integer multiply"};
   EnergyCost alu{this, "alu", "alu_data", "of a warp's integer, logic or compare instruction"};
@@ -413,10 +414,9 @@ struct PowerConfig : ParameterGroup {
   EnergyCost mma_registers{this, "mma_registers", "mma_registers_data",
                            "added to each of those under mma.sync, whose operands are all registers"};
   EnergyCost shared_wavefront{this, "shared_wavefront", "shared_wavefront_data", "of a wavefront of shared memory"};
-  EnergyCost wgmma_wavefront{this, "wgmma_wavefront", "wgmma_wavefront_data",
-                             "of the same in a kernel whose WGMMAs read it"};
   Param<double> conflict{this, "conflict", "pJ", "of a further wavefront that a conflict causes"};
   EnergyCost l1_sector{this, "l1_sector", "l1_sector_data", "of a sector that L1 is asked for or given"};
+  Param<double> request{this, "request", "pJ", "of a request that an SM sends to L2"};
   EnergyCost crossbar_sector{this, "crossbar_sector", "crossbar_sector_data", "of a sector into or out of an SM"};
   EnergyCost l2_sector{this, "l2_sector", "l2_sector_data",
                        "of a sector that a slice of L2 serves for its own partition"};

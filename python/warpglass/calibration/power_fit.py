@@ -1,75 +1,117 @@
 """Solves for the cost of each event from the readings of `tune --power`, and writes them as a GPU file."""
 
+import re
 import statistics
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import minimize_scalar, nnls
 
 from warpglass.calibration.power_readings import REFERENCES
-from warpglass.calibration.readings import Readings
-from warpglass.calibration.tuning import Tuning
+from warpglass.calibration.readings import MissingReading, Readings
+from warpglass.calibration.tuning import Entry, Tuning
 from warpglass.errors import InputError
+from warpglass.profile.gpu_file import Reals
+from warpglass.tables import printable
 
 # Above this share of the limit, the governor may have lowered the clock.
-_CAPPED_SHARE = 0.96
+_CAPPED_SHARE = 0.94
+# A lesser drop of the clock is too small to show the voltage.
+_TELLING_CLOCK = 0.95
+# Shares energy out among events that always come together, in place of giving it all to one.
+_RIDGE = 0.05
+_STEEPEST_SLOPE = 2
 _WATTS_PER_PJ_PER_NS = 1e-3
 
 
 @dataclass
-class _Load:
-    name: str
-    watts: float
-    ns: float  # from one launch to the next
-    events: dict[str, float]
+class _Loads:
+    """A row for each load, and a column for each kind of event."""
 
-    def watts_of(self, costs: dict[str, float]) -> float:
-        return sum(costs[key] * count for key, count in self.events.items() if key in costs) / self.ns * _WATTS_PER_PJ_PER_NS
+    names: list[str]
+    events: list[str]
+    watts_per_pj: Reals
+    watts: Reals
+    clock: Reals  # as a share of the full one
+    board_idle: float
+    chip_idle: float
 
-
-def _loads(readings: Readings) -> dict[str, _Load]:
-    names = [name.removesuffix(".ns") for name in readings.values if name.endswith(".ns")]
-    loads = {name: _Load(name, readings[f"{name}.watts"], readings[f"{name}.ns"], {}) for name in names}
-    for key in readings.values:
-        name, _, event = key.partition(".events.")
-        if event and name in loads:
-            loads[name].events[event] = readings[key]
-    return loads
-
-
-def _costs(loads: list[_Load], idle: float) -> dict[str, float]:
-    """By non-negative least squares on the relative error."""
-    keys = sorted({key for load in loads for key in load.events})
-    rates = np.array([[load.watts_of({key: 1}) / load.watts for key in keys] for load in loads])
-    scale = rates.max(axis=0)
-    solution = nnls(rates / scale, np.array([1 - idle / load.watts for load in loads]))[0] / scale
-    return dict(zip(keys, solution.tolist(), strict=True))
+    def solve(self, voltage_slope: float) -> tuple[Reals, Reals]:
+        """The costs, by non-negative least squares on the relative error, and each load's error."""
+        squared_voltage = (1 + voltage_slope * (self.clock - 1)) ** 2
+        in_dram = np.array([event.startswith("dram") for event in self.events])
+        shares = self.watts_per_pj * np.where(in_dram, 1, squared_voltage[:, None]) / self.watts[:, None]
+        wanted = 1 - (self.board_idle + self.chip_idle * squared_voltage) / self.watts
+        scale = shares.max(axis=0)
+        matrix = np.vstack([shares / scale, _RIDGE * np.eye(len(scale))])
+        costs = nnls(matrix, np.append(wanted, np.zeros(len(scale))))[0] / scale
+        return costs, shares @ costs - wanted
 
 
-def _voltage_slope(capped: list[tuple[_Load, _Load]], costs: dict[str, float], board: float, chip: float) -> float:
-    """A load takes as many cycles as its twin on zeros, so their times give the clock, and its power the voltage."""
-    on_rail = {key: cost for key, cost in costs.items() if not key.startswith("dram")}
-    clocks, voltages = [], []
-    for load, twin in capped:
-        rail = load.watts_of(on_rail)
-        voltages.append(((load.watts - board - (load.watts_of(costs) - rail)) / (chip + rail)) ** 0.5 - 1)
-        clocks.append(twin.ns / load.ns - 1)
-    return float(np.dot(clocks, voltages) / np.dot(clocks, clocks))
+def _positive(readings: Readings, name: str) -> float:
+    if readings[name] <= 0:
+        raise InputError(f"the reading {name} is {readings[name]:g}, but must be above 0")
+    return readings[name]
+
+
+def _clock_share(readings: Readings, load: str) -> float:
+    """A load takes as many cycles as its twin on zeros, so their times tell how far the governor went."""
+    if readings[f"{load}.watts"] < _CAPPED_SHARE * readings["chip.power_limit"]:
+        return 1
+    twin = load.rpartition(".")[0] + ".zeros"
+    if readings[f"{twin}.watts"] >= _CAPPED_SHARE * readings["chip.power_limit"]:
+        raise InputError(f"the limit of {readings['chip.power_limit']:g} W is too low: even {twin} reaches it")
+    return min(_positive(readings, f"{twin}.ns") / readings[f"{load}.ns"], 1)
+
+
+def _read_loads(readings: Readings) -> _Loads:
+    counted = [key.partition(".events.") for key in readings.values if ".events." in key]
+    names, events = sorted({load for load, _, _ in counted}), sorted({event for _, _, event in counted})
+    if len(names) < len(events) or not names:
+        raise InputError("the readings hold too few loads; `warpglass tune --power --save-readings` writes them all")
+    rates = np.zeros((len(names), len(events)))
+    for load, between, event in counted:
+        rate = _positive(readings, load + between + event) / _positive(readings, f"{load}.ns")
+        rates[names.index(load), events.index(event)] = rate * _WATTS_PER_PJ_PER_NS
+    idle = statistics.mean(_positive(readings, f"power.idle_{when}.watts") for when in ("before", "after"))
+    board = min(_positive(readings, "power.no_context.watts"), idle)
+    watts = np.array([_positive(readings, f"{load}.watts") for load in names])
+    return _Loads(names, events, rates, watts, np.array([_clock_share(readings, n) for n in names]), board, idle - board)
+
+
+def _tune_power(readings: Readings) -> Tuning:
+    loads = _read_loads(readings)
+    tuning = Tuning(base=str(readings.values.get("base")))
+    if not all(re.fullmatch(r"\w+", word) for word in (tuning.base, *loads.events)):
+        raise InputError("the readings name a preset or an event that cannot be one")
+    capped = np.count_nonzero(loads.clock < _TELLING_CLOCK)
+    search = minimize_scalar(lambda slope: np.sum(loads.solve(slope)[1] ** 2), bounds=(0, _STEEPEST_SLOPE))
+    costs, errors = loads.solve(search.x)
+    entries = [
+        Entry("chip.power_limit", f"{readings['chip.power_limit']:g}", "driver"),
+        Entry("power.board_idle", f"{loads.board_idle:.1f}", "with no context"),
+        Entry("power.chip_idle", f"{loads.chip_idle:.1f}", "the rest with one, before and after the loads"),
+    ]
+    for event, cost, rates in zip(loads.events, costs, loads.watts_per_pj.T, strict=True):
+        value = np.format_float_positional(cost, 3, fractional=False, trim="-")
+        most = loads.names[np.argmax(rates / loads.watts)].removeprefix("power.")
+        entries.append(Entry(f"power.{event}", value, f"fit; counts most in {printable(most)}"))
+    if capped:
+        entries.append(Entry("power.voltage_slope", f"{search.x:.2f}", f"fit to {capped} loads at the limit"))
+    else:
+        tuning.kept.append("power.voltage_slope: no load reached the limit")
+    entries += [Entry(key, f"{readings[key]:g}", f"{tuning.base}'s {origin}") for key, origin in REFERENCES.items()]
+    tuning.derived = len(entries)
+    tuning.write(
+        f"Written by `warpglass tune --power`; the other values are {tuning.base}'s.\n"
+        f"The costs give the power of its {len(errors)} loads within {np.abs(errors).mean():.1%} on average.",
+        entries,
+    )
+    return tuning
 
 
 def tune_power(readings: Readings) -> Tuning:
-    loads = _loads(readings)
-    limit = readings["chip.power_limit"]
-    free = {name: load for name, load in loads.items() if load.watts < _CAPPED_SHARE * limit}
-    idle = statistics.mean(readings[f"power.idle_{when}.watts"] for when in ("before", "after"))
-    board = min(readings["power.no_context.watts"], idle)
-    costs = _costs(list(free.values()), idle)
-    error = statistics.mean(abs((idle + load.watts_of(costs)) / load.watts - 1) for load in free.values())
-    values = {"board_idle": board, "chip_idle": idle - board} | costs
-    twins = ((load, free.get(name.rpartition(".")[0] + ".zeros")) for name, load in loads.items() if name not in free)
-    capped = [(load, twin) for load, twin in twins if twin]
-    values["voltage_slope"] = _voltage_slope(capped, costs, board, idle - board)
-    values |= {key.removeprefix("power."): readings[key] for key in REFERENCES}
-    lines = [f"# error {error:.3f}", "format: 1", f"base: {readings.values['base']}", "chip:", f"  power_limit: {limit:g}", "power:"]
-    lines += [f"  {key}: {value:.4g}" for key, value in values.items()]
-    return Tuning("\n".join(lines) + "\n", len(values) + 1)
+    try:
+        return _tune_power(readings)
+    except MissingReading as missing:
+        raise InputError(f"the readings lack {missing}; `warpglass tune --power --save-readings` writes it") from None

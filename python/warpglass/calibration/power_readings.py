@@ -26,7 +26,8 @@ _SECONDS_WITHOUT_CONTEXT = 3
 def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
-        raise InputError(f"`warpglass {command[1]}` failed: {done.stderr.strip()[-400:]}")
+        reasons = [line for line in done.stderr.splitlines() if "the profile is in" not in line]
+        raise InputError("\n  ".join([f"`warpglass {command[1]}` ended with status {done.returncode}", *reasons[-3:]]))
     return done
 
 
@@ -37,7 +38,7 @@ def run_with_power(warpglass: Path, *command: str | Path) -> tuple[str, list[Boa
         config.write_text(_ONLY_POWER)
         done = _run(warpglass, "profile", "-c", config, "--no-launches", "-o", folder, "--", *command)
         if "without power" in done.stderr:
-            raise InputError(done.stderr.partition("without power: ")[2].splitlines()[0])
+            raise InputError("power cannot be measured: " + done.stderr.partition("without power: ")[2].splitlines()[0])
         return done.stdout, PowerFile(open_recording(Path(folder)).power[0]).boards
 
 
@@ -48,7 +49,7 @@ def loaded_board(boards: list[Board]) -> Board:
 
 def _measure(warpglass: Path, probes: Path) -> dict[str, Value]:
     _, resting = run_with_power(warpglass, "sleep", str(_SECONDS_WITHOUT_CONTEXT))
-    print("measuring the loads; this takes about three minutes", file=sys.stderr)
+    print("measuring the loads; this takes two or three minutes", file=sys.stderr)
     output, boards = run_with_power(warpglass, probes, "power")
     board = loaded_board(boards)
     rest = next(each for each in resting if each.facts.uuid == board.facts.uuid)

@@ -14,11 +14,33 @@ STORED_READINGS = Path(__file__).with_name("stored")
 
 
 @dataclass
+class Entry:
+    key: str
+    value: str
+    origin: str = ""
+
+
+@dataclass
 class Tuning:
     text: str = ""
     derived: int = 0
     kept: list[str] = field(default_factory=list)  # why each value that could not be derived is the base's
     base: str = BASE
+
+    def write(self, heading: str, entries: list[Entry]) -> None:
+        groups: dict[str, list[str]] = {}
+        for entry in entries:
+            group, key = entry.key.split(".")
+            line = f"{key}: {entry.value}"
+            groups.setdefault(group, []).append(f"{line:<32}  # {entry.origin}" if entry.origin else line)
+        lines = [
+            *(f"# {line}" for line in heading.splitlines()),
+            *(f"# Left as in {self.base}: {reason}" for reason in self.kept),
+            "format: 1",
+            f"base: {self.base}",
+            *("\n  ".join([f"{group}:", *own]) for group, own in groups.items()),
+        ]
+        self.text = "\n".join(lines) + "\n"
 
 
 def values_in(gpu_file: str) -> dict[str, str]:
@@ -38,27 +60,18 @@ def tune(readings: Readings, base: dict[str, str]) -> Tuning:
         raise InputError("the readings do not name a GPU")
     reference = Readings.load(STORED_READINGS / f"{BASE}.json")
     tuning = Tuning()
-    groups = {"chip": [f"name: {json.dumps(name.removeprefix('NVIDIA '))}"]}
+    entries = [Entry("chip.name", json.dumps(name.removeprefix("NVIDIA ")))]
     for rule in RULES:
         try:
-            value, origin = _derive(rule, readings, reference, base[rule.key])
+            entries.append(Entry(rule.key, *_derive(rule, readings, reference, base[rule.key])))
         except MissingReading as missing:
             tuning.kept.append(f"{rule.key}: no reading {missing}")
-            continue
         except ZeroDivisionError:
             tuning.kept.append(f"{rule.key}: a reading behind it is zero")
-            continue
-        group, key = rule.key.split(".")
-        groups.setdefault(group, []).append(f"{f'{key}: {value}':<32}  # {origin}")
-        tuning.derived += 1
-    lines = [
-        f"# Written by `warpglass tune`. Beside each value is the reading that it came from; the rest are {BASE}'s.",
-        *(f"# Left as in {BASE}: {reason}" for reason in tuning.kept),
-        "format: 1",
-        f"base: {BASE}",
-        *("\n  ".join([f"{group}:", *entries]) for group, entries in groups.items()),
-    ]
-    tuning.text = "\n".join(lines) + "\n"
+    tuning.derived = len(entries) - 1
+    tuning.write(
+        f"Written by `warpglass tune`. Beside each value is the reading that it came from; the rest are {BASE}'s.", entries
+    )
     return tuning
 
 
