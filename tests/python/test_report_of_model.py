@@ -135,6 +135,7 @@ def test_accesses_are_given_by_line_and_by_instruction(tmp_path):
         conflicts=[0, 0, 8],
         threads=[8 * KERNEL["code"]["executions"][0]],
     )
+    code["text"] = ["@P0 LDG.E R0, [R2]", *code["text"][1:]]
     page = page_of([{"code": code}])
     by_line, by_instruction = tables_of(page, "Memory accesses")
     assert [row[1:] for row in by_line] == [
@@ -144,6 +145,13 @@ def test_accesses_are_given_by_line_and_by_instruction(tmp_path):
     assert [(row[0], row[-1]) for row in by_instruction] == [("0000", ""), ("0020", "8 (67%)"), ("0010", "0")]
     assert rows_of(page, "Source lines")[0][2] == "8"
     assert next(row for row in tables_of(page, "Instructions")[-1] if row[0] == "0000")[3] == "8"
+
+
+def test_a_store_has_no_hit_rate_in_l1(tmp_path):
+    code = with_source(tmp_path, requests=[0, 1, 1], sectors=[0, 4, 4], l1_hit_sectors=[0, 2])
+    code["text"] = ["NOP", "LDG.E R0, [R2]", "STG.E [R2], R0", *code["text"][3:]]
+    by_line, by_instruction = tables_of(page_of([{"code": code}]), "Memory accesses")
+    assert [row[-1] for row in by_line + by_instruction] == ["50%", "50%", ""]
 
 
 def test_a_page_shows_the_source_as_it_is_now(tmp_path):

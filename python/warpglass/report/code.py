@@ -1,6 +1,7 @@
 """What a kernel's instructions did, one by one or summed by source line."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ _COUNTS = (
     "wavefronts",
     "conflicts",
 )
+_LOAD = re.compile(r"(@\S+ +)?LD")  # only these can hit in L1
 # A results file may come from anyone, so it cannot put just any file of this machine on a page.
 _SOURCE_SUFFIXES = (".cu", ".cuh", ".h", ".hpp", ".cpp", ".cc", ".inl", ".py")
 
@@ -52,6 +54,9 @@ def instructions(kernel: Kernel) -> list[Line]:
     for name in filter(code.__contains__, _COUNTS):
         for line, count in zip(lines, code[name], strict=True):
             line.counts[name] = int(count)
+    for line in lines:
+        if _LOAD.match(line.text):
+            line.counts["load_sectors"] = line.counts["sectors"]
     for reason, column in code["stall_cycles"].items():
         for line, cycles in zip(lines, column, strict=True):
             if cycles:

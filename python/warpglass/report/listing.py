@@ -40,7 +40,7 @@ def _access_figures(line: Line) -> list[str]:
         f"{counts['requests']:,}" if counts["requests"] else "",
         f"{counts['sectors'] / counts['requests']:.3g}" if counts["sectors"] and counts["requests"] else "",
         waste("excess_sectors", "sectors"),
-        f"{counts['l1_hit_sectors'] / counts['sectors']:.0%}" if counts["sectors"] else "",
+        f"{counts['l1_hit_sectors'] / counts['load_sectors']:.0%}" if counts["load_sectors"] else "",
         f"{counts['l2_hit_sectors'] / counts['l2_sectors']:.0%}" if counts["l2_sectors"] else "",
         f"{counts['wavefronts']:,}" if counts["wavefronts"] else "",
         waste("conflicts", "wavefronts"),
@@ -67,9 +67,10 @@ def _source_lines(kernel: Kernel, lines: list[Line], most_rows: int) -> Html:
         for source, line in sums.items()
         if source in kept
     ]
-    remark = note(f"These are the {len(rows):,} of {len(sums):,} lines that stall most, or have advice.")
-    listed = _code_table(["source line", *_STALLS], rows, "ennnntt")
-    return panel("Source lines", listed, remark if len(rows) < len(sums) else "", wide=True)
+    remark = "Stall cycles show where warps wait, which need not be the line to change; `sim --advise` finds that."
+    if len(rows) < len(sums):
+        remark += f" These are the {len(rows):,} of {len(sums):,} lines that stall most, or have advice."
+    return panel("Source lines", _code_table(["source line", *_STALLS], rows, "ennnntt"), note(remark), wide=True)
 
 
 def _most_wasteful(lines: list[Line], count: int) -> list[Line]:

@@ -19,7 +19,7 @@ _STALLS = {
     "math_pipe_throttle": ("a busy pipe", "#1d8f96"),
     "gmma": ("room in the WGMMA queue", PURPLE),
     "dispatch_stall": ("registers that a WGMMA is using", "#7fc6cb"),
-    "barrier": ("other warps at a barrier, or a WGMMA's result", RED),
+    "barrier": ("a barrier, or a WGMMA's result", RED),
     "membar": ("a memory barrier", "#e4958c"),
     "branch_resolving": ("a branch", "#8a6d3b"),
     "no_instruction": ("code", "#d46fb0"),
