@@ -61,6 +61,8 @@ class Advice:
     source: Source | None
     remedy: str
     nanoseconds: float
+    offset: int | None  # of the instruction
+    is_timed: bool  # or else estimated from the counters
 
 
 def advice_in(document: Document) -> list[Advice]:
@@ -71,6 +73,8 @@ def advice_in(document: Document) -> list[Advice]:
             (str(entry["file"]), int(entry["line"])) if entry.get("file") and entry.get("line") else None,
             str(entry.get("remedy") or ""),
             finite(entry["time_ns"]),
+            None if entry.get("offset") is None else int(entry["offset"]),
+            bool(entry.get("timed", True)),
         )
         for entry in document.get("advice") or []
     ]
@@ -125,6 +129,7 @@ class Kernel(Node):
         self.counters = numbers(document.get("counters", {}))
         self.utilisation = numbers(document.get("utilisation", {}))
         self.advice = advice_in(document)
+        self.is_examined = bool(document.get("examined", "advice" in document))
         self.parameters = run.get("parameters", {})
 
     @property

@@ -111,6 +111,14 @@ def test_advice_leads_its_section_and_links_to_its_line(tmp_path):
     assert f'id="{target}">k.cu:2' in page
 
 
+def test_advice_names_an_instruction_and_says_what_was_estimated_or_not_examined():
+    entry = advice("latency", 500) | {"offset": KERNEL["code"]["offset"][1], "timed": False}
+    page = page_of([{"advice": [entry]}, {"name": "short", "advice": [], "examined": False}])
+    assert f'href="#k0-10">0010  {KERNEL["code"]["text"][1]}<' in page and 'id="k0-10"' in page
+    assert "an estimated 0.50 µs without it" in page
+    assert "did not examine" in page and "No cause" not in page
+
+
 def test_advice_is_ranked_by_its_gain_for_the_whole_run():
     once = {"name": "once", "time_ns": 10000, "advice": [advice("large", 5000)]}
     often = [{"time_ns": 2000, "advice": [advice("small", 1800)]}, *[{"time_ns": 2000}] * 39]

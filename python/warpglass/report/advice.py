@@ -13,23 +13,34 @@ from warpglass.results import Advice, Kernel, Run, Source, advice_in, ratio
 _MOST_ROWS = 12
 
 
-def _entry(kernel: Kernel, advice: Advice) -> Html:
-    gain = f"{duration(advice.nanoseconds)} without it, {ratio(kernel.nanoseconds, advice.nanoseconds):.2f}× as fast"
-    line = Html()
+def _place(kernel: Kernel, advice: Advice) -> Html:
+    """The source line, or else the instruction."""
     if advice.source:
         anchor = source_anchor(kernel, advice.source)
-        line = tag("div", source_label(advice.source, **{"href": f"#{anchor}"} if anchor else {}))
-    return tag("li", tag("span", gain, class_="gain"), tag("b", advice.title), line, tag("p", advice.remedy))
+        return source_label(advice.source, **{"href": f"#{anchor}"} if anchor else {})
+    code = kernel.document.get("code", {})
+    if advice.offset is None or advice.offset not in code.get("offset", ()):
+        return Html()
+    text = f"{advice.offset:04x}  {code['text'][code['offset'].index(advice.offset)]}"
+    return tag("a", text, class_="source", href=f"#k{kernel.index}-{advice.offset:x}")
+
+
+def _entry(kernel: Kernel, advice: Advice) -> Html:
+    time = duration(advice.nanoseconds) if advice.is_timed else f"an estimated {duration(advice.nanoseconds)}"
+    gain = tag(
+        "span", f"{time} without it, {ratio(kernel.nanoseconds, advice.nanoseconds):.2f}× as fast", class_="gain"
+    )
+    return tag("li", gain, tag("b", advice.title), tag("div", _place(kernel, advice)), tag("p", advice.remedy))
 
 
 def kernel_advice(kernel: Kernel) -> Html:
     near_limit = str(kernel.document.get("near_limit") or "")
-    if not near_limit and "advice" not in kernel.document:
-        return Html()
+    if not near_limit and not kernel.is_examined:
+        return note("--advise did not examine this kernel.") if "advice" in kernel.document else Html()
     content = [tag("p", near_limit)] if near_limit else []
     if kernel.advice:
         content.append(tag("ol", *(_entry(kernel, advice) for advice in kernel.advice)))
-        content.append(note("Each time is simulated with that one cause removed, so the gains do not add up."))
+        content.append(note("Each time is with that one cause removed, so the gains do not add up."))
     content = content or [tag("p", "No cause that was tried gains enough to name.")]
     return tag("div", tag("h3", "What to change"), *content, class_="panel advice")
 
@@ -45,7 +56,7 @@ def _gains(distinct: DistinctKernel) -> list[_Gain]:
     """A launch that has no advice of its own gains the same share as the one that stands for it."""
     gains: dict[tuple[str, Source | None], list[_Gain]] = defaultdict(list)
     for launch in distinct.launches:
-        advised = launch if "advice" in launch.document else distinct.example
+        advised = launch if launch.is_examined else distinct.example
         for advice in advised.advice:
             saved = launch.nanoseconds * (1 - ratio(advice.nanoseconds, advised.nanoseconds))
             gains[advice.cause, advice.source].append(_Gain(saved, advice, [launch]))
@@ -68,7 +79,7 @@ def run_advice(run: Run, kernels: list[DistinctKernel], links: Links, is_excerpt
             links.to(gain.launches, gain.launches[0].short_name) if gain.launches else "(the whole run)",
             source_place(gain.advice.source) if gain.advice.source else "",
             f"{len(gain.launches):,}" if gain.launches else "",
-            duration(gain.nanoseconds),
+            duration(gain.nanoseconds) if gain.advice.is_timed else f"about {duration(gain.nanoseconds)}",
             f"{ratio(gain.nanoseconds, total):.1%}",
             bar((ratio(gain.nanoseconds, gains[0].nanoseconds), GREEN)),
         ]

@@ -37,7 +37,7 @@ class DistinctKernel:
             self.launches,
             key=lambda x: (
                 "reused_from" in x.document,
-                "advice" not in x.document,
+                not x.is_examined,
                 not x.has_code,
                 abs(x.nanoseconds - mean),
             ),

@@ -103,6 +103,8 @@ def _accesses(lines: list[Line], most_rows: int) -> Html:
 
 def _sass(kernel: Kernel, lines: list[Line], most_rows: int) -> Html:
     kept = _hottest(lines, most_rows)
+    advised = {advice.offset for advice in kernel.advice} - {line.offset for line in kept}
+    kept += [line for line in lines if line.offset in advised]
     total, most = sum(line.stall_cycles for line in lines), kept[0].stall_cycles
     rows: list[list[str]] = []
     source = None
@@ -118,7 +120,7 @@ def _sass(kernel: Kernel, lines: list[Line], most_rows: int) -> Html:
     ]
     remark = "A wait counts for the instruction that it holds up. Code that never ran is left out."
     if len(kept) < len(lines):
-        remark += f" These are the {len(kept):,} of {len(lines):,} instructions that stall most;"
+        remark += f" These are the {len(kept):,} of {len(lines):,} instructions that stall most{', or have advice' * bool(advised)};"
         remark += f" `warpglass report --kernels {kernel.index}` lists all."
     return panel(
         "Instructions",
