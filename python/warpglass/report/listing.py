@@ -120,7 +120,8 @@ def _sass(kernel: Kernel, lines: list[Line], most_rows: int) -> Html:
     ]
     remark = "A wait counts for the instruction that it holds up. Code that never ran is left out."
     if len(kept) < len(lines):
-        remark += f" These are the {len(kept):,} of {len(lines):,} instructions that stall most{', or have advice' * bool(advised)};"
+        remark += f" These are the {len(kept):,} of {len(lines):,} instructions that stall most"
+        remark += ", or have advice;" if advised else ";"
         remark += f" `warpglass report --kernels {kernel.index}` lists all."
     return panel(
         "Instructions",
