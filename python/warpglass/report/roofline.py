@@ -80,13 +80,14 @@ def roofline(kernel: Kernel) -> Html:
     intensities = [work.amount / moved for _, _, moved, _ in levels if moved > 0]
     axes = _Axes(intensities + [peak / bandwidth for *_, bandwidth in levels], [rate, peak])
     shapes, keys = [axes.grid(work.unit)], []
-    for name, colour, moved, bandwidth in levels:
+    # The dots differ in size, since they coincide when all reads miss in L2.
+    for (name, colour, moved, bandwidth), radius in zip(levels, (7, 4), strict=True):
         start = max(10.0 ** axes.xs[0], 10.0 ** axes.ys[0] / bandwidth)
         corners = ((start, start * bandwidth), (peak / bandwidth, peak), (10.0 ** axes.xs[-1], peak))
         points = " ".join(f"{axes.x(x):.1f},{axes.y(y):.1f}" for x, y in corners)
         shapes.append(tag("polyline", points=points, fill="none", stroke=colour, stroke_width=1.5))
         if moved > 0:
-            shapes.append(tag("circle", cx=axes.x(work.amount / moved), cy=axes.y(rate), r=5, fill=colour))
+            shapes.append(tag("circle", cx=axes.x(work.amount / moved), cy=axes.y(rate), r=radius, fill=colour))
         intensity = f"{work.amount / moved:.3g} {work.unit} a byte" if moved > 0 else "no traffic"
         label = f"{name}: {intensity}; peak {scaled(bandwidth, 'B/s')}"
         keys.append(key(colour, label))

@@ -72,7 +72,7 @@ def _runs(cells: list[Cell], points: list[Point]) -> Html:
     def figures(at: int) -> list[str]:
         cell, total = cells[at], cells[at].run.total
         if not cell.is_whole:
-            state = tag("b", f"failed: {cell.flaw}", class_="bad", title=cell.flaw) if _has_failed(cell) else NOT_RUN
+            state = tag("b", f"failed: {cell.flaw}", class_="bad") if _has_failed(cell) else NOT_RUN
             return [*[""] * 5, state]
         pieces = [(ratio(times[at][name], most), colour) for name, colour in zip(longest, PALETTE, strict=False)]
         rest = max(0.0, ratio(total.nanoseconds, most) - sum(share for share, _ in pieces))
