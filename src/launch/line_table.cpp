@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "launch/byte_reader.h"
+#include "launch/source_places.h"
 
 namespace warpglass {
 namespace {
@@ -41,6 +42,17 @@ class LineTableReader {
     uint64_t address = 0;
     uint64_t file = 1;
     uint32_t line = 1;
+    uint64_t call_site = 0;  // of inlined code: the row of its call, counted from 1 in the sequence
+  };
+
+  struct File {
+    std::string path;
+    bool is_library = true;
+  };
+
+  struct Place {
+    uint64_t file;
+    uint32_t line;
   };
 
   void read_header() {
@@ -54,10 +66,11 @@ class LineTableReader {
     if (line_range_ == 0) reader_.fail();
     std::vector<Path> folders(1);
     for (std::string_view name = reader_.text(); !name.empty(); name = reader_.text()) folders.emplace_back(name);
-    files_.assign(1, "");
+    files_.assign(1, {});
     for (std::string_view name = reader_.text(); !name.empty(); name = reader_.text()) {
       const uint64_t folder = reader_.leb128();
-      files_.push_back(folders[folder < folders.size() ? folder : 0] / name);
+      const Path path = folders[folder < folders.size() ? folder : 0] / name;
+      files_.push_back({path, is_library_source(path)});
       reader_.leb128();  // time
       reader_.leb128();  // size
     }
@@ -97,12 +110,16 @@ class LineTableReader {
   }
 
   void extended_step() {
-    constexpr uint8_t kEndSequence = 1, kSetAddress = 2;
+    constexpr uint8_t kEndSequence = 1, kSetAddress = 2, kNvidiaInlinedCall = 0x90;
     const uint64_t length = reader_.leb128();
     if (length == 0 || length > reader_.remaining()) reader_.fail();
     const uint64_t end = reader_.position() + length;
     const auto opcode = reader_.read<uint8_t>();
-    if (opcode == kEndSequence) row_ = {};
+    if (opcode == kEndSequence) {
+      row_ = {};
+      places_.clear();
+    }
+    if (opcode == kNvidiaInlinedCall) row_.call_site = reader_.leb128();
     if (opcode == kSetAddress) {
       const auto start = starts_.find(reader_.position());
       row_.wanted = start != starts_.end();
@@ -111,9 +128,17 @@ class LineTableReader {
     reader_.seek(end);
   }
 
+  bool is_users(uint64_t file) const { return file < files_.size() && !files_[file].is_library; }
+
+  // A library's inlined code counts for the nearest call in the user's own.
   void add_row() {
-    if (!row_.wanted || row_.file >= files_.size()) return;
-    rows_[row_.address] = {static_cast<uint32_t>(row_.address), files_[row_.file], row_.line};
+    if (!row_.wanted) return;
+    Place place = {row_.file, row_.line};
+    const uint64_t call = row_.call_site - 1;
+    if (!is_users(place.file) && call < places_.size() && is_users(places_[call].file)) place = places_[call];
+    places_.push_back(place);
+    if (place.file < files_.size())
+      rows_[row_.address] = {static_cast<uint32_t>(row_.address), files_[place.file].path, place.line};
   }
 
   ByteReader reader_;
@@ -122,7 +147,8 @@ class LineTableReader {
   uint8_t line_base_ = 0;
   uint8_t line_range_ = 1;
   std::string_view argument_counts_;
-  std::vector<std::string> files_;
+  std::vector<File> files_;
+  std::vector<Place> places_;  // that the sequence's rows count for
   Row row_;
   std::map<uint32_t, SourceLine> rows_;
 };

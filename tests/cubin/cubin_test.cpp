@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "launch/nvdisasm.h"
+#include "launch/source_places.h"
 #include "launch/system_calls.h"
 #include "support/errors.h"
 
@@ -53,6 +54,14 @@ TEST(Cubin, GivesEachKernelItsOwnSourceLines) {
   const Cubin cubin(cubin_image("whole"), "whole");
   EXPECT_THAT(cubin.link("halve").source_lines, ElementsAre(FieldsAre(0, testing::EndsWith("/module.cu"), 27)));
   EXPECT_THAT(cubin.link("report").source_lines, Contains(Field(&SourceLine::line, 23)));
+}
+
+TEST(Cubin, KnowsALibrarysSourceFromTheUsers) {
+  EXPECT_TRUE(is_library_source("/usr/local/cuda/bin/../targets/x86_64-linux/include/sm_30_intrinsics.hpp"));
+  EXPECT_TRUE(is_library_source("/env/lib/python3.12/site-packages/nvidia/cu13/include/cuda_fp16.hpp"));
+  EXPECT_TRUE(is_library_source("/env/lib/python3.12/site-packages/triton/language/standard.py"));
+  EXPECT_FALSE(is_library_source("/home/user/cuda/include/kernels.cuh"));
+  EXPECT_FALSE(is_library_source("/env/lib/python3.12/site-packages/model/ops/triton/softmax.py"));
 }
 
 TEST(Cubin, PutsCalledFunctionsAfterTheKernel) {
