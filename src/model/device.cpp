@@ -8,6 +8,7 @@
 #include "model/frontend/host_link.h"
 #include "model/frontend/sm_shares.h"
 #include "model/sampler.h"
+#include "model/sm/lookahead.h"
 #include "model/sm/observer.h"
 
 namespace warpglass {
@@ -25,6 +26,7 @@ struct TimedDevice::OpenNode {
   std::unique_ptr<TraceFile> copy_kernel;
   std::optional<LaunchPlan> plan;
   std::deque<Observer> observers;
+  std::deque<Lookahead> lookaheads;
   std::optional<Sampler> sampler;
   bool counts_all = false;
 };
@@ -112,7 +114,10 @@ void TimedDevice::plan_launch(OpenNode& open, const DeviceNode& node, const Trac
   Running& run = *running_;
   const TraceInfo& info = trace.info();
   const uint32_t share = std::cmp_less(info.header.sms, machine_.sms) ? info.header.sms : 0;
-  const Occupancy occupancy = compute_occupancy(share_of(machine_.gpu, share), info.header.shape);
+  const LaunchChanges* const changes = node.changes;
+  const Occupancy occupancy =
+      compute_occupancy(share_of(machine_.gpu, share),
+                        changes != nullptr && changes->resources ? *changes->resources : info.header.shape);
   const size_t known_programs = run.lines.programs.size();
   LaunchPlan& plan =
       open.plan.emplace(LaunchPlan{trace, occupancy, TimedProgram(info.program, machine_.gpu, run.lines)});
@@ -126,6 +131,8 @@ void TimedDevice::plan_launch(OpenNode& open, const DeviceNode& node, const Trac
   if (options_.sample_interval_ns > 0) open.sampler.emplace(options_);
   for (int sm = 0; options_.observe && sm < machine_.sms; ++sm)
     plan.observers.push_back(&open.observers.emplace_back(plan, sm, machine_.sms, *options_.observe));
+  for (int sm = 0; changes != nullptr && !changes->runs_ahead.empty() && sm < machine_.sms; ++sm)
+    plan.lookaheads.push_back(&open.lookaheads.emplace_back(plan.program, changes->runs_ahead, changes->bytes_ahead));
 }
 
 // Every step ends at a multiple of the longest span, whatever span the engine uses.
@@ -243,6 +250,16 @@ void TimedDevice::keep(StateArchive& archive) {
   archive(run.lines.code, run.lines.constants, run.lines.programs);
   run.chip.renumber(run.lines);
   archive(run.clock, run.engine, run.shares, run.now, run.next_node);
+}
+
+// In place, since the units hold references.
+void TimedDevice::take_caches(const WarmState& caches, bool whole_lines) {
+  std::ranges::copy(caches.l2, warm_.l2.begin());
+  std::ranges::copy(caches.translations, warm_.translations.begin());
+  for (SectoredCache& slice : warm_.l2) slice.settle(whole_lines);
+  for (Translations& translations : warm_.translations) {
+    for (auto& [region, ready] : translations) ready = 0;
+  }
 }
 
 void TimedDevice::warm(const Footprint& footprint) { warpglass::warm(warm_, machine_, footprint); }

@@ -12,6 +12,13 @@
 
 namespace warpglass {
 
+// Departures of a launch from what its trace says.
+struct LaunchChanges {
+  std::optional<LaunchShape> resources;  // the occupancy is that of this shape
+  std::vector<bool> runs_ahead;          // by instruction, or empty: see Lookahead
+  uint32_t bytes_ahead = 0;
+};
+
 // A launch if it has a trace, a copy or memset if it has transfers, and else a stand-in that only takes time.
 struct DeviceNode {
   const TraceFile* trace = nullptr;  // it must last until the node is closed
@@ -21,6 +28,7 @@ struct DeviceNode {
   uint64_t context = 0;  // launches of one green context use the same SMs
   // Its counts and samples are those of the whole device, from the device's start.
   bool counts_all = false;
+  const LaunchChanges* changes = nullptr;  // they must last as long as the trace
 };
 
 // Time passes only in run_until(). Results depend on when nodes are submitted and closed, and on no host thread.
@@ -73,6 +81,9 @@ class TimedDevice {
   void warm(const Footprint& footprint);
   void warm(AddressRange range);
   void flush();
+  // L2 and the translations as they are now, and as another device of this GPU may take them before its first node.
+  const WarmState& caches() const { return warm_; }
+  void take_caches(const WarmState& caches, bool whole_lines = false);
   // Adds lines whose write-backs are counted in dram.profiler_write_sectors, and take no time.
   void plant_dirty_lines(double mebibytes);
 

@@ -31,6 +31,23 @@ struct InstructionTally {
   uint64_t executions = 0;
   // That warps waited to issue it; for a warp's last instruction, also those until it left.
   std::array<uint64_t, kStallReasons> stall_cycles = {};
+  uint64_t threads = 0;  // active lanes
+  // Of global and local memory.
+  uint64_t requests = 0;
+  uint64_t sectors = 0;
+  uint64_t excess_sectors = 0;  // beyond those that the lanes' bytes would fill
+  uint64_t l1_hit_sectors = 0;  // of loads
+  // Of shared memory.
+  uint64_t wavefronts = 0;
+  uint64_t conflicts = 0;
+  // What finding causes needs.
+  uint64_t local_requests = 0;
+  uint64_t bulk_bytes = 0;
+  uint64_t caused_stalls = 0;  // warp cycles of waiting for its result from memory, or at it if it is a barrier
+  uint64_t idled_lanes = 0;    // in the instructions from this branch until the warp is whole again
+  uint64_t warps = 0;          // a mask of those that ran it, by their number in the block
+
+  InstructionTally& operator+=(const InstructionTally& other);
 };
 
 struct InstructionProfile {

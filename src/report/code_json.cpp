@@ -5,6 +5,15 @@
 namespace warpglass {
 namespace {
 
+constexpr std::pair<const char*, uint64_t InstructionTally::*> kCounts[] = {
+    {"threads", &InstructionTally::threads},
+    {"requests", &InstructionTally::requests},
+    {"sectors", &InstructionTally::sectors},
+    {"excess_sectors", &InstructionTally::excess_sectors},
+    {"l1_hit_sectors", &InstructionTally::l1_hit_sectors},
+    {"wavefronts", &InstructionTally::wavefronts},
+    {"conflicts", &InstructionTally::conflicts}};
+
 template <class Value>
 Json column(const std::vector<InstructionProfile>& code, Value value_of) {
   Json values = Json::array();
@@ -32,6 +41,15 @@ void add_source_columns(const std::vector<InstructionProfile>& code, const std::
 
 }  // namespace
 
+void ask_for_detail(SimulationOptions& options) {
+  constexpr double kFinestSampleNs = 50;
+  constexpr size_t kMostSamples = 128;
+  options.observe.emplace();
+  if (options.sample_interval_ns != 0) return;
+  options.sample_interval_ns = kFinestSampleNs;
+  options.most_samples = kMostSamples;
+}
+
 Json code_json(const std::vector<InstructionProfile>& code, std::vector<SourceLine> source_lines) {
   Json json = {{"offset", column(code, [](const InstructionProfile& each) { return each.offset; })},
                {"text", column(code, [](const InstructionProfile& each) { return each.text; })},
@@ -41,6 +59,10 @@ Json code_json(const std::vector<InstructionProfile>& code, std::vector<SourceLi
     const auto cycles = [=](const InstructionProfile& each) { return each.tally.stall_cycles[reason]; };
     if (std::any_of(code.begin(), code.end(), cycles))
       json["stall_cycles"][std::string(stall_name(reason))] = column(code, cycles);
+  }
+  for (const auto& [name, member] : kCounts) {
+    const auto count = [field = member](const InstructionProfile& each) { return each.tally.*field; };
+    if (std::any_of(code.begin(), code.end(), count)) json[name] = column(code, count);
   }
   std::stable_sort(source_lines.begin(), source_lines.end(),
                    [](const SourceLine& a, const SourceLine& b) { return a.offset < b.offset; });

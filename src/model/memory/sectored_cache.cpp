@@ -90,6 +90,15 @@ void SectoredCache::demote(uint32_t set, const Line& line) {
   words[kHeaderWords + padded_ways_ + (&line - lines_of(words))] = 0;
 }
 
+void SectoredCache::settle(bool whole_lines) {
+  for (uint32_t set = 0; set < sets_; ++set) {
+    for (Line& line : std::span(lines_of(words_of(set)), ways_)) {
+      line.pending = 0;
+      if (whole_lines && line.present != 0) line.present = kWholeLine;
+    }
+  }
+}
+
 void SectoredCache::clear() { ++generation_; }
 
 }  // namespace warpglass

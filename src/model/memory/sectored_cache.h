@@ -48,6 +48,9 @@ class SectoredCache {
   void demote(uint32_t set, const Line& line);
   // Drops every line.
   void clear();
+  // For a copy that goes on without the requests under way: their sectors count as here. So do a line's other sectors,
+  // with `whole_lines`.
+  void settle(bool whole_lines);
 
   void keep(StateArchive& archive);
 

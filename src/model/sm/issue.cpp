@@ -6,9 +6,6 @@
 namespace warpglass {
 namespace {
 
-// Portable builds have no instruction for this, and most masks are full.
-uint32_t lane_count(LaneMask lanes) { return lanes == kAllLanes ? kWarpLanes : std::popcount(lanes); }
-
 struct Throttle {
   Counter reason;
   Cycle cycles;

@@ -1,6 +1,7 @@
 #include "model/sm/load_store_unit.h"
 
 #include "model/memory/store_board.h"
+#include "model/sm/lookahead.h"
 
 namespace warpglass {
 namespace {
@@ -45,8 +46,18 @@ Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint3
   return start + cycles - 1;
 }
 
+inline void LoadStoreUnit::count_wavefronts(const TimedInstruction& instruction, SharedBanks::Cost cost) {
+  context_.count(Counter::shared_wavefronts, cost.wavefronts);
+  context_.count(Counter::shared_conflicts, cost.conflicts);
+  if (context_.observer == nullptr) [[likely]]
+    return;
+  InstructionTally& tally = context_.observer->tally_of(instruction);
+  tally.wavefronts += cost.wavefronts;
+  tally.conflicts += cost.conflicts;
+}
+
 void LoadStoreUnit::shuffle(WarpId id, const TimedInstruction& instruction) {
-  context_.count(Counter::shared_wavefronts, 1);
+  count_wavefronts(instruction, {.wavefronts = 1});
   warps_.result_at(id, instruction, enter(id, instruction, 1) + instruction.latency);
 }
 
@@ -77,8 +88,7 @@ void LoadStoreUnit::access(WarpId id, const TimedInstruction& instruction, Paylo
 
 void LoadStoreUnit::access_shared(WarpId id, const TimedInstruction& instruction, const Access& access) {
   const SharedBanks::Cost cost = banks_.cost(access, instruction);
-  context_.count(Counter::shared_wavefronts, cost.wavefronts);
-  context_.count(Counter::shared_conflicts, cost.conflicts);
+  count_wavefronts(instruction, cost);
   const Cycle last = enter(id, instruction, cost.wavefronts);
   warps_[id].last_access_done = last;
   warps_.result_at(id, instruction,
@@ -115,8 +125,7 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
     // Its data goes straight to shared memory when it arrives, which costs more only where banks conflict.
     const std::optional<Access> destination = rest.take_access();
     const SharedBanks::Cost cost = destination ? banks_.cost(*destination, instruction) : SharedBanks::Cost{};
-    context_.count(Counter::shared_wavefronts, cost.wavefronts);
-    context_.count(Counter::shared_conflicts, cost.conflicts);
+    count_wavefronts(instruction, cost);
     cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_) + cost.conflicts;
   }
   const Cycle last = enter(id, instruction, cycles);
@@ -124,7 +133,12 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));
 
   const bool has_result = instruction.action != Action::store && instruction.returns_value;
-  const uint32_t entry = has_result ? results.begin(id, instruction) : kNoItem;
+  uint32_t entry = has_result ? results.begin(id, instruction) : kNoItem;
+  if (context_.observer != nullptr) [[unlikely]]
+    context_.observer->accessed_cache(instruction, access, sectors);
+  if (const Lookahead* const lookahead = context_.tenant->lookahead; lookahead && lookahead->covers(instruction))
+      [[unlikely]]
+    entry = results.run_ahead(entry, last + shared_latency_);
   if (instruction.action == Action::store) {
     context_.count(access.space() == Space::local ? Counter::l1_local_store_sectors : Counter::l1_store_sectors,
                    sectors);
@@ -151,6 +165,8 @@ void LoadStoreUnit::read_lines(const TimedInstruction& instruction, Space space,
       hits = {hits.all + found.all, hits.pending + found.pending};
     }
   }
+  if (context_.observer != nullptr) [[unlikely]]
+    context_.observer->tally_of(instruction).l1_hit_sectors += hits.all;
   if (space != Space::global) return;
   context_.count(Counter::l1_load_hits, hits.all);
   context_.count(Counter::l1_load_pending_hits, hits.pending);

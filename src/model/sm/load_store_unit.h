@@ -31,6 +31,7 @@ class LoadStoreUnit {
   };
 
   Cycle enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles);
+  void count_wavefronts(const TimedInstruction& instruction, SharedBanks::Cost cost);
   void access_shared(WarpId id, const TimedInstruction& instruction, const Access& access);
   void access_remote(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest);
   void access_cached(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest);

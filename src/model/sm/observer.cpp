@@ -8,6 +8,17 @@ constexpr Cycle kShortestWaitShown = 24;
 
 }  // namespace
 
+InstructionTally& InstructionTally::operator+=(const InstructionTally& other) {
+  using Tally = InstructionTally;
+  for (const auto count : {&Tally::executions, &Tally::threads, &Tally::requests, &Tally::sectors,
+                           &Tally::excess_sectors, &Tally::l1_hit_sectors, &Tally::wavefronts, &Tally::conflicts,
+                           &Tally::local_requests, &Tally::bulk_bytes, &Tally::caused_stalls, &Tally::idled_lanes})
+    this->*count += other.*count;
+  for (size_t reason = 0; reason < kStallReasons; ++reason) stall_cycles[reason] += other.stall_cycles[reason];
+  warps |= other.warps;
+  return *this;
+}
+
 Observer::Observer(const LaunchPlan& launch, UnitId sm, int sms, const ObserveOptions& options)
     : launch_(launch),
       sm_(sm),
@@ -58,11 +69,38 @@ void Observer::issued(const Warp& warp, Cycle now) {
   waited(warp, now, Counter::stall_not_selected);
   record.first_seen = std::min(record.first_seen, record.waits.empty() ? now : record.waits.front().start);
   charge_waits(warp, instruction);
-  ++tally_of(instruction).executions;
+  count_lanes(warp, instruction);
   record.last = &instruction;
+  if (instruction.waiters_stall == Counter::stall_long_scoreboard)
+    record.raisers[instruction.write_scoreboard] = {now, &instruction};
   record.mbarrier_scoreboards &= ~(1 << instruction.write_scoreboard);
   if (instruction.action == Action::mbarrier) record.mbarrier_scoreboards |= 1 << instruction.write_scoreboard;
   if (instruction.stall > 1) record.waits.push_back({now + 1, now + instruction.stall, Counter::stall_wait});
+}
+
+void Observer::count_lanes(const Warp& warp, const TimedInstruction& instruction) {
+  WarpRecord& record = record_of(warp);
+  const uint32_t lanes = lane_count(warp.reader.active());
+  InstructionTally& tally = tally_of(instruction);
+  ++tally.executions;
+  tally.threads += lanes;
+  tally.warps |= uint64_t{1} << warp.number;
+  if (lanes >= record.lanes) {
+    record.lanes = lanes;
+    record.split = nullptr;
+    return;
+  }
+  if (record.split == nullptr) record.split = record.last;
+  tally_of(*record.split).idled_lanes += record.lanes - lanes;
+}
+
+void Observer::accessed_cache(const TimedInstruction& instruction, const Access& access, uint32_t sectors) {
+  const uint32_t needed = divide_up<uint32_t>(lane_count(access.lanes()) * instruction.access_bytes, kSectorBytes);
+  InstructionTally& tally = tally_of(instruction);
+  ++tally.requests;
+  tally.local_requests += access.space() == Space::local ? 1 : 0;
+  tally.sectors += sectors;
+  tally.excess_sectors += sectors - std::min(sectors, needed);
 }
 
 void Observer::warp_left(const Warp& warp, Cycle now) {
@@ -91,10 +129,12 @@ InstructionTally& Observer::tally_of(const TimedInstruction& instruction) {
 
 void Observer::charge_waits(const Warp& warp, const TimedInstruction& instruction) {
   WarpRecord& record = record_of(warp);
+  if (record.waits.empty()) return;
   InstructionTally& tally = tally_of(instruction);
   for (const Wait& wait : record.waits) {
     const auto reason = static_cast<uint8_t>(static_cast<size_t>(wait.reason) - kFirstStall);
     tally.stall_cycles[reason] += wait.end - wait.start;
+    charge_cause(record, instruction, wait);
     if (wait.end - wait.start < kShortestWaitShown) continue;
     const bool on_mbarrier =
         wait.reason == Counter::stall_long_scoreboard && (instruction.wait_mask & record.mbarrier_scoreboards) != 0;
@@ -104,15 +144,26 @@ void Observer::charge_waits(const Warp& warp, const TimedInstruction& instructio
   record.waits.clear();
 }
 
+// Of the loads that an instruction waits for, the last to be issued is taken to be the last to end.
+void Observer::charge_cause(const WarpRecord& record, const TimedInstruction& waiter, const Wait& wait) {
+  const TimedInstruction* cause = nullptr;
+  if (wait.reason == Counter::stall_barrier && record.last != nullptr) {
+    if (record.last->action == Action::block_sync || record.last->action == Action::cluster_wait) cause = record.last;
+  } else if (wait.reason == Counter::stall_long_scoreboard) {
+    std::pair<Cycle, const TimedInstruction*> latest = {};
+    for_each_bit<uint32_t>(waiter.wait_mask, [&](int index) { latest = std::max(latest, record.raisers[index]); });
+    cause = waiter.counted_scoreboard != kNoScoreboard ? &waiter : latest.second;
+  }
+  if (cause != nullptr) tally_of(*cause).caused_stalls += wait.end - wait.start;
+}
+
 Observation Observer::gather(const std::deque<Observer>& observers) {
   Observation observation;
   const std::vector<Instruction>& instructions = observers.front().launch_.trace.info().program.instructions;
   for (size_t index = 0; index < instructions.size(); ++index) {
     InstructionTally sum;
     for (const Observer& observer : observers) {
-      const InstructionTally& tally = observer.tallies_[observer.tally_by_instruction_[index]];
-      sum.executions += tally.executions;
-      for (size_t reason = 0; reason < kStallReasons; ++reason) sum.stall_cycles[reason] += tally.stall_cycles[reason];
+      if (const uint32_t position = observer.tally_by_instruction_[index]) sum += observer.tallies_[position];
     }
     if (sum.executions != 0) observation.code.push_back({instructions[index].offset, instructions[index].text, sum});
   }

@@ -22,6 +22,9 @@ class Observer {
   void warp_left(const Warp& warp, Cycle now);
   void copied(const Warp& warp, const BulkTransfer& transfer, Cycle start, Cycle end);
   void multiplied(const Warp& warp, const TimedInstruction& instruction, Cycle start, Cycle end);
+  void accessed_cache(const TimedInstruction& instruction, const Access& access, uint32_t sectors);
+
+  InstructionTally& tally_of(const TimedInstruction& instruction);
 
   static Observation gather(const std::deque<Observer>& observers);
 
@@ -37,6 +40,10 @@ class Observer {
     const TimedInstruction* last = nullptr;
     Cycle first_seen = kNever;
     uint8_t mbarrier_scoreboards = 0;  // those that an mbarrier instruction raised last
+    // By scoreboard, the last instruction that raised it for a result from memory, and when.
+    std::array<std::pair<Cycle, const TimedInstruction*>, 8> raisers = {};
+    uint32_t lanes = 0;                       // that it began with
+    const TimedInstruction* split = nullptr;  // the branch since which some of them are idle
   };
 
   struct BlockRecord {
@@ -54,8 +61,9 @@ class Observer {
   };
 
   WarpRecord& record_of(const Warp& warp) { return blocks_[warp.block].warps[warp.number]; }
-  InstructionTally& tally_of(const TimedInstruction& instruction);
   void charge_waits(const Warp& warp, const TimedInstruction& instruction);
+  void charge_cause(const WarpRecord& record, const TimedInstruction& waiter, const Wait& wait);
+  void count_lanes(const Warp& warp, const TimedInstruction& instruction);
   void add_span(SpanKind kind, const Warp& warp, Cycle start, Cycle end, uint32_t amount, uint8_t variant = 0);
 
   const LaunchPlan& launch_;

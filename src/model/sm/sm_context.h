@@ -88,6 +88,7 @@ struct Tenant {
   std::span<const AddressRange> host_memory;
   Observer* observer = nullptr;
   WarpResidency residency;
+  Lookahead* lookahead = nullptr;
 
   bool is_in_host_memory(Address line) const;
 };

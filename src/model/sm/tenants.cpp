@@ -25,6 +25,7 @@ void Sm::begin_tenancy(const BlockAssignment& assignment) {
   if (assignment.parameters_in_l2 != 0) tenant.refetched_parameters.emplace();
   tenant.host_memory = launch.trace.info().header.host_memory;
   context_.observer = tenant.observer = launch.observers.empty() ? observer_ : launch.observers[id()];
+  tenant.lookahead = launch.lookaheads.empty() ? nullptr : launch.lookaheads[id()];
   load_store_.l1.invalidate();
   warps_.operand_cache().invalidate();
   constants_.cache().invalidate();

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "model/sm/cluster_link.h"
+#include "model/sm/lookahead.h"
 
 namespace warpglass {
 namespace {
@@ -48,9 +49,22 @@ void TmaEngine::issue(WarpId id, const TimedInstruction& instruction, Payload pa
   }
   command.issued_at = context_.now;
   context_.count(Counter::tma_bytes, transfer->bytes);
+  if (context_.observer != nullptr) context_.observer->tally_of(instruction).bulk_bytes += transfer->bytes;
+  const Lookahead* const lookahead = context_.tenant->lookahead;
+  if (lookahead != nullptr && lookahead->covers(instruction) && transfer->direction == BulkDirection::load)
+    run_ahead(command, taken);
   warps_.begin_work(id);
   order_.push(commands_.add(command));
   send_requests();
+}
+
+void TmaEngine::run_ahead(Command& command, Cycle earliest) {
+  context_.tenant->lookahead->of_block(warps_[command.warp].block, warps_.block_of(command.warp))
+      .issued(command.transfer.bytes, context_.now, [this, early = command, earliest](Cycle time) mutable {
+        deliver(early, early.bytes_left, std::max(time, earliest), true);
+      });
+  command.runs_ahead = true;
+  command.bytes_left = 0;
 }
 
 void TmaEngine::commit(WarpId id, const TimedInstruction& instruction) {
@@ -188,8 +202,12 @@ void TmaEngine::deliver(Command& command, uint32_t bytes, Cycle time, bool is_la
 void TmaEngine::finish(uint32_t id, Cycle time) {
   Command command = commands_.remove(id);
   const BulkDirection direction = command.transfer.direction;
-  if (direction == BulkDirection::load || direction == BulkDirection::shared_to_shared)
+  if (command.runs_ahead) {
+    context_.tenant->lookahead->of_block(warps_[command.warp].block, warps_.block_of(command.warp))
+        .arrived(command.transfer.bytes, time);
+  } else if (direction == BulkDirection::load || direction == BulkDirection::shared_to_shared) {
     deliver(command, command.bytes_left, time, true);
+  }
   if (context_.observer != nullptr)
     context_.observer->copied(warps_[command.warp], command.transfer, command.issued_at, time);
   warps_.end_work(command.warp);

@@ -40,9 +40,11 @@ class TmaEngine {
     uint32_t bytes_left = 0;
     WarpId warp = 0;
     bool sent = false;
+    bool runs_ahead = false;  // a Lookahead completes its bytes
   };
 
   Cycle map_ready_at(Address map);
+  void run_ahead(Command& command, Cycle earliest);
   void send_line(uint32_t id);
   void finish_sending(uint32_t id);
   void deliver(Command& command, uint32_t bytes, Cycle time, bool is_last);

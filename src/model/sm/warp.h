@@ -4,6 +4,9 @@
 
 namespace warpglass {
 
+// Portable builds have no instruction for this, and most masks are full.
+inline uint32_t lane_count(LaneMask lanes) { return lanes == kAllLanes ? kWarpLanes : std::popcount(lanes); }
+
 enum class WarpState : uint8_t {
   vacant,
   issuing,
