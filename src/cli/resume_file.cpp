@@ -42,7 +42,7 @@ void remove_old_states(const Path& folder) {
 }  // namespace
 
 ResumeFile::ResumeFile(const RunInput& input, const GpuConfig& gpu, const RunOptions& options, const Path& first_output)
-    : run_key_(key_of(input, gpu, options)) {
+    : run_key_(key_of(input, gpu, options)), advises_(options.advises) {
   std::error_code ignored;
   const fs::file_status output = fs::symlink_status(first_output, ignored);
   is_cached_ = first_output.empty() || (fs::exists(output) && !fs::is_regular_file(output));
@@ -53,6 +53,7 @@ ResumeFile::ResumeFile(const RunInput& input, const GpuConfig& gpu, const RunOpt
 std::optional<std::string> ResumeFile::load(RunJournal& journal, const GpuConfig& gpu) const {
   std::error_code ignored;
   if (!fs::exists(path_, ignored)) return "there is no interrupted run with this input and these options";
+  if (advises_) return "--advise needs the caches that each launch found";
   std::string content;
   try {
     const std::string frame = read_file(path_);

@@ -17,6 +17,7 @@ class ResumeFile {
 
  private:
   std::string run_key_;
+  bool advises_;
   Path path_;
   bool is_cached_ = false;
 };

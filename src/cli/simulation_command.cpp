@@ -35,6 +35,7 @@ void SimulationCommand::declare(Arguments& arguments) {
   arguments.flag("--no-reuse", no_reuse_, "Time every launch");
   arguments.flag("--each-launch", shows_each_launch_,
                  fmt::format("Describe each launch, also when there are more than {}", kMostDescribedLaunches));
+  arguments.flag("--advise", options_.advises, "Say which lines to change, and what each change would gain");
   arguments.option("--launch-mode", "stream|graph", launch_mode_,
                    "Time the work as if it all reached the GPU this way");
   arguments.number("--threads", threads_, 1, 1024,

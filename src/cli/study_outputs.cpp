@@ -8,15 +8,13 @@
 #include "base/error.h"
 #include "cli/own_inputs.h"
 #include "cli/python_handover.h"
+#include "report/code_json.h"
 #include "report/json_report.h"
 #include "report/timeline.h"
 #include "run/launch_filter.h"
 
 namespace warpglass::cli {
 namespace {
-
-constexpr double kFinestSampleNs = 50;
-constexpr size_t kMostSamples = 128;
 
 bool run_in_python(const std::vector<std::string>& arguments) {
   const pid_t child = fork();
@@ -66,7 +64,8 @@ bool holds_whole_results(const Path& file) {
 
 void StudyOutputs::declare(Arguments& arguments) {
   arguments.option("--json", "FILE", json_, "Also write every figure to this file");
-  arguments.flag("--detail", detail_, "Add each instruction's stalls, and activity over time, to the JSON");
+  arguments.flag("--detail", detail_,
+                 "Add each instruction's stalls and accesses, and activity over time, to the JSON");
   arguments.option("--report", "FILE", report_, "Also write a page that explains each kernel; implies --detail");
   arguments.option("--timeline", "FILE", timeline_, "Also write a Perfetto trace of the blocks, and of one SM's warps");
   arguments.number("--timeline-sm", timeline_sm_, 0, 4095,
@@ -90,11 +89,7 @@ void StudyOutputs::prepare(const RunInput& input, std::span<const Path> read_fil
     const AtomicFile can_be_written(report_);
     detail_ = true;
   }
-  if (detail_) simulation.observe.emplace();
-  if (detail_ && simulation.sample_interval_ns == 0) {
-    simulation.sample_interval_ns = kFinestSampleNs;
-    simulation.most_samples = kMostSamples;
-  }
+  if (detail_) ask_for_detail(simulation);
   if (timeline_.empty()) return;
   timeline_file_.emplace(timeline_);
   simulation.observe =

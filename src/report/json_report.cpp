@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "report/advice_report.h"
 #include "report/code_json.h"
 #include "report/derived_counters.h"
 #include "report/nsight.h"
@@ -100,6 +101,12 @@ Json kernel_json(const Placement& placement, const RunResult& run) {
                        {"achieved", achieved_occupancy(timing, run.gpu)}};
   for (const Share& unit : unit_utilisation(timing, run.gpu)) json["utilisation"][unit.name] = unit.fraction;
   json.update(kernel_energy_json(placement, run.gpu));
+  if (kernel.advice && run.advice) {
+    json["advice"] = advice_json(kernel.advice->list, timing.nanoseconds);
+    json["examined"] = kernel.advice->is_examined;
+    if (!kernel.advice->untried.empty()) json["untried"] = kernel.advice->untried;
+    if (!kernel.advice->near_limit.empty()) json["near_limit"] = kernel.advice->near_limit;
+  }
   json["counters"] = counters_json(timing, run.gpu);
   if (!timing.samples.empty()) {
     json["samples"] = samples_json(timing.samples, timing.sample_interval_ns);
@@ -148,6 +155,10 @@ std::string results_json(const RunResult& run) {
   if (const std::optional<double> error = run.sampling_error_ns) {
     const double total = json["total"]["time_ns"];
     json["total"]["time_interval_ns"] = {total - *error, total + *error};
+  }
+  if (run.advice) {
+    json["advice"] = advice_json(run.advice->list, json["total"]["time_ns"]);
+    json["advice_notes"] = run.advice->notes;
   }
   for (const Total& total : totals_by_tag(run)) json["tags"][total.tag] = total_json(total);
   for (const Total& total : totals_by_operator(run)) json["operators"][total.tag] = total_json(total);

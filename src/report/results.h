@@ -10,6 +10,9 @@
 
 namespace warpglass {
 
+struct KernelAdvice;
+struct RunAdvice;
+
 struct KernelResult {
   size_t index = 0;  // among the input's launches, from 0
   LaunchHeader header;
@@ -23,10 +26,11 @@ struct KernelResult {
   std::optional<double> start_ns;  // without it, the launch follows the one before after launch.gap
   uint64_t stream = 0;             // each branch of a graph has its own
   LaunchMode launch_mode = LaunchMode::stream;
-  bool is_steered_by_clock = false;  // so its trace follows the emulator's crude clock
-  bool calls_driver = false;         // see TraceInfo
-  uint32_t tensor_input_bits = 0;    // of the matrix products that its code has most of; 0 if it has none
-  bool uses_wgmma = false;           // for those
+  bool is_steered_by_clock = false;            // so its trace follows the emulator's crude clock
+  bool calls_driver = false;                   // see TraceInfo
+  uint32_t tensor_input_bits = 0;              // of the matrix products that its code has most of; 0 if it has none
+  bool uses_wgmma = false;                     // for those
+  std::shared_ptr<const KernelAdvice> advice;  // with RunOptions::advises
 };
 
 // A copy or memset.
@@ -52,6 +56,7 @@ struct RunResult {
     double full_clock_mhz = 0;
   };
   std::optional<Sustained> sustained;
+  std::shared_ptr<const RunAdvice> advice;  // with RunOptions::advises
 };
 
 // As Nsight Compute would report it.

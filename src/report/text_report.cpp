@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "report/advice_report.h"
 #include "report/run_energy.h"
 
 namespace warpglass {
@@ -13,10 +14,6 @@ namespace {
 constexpr size_t kLongestName = 100;
 constexpr size_t kMostRows = 15;
 constexpr size_t kMostLayers = 40;
-
-std::string duration_text(double nanoseconds) {
-  return nanoseconds < 1e6 ? fmt::format("{:.2f} us", nanoseconds / 1e3) : fmt::format("{:.3f} ms", nanoseconds / 1e6);
-}
 
 std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
 
@@ -112,6 +109,10 @@ double merged_share(const Counters& counters) {
 
 }  // namespace
 
+std::string duration_text(double nanoseconds) {
+  return nanoseconds < 1e6 ? fmt::format("{:.2f} us", nanoseconds / 1e3) : fmt::format("{:.3f} ms", nanoseconds / 1e6);
+}
+
 std::string short_kernel_name(const std::string& mangled) {
   std::string name = demangle(mangled);
   if (name != mangled && name.ends_with(')')) {
@@ -195,7 +196,7 @@ std::string run_summary(const RunResult& run) {
     text += fmt::format("{:>12} {}\n", with_commas(count), printable(what));
   if (total.failed != 0)
     text += fmt::format("{}{} of {} kernels failed\n", text.empty() ? "\n" : "", total.failed, run.kernels.size());
-  return has_several_nodes ? text + tables_of(run, total) : text;
+  return (has_several_nodes ? text + tables_of(run, total) : text) + advice_summary(run);
 }
 
 }  // namespace warpglass

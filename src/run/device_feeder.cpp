@@ -143,6 +143,10 @@ void DeviceFeeder::start(size_t position) {
   if (run_.rules.preloads_host_copies) {
     for (const AddressRange& copy : run_.untimed_copies(position)) device_.warm(copy);
   }
+  if (Slot& own = slot(position); run_.rules.adviser != nullptr && own.trace) {
+    own.ticket = run_.rules.adviser->started(own.trace->info(), run_.rules.flushes_l2 ? nullptr : &device_.caches());
+    run_.results[position].advice = own.ticket.advice;
+  }
   for (const size_t successor : slot(position).successors) {
     if (--slot(successor).unstarted_predecessors == 0 && slot(successor).stage == Stage::waiting)
       ready_.insert(successor);
@@ -163,11 +167,24 @@ void DeviceFeeder::end(size_t position) {
   if (const auto& watch = run_.options.simulation.watch; watch && !device_.was_stopped())
     is_stopped_ |= !watch(timing.start_cycle + timing.cycles, device_.counters_by_unit(device_.now()));
   if (result.error.empty() && run_.is_timed(position)) result.timing = std::move(timing);
+  if (own.ticket.advice && result.timing) tell_adviser(position, *result.timing);
   own.trace.reset();
   if (run_.rules.flushes_l2) device_.flush();
   if (!run_.sampler) bar_.reset();
   if (run_.sampler) run_.sampler->record(position, end_ns, !result.error.empty());
   run_.deliver(position);
+}
+
+void DeviceFeeder::tell_adviser(size_t position, const KernelTiming& timing) {
+  Slot& own = slot(position);
+  if (advice::Specimen* const specimen = own.ticket.specimen.get()) {
+    specimen->trace = std::move(own.trace);
+    specimen->timing = timing;
+    specimen->ran_alone = run_.rules.isolates_nodes;
+    if (!specimen->ran_alone && (earlier_ || !run_.workload.nodes[position].after.empty()))
+      specimen->route = run_.paths[position].route;
+  }
+  run_.rules.adviser->ended(std::move(own.ticket), position, timing.nanoseconds);
 }
 
 // The model cannot go on from a failure, so the nodes that had not ended start again.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "run/advice/adviser.h"
 #include "run/lasting_device.h"
 #include "run/run_state.h"
 
@@ -23,6 +24,7 @@ class DeviceFeeder {
     uint32_t unstarted_predecessors = 0;
     std::vector<size_t> successors;
     std::unique_ptr<TraceFile> trace;
+    Adviser::Ticket ticket;
   };
 
   Slot& slot(size_t position) { return slots_[position - first_]; }
@@ -34,6 +36,7 @@ class DeviceFeeder {
   void advance();
   void start(size_t position);
   void end(size_t position);
+  void tell_adviser(size_t position, const KernelTiming& timing);
   void recover();
   // The device at rest, and where each node stands.
   void keep(StateArchive& archive);

@@ -71,6 +71,7 @@ void LiveRun::flush_l2() {
 
 const RunResult& LiveRun::results(bool is_whole) {
   time_pending(is_whole);
+  if (is_whole) adviser_.advise(run_, options_);
   return run_;
 }
 
@@ -92,7 +93,7 @@ void LiveRun::time_pending(bool is_whole) {
   if (pending_.empty()) return;
   if (!lasting_ && !is_whole) lasting_ = std::make_unique<LastingDevice>(run_.gpu, options_);
   try {
-    take_batch(simulate_part(pending_input(), run_.gpu, options_, lasting_.get()));
+    take_batch(simulate_part(pending_input(), run_.gpu, options_, lasting_.get(), &adviser_));
   } catch (...) {
     lasting_.reset();  // it still holds the interrupted nodes
     throw;

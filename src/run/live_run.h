@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "run/advice/adviser.h"
 #include "run/runner.h"
 
 namespace warpglass {
@@ -43,6 +44,7 @@ class LiveRun {
 
   RunOptions options_;
   RunResult run_;
+  Adviser adviser_;
   std::unique_ptr<LastingDevice> lasting_;
   std::vector<double> ends_;  // of the nodes that have been timed
   double last_end_ = 0;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "gpu/gpu_file.h"
+#include "run/advice/adviser.h"
 #include "run/launch_filter.h"
 #include "run/runner.h"
 #include "run/sustained.h"
@@ -48,11 +49,15 @@ void apply_filter(Workload& workload, const std::vector<LaunchInput>& launches, 
 }  // namespace
 
 RunResult simulate_workload(const RunInput& input, const GpuConfig& gpu, const RunOptions& options) {
-  return options.sustained ? simulate_sustained(input, gpu, options) : simulate_part(input, gpu, options, nullptr);
+  if (options.sustained) return simulate_sustained(input, gpu, options);
+  Adviser adviser;
+  RunResult run = simulate_part(input, gpu, options, nullptr, &adviser);
+  adviser.advise(run, options);
+  return run;
 }
 
-RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOptions& options,
-                        LastingDevice* lasting) {
+RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOptions& options, LastingDevice* lasting,
+                        Adviser* adviser) {
   Workload workload = input.workload;
   if (workload.gpu) warn_of_mismatch(*workload.gpu, gpu, options);
   spread_branches(workload);
@@ -61,12 +66,22 @@ RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOp
 
   // Nsight Compute runs each launch alone; launches that share a warm L2 are a program's, and find none of its lines.
   const bool as_profiled = options.cold || (workload.nodes.size() == 1 && lasting == nullptr);
-  RunResult run = run_nodes(input.launches, workload, gpu, options,
+  // A lone launch is its own baseline, which saves timing it once more.
+  RunOptions observed = options;
+  const bool observes_for_advice =
+      options.advises && as_profiled && workload.nodes.size() == 1 && !options.simulation.observe;
+  if (observes_for_advice) observed.simulation.observe.emplace();
+  RunResult run = run_nodes(input.launches, workload, gpu, observed,
                             {.isolates_nodes = as_profiled || options.simulation.watch,
                              .plants_profiler_residue = as_profiled,
                              .preloads_host_copies = !options.cold,
                              .flushes_l2 = options.cold,
-                             .lasting = as_profiled ? nullptr : lasting});
+                             .lasting = as_profiled ? nullptr : lasting,
+                             .adviser = options.advises ? adviser : nullptr});
+  for (KernelResult& kernel : run.kernels) {
+    if (observes_for_advice && kernel.timing) kernel.timing->observation.reset();
+  }
+  if (options.advises && !as_profiled) adviser->add_part(workload, run);
   run.notes = input.notes;
   return run;
 }

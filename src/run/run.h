@@ -25,6 +25,8 @@ struct RunOptions {
   RunJournal* journal = nullptr;          // for the command line, which keeps and resumes unfinished runs
   // As one of many repetitions, at the clock that holds chip.power_limit. on_result is then called at the end.
   bool sustained = false;
+  // Afterwards, time each kernel that matters again with its likely faults removed. on_result comes before that.
+  bool advises = false;
 };
 
 // A kernel that fails has its error in its result. Bad input throws InputError.

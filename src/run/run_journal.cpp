@@ -32,9 +32,10 @@ static void keep(StateArchive& archive, KernelTiming& timing) {
   if (!observation) observation = std::make_shared<Observation>(std::move(kept));
 }
 
+// A run that advises is never resumed.
 void keep(StateArchive& archive, KernelResult& result) {
   auto& [index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock,
-         calls_driver, tensor_bits, wgmma] = result;
+         calls_driver, tensor_bits, wgmma, advice] = result;
   archive(index, header, timing, error, is_bad, reused_from, reading, emulation, model, start, stream, mode, by_clock,
           calls_driver, tensor_bits, wgmma);
 }

@@ -5,6 +5,7 @@
 
 namespace warpglass {
 
+class Adviser;
 struct LastingDevice;
 
 // Where those differ.
@@ -18,13 +19,15 @@ struct RunRules {
   // Called as each launch ends or fails, which need not be in their order. It may throw, to stop the run.
   std::function<void(const KernelResult&)> on_end;
   LastingDevice* lasting = nullptr;  // in place of a fresh device, for nodes that are not isolated
+  Adviser* adviser = nullptr;
 };
 
 // If the watcher stops a run whose nodes are not isolated, those that had not started are left out.
 RunResult run_nodes(const std::vector<LaunchInput>& launches, const Workload& workload, const GpuConfig& gpu,
                     const RunOptions& options, const RunRules& rules);
 
-// simulate_workload() for the next part of a program, if there is a device.
-RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOptions& options, LastingDevice* lasting);
+// simulate_workload() for the next part of a program, if there is a device. The caller has the adviser advise.
+RunResult simulate_part(const RunInput& input, const GpuConfig& gpu, const RunOptions& options, LastingDevice* lasting,
+                        Adviser* adviser);
 
 }  // namespace warpglass

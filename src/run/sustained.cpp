@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "report/run_energy.h"
+#include "run/advice/adviser.h"
 #include "run/lasting_device.h"
 #include "run/runner.h"
 
@@ -21,11 +22,12 @@ constexpr double kClockTolerance = 0.004;
 constexpr int kMostClocksTried = 6;
 constexpr double kLowestClockShare = 0.2;
 
-RunResult steady_repetition(const RunInput& input, const GpuConfig& gpu, const RunOptions& options) {
+RunResult steady_repetition(const RunInput& input, const GpuConfig& gpu, const RunOptions& options,
+                            std::optional<Adviser>& adviser) {
   LastingDevice device(gpu, options);
-  RunResult first = simulate_part(input, gpu, options, &device);
+  RunResult first = simulate_part(input, gpu, options, &device, &adviser.emplace());
   if (run_total(first).nanoseconds > kLongestWarmedNs) return first;
-  return simulate_part(input, gpu, options, &device);
+  return simulate_part(input, gpu, options, &device, &adviser.emplace());
 }
 
 GpuConfig at_clock(GpuConfig gpu, double mhz) {
@@ -80,7 +82,8 @@ RunResult simulate_sustained(const RunInput& input, GpuConfig gpu, const RunOpti
   };
   const double full_mhz = gpu.chip.sm_clock;
   for (int tried = 1;; ++tried) {
-    RunResult run = steady_repetition(input, gpu, trial);
+    std::optional<Adviser> adviser;
+    RunResult run = steady_repetition(input, gpu, trial, adviser);
     const double mhz = governed_clock(run, full_mhz);
     if (std::abs(mhz / gpu.chip.sm_clock - 1) > kClockTolerance && tried < kMostClocksTried) {
       gpu = at_clock(gpu, mhz);
@@ -88,6 +91,7 @@ RunResult simulate_sustained(const RunInput& input, GpuConfig gpu, const RunOpti
     }
     run.sustained = {full_mhz};
     if (options.on_result) std::ranges::for_each(run.kernels, options.on_result);
+    adviser->advise(run, options);
     return run;
   }
 }

@@ -32,6 +32,7 @@ class Run : public SimulationCommand {
   ExitStatus run() override {
     if (no_timing_ && !outputs_.first().empty())
       throw InputError("--no-timing leaves nothing to write to {}", outputs_.first().string());
+    if (no_timing_ && options_.advises) throw InputError("--no-timing leaves nothing to advise on");
     if (!checks_ && (checking_.are_given() || !findings_file_.empty()))
       throw InputError("--findings, --blocks, --suppress, --suppressions and --all-warnings need --check");
     check::CheckReport no_findings = checking_.empty_report();

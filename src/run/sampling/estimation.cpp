@@ -99,6 +99,7 @@ class Estimation {
     result.timing = sample.timing;
     result.start_ns = scale * sample.start_ns.value_or(0);
     result.error = sample.error;
+    result.advice = sample.advice;
     result.calls_driver = sample.calls_driver;
     result.tensor_input_bits = sample.tensor_input_bits;
     result.uses_wgmma = sample.uses_wgmma;
