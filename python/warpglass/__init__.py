@@ -10,13 +10,14 @@ if TYPE_CHECKING:
     from warpglass._api.compilers import compile_cuda, compile_ptx, load_cubin
     from warpglass._api.kernel import Kernel, Launch
     from warpglass._api.live_gpu import SimulatedGpu
-    from warpglass._api.results import Failure, KernelResult, Results, Total, TransferResult
+    from warpglass._api.results import Advice, Failure, KernelResult, Results, Total, TransferResult
     from warpglass._api.simulation import presets, simulate
     from warpglass._api.tensor_map import TensorMap
     from warpglass._api.triton_kernel import TritonKernel, compile_triton, enable_triton
 
 __all__ = [
     "Access",
+    "Advice",
     "ArgumentError",
     "CompileError",
     "Failure",

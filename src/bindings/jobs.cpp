@@ -2,6 +2,8 @@
 
 #include "emu/emulator.h"
 #include "gpu/gpu_file.h"
+#include "report/advice_report.h"
+#include "report/code_json.h"
 #include "report/json_report.h"
 #include "run/checking.h"
 #include "run/run.h"
@@ -9,11 +11,15 @@
 namespace warpglass::bindings {
 namespace {
 
-Report report_on(const RunInput& input, const GpuConfig& gpu, RunOptions options) {
+Report report_on(const RunInput& input, const GpuConfig& gpu, const StudyRequest& study, RunOptions options) {
   Report report;
+  if (study.detail) ask_for_detail(options.simulation);
+  options.advises = study.advise;
+  options.sustained = study.sustained;
   options.on_warning = [&](const std::string& text) { report.warnings.push_back(text); };
   const RunResult run = simulate_workload(input, gpu, options);
   report.json = results_json(run);
+  report.advice = advice_summary(run);
   for (const KernelResult& kernel : run.kernels) {
     if (!kernel.timing) continue;
     std::vector<uint64_t>& sizes = report.copied_bytes.emplace_back();
@@ -25,16 +31,18 @@ Report report_on(const RunInput& input, const GpuConfig& gpu, RunOptions options
 }  // namespace
 
 Report simulate_path(const Path& input, const std::string& kernels, bool cold, std::optional<bool> reuse,
-                     const std::optional<std::string>& launch_mode, const JobOptions& options,
-                     const Checkpoint& checkpoint) {
+                     const std::optional<std::string>& launch_mode, const StudyRequest& study,
+                     const JobOptions& options, const Checkpoint& checkpoint) {
   RunOptions run = {.kernels = kernels, .cold = cold, .threads = options.threads, .checkpoint = checkpoint};
   if (launch_mode) run.launch_mode = launch_mode_named(*launch_mode);
   const RunInput found = find_workload(input);
   run.reuse = reuse.value_or(found.is_lean());
-  return report_on(found, load_gpu(options.gpu.value_or(default_gpu_for(found.workload)), options.settings), run);
+  return report_on(found, load_gpu(options.gpu.value_or(default_gpu_for(found.workload)), options.settings), study,
+                   run);
 }
 
-Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Checkpoint& checkpoint) {
+Report emulate_and_time(Snapshot& snapshot, const StudyRequest& study, const JobOptions& options,
+                        const Checkpoint& checkpoint) {
   const GpuConfig gpu = load_gpu(options.gpu.value_or(kDefaultGpu), options.settings);
   const TemporaryFolder folder;
   Path trace = folder.path() / "trace";
@@ -43,8 +51,8 @@ Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Che
   const LaunchInput input = {.label = snapshot.header.kernel,
                              .load_header = [&] { return snapshot.header; },
                              .provide_trace = [&](const Path&) { return trace; }};
-  Report report =
-      report_on({{input}, launches_on_one_stream(1)}, gpu, {.threads = options.threads, .checkpoint = checkpoint});
+  Report report = report_on({{input}, launches_on_one_stream(1)}, gpu, study,
+                            {.threads = options.threads, .checkpoint = checkpoint});
   report.printed = std::move(emulated.printed);
   return report;
 }

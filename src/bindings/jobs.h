@@ -20,6 +20,13 @@ struct JobOptions {
   int threads = 1;
 };
 
+// What a simulation is to add to its results.
+struct StudyRequest {
+  bool detail = false;
+  bool advise = false;
+  bool sustained = false;
+};
+
 struct CheckRequest {
   check::CheckReport empty_report() const {
     return check::CheckReport(std::vector<check::Suppression>(suppressions.begin(), suppressions.end()));
@@ -32,17 +39,19 @@ struct CheckRequest {
 struct Report {
   std::string json;  // the results file
   std::vector<std::string> warnings;
+  std::string advice;   // as the command prints it
   std::string printed;  // by the kernel of emulate_and_time
   // For each launch in the file's "kernels", the size of each copy from the host that came before it.
   std::vector<std::vector<uint64_t>> copied_bytes;
 };
 
 Report simulate_path(const Path& input, const std::string& kernels, bool cold, std::optional<bool> reuse,
-                     const std::optional<std::string>& launch_mode, const JobOptions& options,
-                     const Checkpoint& checkpoint);
+                     const std::optional<std::string>& launch_mode, const StudyRequest& study,
+                     const JobOptions& options, const Checkpoint& checkpoint);
 
 // Leaves the snapshot's regions as the launch left them.
-Report emulate_and_time(Snapshot& snapshot, const JobOptions& options, const Checkpoint& checkpoint);
+Report emulate_and_time(Snapshot& snapshot, const StudyRequest& study, const JobOptions& options,
+                        const Checkpoint& checkpoint);
 
 check::CheckSummary check_path(const Path& input, const std::string& kernels, const CheckRequest& request,
                                const JobOptions& options, const Checkpoint& checkpoint);

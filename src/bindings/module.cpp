@@ -40,7 +40,9 @@ void bind_simulation(nb::module_& module) {
   nb::class_<JobOptions>(module, "JobOptions")
       .def(nb::init<std::optional<std::string>, std::vector<std::string>, int>(), nb::arg().none(), nb::arg(),
            nb::arg());
+  nb::class_<StudyRequest>(module, "StudyRequest").def(nb::init<bool, bool, bool>());
   nb::class_<Report>(module, "Report")
+      .def_ro("advice", &Report::advice)
       .def_ro("json", &Report::json)
       .def_ro("warnings", &Report::warnings)
       .def_prop_ro("printed",
@@ -49,13 +51,13 @@ void bind_simulation(nb::module_& module) {
   module.def(
       "simulate",
       [](const nb::bytes& input, const std::string& kernels, bool cold, std::optional<bool> reuse,
-         const std::optional<std::string>& launch_mode, const JobOptions& options) {
+         const std::optional<std::string>& launch_mode, const StudyRequest& study, const JobOptions& options) {
         const Path path = view_of(input);
         return run_interruptibly([&](const Checkpoint& check) {
-          return simulate_path(path, kernels, cold, reuse, launch_mode, options, check);
+          return simulate_path(path, kernels, cold, reuse, launch_mode, study, options, check);
         });
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 void bind_check(nb::module_& module) {
@@ -130,9 +132,9 @@ void bind_snapshot(nb::module_& module) {
       .def("with_source_lines", [](const Snapshot& snapshot,
                                    const std::string& message) { return with_source_lines(message, snapshot.header); })
       .def("run",
-           [](Snapshot& snapshot, const JobOptions& options) {
+           [](Snapshot& snapshot, const StudyRequest& study, const JobOptions& options) {
              return run_interruptibly(
-                 [&](const Checkpoint& check) { return emulate_and_time(snapshot, options, check); });
+                 [&](const Checkpoint& check) { return emulate_and_time(snapshot, study, options, check); });
            })
       .def("save", [](const Snapshot& snapshot, const nb::bytes& folder) {
         const Path path = view_of(folder);

@@ -1,3 +1,5 @@
+import linecache
+
 import numpy as np
 import pytest
 from api_support import ROOT, need, need_api, private_cache, run_python  # noqa: F401
@@ -65,3 +67,13 @@ def test_mistakes_are_named():
         wg.compile_triton(softmax, BLOCK=16).launch(data, "out", 16, 1, 16, 1.0, grid=1)
     with pytest.raises(wg.CompileError, match=r"(?s)tl.arange\(0, BLOCK\).*power of 2"):
         wg.compile_triton(softmax, BLOCK=15).launch(data, data, 16, 1, 16, 1.0, grid=1)
+
+
+def test_counts_and_advice_name_the_kernels_own_lines():
+    source, out = np.ones(132 * 1024 * 8, np.float32), np.zeros(132 * 1024 * 8, np.float32)
+    kernel = wg.compile_triton(softmax, BLOCK=1024)
+    timing = kernel.launch(source, out, 8192, 8, 1024, 0.5, grid=132, detail=True, advise=True).timing
+    assert {row["file"] for row in timing.lines()} == {__file__}
+    accessing = [linecache.getline(__file__, row["line"]).strip()[:13] for row in timing.lines() if row["sectors"]]
+    assert accessing == ["row = tl.load", "tl.store(out "]
+    assert (timing.advice[0].cause, timing.advice[0].file) == ("uncoalesced_access", __file__)

@@ -191,3 +191,9 @@ def test_check_reports_a_race_once_for_all_launches(run, build, tmp_path):
 
 def test_check_leaves_a_correct_program_as_it_is(run, program):
     assert ": 0 errors" in run("--check", "--no-timing", "--", program, *cuda_programs.RUNTIME_CASES).stderr
+
+
+def test_a_running_program_gets_advice(build, run, results_of):
+    saxpy = build(ROOT / "examples/no_gpu/saxpy.cu", "-arch=sm_90a")
+    assert results_of("--advise", "--", saxpy)["kernels"][0]["examined"]
+    assert "nothing to advise on" in run("--advise", "--no-timing", "--", saxpy, status=2).stderr

@@ -1,5 +1,7 @@
 """Makes kernels from CUDA source, PTX and cubins."""
 
+import functools
+import hashlib
 import os
 import shutil
 import subprocess
@@ -11,6 +13,7 @@ from pathlib import Path
 from warpglass._api.kernel import Kernel
 from warpglass._api.signature import types_in_cuda, types_in_ptx
 from warpglass.errors import CompileError, InputError
+from warpglass.files import write_file
 
 Source = str | os.PathLike[str]
 
@@ -59,6 +62,19 @@ def _read(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+@functools.cache
+def _sources_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="warpglass-")
+
+
+def _kept_source(text: str, name: str) -> Path:
+    """A file that lasts as long as the process, so that a report can quote its lines."""
+    path = Path(_sources_folder().name, hashlib.sha256(text.encode()).hexdigest()[:12], name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_file(path, text)
+    return path
+
+
 def _compile(tool: str, flags: list[str], options: Sequence[str], source: Source, label: str) -> tuple[bytes, str, str]:
     """Gives the cubin, what to call the source in messages, and its text."""
     if isinstance(options, str):
@@ -67,9 +83,7 @@ def _compile(tool: str, flags: list[str], options: Sequence[str], source: Source
     origin = label if is_text else os.fspath(source)
     text = str(source) if is_text else _read(Path(source)).decode("utf-8-sig", errors="replace")
     with tempfile.TemporaryDirectory(prefix="warpglass-") as folder:
-        path, output = Path(folder, label) if is_text else Path(source).absolute(), Path(folder, "kernel.cubin")
-        if is_text:
-            path.write_text(text, encoding="utf-8")
+        path, output = _kept_source(text, label) if is_text else Path(source).absolute(), Path(folder, "kernel.cubin")
         command = [find_tool(tool), "-arch=sm_90a", *flags, *options, "-o", str(output), str(path)]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
         if done.returncode != 0 or not output.exists():

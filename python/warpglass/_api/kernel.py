@@ -30,6 +30,9 @@ class Launch:
     def __repr__(self) -> str:
         return f"<Launch of {self.timing.name}: {self.timing.time_ns / 1000:,.2f} us on the {self.results.gpu}>"
 
+    def _repr_html_(self) -> str:
+        return self.results._repr_html_()
+
     def check(self, *, blocks: int | None = None, suppress: str | Iterable[str] = ()) -> Findings:
         """Runs the launch again on a copy of its memory, and finds its races and missing waits."""
         return Findings(core.check_snapshot(self._before, check_request(blocks, suppress), self._options))
@@ -82,6 +85,9 @@ class Kernel:
         gpu: str | os.PathLike[str] = "h100",
         overrides: Overrides | None = None,
         threads: int | None = None,
+        detail: bool = False,
+        advise: bool = False,
+        sustained: bool = False,
     ) -> Launch:
         """Runs the kernel on the CPU and times it. The arrays change only if it succeeds.
 
@@ -104,7 +110,7 @@ class Kernel:
         memory.copy_into(before, bool(from_host))
         after = before.copy()
         try:
-            report = after.run(options)
+            report = after.run(core.StudyRequest(bool(detail), bool(advise), bool(sustained)), options)
             print(report.printed.decode(errors="replace"), end="")
             results = results_of(report)
         except KernelError as error:

@@ -32,17 +32,23 @@ def simulate(
     keep_going: bool = False,
     launch_mode: str | None = None,
     reuse: bool | None = None,
+    detail: bool = False,
+    advise: bool = False,
+    sustained: bool = False,
 ) -> Results:
     """Times a snapshot, a capture, a trace or Accel-Sim files, as `warpglass sim` does.
 
     Without `gpu`, it takes the preset of the captured GPU, or else "h100". `launch_mode` is "stream" or "graph".
     `reuse` samples the launches that repeat; without it, only those of a lean capture are sampled.
+    `detail`, `advise` and `sustained` do what the options of those names do.
     A launch that fails raises KernelError; with `keep_going` it is listed in the result's `failures` instead.
     """
     options = job_options(gpu, overrides, threads)
     mode = None if launch_mode is None else str(launch_mode)
     samples = None if reuse is None else bool(reuse)
-    return results_of(core.simulate(os.fsencode(input), str(kernels), bool(cold), samples, mode, options), keep_going)
+    study = core.StudyRequest(bool(detail), bool(advise), bool(sustained))
+    report = core.simulate(os.fsencode(input), str(kernels), bool(cold), samples, mode, study, options)
+    return results_of(report, keep_going)
 
 
 def job_options(
@@ -62,7 +68,7 @@ def job_options(
 def results_of(report: core.Report, keep_going: bool = False) -> Results:
     for text in report.warnings:
         warnings.warn(text, stacklevel=3)
-    results = Results(report.json, report.copied_bytes)
+    results = Results(report.json, report.copied_bytes, report.advice)
     if results.failures and not keep_going:
         first = results.failures[0]
         raise KernelError(f"launch {first.index} ({core.demangle(first.name)}) failed: {first.error}")

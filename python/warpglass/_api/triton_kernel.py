@@ -23,9 +23,10 @@ def _import_triton() -> ModuleType:
         triton = importlib.import_module("triton")
     except ModuleNotFoundError:
         raise CompileError("Triton is not installed; install warpglass with its `triton` extra") from None
-    from warpglass._triton import autotuning
+    from warpglass._triton import autotuning, line_info
 
     autotuning.install()
+    line_info.install()
     return triton
 
 
@@ -96,6 +97,9 @@ class TritonKernel:
         gpu: str | os.PathLike[str] = "h100",
         overrides: Overrides | None = None,
         threads: int | None = None,
+        detail: bool = False,
+        advise: bool = False,
+        sustained: bool = False,
         **named: Any,
     ) -> Launch:
         """As Kernel.launch; Triton chooses the block, the cluster and the shared memory."""
@@ -132,6 +136,9 @@ class TritonKernel:
             gpu=gpu,
             overrides=overrides,
             threads=threads,
+            detail=detail,
+            advise=advise,
+            sustained=sustained,
         )
 
     def _kernel_of(self, launch: PendingLaunch) -> Kernel:
