@@ -46,7 +46,7 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed; `scripts/setup.sh browser` installs it")
 def test_pages_lay_out_offline_and_names_stay_text(warpglass, tmp_path):
     launch = copy_launch(tmp_path / "gemm", LAUNCHES / "triton_gemm_tma", kernel=HOSTILE, tag=HOSTILE)
-    results = simulate(warpglass, tmp_path / "gemm.json", launch, "--report", tmp_path / "gemm.html")
+    results = simulate(warpglass, tmp_path / "gemm.json", launch, "--advise", "--report", tmp_path / "gemm.html")
     small = simulate(warpglass, tmp_path / "small.json", LAUNCHES / "saxpy_small", "--detail")["kernels"][0]
     results["kernels"] += [
         small | {"index": index, "tag": f"layer {index // 20}", "start_ns": 1e4 * index, "grid": [index % 100, 1, 1]}

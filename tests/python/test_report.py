@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from pages import microseconds, rows_of
+from pages import microseconds, rows_of, tables_of
 from studies import (
     CAPTURE,
     HOSTILE,
@@ -85,6 +85,17 @@ def test_gives_registers_spills_and_the_bytes_on_each_link(warpglass, tmp_path):
     assert facts["spills, local arrays"].startswith(f"192 bytes a thread; {stored} stored")
     chart = re.search('class="memory">.*?</svg>', page)[0]
     assert f">local stores {stored}<" in chart and f">{read}, " in chart
+
+
+def test_shows_the_advice_and_the_accesses_that_sim_found(warpglass, tmp_path):
+    options = "--kernels", "transpose", "--advise", "--report", tmp_path / "r.html"
+    (kernel,) = simulate(warpglass, tmp_path / "r.json", CAPTURE.with_name("capture-1"), *options)["kernels"]
+    page, best = (tmp_path / "r.html").read_text(), kernel["advice"][0]
+    first = re.search("<li>(.*?)</li>", page)[1]
+    assert best["title"] in first and f"{microseconds(best['time_ns'])} without it" in first
+    conflicts = (row[-1].partition(" ")[0].replace(",", "") for row in tables_of(page, "Memory accesses")[-1])
+    counted = kernel["counters"]["l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"]
+    assert sum(map(int, filter(None, conflicts))) == counted > 0
 
 
 def test_a_load_is_waited_for_at_its_use_which_has_its_source_line(warpglass, tmp_path):
