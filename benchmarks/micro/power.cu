@@ -17,7 +17,7 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr const char* kValueNames[] = {"zeros", "normal", "small", "rectified"};
 // The energy counter moves ten times a second, and the governor takes about a second.
-constexpr Seconds kSettling(0.4), kWindow(0.9), kSettlingAtLimit(1.5), kWindowAtLimit(1.5);
+constexpr Seconds kSettling(0.35), kWindow(0.75), kSettlingAtLimit(1.4), kWindowAtLimit(1.2);
 constexpr int kLaunchesInGraph = 100;
 
 __device__ uint32_t scrambled(uint32_t word) {

@@ -123,10 +123,10 @@ def repeat(name: str, run: Run) -> None:
 
     # Products of random values may reach the power limit, and the governor then needs time.
     may_be_capped = name.startswith(("gemm", "attention", "convolution_3")) and name.endswith("random")
-    replay_for(1.2 if may_be_capped else 0.4)
-    start, end, count = replay_for(1.2 if may_be_capped else 0.8)
+    replay_for(1.2 if may_be_capped else 0.35)
+    start, end, count = replay_for(1.0 if may_be_capped else 0.75)
     print(json.dumps({"name": name, "start": start, "end": end, "ns": (end - start) / count}), flush=True)
-    time.sleep(0.7)  # or the board would heat as under minutes of load, and leak more
+    time.sleep(0.45)  # or the board would heat as under minutes of load, and leak more
 
 
 def launch(name: str, run: Run) -> None:

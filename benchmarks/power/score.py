@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Sets the energy model against a board, on the kernels of kernels.py.
 
-score.py measure FOLDER   on the GPU: the board's watts under each kernel, and a lean capture of them all
+score.py capture FOLDER   on the GPU: a lean capture of them all
+score.py measure FOLDER   on the GPU: the board's watts under each
 score.py compare FOLDER   anywhere: `sim --sustained` of each, and the errors; further options go to `sim`
 """
 
@@ -24,10 +25,13 @@ WARPGLASS = Path(os.environ.get("WARPGLASS", ROOT / "build/release/warpglass"))
 KERNELS = [sys.executable, str(Path(__file__).with_name("kernels.py"))]
 
 
+def capture(folder: Path) -> None:
+    command = [WARPGLASS, "capture", "--lean", "--profiler-range", "-o", folder / "capture"]
+    subprocess.run([*command, "--", *KERNELS, "launch"], check=True)
+
+
 def measure(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    capture = [WARPGLASS, "capture", "--lean", "--profiler-range", "-o", folder / "capture"]
-    subprocess.run([*capture, "--", *KERNELS, "launch"], check=True)
     output, boards = run_with_power(WARPGLASS, *KERNELS, "repeat")
     board = loaded_board(boards)
     rows = [row | asdict(board.between(row["start"], row["end"])) for row in map(json.loads, output.splitlines())]
@@ -59,6 +63,8 @@ def compare(folder: Path, options: list[str]) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
+        case ["capture", folder]:
+            capture(Path(folder))
         case ["measure", folder]:
             measure(Path(folder))
         case ["compare", folder, *options]:

@@ -32,6 +32,18 @@ TEST_F(LeanRecordingTest, OnlyTheFirstLaunchOfAKernelIsChecked) {
   EXPECT_EQ(record().check, kNotChecked);
 }
 
+TEST_F(LeanRecordingTest, ARepeatHasTheOperandsThatItFindsAfterEarlierWork) {
+  const auto operands = [&](const std::function<void()>& catch_up) {
+    return recorder.start(launch, device, gpu, catch_up, nullptr)->lean.launch.header.operands.value();
+  };
+  EXPECT_GT(operands([] {}).toggle_rate, 0.01);
+  const auto clear_both = [&] {
+    for (const Region* const array : {&device.x(), &device.y()})
+      device.write(array->address, std::string(array->bytes, 0));
+  };
+  EXPECT_EQ(operands(clear_both).zero_share, 1);
+}
+
 TEST_F(LeanRecordingTest, ADifferentResultIsWrong) {
   EXPECT_EQ(record([&] { device.write(device.y().address + 64, "oops"); }).check, "wrong");
 }

@@ -128,6 +128,17 @@ TEST(Wgmma, TheClockDropsWhileTensorCoresWork) {
   EXPECT_NEAR(timing.cycles / timing.nanoseconds, 0.8, 0.005);
 }
 
+TEST(Wgmma, TheDropFollowsTheWorkDoneAndNotTheShareOfTime) {
+  const auto clock = [](const char* rate) {
+    const KernelTiming timing =
+        simulate({.code = repeated(wgmma(256, true), 2000), .shape = {.grid = {2}, .block = {128}, .registers = 32}},
+                 {"chip.sms=2", "chip.gpcs=1", "chip.tensor_load_clock_drop=0.1", "chip.tensor_load_rate=2048", rate});
+    return timing.cycles / timing.nanoseconds;
+  };
+  EXPECT_NEAR(clock("tensor.rate=1024"), 0.95, 0.005);
+  EXPECT_NEAR(clock("tensor.rate=4096"), 0.8, 0.01);
+}
+
 TEST(Tma, ALoadTakesACycleForEachFurtherLine) {
   const Settings wide = {"l2.slice_bandwidth=1024", "tma.line_interval=1"};
   EXPECT_EQ(period(bulk_loads(16384), wide) - period(bulk_loads(8192), wide), 64);

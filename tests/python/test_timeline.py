@@ -8,7 +8,10 @@ def checked_tracks(path):
     """Slices by process and track name. Perfetto drops a slice that overlaps another without lying inside it."""
     names, tracks, open_until = {}, defaultdict(list), defaultdict(list)
     for event in json.loads(path.read_text())["traceEvents"]:
-        assert event["ph"] in ("M", "X") and event["pid"] > 0
+        assert event["ph"] in ("M", "X", "C") and event["pid"] > 0
+        if event["ph"] == "C":
+            assert event["name"] == "power" and event["ts"] >= 0 and event["args"]["W"] > 0
+            continue
         if event["ph"] == "M":
             assert event["name"] == ("thread_name" if event["tid"] else "process_name")
             assert names.setdefault((event["pid"], event["tid"]), event["args"]["name"]) == event["args"]["name"]
