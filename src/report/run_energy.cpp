@@ -87,6 +87,7 @@ std::vector<PowerStep> power_curve(const RunResult& run) {
       draw(start_ns, start_ns + lengths[index], power[index] - idle);
   }
   std::vector<PowerStep> curve;
+  curve.reserve(changes.size());
   double level = idle;
   for (const auto& [time, change] : changes) curve.push_back({time, level += change});
   return curve;

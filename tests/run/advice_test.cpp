@@ -79,6 +79,14 @@ TEST_F(Advising, RepeatsShareAdviceAndSmallKernelsGetNone) {
   EXPECT_THAT(result.advice->notes, ElementsAre(HasSubstr("Not examined: 1 distinct kernel")));
 }
 
+TEST_F(Advising, AnEstimatedLaunchHasTheAdviceOfItsSample) {
+  for (int turn = 0; turn < 40; ++turn) add_in_turn(shared_reader(128));
+  const RunResult result = run({.reuse = true, .advises = true});
+  const KernelResult& last = result.kernels.back();
+  ASSERT_TRUE(last.reused_from);
+  EXPECT_NEAR(promised_ns(last), promised_ns(result.kernels[*last.reused_from]), 0.05 * promised_ns(last));
+}
+
 TEST_F(Advising, ItChangesNoTimeAndMakesEachTraceOnce) {
   for (int turn = 0; turn < 3; ++turn) add_in_turn(global_reader(32));
   const RunResult plain = run();

@@ -35,6 +35,7 @@ std::string other_lines(const Sites& sites, const Site& named) {
   if (places.empty()) return "";
   if (places.size() > kMostNamed) return fmt::format(" The time counts on the same at {} other lines.", places.size());
   std::vector<std::string> names;
+  names.reserve(places.size());
   for (const auto& [file, line] : places)
     names.push_back(file == named.place.file ? std::to_string(line)
                                              : fmt::format("{}:{}", Path(file).filename().string(), line));

@@ -101,7 +101,7 @@ void add_small_grid(const KernelProfile& kernel, Experiments& experiments) {
       .yields_to_lines = !has_idle_sms && warps * static_cast<double>(blocks) >= kFullShare * kSubCores * sms};
   std::string& remedy = experiment.advice.remedy;
   uint32_t smaller = warps;
-  while (smaller % (2 * kSubCores) == 0 && static_cast<double>(blocks * warps / smaller) < kFullShare * sms)
+  while (smaller % (2 * kSubCores) == 0 && static_cast<double>(blocks * warps) < kFullShare * sms * smaller)
     smaller /= 2;
 
   const bool is_free = may_regroup(kernel);
