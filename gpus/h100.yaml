@@ -2,6 +2,7 @@
 #   probe      the microbenchmarks of `warpglass tune`, on an H100
 #   corpus     chosen against the launches that docs/accuracy.md scores
 #   steps      chosen against the launches of real models there, and the hardware's samples of their instructions
+#   power      `warpglass tune --power`, on an H100
 #   published  others' measurements, which we have not repeated
 #   HBM3       timings of that standard, rounded
 format: 1
@@ -220,60 +221,60 @@ dram:
   activate_overhead: 0.72         # probe: reads by stride
   least_read_batches: 2           # estimate
   idle_turnarounds: 8             # estimate
-  bandwidth: 0
+  bandwidth: 0                    # so the clock and the bus width give it
 power:
-  board_idle: 70
-  chip_idle: 50
-  launch: 0
-  sm_cycle: 150
-  instruction: 50
-  fp32: 80
-  fp32_data: 150
-  multiply: 80
-  multiply_data: 200
-  alu: 60
-  alu_data: 80
-  half: 80
-  half_data: 150
-  fp64: 200
-  fp64_data: 400
-  special: 200
-  special_data: 200
-  tensor: 0.3
-  tensor_data: 0.5
-  tensor_8bit: 0.3
-  tensor_8bit_data: 0.5
-  tensor_tf32: 0.3
-  tensor_tf32_data: 0.5
-  tensor_fp64: 0.3
-  tensor_fp64_data: 0.5
-  mma_registers: 0.1
-  mma_registers_data: 0.2
-  shared_wavefront: 200
-  shared_wavefront_data: 200
-  control: 0
-  request: 0
-  l1_sector: 60
-  l1_sector_data: 60
-  crossbar_sector: 200
-  crossbar_sector_data: 200
-  l2_sector: 200
-  l2_sector_data: 200
-  far_sector: 200
-  far_sector_data: 200
-  dram_read: 1200
-  dram_read_data: 600
-  dram_write: 1200
-  dram_write_data: 600
-  conflict: 100
-  dram_activation: 1000
-  zero_product_saving: 0.5
-  typical_toggle_rate: 0.38
-  voltage_slope: 1
-  least_voltage: 0.65
-  reference_clock: 1980
-  reference_sms: 132
-  reference_l1_size: 256
-  reference_l2_size: 50
-  sm_area: 0.6
-  l2_area: 0.2
+  board_idle: 73.0                # power: with no context
+  chip_idle: 50.3                 # power: the rest, with one
+  alu: 79.5                       # power: counts most in logic.zeros
+  alu_data: 159                   # power: counts most in logic.normal
+  conflict: 47                    # power: counts most in shared_conflicts.zeros
+  control: 382                    # power: counts most in indices.zeros
+  crossbar_sector: 116            # power: counts most in l2_read_together.zeros
+  crossbar_sector_data: 245       # power: counts most in l2_read_together.normal
+  dram_activation: 2480           # power: counts most in gather_64.zeros
+  dram_read: 1800                 # power: counts most in dram_read.zeros
+  dram_read_data: 959             # power: counts most in dram_read.normal
+  dram_write: 1050                # power: counts most in dram_write.zeros
+  dram_write_data: 763            # power: counts most in dram_write.normal
+  far_sector: 378                 # power: counts most in l2_write.zeros
+  far_sector_data: 0              # power: counts most in l2_write.normal
+  fp32: 23.5                      # power: counts most in fadd.zeros
+  fp32_data: 223                  # power: counts most in fadd.normal
+  fp64: 203                       # power: counts most in dfma.zeros
+  fp64_data: 1040                 # power: counts most in dfma.normal
+  half: 95.2                      # power: counts most in hfma.zeros
+  half_data: 419                  # power: counts most in hfma.normal
+  instruction: 131                # power: counts most in ffma_8_lanes.zeros
+  l1_sector: 83.1                 # power: counts most in l1_read.zeros
+  l1_sector_data: 82.3            # power: counts most in l1_read.normal
+  l2_sector: 327                  # power: counts most in l2_read.zeros
+  l2_sector_data: 415             # power: counts most in l2_read.normal
+  launch: 9720000                 # power: counts most in one_block.zeros
+  mma_registers: 0.159            # power: counts most in mma_fp64.zeros
+  mma_registers_data: 0.427       # power: counts most in mma_fp64.normal
+  multiply: 66.1                  # power: counts most in imad.zeros
+  multiply_data: 237              # power: counts most in imad.normal
+  request: 325                    # power: counts most in l2_write.zeros
+  shared_wavefront: 265           # power: counts most in shared_wide.zeros
+  shared_wavefront_data: 430      # power: counts most in shared_wide.normal
+  sm_cycle: 23.1                  # power: counts most in one_warp_each.zeros
+  special: 147                    # power: counts most in exponential.zeros
+  special_data: 449               # power: counts most in exponential.normal
+  tensor: 0.261                   # power: counts most in wgmma_256_all_sms.zeros
+  tensor_8bit: 0.361              # power: counts most in wgmma_fp8.zeros
+  tensor_8bit_data: 2.07          # power: counts most in wgmma_fp8.normal
+  tensor_data: 2.08               # power: counts most in wgmma_fed_from_dram_all_sms.normal
+  tensor_fp64: 0                  # power: counts most in mma_fp64.zeros
+  tensor_fp64_data: 0.647         # power: counts most in mma_fp64.normal
+  tensor_tf32: 0.269              # power: counts most in wgmma_tf32.zeros
+  tensor_tf32_data: 1.55          # power: counts most in wgmma_tf32.normal
+  voltage_slope: 1.26             # power: fit to 3 loads at the limit
+  reference_clock: 1980           # its chip.sm_clock
+  reference_sms: 132              # its chip.sms
+  reference_l1_size: 256          # its l1.size
+  reference_l2_size: 50           # its l2.size
+  zero_product_saving: 0.5        # power: wgmma_256.rectified against wgmma_256.normal
+  typical_toggle_rate: 0.35       # that of normal random bf16 values
+  least_voltage: 0.65             # estimate
+  sm_area: 0.6                    # estimate
+  l2_area: 0.2                    # estimate

@@ -26,7 +26,7 @@ dram:
   activate_overhead: 0.59         # the H100's, at this clock
 power:
   board_idle: 76.9                # power: with no context
-  chip_idle: 42.8                 # power: the rest with one, before and after the loads
+  chip_idle: 42.8                 # power: the rest, with one
   alu: 109                        # power: counts most in logic.zeros
   alu_data: 115                   # power: counts most in logic.normal
   conflict: 59.5                  # power: counts most in shared_conflicts.zeros

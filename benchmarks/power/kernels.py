@@ -90,7 +90,9 @@ KERNELS: dict[str, Callable[[Data], Run]] = {
     "layer_norm": lambda d: partial(F.layer_norm, d(4096, 4096), [4096], d(4096), d(4096)),
     "cumulative_sum": lambda d: partial(torch.cumsum, d(16 * MEGA, dtype=FP32), 0),
     "embedding": lambda d: partial(F.embedding, indices(16384, 65536), d(65536, 2048)),
-    "index_add": lambda d: partial(d(65536, 128, dtype=FP32).index_add_, 0, indices(32768, 65536), d(32768, 128, dtype=FP32)),
+    "index_add": lambda d: partial(
+        d(65536, 128, dtype=FP32).index_add_, 0, indices(32768, 65536), d(32768, 128, dtype=FP32)
+    ),
     "fft": lambda d: partial(torch.fft.fft, torch.view_as_complex(d(4096, 1024, 2, dtype=FP32))),
 }
 

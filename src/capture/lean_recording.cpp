@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "capture/interruption.h"
+#include "emu/memory/operand_sample.h"
 
 namespace warpglass {
 namespace {
@@ -38,13 +39,12 @@ void note_remote_memory(std::vector<Allocation> allocations, Device& device, Lea
 
 // Each launch has its own, also one that repeats another's instructions.
 std::optional<OperandStatistics> operands_of(const Snapshot& launch, const LeanEmulation& emulation, Device& device) {
-  return emu::statistics_of(emulation.operand_lines, [&](Address sampled) -> std::optional<emu::LineContent> {
-    const AddressRange line = emulation.arguments.relocate({sampled, kLineBytes}, launch.parameters);
+  return emu::statistics_of(emulation.operand_lines, [&](Address sampled, std::span<char> into) {
+    const AddressRange line = emulation.arguments.relocate({sampled, into.size()}, launch.parameters);
     const std::optional<Allocation> allocation = device.allocation_at(line.address);
-    if (!allocation || allocation->end() < line.end()) return std::nullopt;
-    std::array<char, kLineBytes> bytes;
-    device.read(line.address, bytes);
-    return std::bit_cast<emu::LineContent>(bytes);
+    const bool is_readable = allocation && line.end() <= allocation->end();
+    if (is_readable) device.read(line.address, into);
+    return is_readable;
   });
 }
 

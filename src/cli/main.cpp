@@ -18,7 +18,7 @@ void print_overview(std::FILE* stream) {
   fmt::print(stream,
              "Warpglass shows where a GPU program spends its time on NVIDIA Hopper.\n\nUsage: warpglass COMMAND "
              "[ARGUMENTS]\n\n");
-  for (const CommandEntry& entry : entries) fmt::print(stream, "  {:<11}{}\n", entry.name, entry.summary);
+  for (const CommandEntry& entry : entries) fmt::print(stream, "  {:<13}{}\n", entry.name, entry.summary);
   fmt::print(stream, "\nStart with `warpglass demo`. `warpglass COMMAND --help` explains one command.\n");
 }
 

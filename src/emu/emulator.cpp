@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "emu/machine/grid.h"
 #include "emu/memory/device_heap.h"
+#include "emu/memory/operand_sample.h"
 #include "emu/monitor.h"
 #include "emu/observed_run.h"
 
@@ -111,7 +112,7 @@ class Emulation {
     info_.calls_driver = launch.calls_driver;
     if (reads_operands) {
       info_.header.operands =
-          statistics_of(memory_.operand_sample().lines(), [&](Address line) { return memory_.original_line(line); });
+          statistics_of(memory_.operand_sample().lines(), std::bind_front(&GlobalMemory::read_original, &memory_));
     }
     if (writer) writer->commit(info_);
     if (probe_.at_end) probe_.at_end(memory_, plan);

@@ -32,7 +32,9 @@ void for_each_event(const Activity& activity, const GpuConfig& gpu, const EventV
   visit(power.sm_cycle, count(Counter::sm_active), Component::issue);
   visit(power.instruction, instructions, Component::issue);
   const PipeConfig& pipe = gpu.pipe;
-  visit(power.control, count(Counter::busy_uniform) / pipe.uniform_interval + count(Counter::busy_branch) / pipe.branch_interval, Component::issue);
+  visit(power.control,
+        count(Counter::busy_uniform) / pipe.uniform_interval + count(Counter::busy_branch) / pipe.branch_interval,
+        Component::issue);
 
   // Without matrix products, what the tensor pipe runs is packed 16-bit arithmetic.
   const double tensor_cycles = count(Counter::tensor_active);

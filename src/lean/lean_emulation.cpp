@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/machine/launch.h"
+#include "emu/memory/operand_sample.h"
 #include "emu/observed_run.h"
 
 namespace warpglass {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <regex>
+
 #include "base/text.h"
 #include "base/wording.h"
 #include "report/advice_report.h"
@@ -53,6 +55,12 @@ std::string governor_text(const RunResult& run) {
 
 std::string cut_to_line(const std::string& name) {
   return printable(name.size() > kLongestName ? name.substr(0, kLongestName - 3) + "..." : name);
+}
+
+// What tells PyTorch's elementwise kernels apart, their functor, comes after many namespaces.
+std::string without_namespaces(const std::string& name) {
+  static const std::regex kNamespace(R"((\b[a-z_]\w*|\(anonymous namespace\))::)");
+  return std::regex_replace(name.substr(0, 10 * kLongestName), kNamespace, "");
 }
 
 std::string contents_of(const Total& total) {
@@ -125,7 +133,7 @@ std::string short_kernel_name(const std::string& mangled) {
     name.erase(open);
     if (name.starts_with("void ")) name.erase(0, 5);
   }
-  return cut_to_line(name);
+  return cut_to_line(name.size() > kLongestName ? without_namespaces(name) : name);
 }
 
 std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {

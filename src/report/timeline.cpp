@@ -72,7 +72,7 @@ class TimelineWriter {
 
   void add(const PowerStep& step) {
     const long long time = std::llround(step.start_ns);
-    event(fmt::format(R"({{"ph":"C","pid":{},"ts":{}.{:03},"name":"power","args":{{"W":{:.1f}}}}})",
+    event(fmt::format(R"({{"ph":"C","pid":{},"tid":0,"ts":{}.{:03},"name":"power","args":{{"W":{:.1f}}}}})",
                       static_cast<int>(kKernels), time / 1000, time % 1000, step.watts));
   }
 

@@ -1,4 +1,5 @@
-// One board that draws 300 W, with an energy counter that moves ten times a second. FAKE_NVML_STATUS fails that reading.
+// One board that draws 300 W, with an energy counter that moves ten times a second. FAKE_NVML_STATUS fails that
+// reading.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,9 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
   return (int)index;
 }
 
-int nvmlDeviceGetName(void* device, char* name, unsigned room) { return give_text(name, room, "NVIDIA H100 80GB HBM3"); }
+int nvmlDeviceGetName(void* device, char* name, unsigned room) {
+  return give_text(name, room, "NVIDIA H100 80GB HBM3");
+}
 
 int nvmlDeviceGetUUID(void* device, char* uuid, unsigned room) {
   return give_text(uuid, room, "GPU-00112233-4455-6677-8899-aabbccddeeff");

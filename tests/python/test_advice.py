@@ -80,6 +80,7 @@ def test_a_notebook_shows_the_report_with_the_text_that_was_compiled(tmp_path):
     done.results.save_report(tmp_path / "page.html")
     for page in (done._repr_html_(), (tmp_path / "page.html").read_text()):
         assert "32 * threadIdx.x" in page and "sectors a request" in page
+    assert "about:srcdoc" in done._repr_html_()
 
 
 def test_the_command_and_python_give_the_same_advice(warpglass, tmp_path):

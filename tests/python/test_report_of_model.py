@@ -137,8 +137,6 @@ def test_accesses_are_given_by_line_and_by_instruction(tmp_path):
         sectors=[320],
         excess_sectors=[280],
         l1_hit_sectors=[80],
-        l2_sectors=[240],
-        l2_hit_sectors=[120],
         wavefronts=[0, 4, 12],
         conflicts=[0, 0, 8],
         threads=[8 * KERNEL["code"]["executions"][0]],
@@ -147,8 +145,8 @@ def test_accesses_are_given_by_line_and_by_instruction(tmp_path):
     page = page_of([{"code": code}])
     by_line, by_instruction = tables_of(page, "Memory accesses")
     assert [row[1:] for row in by_line] == [
-        ["10", "32", "280 (88%)", "25%", "50%", "", ""],
-        ["8", "", "", "", "", "16", "8 (50%)"],
+        ["10", "32", "280 (88%)", "25%", "", ""],
+        ["8", "", "", "", "16", "8 (50%)"],
     ]
     assert [(row[0], row[-1]) for row in by_instruction] == [("0000", ""), ("0020", "8 (67%)"), ("0010", "0")]
     assert rows_of(page, "Source lines")[0][2] == "8"

@@ -166,7 +166,10 @@ class Results(Sequence[KernelResult]):
 
     def _repr_html_(self) -> str:
         """A frame keeps the page's style out of the notebook."""
-        return f'<iframe srcdoc="{html.escape(self.report())}" style="width: 100%; height: 48em; border: 0"></iframe>'
+        page = self.report().replace(
+            "<title>", '<base href="about:srcdoc"><title>', 1
+        )  # or links would leave the frame
+        return f'<iframe srcdoc="{html.escape(page)}" style="width: 100%; height: 48em; border: 0"></iframe>'
 
     def report(self, title: str = "Warpglass") -> str:
         """The page that `warpglass sim --report` would write."""

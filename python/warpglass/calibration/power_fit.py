@@ -1,7 +1,6 @@
 """Solves for the cost of each event from the readings of `tune --power`, and writes them as a GPU file."""
 
 import re
-import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +20,8 @@ _TELLING_CLOCK = 0.95
 # Shares energy out among events that always come together, in place of giving it all to one.
 _RIDGE = 0.05
 _STEEPEST_SLOPE = 2
+# A lesser warming is too small to show the leakage.
+_TELLING_CELSIUS = 4
 _WATTS_PER_PJ_PER_NS = 1e-3
 
 
@@ -64,6 +65,19 @@ def _clock_share(readings: Readings, load: str) -> float:
     return min(_positive(readings, f"{twin}.ns") / readings[f"{load}.ns"], 1)
 
 
+def _without_slow_warming(readings: Readings, loads: list[str]) -> tuple[float, Reals]:
+    """Idle power and the loads' watts, less what the board leaks for having been loaded for minutes."""
+    watts = np.array([_positive(readings, f"{load}.watts") for load in loads])
+    before, after = (_positive(readings, f"power.idle_{when}.watts") for when in ("before", "after"))
+    cool = readings["power.idle_before.celsius"]
+    warming = readings["power.idle_after.celsius"] - cool
+    if warming < _TELLING_CELSIUS or after <= before:
+        return (before + after) / 2, watts
+    celsius = np.array([readings[f"{load}.celsius"] for load in loads])
+    own_heat = np.polyfit(watts, celsius, 1)[0] * (watts - before)
+    return before, watts - (after - before) / warming * (celsius - cool - own_heat)
+
+
 def _read_loads(readings: Readings) -> _Loads:
     counted = [key.partition(".events.") for key in readings.values if ".events." in key]
     names, events = sorted({load for load, _, _ in counted}), sorted({event for _, _, event in counted})
@@ -73,10 +87,11 @@ def _read_loads(readings: Readings) -> _Loads:
     for load, between, event in counted:
         rate = _positive(readings, load + between + event) / _positive(readings, f"{load}.ns")
         rates[names.index(load), events.index(event)] = rate * _WATTS_PER_PJ_PER_NS
-    idle = statistics.mean(_positive(readings, f"power.idle_{when}.watts") for when in ("before", "after"))
+    idle, watts = _without_slow_warming(readings, names)
     board = min(_positive(readings, "power.no_context.watts"), idle)
-    watts = np.array([_positive(readings, f"{load}.watts") for load in names])
-    return _Loads(names, events, rates, watts, np.array([_clock_share(readings, n) for n in names]), board, idle - board)
+    return _Loads(
+        names, events, rates, watts, np.array([_clock_share(readings, n) for n in names]), board, idle - board
+    )
 
 
 def _tune_power(readings: Readings) -> Tuning:
@@ -90,7 +105,7 @@ def _tune_power(readings: Readings) -> Tuning:
     entries = [
         Entry("chip.power_limit", f"{readings['chip.power_limit']:g}", "driver"),
         Entry("power.board_idle", f"{loads.board_idle:.1f}", "with no context"),
-        Entry("power.chip_idle", f"{loads.chip_idle:.1f}", "the rest with one, before and after the loads"),
+        Entry("power.chip_idle", f"{loads.chip_idle:.1f}", "the rest, with one"),
     ]
     for event, cost, rates in zip(loads.events, costs, loads.watts_per_pj.T, strict=True):
         value = np.format_float_positional(cost, 3, fractional=False, trim="-")

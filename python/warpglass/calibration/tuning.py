@@ -70,7 +70,8 @@ def tune(readings: Readings, base: dict[str, str]) -> Tuning:
             tuning.kept.append(f"{rule.key}: a reading behind it is zero")
     tuning.derived = len(entries) - 1
     tuning.write(
-        f"Written by `warpglass tune`. Beside each value is the reading that it came from; the rest are {BASE}'s.", entries
+        f"Written by `warpglass tune`. Beside each value is the reading that it came from; the rest are {BASE}'s.",
+        entries,
     )
     return tuning
 

@@ -45,7 +45,9 @@ class Board:
         time, millijoules = self.steps()
         stepped, sampled = (time >= start) & (time <= end), (self.time >= start) & (self.time <= end)
         if np.count_nonzero(stepped) < _LEAST_STEPS:
-            raise InputError(f"{(end - start) / 1e9:.2f} s are too short for the energy counter; it needs half a second")
+            raise InputError(
+                f"{(end - start) / 1e9:.2f} s are too short for the energy counter; it needs half a second"
+            )
         slope = np.polyfit(time[stepped] - start, millijoules[stepped] - millijoules[0], 1)[0]
         return PowerReading(
             float(slope * _WATTS_PER_MJ_PER_NS), float(self.mhz[sampled].mean()), float(self.celsius[sampled].mean())

@@ -51,12 +51,17 @@ def compare_power(recording: Recording, run: Document) -> list[str]:
         *(f"{name:36}{real:10.1f}{model:11.1f}{model / real - 1:+13.1%}" for name, real, model in rows if real > 0),
         f"{'Temperature, °C':36}{measured.celsius:10.1f}  not modelled",
     ]
-    busy, simulated_busy = (stretch.end - stretch.start).sum() / (end - first), total["kernel_time_ns"] / total["time_ns"]
+    busy, simulated_busy = (
+        (stretch.end - stretch.start).sum() / (end - first),
+        total["kernel_time_ns"] / total["time_ns"],
+    )
     if busy < _LEAST_BUSY_SHARE * simulated_busy:
         lines.append(
             f"These kernels ran for {busy:.0%} of that time, and for {simulated_busy:.0%} in the simulation; "
             "the board's power includes the rest."
         )
     if not run.get("sustained"):
-        lines.append("The simulation is of one repetition at the full clock; add --sustained to compare like with like.")
+        lines.append(
+            "The simulation is of one repetition at the full clock; add --sustained to compare like with like."
+        )
     return lines

@@ -19,8 +19,6 @@ _COUNTS = (
     "sectors",
     "excess_sectors",
     "l1_hit_sectors",
-    "l2_sectors",
-    "l2_hit_sectors",
     "wavefronts",
     "conflicts",
 )

@@ -8,7 +8,7 @@ from warpglass.results import Kernel, ratio
 
 _HOTTEST = 5
 _STALLS = ["executions", "active lanes", "stall cycles", "share", "", "mostly"]
-_ACCESSES = ["requests", "sectors a request", "excess sectors", "L1 hits", "L2 hits", "wavefronts", "conflicts"]
+_ACCESSES = ["requests", "sectors a request", "excess sectors", "L1 hits", "wavefronts", "conflicts"]
 _ACCESS_NOTE = (
     "A sector is 32 bytes of global or local memory, and excess ones are beyond what a coalesced access needs. "
     "A wavefront is a cycle of shared memory, and conflicts are those that bank conflicts add."
@@ -41,7 +41,6 @@ def _access_figures(line: Line) -> list[str]:
         f"{counts['sectors'] / counts['requests']:.3g}" if counts["sectors"] and counts["requests"] else "",
         waste("excess_sectors", "sectors"),
         f"{counts['l1_hit_sectors'] / counts['load_sectors']:.0%}" if counts["load_sectors"] else "",
-        f"{counts['l2_hit_sectors'] / counts['l2_sectors']:.0%}" if counts["l2_sectors"] else "",
         f"{counts['wavefronts']:,}" if counts["wavefronts"] else "",
         waste("conflicts", "wavefronts"),
     ]

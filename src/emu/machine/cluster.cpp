@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "emu/fault.h"
+#include "emu/memory/operand_sample.h"
 #include "emu/monitor.h"
 
 namespace warpglass::emu {

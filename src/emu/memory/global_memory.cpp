@@ -7,6 +7,7 @@
 #include "emu/fault.h"
 #include "emu/memory/device_heap.h"
 #include "emu/memory/missing_value.h"
+#include "emu/memory/operand_sample.h"
 
 namespace warpglass::emu {
 namespace {
@@ -68,7 +69,7 @@ void GlobalMemory::prepare(Segment& segment) const {
 void GlobalMemory::begin_run(const Bookkeeping& bookkeeping) {
   bookkeeping_ = bookkeeping;
   bookkeeping_.undoes |= static_cast<bool>(source_);
-  operand_sample_ = std::make_unique<OperandSample>();
+  operand_sample_ = std::make_shared<OperandSample>();
   for (auto& entry : segments_) {
     Segment& segment = entry.second;
     for_each_stored_chunk(segment, [&](uint64_t offset, uint64_t bytes) {
@@ -204,16 +205,15 @@ std::vector<Region> GlobalMemory::copy_of(const std::vector<AddressRange>& range
   return copies;
 }
 
-std::optional<LineContent> GlobalMemory::original_line(Address line) const {
-  const auto next = segments_.upper_bound(line);
-  if (next == segments_.end() || next->second.is_lazy() || !next->second.holds(line, kLineBytes)) return std::nullopt;
+bool GlobalMemory::read_original(Address address, std::span<char> into) const {
+  const auto next = segments_.upper_bound(address);
+  if (next == segments_.end() || next->second.is_lazy() || !next->second.holds(address, into.size())) return false;
   const Segment& segment = next->second;
-  std::array<char, kLineBytes> bytes;
-  for (uint64_t at = 0, offset = line - segment.address; at < bytes.size(); ++at, ++offset) {
+  for (uint64_t at = 0, offset = address - segment.address; at < into.size(); ++at, ++offset) {
     const bool was_stored = segment.stored_chunks.data()[offset / Segment::kChunkBytes] != 0;
-    bytes[at] = was_stored ? segment.originals.data()[offset] : segment.content[offset];
+    into[at] = was_stored ? segment.originals.data()[offset] : segment.content[offset];
   }
-  return std::bit_cast<LineContent>(bytes);
+  return true;
 }
 
 // A load and a store each leave their mark and then look for the other's, so one of two that race sees it.

@@ -8,11 +8,11 @@
 #include <mutex>
 
 #include "emu/emulator.h"
-#include "emu/memory/operand_sample.h"
 
 namespace warpglass::emu {
 
 struct AtomicOperator;
+class OperandSample;
 
 // Told of each store: its range, the index of its instruction, and its operator if it is an atomic.
 using StoreObserver = std::function<void(Address, uint64_t bytes, uint32_t instruction, const AtomicOperator*)>;
@@ -87,8 +87,8 @@ class GlobalMemory {
 
   // Of this run.
   OperandSample& operand_sample() const { return *operand_sample_; }
-  // As it was before the launch, if the run undoes. Nothing for lazy memory, or a line that no one segment holds.
-  std::optional<LineContent> original_line(Address line) const;
+  // As it was before the launch, if the run undoes. False for lazy memory, or bytes that no one segment holds.
+  bool read_original(Address address, std::span<char> into) const;
 
   const Bookkeeping& bookkeeping() const { return bookkeeping_; }
   std::mutex& atomics_mutex() { return atomics_mutex_; }
@@ -111,7 +111,7 @@ class GlobalMemory {
   const LazyMemory* lazy_;
   const LiveMemory* live_;
   Bookkeeping bookkeeping_;
-  std::unique_ptr<OperandSample> operand_sample_;
+  std::shared_ptr<OperandSample> operand_sample_;
   std::map<Address, Segment> segments_;  // by their end
   std::deque<Region> private_;
   std::deque<Region> fetched_;

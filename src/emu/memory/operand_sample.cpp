@@ -1,6 +1,7 @@
 #include "emu/memory/operand_sample.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -11,6 +12,8 @@ constexpr uint64_t kWatchedClusters = 4;
 constexpr size_t kKeptLines = 384;
 // Each is a read from the GPU in a lean capture.
 constexpr size_t kReadLines = 24;
+
+using LineContent = std::array<uint64_t, kLineBytes / sizeof(uint64_t)>;
 
 // Between all pairs of words, so that no period of the data hides or exaggerates it.
 double toggle_rate_of(const LineContent& words) {
@@ -54,14 +57,14 @@ std::vector<Address> OperandSample::lines() const {
 }
 
 std::optional<OperandStatistics> statistics_of(const std::vector<Address>& lines,
-                                               const std::function<std::optional<LineContent>(Address)>& read) {
+                                               const std::function<bool(Address, std::span<char>)>& read) {
   OperandStatistics sum;
   int count = 0;
   for (const Address line : lines) {
-    const std::optional<LineContent> words = read(line);
-    if (!words) continue;
-    sum.toggle_rate += toggle_rate_of(*words);
-    sum.zero_share += zero_share_of(*words);
+    LineContent words;
+    if (!read(line, {reinterpret_cast<char*>(words.data()), sizeof words})) continue;
+    sum.toggle_rate += toggle_rate_of(words);
+    sum.zero_share += zero_share_of(words);
     ++count;
   }
   if (count == 0) return std::nullopt;

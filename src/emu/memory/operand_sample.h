@@ -1,11 +1,11 @@
 // A few of the lines that a launch loads, whose bits stand for its operands' in the energy model.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "base/launch_header.h"
 #include "base/units.h"
@@ -39,10 +39,8 @@ class OperandSample {
   std::atomic<uint64_t> threshold_ = UINT64_MAX;
 };
 
-using LineContent = std::array<uint64_t, kLineBytes / sizeof(uint64_t)>;
-
-// Nothing if no line could be read.
+// Nothing if `read` fills no line.
 std::optional<OperandStatistics> statistics_of(const std::vector<Address>& lines,
-                                               const std::function<std::optional<LineContent>(Address)>& read);
+                                               const std::function<bool(Address, std::span<char>)>& read);
 
 }  // namespace warpglass::emu

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/fault.h"
+#include "emu/memory/operand_sample.h"
 #include "emu/monitor.h"
 
 namespace warpglass::emu {

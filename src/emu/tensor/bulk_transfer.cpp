@@ -4,6 +4,7 @@
 
 #include "emu/fault.h"
 #include "emu/instructions/float_formats.h"
+#include "emu/memory/operand_sample.h"
 #include "emu/monitor.h"
 
 namespace warpglass::emu {
