@@ -1,6 +1,6 @@
 """Library kernels that test the energy model. None is among the loads of `warpglass tune --power`.
 
-kernels.py repeat    prints each one's window and time, on zeros and on random values, as `warpglass profile` reads power
+kernels.py repeat    prints each one's window and time, on zeros and on random values, to be read with a profile
 kernels.py launch    runs each once between cudaProfilerStart and cudaProfilerStop, in an NVTX range with its name
 """
 

@@ -131,7 +131,7 @@ TEST(Wgmma, TheClockDropsWhileTensorCoresWork) {
 TEST(Wgmma, TheDropFollowsTheWorkDoneAndNotTheShareOfTime) {
   const auto clock = [](const char* rate) {
     const KernelTiming timing =
-        simulate({.code = repeated(wgmma(256, true), 2000), .shape = {.grid = {2}, .block = {128}, .registers = 32}},
+        simulate({.code = repeated(wgmma(64, true), 8000), .shape = {.grid = {2}, .block = {128}, .registers = 32}},
                  {"chip.sms=2", "chip.gpcs=1", "chip.tensor_load_clock_drop=0.1", "chip.tensor_load_rate=2048", rate});
     return timing.cycles / timing.nanoseconds;
   };

@@ -12,6 +12,7 @@ import cupti_profiler
 import events_pb2
 import pytest
 from cupti_profiler.proto import profiler_config_pb2, tracked_process_pb2
+from cupti_profiler.proto.power_metrics_pb2 import PowerMetricsTrace
 from disk_metrics_pb2 import DiskMetricsTrace
 from google.protobuf import descriptor_pb2, text_format
 from gpu_metrics_pb2 import GpuMetricsTrace
@@ -214,7 +215,7 @@ def test_the_generated_modules_match_the_schemas(tmp_path):
     subprocess.run(["protoc", f"-I{ROOT / 'python'}", f"-o{tmp_path / 'set'}", *schemas], check=True)
     fresh = descriptor_pb2.FileDescriptorSet.FromString((tmp_path / "set").read_bytes()).file
     roots = [DiskMetricsTrace, events_pb2.EventTrace, GpuMetricsTrace, SessionMetadata, SystemMetricsTrace]
-    roots += [profiler_config_pb2.ProfilerSuiteConfig, tracked_process_pb2.TrackedProcess]
+    roots += [profiler_config_pb2.ProfilerSuiteConfig, tracked_process_pb2.TrackedProcess, PowerMetricsTrace]
     committed = [descriptor_pb2.FileDescriptorProto.FromString(root.DESCRIPTOR.file.serialized_pb) for root in roots]
 
     def lines(files):

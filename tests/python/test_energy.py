@@ -37,9 +37,9 @@ def test_a_trace_keeps_its_operands_and_accel_sims_files_get_typical_ones(warpgl
 
 
 def test_a_lower_limit_lowers_the_clock_the_same_on_any_threads(warpglass, tmp_path):
-    free = simulate(warpglass, tmp_path / "r.json", GEMM, "--sustained")
+    free = simulate(warpglass, tmp_path / "r.json", GEMM, "--sustained", "--set=chip.power_limit=2000")
     assert free["sustained"] == {"sm_clock_mhz": 1980, "is_capped": False}
-    limit = round(free["total"]["power_w"]) - 30
+    limit = round(free["total"]["power_w"]) - 200
     capped = [
         simulate(warpglass, tmp_path / "r.json", GEMM, "--sustained", f"--set=chip.power_limit={limit}", "--threads", n)
         for n in (1, 4)

@@ -265,3 +265,10 @@ def test_a_warm_run_of_several_launches_has_nothing_of_the_profiler(sim, three_l
 def test_every_counter_in_the_results_is_explained(warpglass, sim):
     explained = [line.split()[0] for line in warpglass("config", "--counters").stdout.splitlines()]
     assert explained == list(sim("saxpy_small")["kernels"][0]["counters"])
+
+
+def test_a_long_name_loses_its_namespaces_before_its_functor(warpglass, tmp_path):
+    name = "at::native::elementwise_kernel<128, at::native::gpu_kernel_impl_nocast<at::native::(anonymous namespace)::"
+    copy_launch("saxpy_small", tmp_path / "launch", kernel=name + "MulFunctor>>")
+    title = warpglass("sim", tmp_path / "launch").stdout.splitlines()[0]
+    assert title == "[0] elementwise_kernel<128, gpu_kernel_impl_nocast<MulFunctor>>"

@@ -78,3 +78,10 @@ def test_profile_1():
         "Graph replays": ["replay"],
     }
     assert chart.notes[2].split()[:4] == ["60.000", "2", "30000.0", "48.3"]
+
+
+def test_profile_1_with_power():
+    """Of an H200 that scales an array for two seconds."""
+    power, clock, temperature, *_ = build_chart(open_recording(STORED / "profile-1-power"), View()).panels
+    assert power.line == ("limit", 700) and round(power.curves[0].value[10]) == 635
+    assert set(clock.curves[0].value) == {1980} and temperature.curves[0].value[-1] == 47

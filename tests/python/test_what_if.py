@@ -49,12 +49,14 @@ async_pingpong bulk_copy cluster_histogram divergent ffma grid_sync histogram l2
 saxpy_small spinlock triton_gemm triton_gemm_tma
 """
 DRAWN = random.Random(1).sample([(launch, more) for launch in KINDS.split() for more in MORE.split()], 40)
+# More tensor work lowers the clock, unless the supply grows too.
+GOES_WITH = {"tensor.rate=4096": ["chip.tensor_load_rate=4096"]}
 ONCE_SLOWER = [("histogram", "l2.slices=160"), ("triton_gemm", "chip.sms=264"), ("triton_gemm_tma", "chip.sms=264")]
 
 
 @pytest.mark.parametrize(("launch", "more"), [*DRAWN, *ONCE_SLOWER])
 def test_more_of_a_resource_is_not_slower(run, launch, more):
-    assert run(launch, more)["time_ns"] <= 1.03 * run(launch)["time_ns"]
+    assert run(launch, more, *GOES_WITH.get(more, ()))["time_ns"] <= 1.03 * run(launch)["time_ns"]
 
 
 def test_the_text_says_when_time_depends_on_which_blocks_share_a_gpc(warpglass):

@@ -1,1 +1,1 @@
-"""The schemas of the configuration and of the five files, with the modules that protoc makes of them."""
+"""The schemas of the configuration and of the six files, with the modules that protoc makes of them."""

@@ -1,4 +1,4 @@
-"""Takes the readings of `tune --power`: the board's watts under each load, and the events that the model counts in it."""
+"""Takes the readings of `tune --power`: the board's watts under each load, and the model's events in it."""
 
 import subprocess
 import sys

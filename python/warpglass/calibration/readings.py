@@ -32,7 +32,7 @@ class Readings:
         if not isinstance(values, dict) or "format" not in values:
             raise InputError(f"{source} holds no readings; `warpglass tune --save-readings` writes them")
         if values["format"] != FORMAT:
-            raise InputError(f"{source}: this version cannot read readings of format {values['format']}")
+            raise InputError(f"{source}: this version cannot read readings of format {values['format']!r}")
         return Readings(values)
 
     @staticmethod

@@ -31,7 +31,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         type=Path,
         metavar="FILE",
         help="CSV from `warpglass measure` or `ncu --csv`, and JSON from `warpglass sim --cold --json`; or a "
-        "folder from `warpglass profile` and JSON from `warpglass sim --sample-interval` to compare curves, or from `--sustained` to compare power",
+        "folder from `warpglass profile` and JSON from `warpglass sim --sample-interval` to compare curves, "
+        "or from `--sustained` to compare power",
     )
     parser.add_argument(
         "--kernel", default="", metavar="TEXT", help="with a profile: only kernels with this in their name"
