@@ -8,13 +8,15 @@
 namespace warpglass {
 
 TensorUse tensor_use_of(const Program& program) {
-  std::map<TensorUse, uint64_t> products = {{TensorUse(), 0}};
+  std::map<std::pair<uint32_t, bool>, uint64_t> products = {{{0, false}, 0}};
   for (const Instruction& instruction : program.instructions) {
     if (instruction.op_class != OpClass::mma && instruction.op_class != OpClass::wgmma) continue;
     const MatrixShape shape = matrix_shape_of(instruction);
     products[{shape.input_bits, instruction.op_class == OpClass::wgmma}] += uint64_t{shape.m} * shape.n * shape.k;
   }
-  return std::ranges::max_element(products, {}, [](const auto& kind) { return kind.second; })->first;
+  const auto [input_bits, is_wgmma] =
+      std::ranges::max_element(products, {}, [](const auto& kind) { return kind.second; })->first;
+  return {input_bits, is_wgmma};
 }
 
 }  // namespace warpglass

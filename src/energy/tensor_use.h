@@ -8,8 +8,6 @@ namespace warpglass {
 struct TensorUse {
   uint32_t input_bits = 0;  // 0 if it has none
   bool is_wgmma = false;
-
-  auto operator<=>(const TensorUse&) const = default;
 };
 
 TensorUse tensor_use_of(const Program& program);
