@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -13,7 +14,9 @@ namespace warpglass::advice {
 namespace {
 
 // For a kernel's experiments, in timings of it. With the run itself and the baseline, this bounds the cost of advice.
-constexpr double kBudget = 4.65;
+// Observing and editing cost most where instructions, and not traffic, take the model's time.
+constexpr double kBudget = 4.65, kBudgetWithLittleTraffic = 3.45;
+constexpr double kInstructionsForASector = 10;
 constexpr double kCostOfEditing = 0.2;
 constexpr double kNotableGain = 0.03;
 constexpr double kNearLimit = 0.8;
@@ -31,10 +34,13 @@ Experiments choose_experiments(const KernelProfile& kernel, std::vector<std::str
   std::erase_if(all, [](const Experiment& each) { return each.potential < kNotableGain; });
   std::ranges::stable_sort(all, std::greater(), &Experiment::potential);
   Experiments chosen;
+  const bool has_little_traffic =
+      kernel.count(Counter::instructions) > kInstructionsForASector * kernel.count(Counter::l2_sectors);
+  const double budget = has_little_traffic ? kBudgetWithLittleTraffic : kBudget;
   double spent = 0;
   const auto choose = [&](Experiment& each) {
     const double cost = !each.advice.is_timed ? 0 : each.work + (each.edit ? kCostOfEditing : 0);
-    if (spent + cost > kBudget) return false;
+    if (spent + cost > budget) return false;
     spent += cost;
     chosen.push_back(std::move(each));
     return true;
@@ -74,7 +80,7 @@ class Bench {
     ThreadPool(workers).for_each(workers, [&](size_t, int) {
       try {
         for (size_t turn = next++; turn < order.size(); turn = next++)
-          work(order[turn], std::max(1, static_cast<int>(threads * size_of(order[turn]) / all)));
+          work(order[turn], std::max(1, static_cast<int>(std::lround(threads * size_of(order[turn]) / all))));
       } catch (...) {
         next = order.size();
         throw;
