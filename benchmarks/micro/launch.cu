@@ -95,13 +95,7 @@ void report_gap(const std::string& name, Work launch) {
   };
   train();
   report(name + ".stream_ns", nanoseconds_of(train) / kLaunches);
-  cudaGraph_t graph;
-  cudaGraphExec_t executable;
-  check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed));
-  train();
-  check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
-  check(cudaGraphInstantiate(&executable, graph));
-  const auto replay = [&] { check(cudaGraphLaunch(executable, cudaStreamPerThread)); };
+  const auto replay = as_graph(train);
   replay();
   report(name + ".graph_ns", nanoseconds_of(replay) / kLaunches);
 }

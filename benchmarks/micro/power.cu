@@ -79,17 +79,13 @@ void rest(const std::string& name) {
 
 void repeat(const PowerLoad& load, Values values, const std::string& name) {
   alarm(kSecondsPerProbe);
-  cudaGraph_t graph;
-  cudaGraphExec_t launches;
-  check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed));
-  for (int launch = 0; launch < kLaunchesInGraph; ++launch) enqueue_load(load);
-  check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
-  check(cudaGraphInstantiate(&launches, graph));
+  const Work launches = as_graph([&] {
+    for (int launch = 0; launch < kLaunchesInGraph; ++launch) enqueue_load(load);
+  });
   const auto replay_for = [&](Seconds length) {
     int count = 0;
     for (const Clock::time_point start = Clock::now(); Clock::now() - start < length;) {
-      for (int replay = 0; replay < 4; ++replay, count += kLaunchesInGraph)
-        check(cudaGraphLaunch(launches, cudaStreamPerThread));
+      for (int replay = 0; replay < 4; ++replay, count += kLaunchesInGraph) launches();
       check(cudaDeviceSynchronize());
     }
     return count;
@@ -100,8 +96,6 @@ void repeat(const PowerLoad& load, Values values, const std::string& name) {
   const int count = replay_for(is_hot ? kWindowAtLimit : kWindow);
   report(name + ".ns", std::chrono::duration<double, std::nano>(Clock::now() - start).count() / count);
   report_window(name, start);
-  check(cudaGraphExecDestroy(launches));
-  check(cudaGraphDestroy(graph));
 }
 
 const Probe power(

@@ -5,6 +5,8 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -88,6 +90,22 @@ void run_profiled(const std::string& name, Kernel kernel, Shape shape, Arguments
   run(kernel, shape, arguments...);
   check(cudaProfilerStop());
   report_profiled_launch(name);
+}
+
+using Work = std::function<void()>;
+
+// Work that launches, as one graph, what `work` enqueues.
+inline Work as_graph(const Work& work) {
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed));
+  work();
+  check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  check(cudaGraphInstantiate(&executable, graph));
+  check(cudaGraphDestroy(graph));
+  return [owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy)] {
+    check(cudaGraphLaunch(owner.get(), cudaStreamPerThread));
+  };
 }
 
 // GPU time of what `work` enqueues, which waits behind a spinning kernel so that the host's speed does not count.

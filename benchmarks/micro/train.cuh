@@ -56,18 +56,6 @@ inline void enqueue_spin(size_t on, Shape shape, uint32_t cycles, Stamp* stamp =
   enqueue(stamped, shape, 0, cycles, Trigger::none, stamp);
 }
 
-using Work = std::function<void()>;
-
-inline Work as_graph(const Work& work) {
-  cudaGraph_t graph;
-  cudaGraphExec_t executable;
-  check(cudaStreamBeginCapture(stream(0), cudaStreamCaptureModeRelaxed));
-  work();
-  check(cudaStreamEndCapture(stream(0), &graph));
-  check(cudaGraphInstantiate(&executable, graph));
-  return [executable] { check(cudaGraphLaunch(executable, stream(0))); };
-}
-
 inline double typical_nanoseconds_of(const Work& work) {
   work();
   return median({nanoseconds_of(work), nanoseconds_of(work), nanoseconds_of(work)});
