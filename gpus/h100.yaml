@@ -223,52 +223,52 @@ dram:
   idle_turnarounds: 8             # estimate
   bandwidth: 0                    # so the clock and the bus width give it
 power:
-  board_idle: 73.0                # power: with no context
-  chip_idle: 50.3                 # power: the rest, with one
-  alu: 79.5                       # power: counts most in logic.zeros
-  alu_data: 159                   # power: counts most in logic.normal
-  conflict: 47                    # power: counts most in shared_conflicts.zeros
-  control: 382                    # power: counts most in indices.zeros
-  crossbar_sector: 116            # power: counts most in l2_read_together.zeros
-  crossbar_sector_data: 245       # power: counts most in l2_read_together.normal
-  dram_activation: 2480           # power: counts most in gather_64.zeros
-  dram_read: 1800                 # power: counts most in dram_read.zeros
-  dram_read_data: 959             # power: counts most in dram_read.normal
-  dram_write: 1050                # power: counts most in dram_write.zeros
-  dram_write_data: 763            # power: counts most in dram_write.normal
-  far_sector: 378                 # power: counts most in l2_write.zeros
+  board_idle: 72.3                # power: with no context
+  chip_idle: 49.6                 # power: the rest, with one
+  alu: 113                        # power: counts most in logic.zeros
+  alu_data: 127                   # power: counts most in logic.normal
+  conflict: 61.8                  # power: counts most in shared_conflicts.zeros
+  control: 194                    # power: counts most in blur.zeros
+  crossbar_sector: 16.8           # power: counts most in l2_read_together.zeros
+  crossbar_sector_data: 289       # power: counts most in l2_read_together.normal
+  dram_activation: 1870           # power: counts most in gather_64.zeros
+  dram_read: 2130                 # power: counts most in dram_read.zeros
+  dram_read_data: 889             # power: counts most in dram_read.normal
+  dram_write: 992                 # power: counts most in dram_write.zeros
+  dram_write_data: 943            # power: counts most in dram_write.normal
+  far_sector: 0                   # power: counts most in l2_write.zeros
   far_sector_data: 0              # power: counts most in l2_write.normal
-  fp32: 23.5                      # power: counts most in fadd.zeros
-  fp32_data: 223                  # power: counts most in fadd.normal
-  fp64: 203                       # power: counts most in dfma.zeros
+  fp32: 17.9                      # power: counts most in fadd.zeros
+  fp32_data: 233                  # power: counts most in fadd.normal
+  fp64: 212                       # power: counts most in dfma.zeros
   fp64_data: 1040                 # power: counts most in dfma.normal
-  half: 95.2                      # power: counts most in hfma.zeros
-  half_data: 419                  # power: counts most in hfma.normal
-  instruction: 131                # power: counts most in ffma_8_lanes.zeros
-  l1_sector: 83.1                 # power: counts most in l1_read.zeros
-  l1_sector_data: 82.3            # power: counts most in l1_read.normal
-  l2_sector: 327                  # power: counts most in l2_read.zeros
-  l2_sector_data: 415             # power: counts most in l2_read.normal
-  launch: 9720000                 # power: counts most in one_block.zeros
-  mma_registers: 0.159            # power: counts most in mma_fp64.zeros
-  mma_registers_data: 0.427       # power: counts most in mma_fp64.normal
-  multiply: 66.1                  # power: counts most in imad.zeros
-  multiply_data: 237              # power: counts most in imad.normal
-  request: 325                    # power: counts most in l2_write.zeros
-  shared_wavefront: 265           # power: counts most in shared_wide.zeros
-  shared_wavefront_data: 430      # power: counts most in shared_wide.normal
-  sm_cycle: 23.1                  # power: counts most in one_warp_each.zeros
-  special: 147                    # power: counts most in exponential.zeros
-  special_data: 449               # power: counts most in exponential.normal
-  tensor: 0.261                   # power: counts most in wgmma_256_all_sms.zeros
-  tensor_8bit: 0.361              # power: counts most in wgmma_fp8.zeros
-  tensor_8bit_data: 2.07          # power: counts most in wgmma_fp8.normal
-  tensor_data: 2.08               # power: counts most in wgmma_fed_from_dram_all_sms.normal
-  tensor_fp64: 0                  # power: counts most in mma_fp64.zeros
-  tensor_fp64_data: 0.647         # power: counts most in mma_fp64.normal
-  tensor_tf32: 0.269              # power: counts most in wgmma_tf32.zeros
-  tensor_tf32_data: 1.55          # power: counts most in wgmma_tf32.normal
-  voltage_slope: 1.26             # power: fit to 3 loads at the limit
+  half: 99.1                      # power: counts most in hfma.zeros
+  half_data: 428                  # power: counts most in hfma.normal
+  instruction: 146                # power: counts most in fadd.zeros
+  l1_sector: 87.6                 # power: counts most in l1_read.zeros
+  l1_sector_data: 86.7            # power: counts most in l1_read.normal
+  l2_sector: 307                  # power: counts most in l2_read.zeros
+  l2_sector_data: 282             # power: counts most in l2_read.normal
+  launch: 8520000                 # power: counts most in one_block.zeros
+  mma_registers: 0.147            # power: counts most in mma_fp64.zeros
+  mma_registers_data: 0.84        # power: counts most in mma_fp64.normal
+  multiply: 96                    # power: counts most in imad.zeros
+  multiply_data: 191              # power: counts most in imad.normal
+  request: 823                    # power: counts most in l2_write.zeros
+  shared_wavefront: 259           # power: counts most in shared_wide.zeros
+  shared_wavefront_data: 446      # power: counts most in shared_wide.normal
+  sm_cycle: 1.73                  # power: counts most in one_warp_each.zeros
+  special: 346                    # power: counts most in exponential.zeros
+  special_data: 321               # power: counts most in exponential.normal
+  tensor: 0.28                    # power: counts most in wgmma_256_all_sms.zeros
+  tensor_8bit: 0.368              # power: counts most in wgmma_fp8.zeros
+  tensor_8bit_data: 1.89          # power: counts most in wgmma_fp8.normal
+  tensor_data: 1.68               # power: counts most in wgmma_256_all_sms.normal
+  tensor_fp64: 0.0331             # power: counts most in mma_fp64.zeros
+  tensor_fp64_data: 0.225         # power: counts most in mma_fp64.normal
+  tensor_tf32: 0.281              # power: counts most in wgmma_tf32.zeros
+  tensor_tf32_data: 1.49          # power: counts most in wgmma_tf32.normal
+  voltage_slope: 1.02             # power: fit to 2 loads at the limit
   reference_clock: 1980           # its chip.sm_clock
   reference_sms: 132              # its chip.sms
   reference_l1_size: 256          # its l1.size
