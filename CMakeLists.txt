@@ -18,6 +18,9 @@ endif()
 # The emulator is bit-exact only if the compiler fuses no multiply with an add.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-restrict;-ffp-contract=off>")
 
+# See src/base/distinct.h.
+add_compile_definitions(WARPGLASS_DISTINCT_TYPES)
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -2,18 +2,19 @@
 include(CMakePackageConfigHelpers)
 
 set(libraries warpglass_policies)
-foreach(module IN ITEMS base isa workload launch gpu trace emu lean model energy report check run accelsim capture)
+foreach(module IN ITEMS base isa workload launch plugin gpu trace emu lean model energy report check run accelsim capture)
   list(APPEND libraries warpglass_${module})
 endforeach()
 
 # Whatever is installed must keep working in every later release, so a new header is internal unless it is listed.
-set(header_list ${CMAKE_CURRENT_LIST_DIR}/public_headers.txt)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header_list})
-file(STRINGS ${header_list} headers)
-foreach(header IN LISTS headers)
-  get_filename_component(folder ${header} DIRECTORY)
-  install(FILES ${PROJECT_SOURCE_DIR}/src/${header} DESTINATION include/warpglass/${folder})
-endforeach()
+set(stage ${PROJECT_BINARY_DIR}/installed_headers)
+install(CODE "
+  file(REMOVE_RECURSE \"${stage}\")
+  set(SOURCES \"${PROJECT_SOURCE_DIR}/src\")
+  set(LIST \"${CMAKE_CURRENT_LIST_DIR}/public_headers.txt\")
+  set(STAGE \"${stage}\")
+  include(\"${CMAKE_CURRENT_LIST_DIR}/StageHeaders.cmake\")")
+install(DIRECTORY ${stage}/ DESTINATION include/warpglass)
 if(TARGET cupti_profiler)
   list(APPEND libraries cupti_profiler)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/src/profiler/include/ DESTINATION include/warpglass)

@@ -20,6 +20,8 @@ chip:
   tensor_clock_recovery: 2500     # estimate
   tensor_load_rate: 2048          # its tensor.rate, at which the loss was measured
   power_limit: 700                # driver
+  governor: power_limit           # published
+  observer: none                  # no part of the GPU
 launch:
   profiler_overhead: 3650         # corpus: with it, an empty kernel reads 4,203
   profiler_residue: 2.2           # probe: DRAM writes of a kernel that only reads, when it is replayed
@@ -35,6 +37,7 @@ launch:
   dependent_gap: 530              # probe
   dependent_release: 520          # probe
   cluster_interval: 4             # probe
+  block_placement: emptiest       # probe
 graph:
   gap: 675                        # probe: 590 in the first graphs of a process, and 760 in later ones
   branch_gap: 85                  # probe: 760 with gap, in any graph
@@ -132,6 +135,7 @@ l1:
   reserved_shared: 1024           # driver
   ways: 4                         # published
   replacement: lru                # estimate
+  prefetcher: none                # estimate
   caches_global: true
   hit_latency: 32                 # probe
   shared_latency: 23              # probe
@@ -179,6 +183,7 @@ l2:
   slices: 80                      # published
   ways: 16                        # published
   replacement: lru                # published
+  prefetcher: none                # estimate
   hash: polynomial_modulo         # estimate
   interleave: 256                 # probe
   partition_interleave: 4096      # probe
@@ -206,6 +211,7 @@ dram:
   banks: 64                       # HBM3
   row_bytes: 512                  # probe: reads by stride
   scheduler: row_hit_first        # estimate
+  page_policy: ideal              # estimate
   queue: 128                      # corpus: narrow GEMMs, whose rows arrive a line at a time
   latency: 138                    # probe: a near miss takes 565; corpus, 12 more for the slow ones
   activate: 15                    # HBM3

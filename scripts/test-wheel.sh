@@ -69,6 +69,7 @@ cmake --install "$release" --prefix prefix >/dev/null
 cmake -S "$checkout/tests/installed/consumer" -B consumer -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
 cmake --build consumer
 consumer/consumer "$checkout/tests/data/launches/saxpy_small"
+consumer/model_parts
 WARPGLASS_PYTHON=$python prefix/bin/warpglass correlate --help >/dev/null
 
 step "waiting for PyTorch and Triton"
@@ -77,6 +78,9 @@ pip_install torch "${wheel}[$extra]"
 
 step "the API, Triton, the profiler and the layer hooks"
 run_tests torch test_api_simulate.py test_api_launch.py test_api_triton.py test_kineto.py test_torch_hook.py
+
+step "the examples of policies"
+run_tests torch test_policy_examples.py
 
 step "unchanged CUDA and Triton programs"
 run_tests torch test_run_triton.py

@@ -1,6 +1,7 @@
 """The results that `warpglass sim --json` writes, for reports, sweeps and comparisons."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from warpglass.errors import InputError
 from warpglass.json_text import read_json
 from warpglass.kernel_names import demangle, name_with_functor
 from warpglass.limits import LARGEST_FIGURE
+from warpglass.units import Unit, units_in
 
 Document = dict[str, Any]
 Source = tuple[str, int]  # a file and a line
@@ -100,6 +102,10 @@ class Node(Span):
         self.operator = str(document.get("operator") or "")
         self.stream = int(document.get("stream", 0))
         self.start_ns = finite(document.get("start_ns", 0))
+        self.counters = numbers(document.get("counters", {}))
+
+    def count(self, counter: str) -> float:
+        return self.counters.get(counter, 0.0)
 
     @property
     def end_ns(self) -> float:
@@ -126,11 +132,11 @@ class Kernel(Node):
         self.own_cycles = self.cycles - int(run.get("profiler_overhead", 0))
         self.gap_ns = launch_gap(run, document)
         self.warp_instructions = int(document.get("warp_instructions", 0))
-        self.counters = numbers(document.get("counters", {}))
         self.utilisation = numbers(document.get("utilisation", {}))
         self.advice = advice_in(document)
         self.is_examined = bool(document.get("examined", "advice" in document))
         self.parameters = run.get("parameters", {})
+        self._run = run
 
     @property
     def full_name(self) -> str:
@@ -151,8 +157,15 @@ class Kernel(Node):
             return f"This launch is estimated. See launch {self.document['reused_from']}, or simulate with --no-reuse."
         return "Simulate with --detail to see this."
 
-    def count(self, counter: str) -> float:
-        return self.counters.get(counter, 0.0)
+    @functools.cached_property
+    def units(self) -> dict[str, Unit]:
+        return units_in(self._run)
+
+    def unit_title(self, unit: str) -> str:
+        return self.units[unit].title if unit in self.units else unit
+
+    def units_at(self, place: str) -> list[str]:
+        return [name for name, unit in self.units.items() if unit.place == place]
 
     @property
     def own_dram_write_sectors(self) -> float:
@@ -239,6 +252,15 @@ class Run:
     @property
     def parameters(self) -> dict[str, str]:
         return {key: str(value) for key, value in self.document.get("parameters", {}).items()}
+
+    @property
+    def policy_counters(self) -> dict[str, str]:
+        """What each counts, by its name."""
+        return {
+            name: f"{counter['unit']} {counter['meaning']}"
+            for policy in self.document.get("policies", {}).values()
+            for name, counter in policy["counters"].items()
+        }
 
     @property
     def failures(self) -> list[Document]:

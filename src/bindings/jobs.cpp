@@ -1,7 +1,6 @@
 #include "jobs.h"
 
 #include "emu/emulator.h"
-#include "gpu/gpu_file.h"
 #include "report/advice_report.h"
 #include "report/code_json.h"
 #include "report/json_report.h"
@@ -37,13 +36,12 @@ Report simulate_path(const Path& input, const std::string& kernels, bool cold, s
   if (launch_mode) run.launch_mode = launch_mode_named(*launch_mode);
   const RunInput found = find_workload(input);
   run.reuse = reuse.value_or(found.is_lean());
-  return report_on(found, load_gpu(options.gpu.value_or(default_gpu_for(found.workload)), options.settings), study,
-                   run);
+  return report_on(found, options.load(default_gpu_for(found.workload)), study, run);
 }
 
 Report emulate_and_time(Snapshot& snapshot, const StudyRequest& study, const JobOptions& options,
                         const Checkpoint& checkpoint) {
-  const GpuConfig gpu = load_gpu(options.gpu.value_or(kDefaultGpu), options.settings);
+  const GpuConfig gpu = options.load();
   const TemporaryFolder folder;
   Path trace = folder.path() / "trace";
   EmulationResult emulated = emulate(
@@ -61,7 +59,7 @@ check::CheckSummary check_path(const Path& input, const std::string& kernels, co
                                const JobOptions& options, const Checkpoint& checkpoint) {
   check::CheckReport report = request.empty_report();
   const RunInput found = find_workload(input);
-  check_launches(found.launches, load_gpu(options.gpu.value_or(default_gpu_for(found.workload)), options.settings),
+  check_launches(found.launches, options.load(default_gpu_for(found.workload)),
                  {kernels, options.threads, {request.most_blocks}, [&](double) { checkpoint(); }}, report);
   return report.summary();
 }
@@ -69,9 +67,8 @@ check::CheckSummary check_path(const Path& input, const std::string& kernels, co
 check::CheckSummary check_snapshot(const Snapshot& snapshot, const CheckRequest& request, const JobOptions& options,
                                    const Checkpoint& checkpoint) {
   check::CheckReport report = request.empty_report();
-  report.add(
-      0, check::check_launch([&] { return snapshot; }, load_gpu(options.gpu.value_or(kDefaultGpu), options.settings),
-                             {.most_blocks = request.most_blocks, .progress = [&](double) { checkpoint(); }}));
+  report.add(0, check::check_launch([&] { return snapshot; }, options.load(),
+                                    {.most_blocks = request.most_blocks, .progress = [&](double) { checkpoint(); }}));
   return report.summary();
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "check/check_report.h"
+#include "gpu/gpu_file.h"
 #include "launch/snapshot.h"
 
 namespace warpglass::bindings {
@@ -15,9 +16,14 @@ namespace warpglass::bindings {
 using Checkpoint = std::function<void()>;
 
 struct JobOptions {
+  GpuConfig load(const std::string& default_gpu = kDefaultGpu) const {
+    return load_gpu(gpu.value_or(default_gpu), settings, plugins);
+  }
+
   std::optional<std::string> gpu;  // without it, the captured or the default one
   std::vector<std::string> settings;
   int threads = 1;
+  std::vector<std::string> plugins;
 };
 
 // What a simulation is to add to its results.

@@ -20,7 +20,7 @@ class PythonGpu {
   // Without options, it is the GPU of `warpglass run`.
   PythonGpu(const std::optional<JobOptions>& options, bool times, const CheckRequest& checking) {
     if (options) {
-      const GpuConfig config = load_gpu(options->gpu.value_or(kDefaultGpu), options->settings);
+      const GpuConfig config = options->load();
       const RunOptions run = {.threads = options->threads,
                               .on_warning = [this](const std::string& text) { warnings.push_back(text); },
                               .checkpoint = [this] { checkpoint_(); }};

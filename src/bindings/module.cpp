@@ -38,8 +38,8 @@ void translate_exception(const std::exception_ptr& exception, void*) {
 
 void bind_simulation(nb::module_& module) {
   nb::class_<JobOptions>(module, "JobOptions")
-      .def(nb::init<std::optional<std::string>, std::vector<std::string>, int>(), nb::arg().none(), nb::arg(),
-           nb::arg());
+      .def(nb::init<std::optional<std::string>, std::vector<std::string>, int, std::vector<std::string>>(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
   nb::class_<StudyRequest>(module, "StudyRequest").def(nb::init<bool, bool, bool>());
   nb::class_<Report>(module, "Report")
       .def_ro("advice", &Report::advice)

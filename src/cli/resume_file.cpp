@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/zstd.h"
 #include "gpu/gpu_file.h"
+#include "gpu/policy_catalogue.h"
 
 namespace warpglass::cli {
 namespace {
@@ -27,6 +28,11 @@ std::string key_of(const RunInput& input, const GpuConfig& gpu, const RunOptions
   return fmt::format("{:016x}", std::hash<std::string>()(text));
 }
 
+const char* obstacle_in(const GpuConfig& gpu, const RunOptions& options) {
+  if (options.advises) return "--advise needs the caches that each launch found";
+  return chosen_policies(gpu).empty() ? nullptr : "the state of a policy object or a plugin cannot be saved";
+}
+
 // Every `sim | head` leaves one.
 void remove_old_states(const Path& folder) {
   constexpr size_t kMostKept = 16;
@@ -42,7 +48,7 @@ void remove_old_states(const Path& folder) {
 }  // namespace
 
 ResumeFile::ResumeFile(const RunInput& input, const GpuConfig& gpu, const RunOptions& options, const Path& first_output)
-    : run_key_(key_of(input, gpu, options)), advises_(options.advises) {
+    : run_key_(key_of(input, gpu, options)), obstacle_(obstacle_in(gpu, options)) {
   std::error_code ignored;
   const fs::file_status output = fs::symlink_status(first_output, ignored);
   is_cached_ = first_output.empty() || (fs::exists(output) && !fs::is_regular_file(output));
@@ -53,7 +59,7 @@ ResumeFile::ResumeFile(const RunInput& input, const GpuConfig& gpu, const RunOpt
 std::optional<std::string> ResumeFile::load(RunJournal& journal, const GpuConfig& gpu) const {
   std::error_code ignored;
   if (!fs::exists(path_, ignored)) return "there is no interrupted run with this input and these options";
-  if (advises_) return "--advise needs the caches that each launch found";
+  if (obstacle_ != nullptr) return obstacle_;
   std::string content;
   try {
     const std::string frame = read_file(path_);

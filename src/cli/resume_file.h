@@ -17,7 +17,7 @@ class ResumeFile {
 
  private:
   std::string run_key_;
-  bool advises_;
+  const char* obstacle_;  // why such a run cannot be resumed, or null
   Path path_;
   bool is_cached_ = false;
 };

@@ -11,9 +11,9 @@ namespace {
 constexpr double kJoulesPerPicojoule = 1e-12;
 
 // Of the rail that feeds all but DRAM, against that of the calibration.
-double squared_voltage(const GpuConfig& gpu) {
+double squared_voltage(const GpuConfig& gpu, double clock_scale = 1) {
   const PowerConfig& power = gpu.power;
-  const double voltage = 1 + power.voltage_slope * (gpu.chip.sm_clock / power.reference_clock - 1);
+  const double voltage = 1 + power.voltage_slope * (gpu.chip.sm_clock * clock_scale / power.reference_clock - 1);
   return std::pow(std::max(voltage, *power.least_voltage), 2);
 }
 
@@ -43,7 +43,8 @@ Energy dynamic_energy(const Activity& activity, const GpuConfig& gpu) {
   });
   for (size_t index = 0; index < energy.joules.size(); ++index) {
     const auto component = static_cast<Component>(index);
-    if (component != Component::dram) energy[component] *= squared_voltage(gpu) * wire_length(component, gpu);
+    if (component != Component::dram)
+      energy[component] *= squared_voltage(gpu, activity.clock_scale) * wire_length(component, gpu);
   }
   return energy;
 }

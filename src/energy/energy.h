@@ -13,12 +13,8 @@ namespace warpglass {
 enum class Component : uint8_t {
   idle,
   issue,
-  fp32,
-  multiply,
-  alu,
-  half,
-  fp64,
-  special,
+#define DATA_PIPE(name, ...) name,
+#include "gpu/pipes.def"
   tensor,
   l1,
   crossbar,
@@ -33,12 +29,8 @@ struct ComponentInfo {
 
 inline constexpr ComponentInfo kComponents[] = {{"idle", "idle and leakage"},
                                                 {"issue", "issue and registers"},
-                                                {"fp32", "FP32 pipes"},
-                                                {"multiply", "integer multipliers"},
-                                                {"alu", "integer and logic pipes"},
-                                                {"half", "16-bit pipes"},
-                                                {"fp64", "FP64 pipes"},
-                                                {"special", "special-function pipes"},
+#define DATA_PIPE(name, kind, title, ...) {#name, title},
+#include "gpu/pipes.def"
                                                 {"tensor", "tensor cores"},
                                                 {"l1", "shared memory and L1"},
                                                 {"crossbar", "crossbar"},
@@ -61,13 +53,14 @@ struct Activity {
   uint32_t tensor_input_bits = 0;
   bool uses_wgmma = false;
   double launches = 0;
+  double clock_scale = 1;  // a governor's clock over chip.sm_clock
 };
 
 // Gives each cost with how often it is paid. The count of a cost of data is weighted by the operands' toggle rate.
 using EventVisitor = std::function<void(const Param<double>& picojoules, double events, Component)>;
 void for_each_event(const Activity& activity, const GpuConfig& gpu, const EventVisitor& visit);
 
-// Beyond idle power, at the voltage of chip.sm_clock.
+// Beyond idle power, at the voltage of the activity's clock.
 Energy dynamic_energy(const Activity& activity, const GpuConfig& gpu);
 double idle_watts(const GpuConfig& gpu);
 

@@ -32,19 +32,18 @@ void for_each_event(const Activity& activity, const GpuConfig& gpu, const EventV
   visit(power.sm_cycle, count(Counter::sm_active), Component::issue);
   visit(power.instruction, instructions, Component::issue);
   const PipeConfig& pipe = gpu.pipe;
-  visit(power.control,
-        count(Counter::busy_uniform) / pipe.uniform_interval + count(Counter::busy_branch) / pipe.branch_interval,
-        Component::issue);
+  double control_instructions = 0;
 
   // Without matrix products, what the tensor pipe runs is packed 16-bit arithmetic.
   const double tensor_cycles = count(Counter::tensor_active);
-  const double half_cycles = count(Counter::busy_half) + (tensor_cycles == 0 ? count(Counter::busy_tensor) : 0);
-  pay(power.fp32, lanes * count(Counter::busy_fp32) / pipe.fp32_interval, Component::fp32);
-  pay(power.multiply, lanes * count(Counter::busy_multiply) / pipe.multiply_interval, Component::multiply);
-  pay(power.alu, lanes * count(Counter::busy_alu) / pipe.alu_interval, Component::alu);
-  pay(power.half, lanes * half_cycles / pipe.half_interval, Component::half);
-  pay(power.fp64, lanes * count(Counter::busy_fp64) / pipe.fp64_interval, Component::fp64);
-  pay(power.special, lanes * count(Counter::busy_special) / pipe.special_interval, Component::special);
+  const auto cycles = [&](Counter busy) {
+    return count(busy) + (busy == Counter::busy_half && tensor_cycles == 0 ? count(Counter::busy_tensor) : 0);
+  };
+#define CONTROL_PIPE(name, ...) control_instructions += cycles(Counter::busy_##name) / pipe.name##_interval;
+#define DATA_PIPE(name, ...) \
+  pay(power.name, lanes* cycles(Counter::busy_##name) / pipe.name##_interval, Component::name);
+#include "gpu/pipes.def"
+  visit(power.control, control_instructions, Component::issue);
 
   const double products = tensor_cycles * gpu.tensor.rate / kSubCores;
   const double nonzero = 1 - power.zero_product_saving * operands.zero_share;

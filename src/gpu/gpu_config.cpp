@@ -15,6 +15,10 @@ std::vector<Parameter*> GpuConfig::parameters() {
        std::initializer_list<ParameterGroup*>{&chip, &launch, &sm, &pipe, &tensor, &fetch, &l1, &tma, &crossbar, &l2,
                                               &dram, &graph, &copy, &pcie, &power}) {
     group->append_to(all);
+    for (PolicyParameter& each : policy_parameters) {
+      Parameter* const parameter = std::visit([](Parameter& any) { return &any; }, each);
+      if (std::string_view(parameter->group()) == group->group_name()) all.push_back(parameter);
+    }
   }
   return all;
 }
@@ -30,6 +34,8 @@ Parameter& GpuConfig::at(std::string_view key) {
     if (keys.emplace_back(parameter->key()) == key) return *parameter;
   }
   const std::string nearest = suggestion(key, keys);
+  if (nearest.empty() && std::ranges::count(key, '.') == 2)
+    throw InputError("unknown parameter '{}'; that of a policy needs its --plugin", printable(key));
   throw InputError("unknown parameter '{}'{}", printable(key),
                    nearest.empty() ? "; `warpglass config` lists them" : nearest);
 }
@@ -50,7 +56,8 @@ void GpuConfig::validate() const {
   require(sm.warps % 4 == 0, sm.warps, "be a multiple of the four sub-cores");
   require(l2.slices % l2.partitions == 0, l2.slices, fmt::format("be a multiple of l2.partitions, {}", *l2.partitions));
   require(l2.size * (1 << 20) >= 128.0 * l2.slices * l2.ways, l2.size, "give each slice at least one set");
-  require(dram.refresh < dram.refresh_interval / 2, dram.refresh, "be less than half of dram.refresh_interval");
+  require(dram.refresh.nanoseconds() < dram.refresh_interval.nanoseconds() / 2, dram.refresh,
+          "be less than half of dram.refresh_interval");
   for (const Param<int>* size :
        {&l1.shared_banks, &l2.interleave, &l2.partition_interleave, &l2.fill_bytes, &dram.row_bytes}) {
     require(std::has_single_bit<unsigned>(**size), *size, "be a power of two");

@@ -1,6 +1,9 @@
 // Everything that the model knows of a GPU. The values are in gpus/*.yaml. Cycles are SM cycles unless said otherwise.
 #pragma once
 
+#include <memory>
+#include <variant>
+
 #include "gpu/parameter.h"
 
 namespace warpglass {
@@ -28,6 +31,8 @@ struct ChipConfig : ParameterGroup {
                                  "16-bit multiply-adds of each SM that cause that further loss", 16};
   Param<double> power_limit{this, "power_limit", "W", "of the board, which the governor holds under `sim --sustained`",
                             1};
+  Param<std::string> governor{this, "governor", "policy", "what sets the SM clock"};
+  Param<std::string> observer{this, "observer", "policy", "what watches the SMs, L2 and DRAM"};
 };
 
 struct LaunchConfig : ParameterGroup {
@@ -56,6 +61,7 @@ struct LaunchConfig : ParameterGroup {
                                   "from that kernel's end until the dependent's wait is over"};
   Param<double> cluster_interval{this, "cluster_interval", "cycles",
                                  "between the starts of two clusters of more than one block"};
+  Param<std::string> block_placement{this, "block_placement", "policy", "which block starts next, and on which SM"};
 };
 
 struct GraphConfig : ParameterGroup {
@@ -140,15 +146,9 @@ struct SmConfig : ParameterGroup {
 
 struct PipeConfig : ParameterGroup {
   PipeConfig() : ParameterGroup("pipe") {}
-  Param<int> fp32_interval{this, "fp32_interval", "cycles", "between FP32 instructions of a sub-core", 1, 200};
-  Param<int> multiply_interval{
-      this, "multiply_interval", "cycles", "between integer multiplies; twice this for wide ones", 1, 100};
-  Param<int> alu_interval{this, "alu_interval", "cycles", "between integer, logic and compare instructions", 1, 200};
-  Param<int> half_interval{this, "half_interval", "cycles", "between packed 16-bit instructions", 1, 200};
-  Param<int> fp64_interval{this, "fp64_interval", "cycles", "between FP64 instructions", 1, 200};
-  Param<int> special_interval{this, "special_interval", "cycles", "between special functions and conversions", 1, 100};
-  Param<int> uniform_interval{this, "uniform_interval", "cycles", "between uniform instructions", 1, 200};
-  Param<int> branch_interval{this, "branch_interval", "cycles", "between control-flow instructions", 1, 200};
+#define PIPE(name, kind, title, instructions, longest) \
+  Param<int> name##_interval{this, #name "_interval", "cycles", "between " instructions, 1, longest};
+#include "gpu/pipes.def"
   Param<int> special_latency{this, "special_latency", "cycles", "of special functions and conversions", 1, 1000};
   Param<int> special_register_latency{this, "special_register_latency", "cycles", "of reading a special register", 1,
                                       1000};
@@ -228,6 +228,7 @@ struct L1Config : ParameterGroup {
       this, "reserved_shared", "bytes", "shared memory that the driver takes for each block", 0, 1 << 16};
   Param<int> ways{this, "ways", "ways", "associativity", 1, 64};
   Param<std::string> replacement{this, "replacement", "policy", "which line a miss evicts"};
+  Param<std::string> prefetcher{this, "prefetcher", "policy", "which lines are fetched before they are asked for"};
   Param<bool> caches_global{this, "caches_global", "", "global loads may hit"};
   Param<int> hit_latency{this, "hit_latency", "cycles", "of a global or local load that hits", 1, 1000};
   Param<int> shared_latency{this, "shared_latency", "cycles", "of a shared load without conflicts", 1, 1000};
@@ -287,8 +288,8 @@ struct CrossbarConfig : ParameterGroup {
   Param<int> coalescer_merges{this,    "coalescer_merges",
                               "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
                               1,       8};
-  Param<int> coalescer_window{this, "coalescer_window", "L2 cycles",
-                              "for which others can join a read that hits in L2"};
+  L2Cycles<int> coalescer_window{this, "coalescer_window", "L2 cycles",
+                                 "for which others can join a read that hits in L2"};
   Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
   Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one translation covers", 0.001,
                                   1 << 20};
@@ -308,6 +309,7 @@ struct L2Config : ParameterGroup {
   Param<int> slices{this, "slices", "slices", "over all partitions", 1, 2048};
   Param<int> ways{this, "ways", "ways", "associativity", 1, 64};
   Param<std::string> replacement{this, "replacement", "policy", "which line a miss evicts"};
+  Param<std::string> prefetcher{this, "prefetcher", "policy", "which lines are fetched before they are asked for"};
   Param<std::string> hash{this, "hash", "policy", "how addresses are spread over partitions, slices and channels"};
   Param<int> interleave{this, "interleave", "bytes", "consecutive bytes that stay in one slice", 128, 1 << 20};
   Param<bool> paired_pieces{this, "paired_pieces", "",
@@ -315,13 +317,13 @@ struct L2Config : ParameterGroup {
   Param<int> partition_interleave{
       this, "partition_interleave", "bytes", "consecutive bytes that have one home partition", 128, 1 << 24};
   Param<double> clock{this, "clock", "MHz", "clock of L2 and the crossbar", 10, 20000};
-  Param<int> latency{this, "latency", "L2 cycles", "of a hit inside the slice", 1};
+  L2Cycles<int> latency{this, "latency", "L2 cycles", "of a hit inside the slice", 1};
   Param<double> slice_bandwidth{this, "slice_bandwidth", "B/L2 cycle", "of reads from one slice", 1};
   Param<double> slice_write_bandwidth{this, "slice_write_bandwidth", "B/L2 cycle", "of writes to one slice", 1};
-  Param<int> far_latency{this, "far_latency", "L2 cycles", "between partitions, each way", 1, 10000};
+  L2Cycles<int> far_latency{this, "far_latency", "L2 cycles", "between partitions, each way", 1, 10000};
   Param<double> far_bandwidth{this, "far_bandwidth", "B/L2 cycle", "from one partition to the others", 1};
-  Param<double> atomic_interval{this, "atomic_interval", "L2 cycles", "that a slice's atomic unit spends on one sector",
-                                0.01};
+  L2Cycles<double> atomic_interval{this, "atomic_interval", "L2 cycles",
+                                   "that a slice's atomic unit spends on one sector", 0.01};
   Param<int> float_atomic_passes{this,     "float_atomic_passes",
                                  "passes", "for each floating-point atomic that follows another on the same word",
                                  1,        100};
@@ -348,15 +350,15 @@ struct DramConfig : ParameterGroup {
   Param<int> banks{this, "banks", "banks", "of one channel", 1, 256};
   Param<int> row_bytes{this, "row_bytes", "bytes", "consecutive bytes that share a row", 128, 1 << 16};
   Param<std::string> scheduler{this, "scheduler", "policy", "which waiting request a channel serves next"};
+  Param<std::string> page_policy{this, "page_policy", "policy", "when a bank closes its row"};
   Param<int> queue{this, "queue", "requests", "waiting requests that the scheduler chooses among", 1, 256};
-  Param<double> latency{this, "latency", "ns", "through controller and pins for an open row, beyond the links"};
-  Param<double> activate{this, "activate", "ns", "from opening a row to its first access (tRCD)"};
-  Param<double> precharge{this, "precharge", "ns", "to close a row (tRP)"};
-  Param<double> row_cycle{this, "row_cycle", "ns", "between two activations in one bank (tRC)"};
-  Param<double> activate_interval{this, "activate_interval", "ns",
-                                  "between two activations in one channel (tRRD, tFAW)"};
-  Param<double> activate_overhead{this, "activate_overhead", "ns", "that the bus loses with each activation"};
-  Param<double> turnaround{this, "turnaround", "ns", "idle bus between reads and writes, each way"};
+  DramTime latency{this, "latency", "ns", "through controller and pins for an open row, beyond the links"};
+  DramTime activate{this, "activate", "ns", "from opening a row to its first access (tRCD)"};
+  DramTime precharge{this, "precharge", "ns", "to close a row (tRP)"};
+  DramTime row_cycle{this, "row_cycle", "ns", "between two activations in one bank (tRC)"};
+  DramTime activate_interval{this, "activate_interval", "ns", "between two activations in one channel (tRRD, tFAW)"};
+  DramTime activate_overhead{this, "activate_overhead", "ns", "that the bus loses with each activation"};
+  DramTime turnaround{this, "turnaround", "ns", "idle bus between reads and writes, each way"};
   Param<int> write_batch{this, "write_batch", "requests", "writes that take the bus together", 1, 256};
   Param<double> write_share{this, "write_share", "fraction", "of the requests served that are writes, while reads wait",
                             0.01, 0.99};
@@ -364,9 +366,8 @@ struct DramConfig : ParameterGroup {
       this,       "write_backlog",
       "requests", "write-backs of evicted lines that may wait, before they go first and hold up stores",
       1,          1 << 20};
-  Param<double> refresh_interval{this, "refresh_interval", "ns", "in which each bank is refreshed once (tREFI)", 100,
-                                 1e9};
-  Param<double> refresh{this, "refresh", "ns", "that a bank is busy with one refresh (tRFCpb)"};
+  DramTime refresh_interval{this, "refresh_interval", "ns", "in which each bank is refreshed once (tREFI)", 100, 1e9};
+  DramTime refresh{this, "refresh", "ns", "that a bank is busy with one refresh (tRFCpb)"};
   Param<double> least_read_batches{
       this,      "least_read_batches",
       "batches", "that reads get after a turn of few writes, so that the bus does not turn for each",
@@ -401,12 +402,9 @@ struct PowerConfig : ParameterGroup {
   Param<double> sm_cycle{this, "sm_cycle", "pJ", "of a cycle in which an SM holds a warp"};
   Param<double> instruction{this, "instruction", "pJ", "of fetching and issuing a warp instruction"};
   Param<double> control{this, "control", "pJ", "added to that for a uniform instruction or a branch"};
-  EnergyCost fp32{this, "fp32", "fp32_data", "of a warp's FP32 instruction, with its register accesses"};
-  EnergyCost multiply{this, "multiply", "multiply_data", "of a warp's integer multiply"};
-  EnergyCost alu{this, "alu", "alu_data", "of a warp's integer, logic or compare instruction"};
-  EnergyCost half{this, "half", "half_data", "of a warp's packed 16-bit instruction"};
-  EnergyCost fp64{this, "fp64", "fp64_data", "of a warp's FP64 instruction"};
-  EnergyCost special{this, "special", "special_data", "of a warp's special function or conversion"};
+#define DATA_PIPE(name, kind, title, instructions, longest, flop, instruction) \
+  EnergyCost name{this, #name, #name "_data", "of a warp's " instruction};
+#include "gpu/pipes.def"
   EnergyCost tensor{this, "tensor", "tensor_data", "of a 16-bit multiply-add in a tensor core"};
   EnergyCost tensor_8bit{this, "tensor_8bit", "tensor_8bit_data", "of the 8-bit ones that take as long"};
   EnergyCost tensor_tf32{this, "tensor_tf32", "tensor_tf32_data", "of the same time spent on TF32"};
@@ -443,6 +441,9 @@ struct PowerConfig : ParameterGroup {
   Param<double> l2_area{this, "l2_area", "fraction", "of chip_idle that grows with the size of L2", 0, 1};
 };
 
+class PolicyCatalogue;
+using PolicyParameter = std::variant<Param<int>, Param<double>, Param<bool>>;
+
 struct GpuConfig {
   ChipConfig chip;
   LaunchConfig launch;
@@ -459,6 +460,9 @@ struct GpuConfig {
   CopyConfig copy;
   PcieConfig pcie;
   PowerConfig power;
+  // The policy objects that it can choose among, and the parameters that those declare.
+  std::shared_ptr<const PolicyCatalogue> policies;
+  std::vector<PolicyParameter> policy_parameters;
 
   std::vector<Parameter*> parameters();
   std::vector<const Parameter*> parameters() const;

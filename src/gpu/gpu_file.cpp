@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "gpu/policy_catalogue.h"
 #include "gpu/yaml_document.h"
 
 namespace warpglass {
@@ -37,13 +38,18 @@ std::string text_of(const YAML::Node& value) {
   return fmt::format("[{}]", fmt::join(items, ","));
 }
 
-// Takes both `l2: {size: 25}` and `l2.size: 25`.
+bool has_parameters_below(const GpuConfig& gpu, const std::string& key) {
+  return std::ranges::any_of(gpu.parameters(),
+                             [&](const Parameter* parameter) { return parameter->key().starts_with(key + '.'); });
+}
+
+// Takes both `l2: {size: 25}` and `l2.size: 25`, and a policy's `l2: {srrip: {bits: 3}}`.
 void apply_map(const YAML::Node& map, const std::string& prefix, const std::string& source, std::set<std::string>& seen,
                GpuConfig& gpu) {
   for (const auto& entry : map) {
     const std::string key = prefix + entry.first.Scalar();
     if (key == "base" || key == "format") continue;
-    if (prefix.empty() && entry.second.IsMap()) {
+    if (entry.second.IsMap() && (prefix.empty() || has_parameters_below(gpu, key))) {
       apply_map(entry.second, key + '.', source, seen, gpu);
       continue;
     }
@@ -98,7 +104,13 @@ std::vector<std::string> preset_names() {
 }
 
 GpuConfig load_gpu(const std::string& preset_or_file, const std::vector<std::string>& settings) {
+  return load_gpu(preset_or_file, settings, {});
+}
+
+GpuConfig load_gpu(const std::string& preset_or_file, const std::vector<std::string>& settings,
+                   const std::vector<std::string>& plugins) {
   GpuConfig gpu;
+  catalogue_policies(gpu, plugins);
   if (const EmbeddedFile* const preset = find_preset(preset_or_file)) {
     apply_yaml(std::string(preset->content), preset_or_file, preset == find_preset(kDefaultGpu), gpu);
   } else if (std::filesystem::exists(preset_or_file)) {

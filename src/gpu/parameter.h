@@ -18,6 +18,7 @@ class Parameter {
   virtual ~Parameter() = default;
 
   std::string key() const { return std::string(group_name_) + '.' + name_; }
+  const char* group() const { return group_name_; }
   const char* unit() const { return unit_; }
   const char* meaning() const { return meaning_; }
 
@@ -64,10 +65,33 @@ class Param : public Parameter {
   T value_{};
 };
 
+// The clocks other than the SMs'. DRAM's times are nanoseconds.
+enum class ClockDomain { l2, dram };
+
+// A time on one of them. The model counts SM cycles, so in our own code it cannot be read as a plain number.
+template <class T, ClockDomain kClock>
+class TimeParam : public Param<T> {
+ public:
+  using Param<T>::Param;
+
+  T l2_cycles() const requires(kClock == ClockDomain::l2) { return Param<T>::operator*(); }
+  T nanoseconds() const requires(kClock == ClockDomain::dram) { return Param<T>::operator*(); }
+
+#ifdef WARPGLASS_DISTINCT_TYPES
+  operator const T&() const = delete;
+  const T& operator*() const = delete;
+#endif
+};
+
+template <class T>
+using L2Cycles = TimeParam<T, ClockDomain::l2>;
+using DramTime = TimeParam<double, ClockDomain::dram>;
+
 class ParameterGroup {
  public:
   explicit ParameterGroup(const char* name) : name_(name) {}
 
+  const char* group_name() const { return name_; }
   void append_to(std::vector<Parameter*>& parameters);
 
  private:

@@ -1,9 +1,6 @@
 // Finds and runs the programs of NVIDIA's toolkit.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "base/files.h"
 
 namespace warpglass {
@@ -18,8 +15,5 @@ struct CudaTool {
 // Looks at its variable, then on PATH, in the CUDA toolkit, and in Python's packages. Throws InputError that says how
 // to get it.
 Path find_cuda_tool(const CudaTool& tool);
-
-// False if the command failed.
-bool run_to_files(std::vector<std::string> command, const Path& output, const Path& messages);
 
 }  // namespace warpglass

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "launch/cubin.h"
 #include "launch/cuda_tools.h"

@@ -1,6 +1,7 @@
 #include "launch/nvdisasm.h"
 
 #include "base/error.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "launch/cuda_tools.h"
 

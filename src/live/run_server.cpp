@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "gpu/gpu_file.h"
+#include "gpu/policy_catalogue.h"
 #include "report/json_report.h"
 
 namespace warpglass::live {
@@ -11,7 +12,7 @@ RunServer::RunServer(const GpuConfig& gpu, const RunOptions& options, LiveSettin
       run_(gpu, options),
       report_(std::move(report)),
       listener_(Socket::listening_in(folder_.path())) {
-  write_file(folder() / "gpu.yaml", to_yaml(gpu));
+  write_file(folder() / "gpu.yaml", to_yaml(without_policy_parameters(gpu)));
   acceptor_ = std::thread([this] {
     while (std::optional<Socket> socket = listener_.accept()) {
       Process& process = processes_.emplace_back(Process{std::move(*socket)});

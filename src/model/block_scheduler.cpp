@@ -3,14 +3,27 @@
 #include <utility>
 
 #include "model/frontend/frontend.h"
+#include "model/hosting/placement_policy.h"
 #include "workload/stream_order.h"
 
 namespace warpglass {
+namespace {
+
+// A rank is an SM's fullness, then its last turn, then its number.
+constexpr int kSmBits = 13;
+constexpr int kFullnessShift = 56;
+
+UnitId sm_of(uint64_t rank) { return rank % (1 << kSmBits); }
+
+}  // namespace
 
 BlockScheduler::BlockScheduler(const Machine& machine, std::span<const LaunchPlan> launches)
     : Unit(machine.block_scheduler()),
       machine_(machine),
       slots_per_sm_(machine.gpu.sm.blocks),
+      placement_(names_object(machine.gpu, machine.gpu.launch.block_placement)
+                     ? std::make_unique<PlacementPolicy>(machine.gpu, counters)
+                     : nullptr),
       frontend_(std::make_unique<Frontend>(machine, *this)),
       sms_(machine.sms),
       assignments_(machine.sms * slots_per_sm_),
@@ -26,6 +39,10 @@ void BlockScheduler::enqueue(NodeId node, const LaunchPlan& plan, bool awaits_pr
   launches_[node] = {
       .plan = &plan, .awaits_prerequisites = awaits_prerequisites, .blocks_by_sm = std::vector<uint8_t>(sms_.size())};
   progress_.resize(std::max<size_t>(progress_.size(), node + 1));
+  if (placement_) {
+    const ChargeScope charge(*this, node);
+    placement_->launch_began(node, plan);
+  }
   LaunchQueue& queue = queues_[plan.context];
   queue.nodes.push(node);
   if (queue.nodes.size() != 1) return;
@@ -65,7 +82,7 @@ Cycle BlockScheduler::run(std::span<const Message> arrivals, Cycle end) {
 }
 
 void BlockScheduler::receive(Message message) {
-  if (message.kind == MessageKind::copy_done) return frontend_->copy_ended(message.node, message.address, message.time);
+  if (message.kind == MessageKind::copy_done) return frontend_->copy_ended(message.node, message.moment, message.time);
   Launch& launch = launches_.at(message.node);
   switch (message.kind) {
     case MessageKind::warps_done:
@@ -77,8 +94,8 @@ void BlockScheduler::receive(Message message) {
     case MessageKind::block_triggered:
       return count_trigger(message.node, message.time);
     case MessageKind::writes_landed:
-      launch.blocks_awaiting_writes -= message.tag;
-      launch.last_write = std::max(launch.last_write, message.address);
+      launch.blocks_awaiting_writes -= message.count;
+      launch.last_write = std::max(launch.last_write, message.moment);
       return end_if_done(message.node, message.time);
     default:
       message.time = completions_.take(message.time, ticks_in(machine_.gpu.launch.block_interval));
@@ -116,48 +133,83 @@ bool BlockScheduler::has_room(const Launch& launch, UnitId id) const {
           needs.carveout_bytes <= sm.carveout_bytes && sm.shared_bytes + needs.block_shared_bytes <= sm.carveout_bytes);
 }
 
+// Adds those with room to `ranking_`.
+void BlockScheduler::rank_sms(const Launch& launch, std::span<const UnitId> group) {
+  for (const UnitId id : group) {
+    const uint64_t turn = sms_[id].last_turn % (uint64_t{1} << (kFullnessShift - kSmBits));
+    if (has_room(launch, id)) ranking_.push_back(uint64_t{sms_[id].warps} << kFullnessShift | turn << kSmBits | id);
+  }
+}
+
 // Among the groups that have room, the first in turn whose SMs are emptiest.
-bool BlockScheduler::choose_sms(LaunchQueue& queue) {
+std::optional<uint64_t> BlockScheduler::choose_sms(LaunchQueue& queue) {
   const Launch& launch = launches_.at(queue.nodes.front());
   const uint32_t count = launch.plan->shape().blocks_per_cluster();
   uint64_t best = UINT64_MAX;
   const size_t first_group = queue.next_group;
   for (size_t step = 0; step < queue.groups.size(); ++step) {
     const size_t index = (first_group + step) % queue.groups.size();
-    // Fullness, then the last turn, then the SM.
     ranking_.clear();
-    for (const UnitId id : queue.groups[index]) {
-      if (has_room(launch, id))
-        ranking_.push_back(uint64_t{sms_[id].warps} << 56 | sms_[id].last_turn % (uint64_t{1} << 43) << 13 | id);
-    }
+    rank_sms(launch, queue.groups[index]);
     if (ranking_.size() < count) continue;
     std::partial_sort(ranking_.begin(), ranking_.begin() + count, ranking_.end());
-    if (ranking_[count - 1] >> 56 >= best) continue;
-    best = ranking_[count - 1] >> 56;
-    for (uint32_t rank = 0; rank < count; ++rank) chosen_[rank] = ranking_[rank] % (1 << 13);
+    if (ranking_[count - 1] >> kFullnessShift >= best) continue;
+    best = ranking_[count - 1] >> kFullnessShift;
+    for (uint32_t rank = 0; rank < count; ++rank) chosen_[rank] = sm_of(ranking_[rank]);
     queue.next_group = index + 1;
   }
-  return best != UINT64_MAX;
+  return best != UINT64_MAX ? std::optional(progress_[queue.nodes.front()].placed) : std::nullopt;
+}
+
+std::optional<uint64_t> BlockScheduler::choose_by_policy(const LaunchQueue& queue, Cycle now) {
+  const NodeId node = queue.nodes[0];
+  const Launch& launch = launches_.at(node);
+  const uint32_t count = launch.plan->shape().blocks_per_cluster();
+  ranking_.clear();
+  for (const std::vector<UnitId>& group : queue.groups) {
+    const size_t before = ranking_.size();
+    rank_sms(launch, group);
+    if (ranking_.size() - before < count) ranking_.resize(before);
+  }
+  if (ranking_.empty()) return std::nullopt;
+  std::ranges::sort(ranking_);
+  std::vector<policy::SmWithRoom> sms(ranking_.size());
+  std::ranges::transform(ranking_, sms.begin(), [&](uint64_t rank) {
+    const UnitId id = sm_of(rank);
+    return policy::SmWithRoom{id, static_cast<uint32_t>(machine_.sm_places[id].gpc), sms_[id].warps, sms_[id].blocks};
+  });
+  const ChargeScope charge(*this, node);
+  const bool is_chip_empty = std::ranges::all_of(sms_, [](const SmState& sm) { return sm.blocks == 0; });
+  const std::optional<PlacementPolicy::Placement> placement = placement_->place(node, sms, now, is_chip_empty);
+  if (!placement) return std::nullopt;
+  const std::vector<UnitId>& group = *std::ranges::find_if(
+      queue.groups, [&](const std::vector<UnitId>& each) { return std::ranges::count(each, placement->sm) != 0; });
+  chosen_[0] = placement->sm;
+  for (uint32_t rank = 1, next = 0; rank < count; ++next) {
+    if (sms[next].sm != placement->sm && std::ranges::count(group, sms[next].sm) != 0) chosen_[rank++] = sms[next].sm;
+  }
+  return placement->cluster;
 }
 
 void BlockScheduler::place(Cycle now) {
   for (auto& [context, queue] : queues_) {
-    if (choose_sms(queue)) return place_cluster(queue, now);
+    if (const std::optional<uint64_t> cluster = placement_ ? choose_by_policy(queue, now) : choose_sms(queue))
+      return place_cluster(queue, *cluster, now);
   }
   retry_at_ = kNever;
 }
 
-void BlockScheduler::place_cluster(LaunchQueue& queue, Cycle now) {
+void BlockScheduler::place_cluster(LaunchQueue& queue, uint64_t cluster, Cycle now) {
   const NodeId node = queue.nodes.front();
   Launch& launch = launches_.at(node);
   const LaunchPlan& plan = *launch.plan;
   const LaunchConfig& config = machine_.gpu.launch;
   const uint32_t count = plan.shape().blocks_per_cluster();
   Progress& progress = progress_[node];
-  if (progress.placed == 0) frontend_->started(node, progress.start = now);
+  if (progress.placed++ == 0) frontend_->started(node, progress.start = now);
   BlockAssignment assignment = {
       .launch = &plan,
-      .cluster = progress.placed++,
+      .cluster = cluster,
       .node = node,
       .parameters_in_l2 = frontend_->has_lost_parameters(node)
                               ? progress.start + machine_.cycles_in(machine_.gpu.graph.parameter_latency)
@@ -184,7 +236,7 @@ void BlockScheduler::place_cluster(LaunchQueue& queue, Cycle now) {
     assignment.carveout_bytes = sms_[seat.sm].carveout_bytes;
     assignments_[index_of(seat)] = assignment;
     sms_[seat.sm].next_start = start + config.sm_block_interval;
-    send(seat.sm, start + config.link_latency, {.tag = seat.slot, .kind = MessageKind::start_block});
+    send(seat.sm, start + config.link_latency, {.slot = seat.slot, .kind = MessageKind::start_block});
   }
   if (progress.placed < plan.shape().clusters()) return;
   if (plan.shape().grid.count() > sms_.size()) last_gpc_ = machine_.sm_places[chosen_[0]].gpc;
@@ -213,7 +265,7 @@ void BlockScheduler::release(NodeId node, Cycle now) {
     const Cycle arrival = std::max(now, sms_[id].next_start) + machine_.gpu.launch.link_latency;
     for_each_bit(~sms_[id].free_slots, [&](uint16_t slot) {
       if (assignments_[index_of({id, slot})].node == node)
-        send(id, arrival, {.tag = slot, .kind = MessageKind::release_block});
+        send(id, arrival, {.slot = slot, .kind = MessageKind::release_block});
     });
   }
 }
@@ -221,13 +273,17 @@ void BlockScheduler::release(NodeId node, Cycle now) {
 void BlockScheduler::finish_block(const Message& done) {
   launches_.at(done.node).blocks_awaiting_writes += (done.amount & kWritesInFlight) != 0 ? 1 : 0;
   if ((done.amount & kHadTriggered) == 0) count_trigger(done.node, done.time);
-  const BlockAssignment& assignment = assignments_[index_of({done.source, static_cast<uint16_t>(done.tag)})];
+  const BlockAssignment& assignment = assignments_[index_of({done.source, static_cast<uint16_t>(done.slot)})];
   if (--blocks_running_[index_of(assignment.seats[0])] != 0) return;
   for (const BlockSeat seat : std::span(assignment.seats).first(assignment.launch->shape().blocks_per_cluster())) {
     SmState& sm = sms_[seat.sm];
     --sm.blocks;
     sm.shared_bytes -= assignment.launch->occupancy.block_shared_bytes;
     sm.free_slots |= uint64_t{1} << seat.slot;
+  }
+  if (placement_) {
+    const ChargeScope charge(*this, done.node);
+    placement_->cluster_ended(done.node, {assignment.cluster, assignment.seats[0].sm}, done.time);
   }
   ++progress_[done.node].finished;
   retry_at_ = progress_[done.node].end = done.time;

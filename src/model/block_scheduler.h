@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "model/engine/pool.h"
 #include "model/engine/unit.h"
@@ -10,6 +11,7 @@
 namespace warpglass {
 
 class Frontend;
+class PlacementPolicy;
 
 // Hands out clusters in increasing order, each to the emptiest SMs of one GPC; a launch without clusters has clusters
 // of one. Launches take turns in the order that the front end passes them on: each starts when the one before is all
@@ -79,8 +81,11 @@ class BlockScheduler : public Unit {
   Cycle next_action() const;
   void place(Cycle now);
   bool has_room(const Launch& launch, UnitId id) const;
-  bool choose_sms(LaunchQueue& queue);
-  void place_cluster(LaunchQueue& queue, Cycle now);
+  void rank_sms(const Launch& launch, std::span<const UnitId> group);
+  // These fill `chosen_`, and return the cluster to place there.
+  std::optional<uint64_t> choose_sms(LaunchQueue& queue);
+  std::optional<uint64_t> choose_by_policy(const LaunchQueue& queue, Cycle now);
+  void place_cluster(LaunchQueue& queue, uint64_t cluster, Cycle now);
   void advance_to(Cycle end);
   void finish_block(const Message& done);
   void count_trigger(NodeId node, Cycle now);
@@ -89,6 +94,7 @@ class BlockScheduler : public Unit {
 
   const Machine& machine_;
   const size_t slots_per_sm_;
+  std::unique_ptr<PlacementPolicy> placement_;  // null without one
   std::unique_ptr<Frontend> frontend_;
   std::map<NodeId, Launch> launches_;       // from the queue to their end
   std::map<uint64_t, LaunchQueue> queues_;  // by green context; none is empty

@@ -30,6 +30,7 @@ class Chip {
 
   std::vector<Unit*> units() const { return units_; }
   const BlockScheduler& scheduler() const { return scheduler_; }
+  BlockScheduler& scheduler() { return scheduler_; }
   HostLink& host_link() const { return *host_link_; }
 
   void set_observer(int sm, Observer& observer) const;

@@ -7,9 +7,11 @@
 #include "model/frontend/copy_kernel.h"
 #include "model/frontend/host_link.h"
 #include "model/frontend/sm_shares.h"
+#include "model/hosting/governor_policy.h"
 #include "model/sampler.h"
-#include "model/sm/lookahead.h"
-#include "model/sm/observer.h"
+#include "model/sm/decode/tensor_use.h"
+#include "model/sm/instrumentation/lookahead.h"
+#include "model/sm/instrumentation/observer.h"
 
 namespace warpglass {
 namespace {
@@ -29,6 +31,7 @@ struct TimedDevice::OpenNode {
   std::deque<Lookahead> lookaheads;
   std::optional<Sampler> sampler;
   bool counts_all = false;
+  TensorUse tensor_use;  // for a governor
 };
 
 // All that a restart drops.
@@ -38,7 +41,10 @@ struct TimedDevice::Running {
         chip(device.machine_, {}, lines, device.warm_),
         engine(chip.units(), checked_span(device.machine_, device.options_.span), device.threads_),
         frontend(chip.scheduler().frontend()),
-        shares(device.machine_.sm_places) {}
+        shares(device.machine_.sm_places) {
+    const GpuConfig& gpu = device.machine_.gpu;
+    if (names_object(gpu, gpu.chip.governor)) governor.emplace(gpu);
+  }
 
   Cycle counted_from(NodeId node) const { return nodes.at(node).counts_all ? 0 : frontend.times(node).start; }
   Counters counters_of(NodeId node) const {
@@ -52,6 +58,7 @@ struct TimedDevice::Running {
   Engine engine;
   Frontend& frontend;
   SmShares shares;
+  std::optional<GovernorPolicy> governor;
   Cycle now = 0;
   NodeId next_node = 0;
   bool was_stopped = false;
@@ -127,6 +134,7 @@ void TimedDevice::plan_launch(OpenNode& open, const DeviceNode& node, const Trac
     plan.may_use_sm = run.shares.of(node.context, share, info.header.shape.blocks_per_cluster());
   }
   open.counts_all = node.counts_all;
+  if (run.governor) open.tensor_use = tensor_use_of(info.program);
   if (node.trace == nullptr) return;
   if (options_.sample_interval_ns > 0) open.sampler.emplace(options_);
   for (int sm = 0; options_.observe && sm < machine_.sms; ++sm)
@@ -166,12 +174,37 @@ void TimedDevice::take_samples() {
   }
 }
 
+// The oldest launch that is running stands for all: it gives the operands, and gets the governor's counts.
+void TimedDevice::govern() {
+  Running& run = *running_;
+  const double now_ns = nanoseconds_at(run.now);
+  if (!run.governor || !run.governor->is_due(now_ns)) return;
+  const Counters so_far = run.chip.counters(run.now);
+  Activity activity = {so_far};
+  NodeId running = kNoNode;
+  for (const auto& [id, open] : run.nodes) {
+    const Frontend::Times& times = run.frontend.times(id);
+    if (!open.plan || times.start == kNever || times.end != kNever) continue;
+    activity.operands = open.plan->trace.info().header.operands;
+    activity.tensor_input_bits = open.tensor_use.input_bits;
+    activity.uses_wgmma = open.tensor_use.is_wgmma;
+    running = id;
+    break;
+  }
+  Unit& account = run.chip.scheduler();
+  const ChargeScope charge(account, running);
+  run.clock.scale(run.now,
+                  run.governor->govern(run.now, now_ns, activity, running != kNoNode ? &account.counters : nullptr));
+}
+
 void TimedDevice::after_step() {
   Running& run = *running_;
   if (options_.sample_interval_ns > 0) take_samples();
   if (options_.watch && run.now / options_.watch_cycles != (run.now - machine_.span()) / options_.watch_cycles)
     run.was_stopped = !options_.watch(run.now, counters_by_unit(run.now));
-  if (run.now % run.clock.step() == 0) run.clock.follow_load(run.now, run.chip.tensor_cycles());
+  if (run.now % run.clock.step() != 0) return;
+  run.clock.follow_load(run.now, run.chip.tensor_cycles());
+  govern();
 }
 
 void TimedDevice::run_to_end() {
@@ -221,7 +254,8 @@ KernelTiming TimedDevice::close(NodeId node) {
   timing.counters[Counter::queued_write_sectors] = run.chip.queued_write_sectors_of(node);
   timing.busiest_sm_cycles =
       open.counts_all ? run.chip.busiest_sm_cycles(run.now) : run.chip.busiest_sm_cycles_of(node, run.now);
-  if (timing.counters[Counter::tensor_active] != 0 &&
+  timing.clock_scale = run.clock.mean_scale(start, end);
+  if (timing.counters[Counter::tensor_active] != 0 && !run.governor &&
       run.chip.leaves_a_gpc_without_tensor_work(node, machine_, run.now))
     timing.cycles_of_faster_gpc = std::llround(timing.nanoseconds * machine_.gpu.chip.sm_clock / 1000) - timing.cycles;
   if (open.sampler) {

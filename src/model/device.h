@@ -94,6 +94,7 @@ class TimedDevice {
   Frontend::Work open_node(NodeId id, const DeviceNode& node);
   void plan_launch(OpenNode& open, const DeviceNode& node, const TraceFile& trace);
   void take_samples();
+  void govern();
   void after_step();
 
   Machine machine_;

@@ -29,7 +29,7 @@ void Unit::keep(StateArchive& archive) {
 }
 
 void SmClock::keep(StateArchive& archive) {
-  archive(changes_, tensor_cycles_, tensor_used_at_);
+  archive(changes_, unscaled_mhz_, tensor_cycles_, tensor_used_at_);
   machine_.set_sm_clock(changes_.back().mhz);
 }
 

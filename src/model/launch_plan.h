@@ -4,7 +4,7 @@
 
 #include "gpu/occupancy.h"
 #include "model/engine/message.h"
-#include "model/sm/timed_program.h"
+#include "model/sm/decode/timed_program.h"
 #include "trace/trace_reader.h"
 
 namespace warpglass {

@@ -1,14 +1,15 @@
 #include "model/machine.h"
 
 #include "model/engine/sm_clock.h"
+#include "model/hosting/choices.h"
+#include "model/hosting/governor_policy.h"
 
 namespace warpglass {
 namespace {
 
-template <class Policy>
-Policy policy_named_by(const Param<std::string>& parameter) {
-  return find_policy<Policy>(parameter.key(), parameter);
-}
+constexpr Replacement kByLastUse = {[](uint32_t clock) { return clock; },
+                                    [](uint32_t clock, uint32_t /*rank*/) { return clock; }};
+constexpr AddressHash kNoAnswer = {[](uint64_t /*index*/, uint32_t /*targets*/) { return UINT32_MAX; }};
 
 int lines_shift(int bytes) { return std::countr_zero(bytes / kLineBytes); }
 
@@ -26,30 +27,30 @@ UncoreCosts::UncoreCosts(const GpuConfig& gpu, double sm_mhz) {
   slice_sector = per_sector(gpu.l2.slice_bandwidth);
   slice_write_sector = per_sector(gpu.l2.slice_write_bandwidth);
   far_sector = per_sector(gpu.l2.far_bandwidth * gpu.l2.partitions / gpu.l2.slices);
-  far_request = static_cast<Ticks>(static_cast<double>(far_sector) * gpu.l2.far_request_cost);
-  far_least_write = static_cast<Ticks>(static_cast<double>(far_sector) * gpu.l2.far_least_write);
-  atomic_pass = ticks_in(l2_cycle * gpu.l2.atomic_interval);
-  coalescer_window = whole_cycles(l2_cycle * gpu.crossbar.coalescer_window);
-  l2_latency = whole_cycles(l2_cycle * gpu.l2.latency);
-  far_latency = whole_cycles(l2_cycle * gpu.l2.far_latency);
+  far_request = scaled(far_sector, gpu.l2.far_request_cost);
+  far_least_write = scaled(far_sector, gpu.l2.far_least_write);
+  atomic_pass = ticks_in(l2_cycle * gpu.l2.atomic_interval.l2_cycles());
+  coalescer_window = whole_cycles(l2_cycle * gpu.crossbar.coalescer_window.l2_cycles());
+  l2_latency = whole_cycles(l2_cycle * gpu.l2.latency.l2_cycles());
+  far_latency = whole_cycles(l2_cycle * gpu.l2.far_latency.l2_cycles());
 
   const DramConfig& dram = gpu.dram;
   const auto from_ns = [&](double ns) { return ticks_in(ns * sm_mhz / 1000); };
   const double channel_bytes_per_ns = dram.peak_bytes_per_ns() / dram.channels * dram.efficiency;
   dram_sector = from_ns(kSectorBytes / channel_bytes_per_ns);
-  activate = from_ns(dram.activate);
-  precharge = from_ns(dram.precharge);
-  row_cycle = from_ns(dram.row_cycle);
-  activate_interval = from_ns(dram.activate_interval);
-  activate_overhead = from_ns(dram.activate_overhead);
-  turnaround = from_ns(dram.turnaround);
-  refresh_interval = from_ns(dram.refresh_interval);
-  refresh = from_ns(dram.refresh);
-  dram_latency = whole_cycles(dram.latency * sm_mhz / 1000 / 2);
+  activate = from_ns(dram.activate.nanoseconds());
+  precharge = from_ns(dram.precharge.nanoseconds());
+  row_cycle = from_ns(dram.row_cycle.nanoseconds());
+  activate_interval = from_ns(dram.activate_interval.nanoseconds());
+  activate_overhead = from_ns(dram.activate_overhead.nanoseconds());
+  turnaround = from_ns(dram.turnaround.nanoseconds());
+  refresh_interval = from_ns(dram.refresh_interval.nanoseconds());
+  refresh = from_ns(dram.refresh.nanoseconds());
+  dram_latency = whole_cycles(dram.latency.nanoseconds() * sm_mhz / 1000 / 2);
 }
 
 Machine::Machine(const GpuConfig& config)
-    : gpu(config),
+    : gpu(with_known_policies(config)),
       sm_places(place_sms(gpu)),
       sms(gpu.chip.sms),
       gpcs(sm_places.back().gpc + 1),
@@ -57,20 +58,32 @@ Machine::Machine(const GpuConfig& config)
       slices(gpu.l2.slices),
       slices_per_partition(slices / partitions),
       channels(gpu.dram.channels),
-      warp_scheduler(policy_named_by<WarpScheduler>(gpu.sm.warp_scheduler)),
-      l1_replacement(policy_named_by<Replacement>(gpu.l1.replacement)),
-      l2_replacement(policy_named_by<Replacement>(gpu.l2.replacement)),
-      hash(policy_named_by<AddressHash>(gpu.l2.hash)),
-      dram_scheduler(policy_named_by<DramScheduler>(gpu.dram.scheduler)),
+      warp_scheduler(stateless_policy(gpu, gpu.sm.warp_scheduler, WarpScheduler{.greedy = true})),
+      l1_replacement(stateless_policy(gpu, gpu.l1.replacement, kByLastUse)),
+      l2_replacement(stateless_policy(gpu, gpu.l2.replacement, kByLastUse)),
+      hash(stateless_policy(gpu, gpu.l2.hash, kNoAnswer)),
+      dram_scheduler(stateless_policy(gpu, gpu.dram.scheduler, DramScheduler{})),
+      has_policy_objects(chooses_policy_objects(gpu)),
       costs(gpu, gpu.chip.sm_clock),
+      hash_object_(host_policy<policy::AddressHash>(gpu, gpu.l2.hash, site_in(gpu, policy::Unit::chip), nullptr)),
       pair_bit_(gpu.l2.paired_pieces ? gpu.l2.interleave / kLineBytes : 0),
       sm_mhz_(gpu.chip.sm_clock),
       partition_shift_(lines_shift(gpu.l2.partition_interleave)),
       slice_shift_(lines_shift(gpu.l2.interleave) + (gpu.l2.paired_pieces ? 1 : 0)),
       row_shift_(lines_shift(gpu.dram.row_bytes)) {
-  const UncoreCosts at_lowest_clock(gpu, clock_under_tensor_load(gpu, 1));
+  const double lowest_scale = names_object(gpu, gpu.chip.governor) ? GovernorPolicy(gpu).lowest_mhz() / sm_mhz_ : 1;
+  const UncoreCosts at_lowest_clock(gpu, clock_under_tensor_load(gpu, 1) * lowest_scale);
   span_ = std::min({*gpu.crossbar.sm_latency, *gpu.crossbar.l2_latency, *gpu.launch.link_latency,
                     static_cast<int>(at_lowest_clock.far_latency), static_cast<int>(at_lowest_clock.dram_latency)});
+}
+
+int Machine::spread_by_object(HashTarget target, uint64_t index, uint32_t targets, uint32_t chosen) const {
+  if (hash_object_) {
+    chosen = static_cast<const Hosted<policy::AddressHash>&>(*hash_object_)
+                 .call(&policy::AddressHash::spread, static_cast<policy::AddressHash::Target>(target), index, targets);
+  }
+  if (chosen >= targets) refuse_policy(gpu, gpu.l2.hash, fmt::format("chose target {} of {}", chosen, targets));
+  return static_cast<int>(chosen);
 }
 
 void Machine::set_sm_clock(double mhz) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <vector>
 
 #include "gpu/occupancy.h"
@@ -8,6 +9,8 @@
 #include "model/policy.h"
 
 namespace warpglass {
+
+class PolicyHost;
 
 // What the parts outside the SMs cost in SM time. It changes with the SM clock.
 struct UncoreCosts {
@@ -49,45 +52,62 @@ class Machine {
   int partition_of_slice(int slice) const { return slice / slices_per_partition; }
 
   // A line has its home in one partition, and the same place in each.
-  int home_partition(Address line) const { return hash.spread(line >> partition_shift_, partitions); }
-  int slice_for(Address line, int partition) const {
-    const int place = hash.spread(paired(among_its_home(line)) >> slice_shift_, slices_per_partition) +
+  int home_partition(LineAddress line) const {
+    return spread(HashTarget::partition, number_of(line) >> partition_shift_, partitions);
+  }
+  int slice_for(LineAddress line, int partition) const {
+    const int place = spread(HashTarget::slice, paired(among_its_home(line)) >> slice_shift_, slices_per_partition) +
                       home_partition(line) * (slices_per_partition / partitions);
     return partition * slices_per_partition + (place < slices_per_partition ? place : place - slices_per_partition);
   }
   // Numbers the lines of one slice densely.
-  uint64_t index_in_slice(Address line) const {
-    const Address own = paired(among_its_home(line));
+  uint64_t index_in_slice(LineAddress line) const {
+    const uint64_t own = paired(among_its_home(line));
     const uint64_t piece = (own >> slice_shift_) / slices_per_partition * partitions + home_partition(line);
     return piece << slice_shift_ | own % (1U << slice_shift_);
   }
   uint32_t most_dirty_ways() const { return std::max(1L, std::lround(gpu.l2.dirty_limit * gpu.l2.ways)); }
-  int home_slice(Address line) const { return slice_for(line, home_partition(line)); }
-  uint64_t row_of(Address line) const { return line >> row_shift_; }
-  int channel_for(Address line) const { return hash.spread(row_of(line), channels); }
+  int home_slice(LineAddress line) const { return slice_for(line, home_partition(line)); }
+  uint64_t row_of(LineAddress line) const { return number_of(line) >> row_shift_; }
+  int channel_for(LineAddress line) const { return spread(HashTarget::channel, row_of(line), channels); }
 
   const GpuConfig gpu;
   const std::vector<SmPlace> sm_places;
   const int sms, gpcs, partitions, slices, slices_per_partition, channels;
+  // Where a parameter names a policy object, its unit asks that, and these only stand in.
   const WarpScheduler warp_scheduler;
   const Replacement l1_replacement, l2_replacement;
   const AddressHash hash;
   const DramScheduler dram_scheduler;
+  const bool has_policy_objects;
   UncoreCosts costs;
 
  private:
+  enum class HashTarget : uint8_t { partition, slice, channel };
+
+  // The stand-in for a policy object gives no valid answer, so one test covers both.
+  int spread(HashTarget target, uint64_t index, uint32_t targets) const {
+    const uint32_t chosen = hash.spread(index, targets);
+    if (chosen < targets) [[likely]]
+      return static_cast<int>(chosen);
+    return spread_by_object(target, index, targets, chosen);
+  }
+  [[gnu::cold]] int spread_by_object(HashTarget target, uint64_t index, uint32_t targets, uint32_t chosen) const;
+
   // Numbers the lines of one home partition densely, so that each slice is home to an even share.
-  Address among_its_home(Address line) const {
-    return (line >> partition_shift_) / partitions << partition_shift_ | line % (1U << partition_shift_);
+  uint64_t among_its_home(LineAddress line) const {
+    const uint64_t number = number_of(line);
+    return (number >> partition_shift_) / partitions << partition_shift_ | number % (1U << partition_shift_);
   }
 
   // Swaps the two low bits of the piece's number, which makes neighbours of a pair.
-  Address paired(Address line) const {
-    const Address differ = (line ^ line >> 1) & pair_bit_;
-    return line ^ differ * 3;
+  uint64_t paired(uint64_t index) const {
+    const uint64_t differ = (index ^ index >> 1) & pair_bit_;
+    return index ^ differ * 3;
   }
 
-  Address pair_bit_;
+  std::shared_ptr<const PolicyHost> hash_object_;
+  uint64_t pair_bit_;
   double sm_mhz_;
   Cycle span_;
   int partition_shift_, slice_shift_, row_shift_;

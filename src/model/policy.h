@@ -1,4 +1,5 @@
-// To add a policy, add one file to policies/ that calls register_policy. Its name is then a valid parameter value.
+// Stateless policies: a few functions under a name, in a plugin or in a file of policies/. plugin/policies.h has the
+// policies that keep state.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +7,12 @@
 #include <span>
 #include <string>
 
+#ifdef WARPGLASS_PLUGIN
+#include "plugin/declarations.h"
+#else
 #include "base/error.h"
 #include "base/text.h"
+#endif
 
 namespace warpglass {
 
@@ -55,6 +60,21 @@ std::map<std::string, Policy>& policy_table() {
   return table;
 }
 
+#ifdef WARPGLASS_PLUGIN
+
+template <class Policy>
+bool register_policy(const char* name, Policy functions) {
+  constexpr policy::Kind kKind = std::same_as<Policy, WarpScheduler> ? policy::Kind::warp_scheduler
+                                 : std::same_as<Policy, Replacement> ? policy::Kind::replacement
+                                 : std::same_as<Policy, AddressHash> ? policy::Kind::address_hash
+                                                                     : policy::Kind::dram_scheduler;
+  const auto [entry, is_new] = policy_table<Policy>().emplace(name, functions);
+  policy::registrations().push_back({kKind, entry->first.c_str(), nullptr, nullptr, &entry->second});
+  return is_new;
+}
+
+#else
+
 template <class Policy>
 bool register_policy(const char* name, Policy policy) {
   return policy_table<Policy>().emplace(name, policy).second;
@@ -71,5 +91,7 @@ Policy find_policy(const std::string& key, const std::string& name) {
   }
   throw InputError("{} is '{}', but must be one of {}{}", key, printable(name), listed, suggestion(name, names));
 }
+
+#endif
 
 }  // namespace warpglass

@@ -30,6 +30,11 @@ struct CounterSample {
   Counters counters;
 
   bool operator==(const CounterSample&) const = default;
+
+  template <class Archive>
+  void keep(Archive& archive) {
+    archive(cycles, counters);
+  }
 };
 
 struct KernelTiming {
@@ -46,6 +51,7 @@ struct KernelTiming {
   double sample_interval_ns = 0;
   std::shared_ptr<const Observation> observation;
   uint64_t cycles_of_faster_gpc = 0;  // beyond `cycles`: a GPC without tensor work keeps the full clock
+  double clock_scale = 1;             // the mean clock that a chip.governor chose, over chip.sm_clock
 };
 
 // Times launches by themselves, each run from time 0 on idle units. It starts with cold caches, and L2 stays as each

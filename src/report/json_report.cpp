@@ -3,31 +3,54 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "gpu/policy_catalogue.h"
 #include "report/advice_report.h"
 #include "report/code_json.h"
 #include "report/derived_counters.h"
 #include "report/nsight.h"
+#include "report/policy_report.h"
 #include "report/run_energy.h"
+#include "report/unit_kinds.h"
 
 namespace warpglass {
 namespace {
 
 constexpr int kResultsFormat = 1;
 
+void add_policy_counts(const Counters& counters, const GpuConfig& gpu, Json& json) {
+  for (size_t index = 0; const Declared& counter : policy_counters(gpu))
+    json[counter.name] = counters.of_policy(index++);
+}
+
+Json units_json(const GpuConfig& gpu) {
+  constexpr const char* kPlaces[] = {"pipe", "sm", "chip"};
+  Json json;
+  for (const UnitKind& unit : unit_kinds(gpu)) {
+    json[unit.name] = {{"title", unit.title}, {"place", kPlaces[static_cast<int>(unit.place)]}};
+    if (unit.interval != nullptr) json[unit.name].update({{"interval", unit.interval->key()}, {"flop", unit.flop}});
+  }
+  return json;
+}
+
 Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
   Json json;
   for (const DerivedCounter& counter : derived_counters()) json[counter.name] = counter.value(timing, gpu);
   const Counters profiled = profiled_counters(timing);
   for (const CounterInfo& info : kCounterTable) json[std::string(info.name)] = profiled[info.counter];
+  add_policy_counts(timing.counters, gpu, json);
   return json;
 }
 
-Json samples_json(const std::vector<CounterSample>& samples, double interval_ns) {
+Json samples_json(const std::vector<CounterSample>& samples, double interval_ns, const GpuConfig& gpu) {
   Json series = Json::object();
   for (const CounterSample& sample : samples) series["gpc__cycles_elapsed.max"].push_back(sample.cycles);
   for (const CounterInfo& info : kCounterTable) {
     Json& values = series[std::string(info.name)];
     for (const CounterSample& sample : samples) values.push_back(sample.counters[info.counter]);
+  }
+  for (size_t index = 0; const Declared& counter : policy_counters(gpu)) {
+    for (const CounterSample& sample : samples) series[counter.name].push_back(sample.counters.of_policy(index));
+    ++index;
   }
   return {{"interval_ns", interval_ns}, {"counters", std::move(series)}};
 }
@@ -76,6 +99,7 @@ Json transfer_json(const Placement& placement, const GpuConfig& gpu) {
   for (const Counter counter : {Counter::l2_read_sectors, Counter::l2_write_sectors, Counter::dram_read_sectors,
                                 Counter::dram_write_sectors, Counter::host_sectors})
     json["counters"][std::string(kCounterTable[static_cast<size_t>(counter)].name)] = transfer.counters[counter];
+  add_policy_counts(transfer.counters, gpu, json["counters"]);
   return json;
 }
 
@@ -109,7 +133,7 @@ Json kernel_json(const Placement& placement, const RunResult& run) {
   }
   json["counters"] = counters_json(timing, run.gpu);
   if (!timing.samples.empty()) {
-    json["samples"] = samples_json(timing.samples, timing.sample_interval_ns);
+    json["samples"] = samples_json(timing.samples, timing.sample_interval_ns, run.gpu);
     json["samples"]["power_w"] = sampled_watts(kernel, run.gpu);
   }
   if (timing.observation) json["code"] = code_json(timing.observation->code, kernel.header.source_lines);
@@ -152,6 +176,8 @@ std::string results_json(const RunResult& run) {
                {"wall_times", Json::array()}};
   json["total"]["energy"] = components_json(run_energy(run));
   for (const ComponentInfo& component : kComponents) json["energy_components"][component.name] = component.title;
+  json["units"] = units_json(run.gpu);
+  json["policies"] = policies_json(run.gpu);
   if (const std::optional<double> error = run.sampling_error_ns) {
     const double total = json["total"]["time_ns"];
     json["total"]["time_interval_ns"] = {total - *error, total + *error};

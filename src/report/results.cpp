@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/unit_kinds.h"
+
 namespace warpglass {
 namespace {
 
@@ -16,38 +18,8 @@ std::vector<Share> largest_first(std::vector<Share> shares) {
 }  // namespace
 
 std::vector<Share> unit_utilisation(const KernelTiming& timing, const GpuConfig& gpu) {
-  struct UnitKind {
-    const char* name;
-    const char* title;
-    Counter busy;
-    int count;
-  };
-  const int sms = gpu.chip.sms;
-  const int sub_cores = sms * kSubCores;
-  const int gpcs = place_sms(gpu).back().gpc + 1;
-  const UnitKind kinds[] = {
-      {"issue", "instruction issue", Counter::instructions, sub_cores},
-      {"fp32", "FP32 pipes", Counter::busy_fp32, sub_cores},
-      {"multiply", "integer multipliers", Counter::busy_multiply, sub_cores},
-      {"alu", "integer and logic pipes", Counter::busy_alu, sub_cores},
-      {"half", "16-bit pipes", Counter::busy_half, sub_cores},
-      {"fp64", "FP64 pipes", Counter::busy_fp64, sub_cores},
-      {"special", "special-function pipes", Counter::busy_special, sub_cores},
-      {"uniform", "uniform pipes", Counter::busy_uniform, sub_cores},
-      {"branch", "branch units", Counter::busy_branch, sub_cores},
-      {"tensor", "tensor cores", Counter::busy_tensor, sub_cores},
-      {"l1", "L1 and shared memory", Counter::busy_l1, sms},
-      {"sm_read_port", "SM read ports", Counter::busy_sm_read_port, sms},
-      {"sm_write_port", "SM write ports", Counter::busy_sm_write_port, sms},
-      {"gpc_read_port", "GPC read ports", Counter::busy_gpc_read_port, gpcs},
-      {"gpc_write_port", "GPC write ports", Counter::busy_gpc_write_port, gpcs},
-      {"l2", "L2 slices", Counter::busy_l2, gpu.l2.slices},
-      {"l2_atomic", "L2 atomic units", Counter::busy_l2_atomic, gpu.l2.slices},
-      {"far_link", "link between partitions", Counter::busy_far_link, gpu.l2.slices},
-      {"dram", "DRAM", Counter::busy_dram, gpu.dram.channels},
-  };
   std::vector<Share> shares;
-  for (const UnitKind& kind : kinds) {
+  for (const UnitKind& kind : unit_kinds(gpu)) {
     const double busy = ratio(timing.counters[kind.busy], 1.0 * timing.cycles * kind.count);
     shares.push_back({kind.name, std::min(1.0, busy), kind.title});
   }

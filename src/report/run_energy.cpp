@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/wording.h"
+#include "gpu/policy_catalogue.h"
 
 namespace warpglass {
 namespace {
@@ -27,7 +28,8 @@ std::vector<double> sample_nanoseconds(const KernelTiming& timing) {
 }  // namespace
 
 Activity activity_of(const KernelResult& kernel) {
-  return {kernel.timing.value().counters, kernel.header.operands, kernel.tensor_input_bits, kernel.uses_wgmma, 1};
+  const KernelTiming& timing = kernel.timing.value();
+  return {timing.counters, kernel.header.operands, kernel.tensor_input_bits, kernel.uses_wgmma, 1, timing.clock_scale};
 }
 
 Activity activity_of(const Placement& node) {
@@ -61,8 +63,9 @@ std::vector<double> sampled_watts(const KernelResult& kernel, const GpuConfig& g
   std::vector<double> power = sample_nanoseconds(timing);
   for (size_t index = 0; index < power.size(); ++index) {
     const double nanoseconds = power[index];
-    const Activity part = {timing.samples[index].counters, whole.operands, whole.tensor_input_bits, whole.uses_wgmma,
-                           nanoseconds / timing.nanoseconds};
+    const Activity part = {timing.samples[index].counters,   whole.operands,
+                           whole.tensor_input_bits,          whole.uses_wgmma,
+                           nanoseconds / timing.nanoseconds, whole.clock_scale};
     power[index] = idle_watts(gpu) + watts(dynamic_energy(part, gpu).total(), nanoseconds);
   }
   return power;
@@ -103,6 +106,12 @@ std::optional<std::string> note_on_power_limit(const RunResult& run) {
       limit);
 }
 
+std::optional<std::string> note_on_governor(const RunResult& run) {
+  if (!names_object(run.gpu, run.gpu.chip.governor)) return std::nullopt;
+  return "Under a governor policy, each launch has the voltage of its mean clock; idle power and copies keep that of "
+         "chip.sm_clock.";
+}
+
 std::vector<std::string> notes_on_energy(const RunResult& run) {
   std::vector<std::string> notes;
   const std::vector<Placement> nodes = placements_of(run);
@@ -110,6 +119,7 @@ std::vector<std::string> notes_on_energy(const RunResult& run) {
     notes.push_back(fmt::format("The energy of {} assumes typical operands, as the real ones are unknown.",
                                 counted(unknown, "launch or copy", "launches and copies")));
   if (std::optional<std::string> note = note_on_power_limit(run)) notes.push_back(std::move(*note));
+  if (std::optional<std::string> note = note_on_governor(run)) notes.push_back(std::move(*note));
   return notes;
 }
 

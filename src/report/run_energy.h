@@ -30,7 +30,9 @@ std::vector<PowerStep> power_curve(const RunResult& run);
 
 // A sentence, if the run draws more than chip.power_limit.
 std::optional<std::string> note_on_power_limit(const RunResult& run);
-// That, and sentences on what the run's energy assumes.
+// A sentence, if a policy object sets the clock.
+std::optional<std::string> note_on_governor(const RunResult& run);
+// Those, and sentences on what the run's energy assumes.
 std::vector<std::string> notes_on_energy(const RunResult& run);
 
 }  // namespace warpglass

@@ -7,7 +7,9 @@
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "gpu/policy_catalogue.h"
 #include "report/advice_report.h"
+#include "report/policy_report.h"
 #include "report/run_energy.h"
 
 namespace warpglass {
@@ -44,7 +46,7 @@ std::string energy_text(const Energy& energy, double nanoseconds) {
 }
 
 std::string governor_text(const RunResult& run) {
-  if (!run.sustained) return "";
+  if (!run.sustained || names_object(run.gpu, run.gpu.chip.governor)) return "";
   const ChipConfig& chip = run.gpu.chip;
   const double full_mhz = run.sustained->full_clock_mhz;
   if (chip.sm_clock >= full_mhz)
@@ -198,13 +200,14 @@ std::string run_summary(const RunResult& run) {
   } else {
     text += governor_text(run);
     if (const std::optional<std::string> note = note_on_power_limit(run)) text += *note + '\n';
+    if (const std::optional<std::string> note = note_on_governor(run)) text += *note + '\n';
   }
   if (!run.omissions.empty()) text += text.empty() ? "\nLeft out:\n" : "Left out:\n";
   for (const auto& [what, count] : run.omissions)
     text += fmt::format("{:>12} {}\n", with_commas(count), printable(what));
   if (total.failed != 0)
     text += fmt::format("{}{} of {} kernels failed\n", text.empty() ? "\n" : "", total.failed, run.kernels.size());
-  return (has_several_nodes ? text + tables_of(run, total) : text) + advice_summary(run);
+  return (has_several_nodes ? text + tables_of(run, total) : text) + policy_summary(run) + advice_summary(run);
 }
 
 }  // namespace warpglass

@@ -5,9 +5,10 @@
 #include "base/thread_pool.h"
 #include "base/write_error.h"
 #include "emu/analysis/clock_use.h"
-#include "energy/tensor_use.h"
 #include "gpu/gpu_file.h"
+#include "gpu/policy_catalogue.h"
 #include "model/frontend/routes.h"
+#include "model/sm/decode/tensor_use.h"
 #include "run/stopwatch.h"
 #include "trace/trace_writer.h"
 
@@ -116,6 +117,8 @@ bool RunState::should_retry(size_t position) {
   } catch (const KernelError& error) {
     if (result.header.kernel.empty()) result.header = input.load_header();
     result.error = error.what();
+  } catch (const PolicyError&) {
+    throw;
   } catch (const WriteError&) {
     throw;
   } catch (const InputError& error) {

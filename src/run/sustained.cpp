@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "gpu/policy_catalogue.h"
 #include "report/run_energy.h"
 #include "run/advice/adviser.h"
 #include "run/lasting_device.h"
@@ -84,7 +85,7 @@ RunResult simulate_sustained(const RunInput& input, GpuConfig gpu, const RunOpti
   for (int tried = 1;; ++tried) {
     std::optional<Adviser> adviser;
     RunResult run = steady_repetition(input, gpu, trial, adviser);
-    const double mhz = governed_clock(run, full_mhz);
+    const double mhz = names_object(gpu, gpu.chip.governor) ? full_mhz : governed_clock(run, full_mhz);
     if (std::abs(mhz / gpu.chip.sm_clock - 1) > kClockTolerance && tried < kMostClocksTried) {
       gpu = at_clock(gpu, mhz);
       continue;

@@ -14,9 +14,9 @@ constexpr int kL2Hit = 30 + 1 + 2 * (40 + 50) + 60;
 
 Address line_at_home(int partition, const Settings& settings) {
   const Machine machine(test_gpu(settings));
-  Address line = kData / kLineBytes;
-  while (machine.home_partition(line) != partition) ++line;
-  return line * kLineBytes;
+  LineAddress line = line_holding(kData);
+  while (machine.home_partition(line) != partition) line = line + 1;
+  return first_byte_of(line);
 }
 
 // Every warp of every block reads or writes its own lines, `count` of them.
@@ -158,7 +158,7 @@ TEST(L2, WhatTheProfilerLeftIsCountedWhenItIsEvictedAndTakesNoTime) {
 TEST(L2, EachSliceIsHomeToAnEvenShareOfARange) {
   const Machine machine(load_gpu("h100", {}));
   std::vector<int> lines(machine.slices);
-  for (Address line = kData / kLineBytes; line < (kData + (1 << 20)) / kLineBytes; ++line)
+  for (LineAddress line = line_holding(kData); line < line_holding(kData + (1 << 20)); line = line + 1)
     ++lines[machine.slice_for(line, machine.home_partition(line))];
   const auto [fewest, most] = std::minmax_element(lines.begin(), lines.end());
   EXPECT_LE(*most - *fewest, 8);

@@ -103,3 +103,13 @@ except KeyboardInterrupt:
     print("stopped, and then", len(warpglass.simulate(sys.argv[1], kernels="0")))
 """
     assert run_python("-c", script, tmp_path, timeout=120).stdout == "stopped, and then 1\n"
+
+
+def test_a_plugin_that_was_edited_is_loaded_afresh(tmp_path):
+    source, plugin = (LAUNCHES.parents[2] / "examples/policies/srrip.cpp").read_text(), tmp_path / "mine.cpp"
+    counts = []
+    for step in (1, 2):
+        plugin.write_text(source.replace("++reuses_", f"reuses_ += {step}"))
+        results = wg.simulate(LAUNCHES / "saxpy_small", overrides={"l2.replacement": "srrip"}, plugins=plugin)
+        counts.append(results[0].counters["l2.srrip.reuses"])
+    assert 0 < 2 * counts[0] == counts[1]

@@ -12,7 +12,7 @@ from warpglass._api.checking import Findings, check_request
 from warpglass._api.native import core
 from warpglass._api.results import KernelResult, Results
 from warpglass._api.signature import ParameterType, parse_parameters, split_name
-from warpglass._api.simulation import Overrides, job_options, results_of
+from warpglass._api.simulation import Overrides, Plugins, job_options, results_of
 from warpglass.errors import ArgumentError, InputError, KernelError
 
 Size = int | Sequence[int]
@@ -88,6 +88,7 @@ class Kernel:
         detail: bool = False,
         advise: bool = False,
         sustained: bool = False,
+        plugins: Plugins = (),
     ) -> Launch:
         """Runs the kernel on the CPU and times it. The arrays change only if it succeeds.
 
@@ -95,7 +96,7 @@ class Kernel:
         """
         if len(arguments) != len(self._parameters):
             raise ArgumentError(f"{self._short_name} takes {len(self._parameters)} arguments, not {len(arguments)}")
-        options = job_options(gpu, overrides, threads)
+        options = job_options(gpu, overrides, threads, plugins)
         block_size = self._fixed_size("block", block, self._info.required_block)
         if block_size is None:
             raise ArgumentError(f"{self._short_name} needs a block size, as in block=256")

@@ -2,13 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from warpglass._api.native import core
 from warpglass._api.results import Results
 from warpglass.errors import InputError, KernelError
 
 Overrides = Mapping[str, str | int | float | bool]
+Plugins = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 DEFAULT_THREADS = 16
 MOST_THREADS = 1024
 
@@ -35,15 +36,17 @@ def simulate(
     detail: bool = False,
     advise: bool = False,
     sustained: bool = False,
+    plugins: Plugins = (),
 ) -> Results:
     """Times a snapshot, a capture, a trace or Accel-Sim files, as `warpglass sim` does.
 
     Without `gpu`, it takes the preset of the captured GPU, or else "h100". `launch_mode` is "stream" or "graph".
     `reuse` samples the launches that repeat; without it, only those of a lean capture are sampled.
     `detail`, `advise` and `sustained` do what the options of those names do.
+    `plugins` are files of policies, each a .cpp file or what `warpglass plugin` built from one.
     A launch that fails raises KernelError; with `keep_going` it is listed in the result's `failures` instead.
     """
-    options = job_options(gpu, overrides, threads)
+    options = job_options(gpu, overrides, threads, plugins)
     mode = None if launch_mode is None else str(launch_mode)
     samples = None if reuse is None else bool(reuse)
     study = core.StudyRequest(bool(detail), bool(advise), bool(sustained))
@@ -52,7 +55,7 @@ def simulate(
 
 
 def job_options(
-    gpu: str | os.PathLike[str] | None, overrides: Overrides | None, threads: int | None
+    gpu: str | os.PathLike[str] | None, overrides: Overrides | None, threads: int | None, plugins: Plugins = ()
 ) -> core.JobOptions:
     if threads is not None and not (isinstance(threads, int) and 1 <= threads <= MOST_THREADS):
         raise InputError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {threads!r}")
@@ -62,7 +65,13 @@ def job_options(
         f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in (overrides or {}).items()
     ]
     name = None if gpu is None else os.fspath(gpu)
-    return core.JobOptions(name, settings, threads or min(core.available_cores(), DEFAULT_THREADS))
+    return core.JobOptions(
+        name, settings, threads or min(core.available_cores(), DEFAULT_THREADS), plugin_paths(plugins)
+    )
+
+
+def plugin_paths(plugins: Plugins) -> list[str]:
+    return [os.path.abspath(file) for file in ([plugins] if isinstance(plugins, str | os.PathLike) else plugins)]
 
 
 def results_of(report: core.Report, keep_going: bool = False) -> Results:

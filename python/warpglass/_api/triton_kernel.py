@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -13,9 +14,10 @@ from warpglass._api.checking import check_request
 from warpglass._api.kernel import Kernel, Launch, Size, to_triple
 from warpglass._api.live_gpu import CompiledCode, PendingLaunch, SimulatedGpu
 from warpglass._api.native import core
-from warpglass._api.simulation import Overrides, job_options
+from warpglass._api.simulation import Overrides, Plugins, job_options, plugin_paths
 from warpglass._api.tensor_map import TensorMap
 from warpglass.errors import ArgumentError, CompileError, InputError, KernelError
+from warpglass.sweep.fingerprints import stamp
 
 
 def _import_triton() -> ModuleType:
@@ -39,6 +41,7 @@ def enable_triton(
     blocks: int | None = None,
     suppress: str | Iterable[str] = (),
     threads: int | None = None,
+    plugins: Plugins = (),
 ) -> SimulatedGpu:
     """From now on, `kernel[grid](...)` runs on a fresh simulated GPU, and takes CPU tensors and NumPy arrays.
 
@@ -51,7 +54,7 @@ def enable_triton(
 
     if not core.is_under_run_command():
         checking = check_request(blocks, suppress) if check else None
-        chosen = SimulatedGpu(job_options(gpu, overrides, threads), bool(timing), checking)
+        chosen = SimulatedGpu(job_options(gpu, overrides, threads, plugins), bool(timing), checking)
         chosen._properties  # noqa: B018 (a bad GPU file is refused here)
         driver.enabled_gpu = chosen
     driver.enabled_gpu = driver.enabled_gpu or SimulatedGpu(None)
@@ -100,6 +103,7 @@ class TritonKernel:
         detail: bool = False,
         advise: bool = False,
         sustained: bool = False,
+        plugins: Plugins = (),
         **named: Any,
     ) -> Launch:
         """As Kernel.launch; Triton chooses the block, the cluster and the shared memory."""
@@ -107,9 +111,10 @@ class TritonKernel:
         from warpglass._triton.launcher import Destination
 
         bound = self._bind(arguments, named)
-        choice = repr((gpu, overrides, threads))
+        plugins = plugin_paths(plugins)
+        choice = repr((gpu, overrides, threads, [(file, stamp(Path(file))) for file in plugins]))
         if choice not in self._gpus:
-            self._gpus[choice] = SimulatedGpu(job_options(gpu, overrides, threads))
+            self._gpus[choice] = SimulatedGpu(job_options(gpu, overrides, threads, plugins))
         launches: list[PendingLaunch] = []
 
         def whole_grid(values: dict[str, Any]) -> tuple[int, int, int]:

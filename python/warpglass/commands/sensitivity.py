@@ -16,8 +16,10 @@ from warpglass.sensitivity.output import as_json, as_page, as_text
 from warpglass.sensitivity.parameters import Gpu, chosen_keys
 from warpglass.sensitivity.ranking import rank
 from warpglass.sweep.default_gpu import default_gpus
+from warpglass.sweep.plugins import Plugin
 from warpglass.sweep.runner import How
-from warpglass.sweep.study import Study, find_simulator
+from warpglass.sweep.simulator import find_simulator
+from warpglass.sweep.study import Study
 from warpglass.tables import printable
 
 _MOST_FACTOR = 100
@@ -35,6 +37,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     sim = parser.add_argument_group("as for `sim`")
     sim.add_argument("--gpu", metavar="PRESET|FILE", help="the GPU to start from")
     sim.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change it first")
+    sim.add_argument("--plugin", action="append", default=[], type=Path, metavar="FILE", help="add its policies")
     sim.add_argument("--kernels", default="", metavar="FILTER", help="only these launches")
     sim.add_argument("--launch-mode", default="", choices=["stream", "graph"], help="how launches reach the GPU")
     sim.add_argument("--cold", action="store_true", help="run each node alone on empty caches")
@@ -66,10 +69,11 @@ def main(arguments: list[str]) -> int:
     simulator, path = find_simulator(), Path(os.path.abspath(options.input))
     name = options.gpu or default_gpus({path.name: path}, simulator)[path.name]
     settings = {key.strip(): value for key, _, value in (setting.partition("=") for setting in options.set)}
-    gpu = Gpu(simulator, os.path.abspath(name) if os.path.isfile(name) else name, settings)
+    plugins = [Plugin(file, simulator) for file in options.plugin]
+    gpu = Gpu(simulator, os.path.abspath(name) if os.path.isfile(name) else name, settings, plugins)
     patterns = [] if options.parameters is None else options.parameters.replace(" ", "").split(",")
     keys = chosen_keys(gpu, patterns)
-    study = Study({path.name: path}, [gpu.configuration({})], options.kernels, options.cold)
+    study = Study({path.name: path}, [gpu.configuration({})], options.kernels, options.cold, plugins=plugins)
     study.launch_mode, study.reuse, study.sustained = options.launch_mode, options.reuse, options.sustained
     check_outputs(options, study.files)
     with contextlib.nullcontext(options.output) if options.output else tempfile.TemporaryDirectory() as folder:

@@ -8,8 +8,10 @@ from warpglass.command_line import CommandParser
 from warpglass.compare.host import hot_spot_tables
 from warpglass.errors import InputError
 from warpglass.sweep.folder import default_folder
+from warpglass.sweep.plugins import Plugin
 from warpglass.sweep.runner import How, run_sweep
-from warpglass.sweep.study import Study, file_name, find_simulator
+from warpglass.sweep.simulator import find_simulator
+from warpglass.sweep.study import Study, file_name
 from warpglass.sweep.study_file import read_study
 from warpglass.sweep.suite_study import suite_study
 from warpglass.sweep.suites import add_suite_options
@@ -20,6 +22,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("files", nargs="*", type=Path, metavar="STUDY", help="a study file; with -B, definitions")
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: STUDY or NAME, with .sweep")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="at once (default: fill the cores; Slurm: 256)")
+    parser.add_argument("--plugin", action="append", default=[], type=Path, metavar="FILE", help="add its policies")
     parser.add_argument("--slurm", action="store_true", help="run the jobs on Slurm")
     parser.add_argument("--per-kernel", action="store_true", help="one job for each launch")
     parser.add_argument("-n", "--dry-run", action="store_true", help="check and plan, but run nothing")
@@ -44,7 +47,10 @@ def choose_study(options: argparse.Namespace, simulator: Path) -> tuple[Study, P
     if not any(wanted := (options.suites, options.configurations, options.traces)):
         if len(options.files) != 1:
             raise InputError("name one study file, or give -B, -C and -T (see `warpglass sweep --help`)")
-        return read_study(options.files[0], simulator), folder or default_folder(options.files[0])
+        plugins = [Plugin(file, simulator) for file in options.plugin]
+        return read_study(options.files[0], simulator, plugins), folder or default_folder(options.files[0])
+    if options.plugin:
+        raise InputError("--plugin needs a study file, whose parameters choose its policies")
     if not all(wanted) or not folder:
         raise InputError("a sweep of suites needs -B, -C, -T and -N")
     return suite_study(options.files + options.definitions, *wanted, simulator), folder

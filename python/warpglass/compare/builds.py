@@ -7,7 +7,8 @@ from warpglass.errors import InputError
 from warpglass.sweep import hot_spots
 from warpglass.sweep.default_gpu import default_gpus
 from warpglass.sweep.runner import How, run_sweep
-from warpglass.sweep.study import Study, configure, find_simulator
+from warpglass.sweep.simulator import find_simulator
+from warpglass.sweep.study import Study, configure
 from warpglass.sweep.study_file import names_for, read_study
 
 

@@ -8,9 +8,10 @@ from warpglass.report.energy import kernel_energy
 from warpglass.report.limit import find_limit
 from warpglass.report.listing import code_panels
 from warpglass.report.memory_chart import memory_chart
+from warpglass.report.policies import launch_policies
 from warpglass.report.resources import resources
 from warpglass.report.roofline import roofline
-from warpglass.report.wording import BLUE, counted, duration, stall_colour, stall_meaning, unit_title
+from warpglass.report.wording import BLUE, counted, duration, stall_colour, stall_meaning
 from warpglass.results import Kernel, Run, ratio
 
 _MOST_BARS = 8
@@ -50,7 +51,7 @@ def _facts(kernel: Kernel) -> str:
 
 def _units(kernel: Kernel) -> Html:
     busiest = sorted(kernel.utilisation.items(), key=lambda item: -item[1])[:_MOST_BARS]
-    return table([], ([unit_title(unit), f"{share:.0%}", bar((share, BLUE))] for unit, share in busiest), "tnw")
+    return table([], ([kernel.unit_title(unit), f"{share:.0%}", bar((share, BLUE))] for unit, share in busiest), "tnw")
 
 
 def _stalls(kernel: Kernel) -> Html:
@@ -73,6 +74,7 @@ def kernel_section(distinct: DistinctKernel, run: Run, most_rows: int) -> Html:
         *source_panels,
         panel("Activity over time", activity(kernel), wide=True),
         kernel_energy(kernel, run),
+        launch_policies(kernel, run),
         sass,
     ]
     return tag(

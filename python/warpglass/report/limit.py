@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 
-from warpglass.report.wording import counted, duration, scaled, stall_meaning, unit_title
+from warpglass.report.wording import counted, duration, scaled, stall_meaning
 from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, ratio
 
 # A unit that is in use for this much of the time sets the pace; the rest is ramp-up, tail and imperfect overlap.
 _SATURATED = 0.55
-_PIPES = ("fp32", "alu", "half", "fp64", "special", "uniform", "tensor")
 # Some units are busy because they serve another, so if that other is nearly as busy, it is the cause.
-_SERVES = {"issue": _PIPES, "l1": _PIPES, "l2": ("dram", "tensor"), "far_link": ("dram",)}
+_SERVES_PIPES = ("issue", "l1")
+_SERVES = {"l2": ("dram", "tensor"), "far_link": ("dram",)}
 _NEARLY = 0.8
 _AS_BUSY = 0.95
 # With less than this share of the SMs at work, the idle ones are worth naming.
 _MOST_SMS = 0.75
 _LIMIT_NAMES = {"issue": "instruction issue", "l1": "L1 and shared-memory bandwidth"}
-_OUTSIDE_SMS = ("gpc_read_port", "gpc_write_port", "l2", "l2_atomic", "far_link", "dram")
 _BARRIER_STALLS = "smsp__warps_issue_stalled_barrier.sum"
 _STALL_LIMITS = {
     "barrier": "barriers",
@@ -55,25 +54,26 @@ def find_limit(kernel: Kernel) -> Limit:
     return Limit("a small grid", f"its {idle}. The rest are limited by {rest.name}: {rest.evidence}")
 
 
-def _busiest(utilisation: dict[str, float]) -> tuple[str, float]:
+def _busiest(kernel: Kernel, utilisation: dict[str, float]) -> tuple[str, float]:
     ranked = sorted(utilisation.items(), key=lambda item: -item[1])
     top, most = ranked[0]
-    served = (item for item in ranked if item[0] in _SERVES.get(top, ()) and item[1] >= _NEARLY * most)
+    causes = kernel.units_at("pipe") if top in _SERVES_PIPES else _SERVES.get(top, ())
+    served = (item for item in ranked if item[0] in causes and item[1] >= _NEARLY * most)
     return next(served, ranked[0])
 
 
-def _unit_as_limit(unit: str) -> str:
-    return _LIMIT_NAMES.get(unit, f"the {unit_title(unit)}")
+def _unit_as_limit(kernel: Kernel, unit: str) -> str:
+    return _LIMIT_NAMES.get(unit, f"the {kernel.unit_title(unit)}")
 
 
 def _saturated_unit(kernel: Kernel) -> Limit | None:
-    unit, share = _busiest(kernel.utilisation)
+    unit, share = _busiest(kernel, kernel.utilisation)
     if max(kernel.utilisation.values()) < _SATURATED:
         return None
     busy = f"busy {share:.0%} of the time"
     others = {name: value for name, value in kernel.utilisation.items() if name not in (unit, "issue")}
     second = max(others, key=lambda name: others[name])
-    against = f"against {others[second]:.0%} for the {unit_title(second)}"
+    against = f"against {others[second]:.0%} for the {kernel.unit_title(second)}"
     if others[second] >= _AS_BUSY * share:
         against += ", so expect little from easing only one of them"
     if unit == "dram":
@@ -84,7 +84,7 @@ def _saturated_unit(kernel: Kernel) -> Limit | None:
     if unit == "l1" and conflicts >= 1 / 3:
         evidence = f"the data array is {busy}, and conflicts cause {conflicts:.0%} of that"
         return Limit("shared-memory bank conflicts", evidence)
-    return Limit(_unit_as_limit(unit), f"{busy}, {against}")
+    return Limit(_unit_as_limit(kernel, unit), f"{busy}, {against}")
 
 
 def _block_launch(kernel: Kernel) -> Limit | None:
@@ -110,10 +110,11 @@ def _sm_activity(kernel: Kernel) -> float:
 
 def _busy_sms(kernel: Kernel) -> Limit | None:
     """The unit that is saturated while an SM has work."""
-    unit, share = _busiest({unit: share for unit, share in kernel.utilisation.items() if unit not in _OUTSIDE_SMS})
+    outside = kernel.units_at("chip")
+    unit, share = _busiest(kernel, {unit: share for unit, share in kernel.utilisation.items() if unit not in outside})
     if (share := min(1.0, ratio(share, _sm_activity(kernel)))) < _SATURATED:
         return None
-    return Limit(_unit_as_limit(unit), f"busy {share:.0%} of the time that an SM has work")
+    return Limit(_unit_as_limit(kernel, unit), f"busy {share:.0%} of the time that an SM has work")
 
 
 def _idle_sms(kernel: Kernel) -> Limit | None:

@@ -25,9 +25,11 @@ def work_of(kernel: Kernel) -> Work:
     tensor_rate = 2 * kernel.parameter("tensor.rate") / SUB_CORES
     tensor_work = kernel.count("sm__pipe_tensor_cycles_active.sum") * tensor_rate
     works = [Work("FLOP", "Tensor-core work, as 16-bit FLOP", tensor_work, tensor_rate * sub_cores)]
-    for pipe, name, flop in (("fp32", "FP32", 2), ("fp64", "FP64", 2), ("half", "16-bit", 4)):
-        rate = flop * _LANES / kernel.parameter(f"pipe.{pipe}_interval")
-        explanation = f"Work of the {name} pipes, with each instruction as a full multiply-add"
+    for pipe, unit in kernel.units.items():
+        if not unit.flop:
+            continue
+        rate = unit.flop * _LANES / kernel.parameter(unit.interval)
+        explanation = f"Work of the {unit.title}, with each instruction as a full multiply-add"
         works.append(Work("FLOP", explanation, kernel.count(f"busy.{pipe}") * rate, rate * sub_cores))
     busiest = max(works, key=lambda work: work.amount / work.peak_per_cycle)
     issued = Work("inst", "Warp instructions", kernel.warp_instructions, sub_cores)

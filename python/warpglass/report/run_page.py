@@ -6,6 +6,7 @@ from warpglass.report.energy import energy_part
 from warpglass.report.kernel_section import kernel_section
 from warpglass.report.links import Links
 from warpglass.report.overview import overview
+from warpglass.report.policies import run_policies
 from warpglass.report.wording import counted, counted_work, duration, total_mark
 from warpglass.results import Run
 
@@ -75,6 +76,7 @@ def run_page(run: Run, title: str, *, each_launch: bool = False) -> str:
         title,
         tag("p", _summary(run, is_excerpt)),
         *_missing_from_total(run),
+        "" if is_excerpt else run_policies(run),
         overview(run, distinct, links, is_excerpt),
         "" if is_excerpt else energy_part(run, links),
         *(kernel_section(section, run, allowed[section.example.index]) for section in sections),

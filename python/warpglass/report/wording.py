@@ -28,32 +28,6 @@ _STALLS = {
     "sleeping": ("a sleep to end, or registers", "#c4b0dd"),
 }
 
-_UNITS = {
-    "issue": "instruction issue",
-    "fp32": "FP32 pipes",
-    "multiply": "integer multipliers",
-    "alu": "integer and logic pipes",
-    "half": "16-bit pipes",
-    "fp64": "FP64 pipes",
-    "special": "special-function pipes",
-    "uniform": "uniform pipes",
-    "branch": "branch units",
-    "tensor": "tensor cores",
-    "l1": "L1 and shared memory",
-    "sm_read_port": "SM read ports",
-    "sm_write_port": "SM write ports",
-    "gpc_read_port": "GPC read ports",
-    "gpc_write_port": "GPC write ports",
-    "l2": "L2 slices",
-    "l2_atomic": "L2 atomic units",
-    "far_link": "link between partitions",
-    "dram": "DRAM",
-}
-
-
-def unit_title(unit: str) -> str:
-    return _UNITS.get(unit, unit)
-
 
 def stall_meaning(reason: str) -> str:
     return _STALLS.get(reason, (reason, GREY))[0]

@@ -7,21 +7,20 @@ from pathlib import Path
 
 from warpglass.errors import InputError
 from warpglass.results import Run, dram_peak
-from warpglass.sweep.study import Configuration, ask, configure
+from warpglass.sweep.plugins import Plugin, plugin_options
+from warpglass.sweep.simulator import ask
+from warpglass.sweep.study import Configuration, configure
+from warpglass.units import units_in
 
 # Resources, clocks and latencies that a designer chooses, each with the counter that shows its unit in use, if it may
-# not be. The model's other parameters mostly fit it to one GPU.
-DEFAULTS = {
+# not be. The pipes come from the results. The model's other parameters mostly fit it to one GPU.
+_DEFAULTS = {
     "chip.sms": "",
     "chip.sm_clock": "",
     "chip.power_limit": "",
     "sm.warps": "",
     "sm.registers": "",
-    "pipe.fp32_interval": "busy.fp32",
-    "pipe.alu_interval": "busy.alu",
     "pipe.half_interval": "",  # it also paces some instructions of the tensor cores
-    "pipe.fp64_interval": "busy.fp64",
-    "pipe.special_interval": "busy.special",
     "tensor.rate": "busy.tensor",
     "fetch.instruction_cache": "",
     "l1.size": "",
@@ -79,11 +78,12 @@ class Gpu:
     simulator: Path
     name: str
     settings: dict[str, str]
+    plugins: list[Plugin] = field(default_factory=list)
     parameters: dict[str, Parameter] = field(init=False)
 
     def __post_init__(self) -> None:
         words = (f"--set={key}={value}" for key, value in self.settings.items())
-        listed = ask(self.simulator, "config", f"--gpu={self.name}", *words)
+        listed = ask(self.simulator, "config", f"--gpu={self.name}", *words, *plugin_options(self.plugins))
         rows = re.findall(r"^(.{33}\S*) (.{17}\S*) (.{12}\S*) (.*)$", listed, re.MULTILINE)
         self.parameters = {row[0].strip(): Parameter(*map(str.strip, row)) for row in rows}
 
@@ -98,7 +98,7 @@ class Gpu:
 
     def configuration(self, changes: dict[str, str]) -> Configuration:
         name = "-".join([Path(self.name).stem, *(f"{key}={value}" for key, value in changes.items())])
-        return configure(self.simulator, name, self.name, self.settings | changes)
+        return configure(self.simulator, name, self.name, self.settings | changes, self.plugins)
 
     def with_value(self, key: str, value: float) -> Side:
         """Only the simulator knows which parameters are whole numbers, so a refused fraction is tried rounded."""
@@ -127,6 +127,11 @@ def chosen_keys(gpu: Gpu, patterns: list[str]) -> list[str]:
     return list(dict.fromkeys(keys))
 
 
+def default_parameters(baseline: Run) -> dict[str, str]:
+    pipes = {unit.interval: f"busy.{name}" for name, unit in units_in(baseline.document).items() if unit.interval}
+    return pipes | _DEFAULTS
+
+
 def why_unused(key: str, baseline: Run, is_default: bool) -> str:
     """Why a parameter cannot matter to this run, or nothing. One that the user chose is tried if it might."""
     if (key == "chip.power_limit" or key.startswith("power.")) and not baseline.document.get("sustained"):
@@ -138,8 +143,8 @@ def why_unused(key: str, baseline: Run, is_default: bool) -> str:
         modes = {kernel.document.get("launch_mode") for kernel in baseline.kernels}
         modes |= {"stream", "graph"} if baseline.transfers else set()  # the results do not say how those were issued
         return "" if len(nodes) > 1 and _GAPS[key] in modes else f"no launch follows other work in a {_GAPS[key]}"
-    counter = DEFAULTS[key]
-    if counter and not any(node.document.get("counters", {}).get(counter) for node in nodes):
+    counter = default_parameters(baseline)[key]
+    if counter and not any(node.count(counter) for node in nodes):
         return "the workload does not use its unit"
     return ""
 

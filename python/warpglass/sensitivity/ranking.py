@@ -9,7 +9,7 @@ from pathlib import Path
 
 from warpglass.errors import InputError, KernelError
 from warpglass.results import Run, ratio
-from warpglass.sensitivity.parameters import DEFAULTS, Gpu, Parameter, Side, sides_of, why_unused
+from warpglass.sensitivity.parameters import Gpu, Parameter, Side, default_parameters, sides_of, why_unused
 from warpglass.sweep import collect
 from warpglass.sweep.runner import How, finished_jobs
 from warpglass.sweep.study import Configuration, Study
@@ -123,7 +123,7 @@ def rank(study: Study, gpu: Gpu, keys: list[str], factor: float, folder: Path, h
     first = _baseline(study, folder, how)
     plans = {
         key: why_unused(key, first.run, is_default=not keys) or sides_of(gpu, key, factor, is_default=not keys)
-        for key in keys or DEFAULTS
+        for key in keys or default_parameters(first.run)
     }
     nudges = gpu.nudges()
     sides = [side for plan in plans.values() if not isinstance(plan, str) for side in plan]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from warpglass.errors import InputError
 from warpglass.json_text import parse_json
-from warpglass.sweep.study import ask
+from warpglass.sweep.simulator import ask
 
 _DEFAULT = "h100"
 _DEEPEST_FOLDER = 3

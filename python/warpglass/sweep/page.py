@@ -1,4 +1,4 @@
-"""A sweep's page: for each input, its time and energy against each parameter, and every run with its state."""
+"""A sweep's page: for each input, plots against each parameter, and every run with its state."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -39,6 +39,15 @@ def _points(cells: list[Cell], settings: Settings) -> list[Point]:
     return [{name: point[name] for name in varied} for point in points]
 
 
+def _counts(counter: str, line: dict[str, Cell]) -> Series:
+    """Of the runs whose policies have that counter."""
+    return {
+        value: sum(node.count(counter) for node in (*cell.run.kernels, *cell.run.transfers))
+        for value, cell in line.items()
+        if cell.is_whole and counter in cell.run.policy_counters
+    }
+
+
 def _plots(cells: list[Cell], points: list[Point], parameter: str) -> list[Html]:
     by_others: dict[str, dict[str, Cell]] = {}
     for cell, point in zip(cells, points, strict=True):
@@ -58,6 +67,11 @@ def _plots(cells: list[Cell], points: list[Point], parameter: str) -> list[Html]
         }
         if any(figure for line in lines.values() for figure in line.values()):
             panels.append(panel(f"{title} against {parameter}", line_plot(parameter, lines, wording), remark))
+    for counter in dict.fromkeys(name for cell in cells for name in cell.run.policy_counters):
+        lines = {name: _counts(counter, by_others[name]) for name in names}
+        if lines := {name: line for name, line in lines.items() if len(line) > 1}:
+            plot = line_plot(parameter, lines, lambda count: f"{count:,.6g}" if count < 1e5 else f"{count:.3g}")
+            panels.append(panel(f"{counter} against {parameter}", plot, remark))
     return panels
 
 

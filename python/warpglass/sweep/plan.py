@@ -9,7 +9,8 @@ from warpglass.errors import InputError
 from warpglass.sweep.fingerprints import Fingerprints
 from warpglass.sweep.folder import Manifest, job_folder
 from warpglass.sweep.job import RESULTS, Job, Task
-from warpglass.sweep.study import Study, ask, file_name
+from warpglass.sweep.simulator import ask
+from warpglass.sweep.study import Study, file_name
 
 Launch = tuple[int, str] | None  # its index and path; None is the whole input
 
@@ -51,7 +52,7 @@ def plan(study: Study, folder: Path, simulator: Path, earlier: Manifest, profile
             raise InputError(f"the sweep's folder {folder} lies inside the input {path}; name another with -o")
         launches = _launches(study, path, simulator)
         for configuration, launch in itertools.product(study.configurations_for(name), launches):
-            # The files and options decide the results; what is in `where` does not.
+            # The files and options decide the results; what is in `where` does not. Plugins have digests of their own.
             if configuration.accel_sim_options and any(path.glob("kernelslist*")):
                 program, files = (
                     simulator.with_name("accel-sim.out"),
@@ -63,13 +64,18 @@ def plan(study: Study, folder: Path, simulator: Path, earlier: Manifest, profile
                 program, files = simulator, {"gpu.yaml": configuration.description}
                 options = _sim_options(study, launch)
                 where = ["--threads", str(study.threads), str(path)]
+                where += [f"--plugin={plugin.copy_in(folder)}" for plugin in study.plugins]
             paths = {"input": str(path), "simulator": str(program)}
             digests = {what: fingerprints.digest(Path(file)) for what, file in paths.items()}
             digests["settings"] = _digest(files, options, profile)
+            stamps = {file: fingerprints.taken[file][0] for file in paths.values()}
+            for plugin in study.plugins:
+                what = f"plugin {plugin.source.name}"
+                paths[what] = str(plugin.source)
+                digests[what] = _digest(digests.get(what), fingerprints.digest(plugin.source), plugin.digest)
             kernel = launch[0] if launch else None
             key = f"{file_name(name)}-{_digest(name, configuration.name, kernel, digests)}"
             job = Job(name, configuration.name, kernel, key, digests, paths)
-            stamps = {file: fingerprints.taken[file][0] for file in paths.values()}
             manifest.jobs.append(job)
             tasks.append(Task(job_folder(folder, job), [str(program), *options, *where], files, stamps, profile))
     return manifest, tasks

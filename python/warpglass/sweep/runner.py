@@ -117,6 +117,8 @@ def finished_jobs(study: Study, folder: Path, how: How) -> Iterator[Manifest]:
         if how.only_plans:
             yield manifest
             return
+        for plugin in study.plugins:
+            plugin.write_copy(folder)
         if how.on_slurm:
             at_once = how.at_once or _SLURM_JOBS_AT_ONCE
             outcomes = slurm.run_on_slurm(left, folder / "slurm", study.slurm, study.threads, at_once)

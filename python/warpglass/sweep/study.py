@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-import shutil
-import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from warpglass.errors import InputError
+from warpglass.sweep.plugins import Plugin, plugin_options
+from warpglass.sweep.simulator import ask
 
 _LONGEST_FILE_NAME = 160
 
@@ -38,12 +38,18 @@ class Study:
     reuse: bool | None = None  # None leaves it to the input
     gpu_by_input: dict[str, str] = field(default_factory=dict)  # where the user named no GPU
     sustained: bool = False
+    plugins: list[Plugin] = field(default_factory=list)
 
     @property
     def files(self) -> list[Path]:
         """All that it was read from, and its inputs."""
         sources = [source for configuration in self.configurations for source in configuration.sources]
-        return [*filter(None, [self.source]), *sources, *self.inputs.values()]
+        return [
+            *filter(None, [self.source]),
+            *sources,
+            *(plugin.source for plugin in self.plugins),
+            *self.inputs.values(),
+        ]
 
     def configurations_for(self, input_name: str) -> list[Configuration]:
         gpu = self.gpu_by_input.get(input_name)
@@ -59,27 +65,12 @@ def file_name(name: str) -> str:
     return f"{head}-{hashlib.sha256(safe.encode()).hexdigest()[:8]}"
 
 
-def find_simulator(path: Path | None = None) -> Path:
-    """`path` is an executable, a build folder or a checkout. Without it, the one that started this command."""
-    path = path or Path(os.environ.get("WARPGLASS_EXECUTABLE") or shutil.which("warpglass") or "warpglass")
-    for candidate in (path, path / "warpglass", path / "build/release/warpglass"):
-        if candidate.is_file() and os.access(candidate, os.X_OK):
-            return candidate.resolve()
-    raise InputError(f"{path} is not a warpglass executable, and holds none")
-
-
-def ask(simulator: Path, *arguments: str) -> str:
-    """Runs a short command, and passes its refusal on."""
-    done = subprocess.run([simulator, *arguments], capture_output=True, text=True, errors="replace")
-    if done.returncode != 0:
-        raise InputError(done.stderr.strip().removeprefix("warpglass: ") or f"{simulator} {arguments[0]} failed")
-    return done.stdout
-
-
-def configure(simulator: Path, name: str, gpu: str, settings: dict[str, str]) -> Configuration:
+def configure(
+    simulator: Path, name: str, gpu: str, settings: dict[str, str], plugins: Sequence[Plugin] = ()
+) -> Configuration:
     """Has the simulator check and resolve a GPU, which is a preset or an absolute path."""
     words = [f"--set={key}={value}" for key, value in settings.items()]
-    description = ask(simulator, "config", "--yaml", f"--gpu={gpu}", *words)
+    description = ask(simulator, "config", "--yaml", f"--gpu={gpu}", *words, *plugin_options(plugins))
     if os.path.isabs(gpu):
         return Configuration(name, Path(gpu).stem, settings, description, sources=(Path(gpu),))
     return Configuration(name, gpu, settings, description)

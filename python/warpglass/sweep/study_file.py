@@ -1,24 +1,31 @@
 """Reads and checks a study file. docs/studies.md describes it."""
 
+import functools
 import glob
 import itertools
 import math
 import os
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from warpglass.errors import InputError
 from warpglass.sweep.default_gpu import default_gpus
+from warpglass.sweep.plugins import Plugin, plugin_options
+from warpglass.sweep.simulator import ask
 from warpglass.sweep.study import Configuration, Study, configure, file_name
 from warpglass.sweep.yaml_file import Value, read_yaml
 
 _SIM_KEYS = ("kernels", "cold", "detail", "launch_mode", "reuse", "sustained", "threads")
-_KEYS = ("format", "inputs", "gpus", "set", "grid", *_SIM_KEYS, "per_kernel", "slurm")
+_KEYS = ("format", "inputs", "plugins", "gpus", "set", "grid", *_SIM_KEYS, "per_kernel", "slurm")
 _SLURM_KEYS = ("partition", "account", "qos", "constraint", "minutes", "memory")
 _MOST_POINTS = 100_000
 
+# From a name, a GPU and settings.
+_Resolver = Callable[[str, str, dict[str, str]], Configuration]
 
-def read_study(path: Path, simulator: Path) -> Study:
+
+def read_study(path: Path, simulator: Path, more_plugins: Sequence[Plugin] = ()) -> Study:
     root = read_yaml(path)
     keys = root.entries(_KEYS)
     if "format" in keys and keys["format"].text() != "1":
@@ -27,8 +34,12 @@ def read_study(path: Path, simulator: Path) -> Study:
         raise root.error("a study needs 'inputs'")
     inputs = _inputs(keys["inputs"])
     defaults = {} if "gpus" in keys else default_gpus(inputs, simulator)
-    configurations = _configurations(root, keys, list(dict.fromkeys(defaults.values())), simulator)
-    study = Study(inputs, configurations, source=path.absolute(), gpu_by_input=defaults)
+    plugins = [_plugin(item, simulator) for item in keys["plugins"].items()] if "plugins" in keys else []
+    plugins += more_plugins
+    configurations = _configurations(
+        root, keys, list(dict.fromkeys(defaults.values())), functools.partial(configure, simulator, plugins=plugins)
+    )
+    study = Study(inputs, configurations, source=path.absolute(), gpu_by_input=defaults, plugins=plugins)
     for flag in keys.keys() & {"cold", "detail", "per_kernel", "reuse", "sustained"}:
         setattr(study, flag, keys[flag].flag())
     if "kernels" in keys:
@@ -55,6 +66,15 @@ def _slurm_option(value: Value) -> str:
 
 def _beside(value: Value, text: str) -> Path:
     return Path(os.path.abspath(value.path.parent / os.path.expanduser(text)))
+
+
+def _plugin(value: Value, simulator: Path) -> Plugin:
+    try:
+        plugin = Plugin(_beside(value, value.text()), simulator)
+        ask(simulator, "config", *plugin_options([plugin]))
+    except InputError as error:
+        raise value.error(str(error)) from error
+    return plugin
 
 
 def _paths(value: Value) -> list[Path]:
@@ -93,7 +113,7 @@ def _parameters(value: Value) -> dict[str, Value]:
     """Takes both `l2: {size: 25}` and `l2.size: 25`, as a GPU file does."""
     parameters = {}
     for key, entry in value.entries().items():
-        group = {f"{key}.{name}": inner for name, inner in entry.entries().items()} if entry.is_map else {key: entry}
+        group = {f"{key}.{name}": inner for name, inner in _parameters(entry).items()} if entry.is_map else {key: entry}
         for name, inner in group.items():
             if name in parameters:
                 raise inner.error(f"'{name}' is given twice")
@@ -115,7 +135,9 @@ def _points(value: Value) -> list[dict[str, Value]]:
     return points
 
 
-def _configurations(root: Value, keys: dict[str, Value], defaults: list[str], simulator: Path) -> list[Configuration]:
+def _configurations(
+    root: Value, keys: dict[str, Value], defaults: list[str], resolve: _Resolver
+) -> list[Configuration]:
     fixed = _parameters(keys["set"]) if "set" in keys else {}
     points = _points(keys["grid"]) if "grid" in keys else [{}]
     gpus: list[tuple[Value | None, str]] = [(None, preset) for preset in defaults]
@@ -128,19 +150,19 @@ def _configurations(root: Value, keys: dict[str, Value], defaults: list[str], si
         name = "-".join([Path(gpu).stem, *(f"{key}={_setting(value)}" for key, value in point.items())])
         if name in configurations:
             raise [item or root, *point.values()][-1].error(f"the configuration '{name}' is given twice")
-        configurations[name] = _configure(simulator, name, gpu, item or root, fixed | point)
+        configurations[name] = _configure(resolve, name, gpu, item or root, fixed | point)
     return list(configurations.values())
 
 
-def _configure(simulator: Path, name: str, gpu: str, gpu_line: Value, lines: dict[str, Value]) -> Configuration:
+def _configure(resolve: _Resolver, name: str, gpu: str, gpu_line: Value, lines: dict[str, Value]) -> Configuration:
     settings = {key: _setting(value) for key, value in lines.items()}
     try:
-        return configure(simulator, name, gpu, settings)
+        return resolve(name, gpu, settings)
     except InputError as error:
         # The line to blame is the first that brings this complaint about.
         for count, line in enumerate([gpu_line, *lines.values()]):
             try:
-                configure(simulator, name, gpu, dict(itertools.islice(settings.items(), count)))
+                resolve(name, gpu, dict(itertools.islice(settings.items(), count)))
             except InputError as earlier:
                 if str(earlier) == str(error):
                     raise line.error(f"{error}{line.slip}") from error

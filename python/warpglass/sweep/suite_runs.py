@@ -14,7 +14,8 @@ from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.files import read_text
 from warpglass.sweep.fingerprints import stamp
-from warpglass.sweep.study import file_name, find_simulator
+from warpglass.sweep.simulator import find_simulator
+from warpglass.sweep.study import file_name
 from warpglass.sweep.suites import App, add_suite_options, choose_apps, expanded_path, read_definitions
 from warpglass.tables import printable
 

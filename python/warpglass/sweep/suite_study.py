@@ -8,7 +8,8 @@ from pathlib import Path
 
 from warpglass.errors import InputError
 from warpglass.files import read_text
-from warpglass.sweep.study import Configuration, Study, ask, configure
+from warpglass.sweep.simulator import ask
+from warpglass.sweep.study import Configuration, Study, configure
 from warpglass.sweep.suites import App, choose_apps, expanded_path, optional_text, read_definitions
 from warpglass.sweep.yaml_file import Value, suggestion
 

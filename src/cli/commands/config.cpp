@@ -3,6 +3,7 @@
 #include "accelsim/options/configuration.h"
 #include "base/error.h"
 #include "cli/gpu_arguments.h"
+#include "gpu/policy_catalogue.h"
 #include "model/counters.h"
 #include "model/machine.h"
 #include "report/derived_counters.h"
@@ -31,6 +32,7 @@ class Config : public Command {
       const auto print = [](const auto& info) { fmt::print("{:<58} {:<13} {}\n", info.name, info.unit, info.meaning); };
       for (const DerivedCounter& counter : derived_counters()) print(counter);
       for (const CounterInfo& counter : kCounterTable) print(counter);
+      for (const Declared& counter : policy_counters(machine.gpu)) print(counter);
     } else if (yaml_) {
       fmt::print("{}", to_yaml(machine.gpu));
     } else {
@@ -44,8 +46,8 @@ class Config : public Command {
 
  private:
   ExitStatus print_from_accel_sim() const {
-    if (gpu_.gpu.value_or(kDefaultGpu) != kDefaultGpu || !gpu_.settings.empty() || counters_)
-      throw InputError("--from-accel-sim takes no --gpu, --set or --counters; edit the file that it prints");
+    if (gpu_.gpu.value_or(kDefaultGpu) != kDefaultGpu || !gpu_.settings.empty() || !gpu_.plugins.empty() || counters_)
+      throw InputError("--from-accel-sim takes no --gpu, --set, --plugin or --counters; edit the file that it prints");
     std::vector<std::string> words;
     for (const std::string& file : accel_sim_files_) words.insert(words.end(), {"-config", file});
     accelsim::Options options(words);

@@ -12,15 +12,29 @@ inline constexpr NodeId kNoNode = UINT32_MAX;
 using SectorMask = uint8_t;
 inline constexpr SectorMask kWholeLine = 0xf;
 
+// The number of a 128-byte line of memory.
+struct LineKind : PlaceKind {};
+using LineAddress = Distinct<LineKind, uint64_t>;
+
+constexpr uint64_t number_of(LineAddress line) { return static_cast<uint64_t>(line); }
+constexpr LineAddress line_holding(Address byte) { return LineAddress(byte / kLineBytes); }
+constexpr Address first_byte_of(LineAddress line) { return number_of(line) * kLineBytes; }
+
+// By which a unit knows the reply to its request.
+struct TagKind : NameKind {};
+using MessageTag = Distinct<TagKind, uint32_t>;
+
+constexpr uint32_t number_of(MessageTag tag) { return static_cast<uint32_t>(tag); }
+
 // Code and local memory get line numbers from here on, where no program's addresses lie.
-inline constexpr Address kFirstPrivateLine = Address{1} << 44;
+inline constexpr LineAddress kFirstPrivateLine = LineAddress(uint64_t{1} << 44);
 
 // Lines from here on lie past any 64-bit address. No memory backs them, so their write-backs take no time.
-inline constexpr Address kFirstUnbackedLine = Address{1} << 57;
-inline constexpr Address kFirstProfilerLine = kFirstUnbackedLine;
+inline constexpr LineAddress kFirstUnbackedLine = LineAddress(uint64_t{1} << 57);
+inline constexpr LineAddress kFirstProfilerLine = kFirstUnbackedLine;
 
 // Set in the number of a line of the host's memory, between an SM and the link to the host.
-inline constexpr Address kHostLineBit = Address{1} << 58;
+inline constexpr uint64_t kHostLineBit = uint64_t{1} << 58;
 
 // A reply carries its request's tag.
 enum class MessageKind : uint8_t {
@@ -40,8 +54,8 @@ enum class MessageKind : uint8_t {
   bulk_data,
   fetched,
   write_done,
-  writes_backed_up,  // from a DRAM channel to a slice; the address is the cycle by which it will have caught up
-  // Between the block scheduler and an SM; the tag is the block's slot.
+  writes_backed_up,  // from a DRAM channel to a slice; `moment` is the cycle by which it will have caught up
+  // Between the block scheduler and an SM, about the block in `slot`.
   start_block,
   block_done,  // `amount` holds BlockEnd flags
   warps_done,  // as many as one block of its launch has
@@ -56,24 +70,36 @@ enum class MessageKind : uint8_t {
   await_stores,
   stores_arrived,
   // More between the block scheduler and an SM.
-  writes_landed,    // for as many ended blocks as the tag says; the address is when
+  writes_landed,    // for `count` ended blocks, at `moment`
   block_triggered,  // it lets its launch's dependents start
-  release_block,    // the launches that its own depends on have ended; the tag is the block's slot
+  release_block,    // the launches that its own depends on have ended
   other_launch,     // one is starting somewhere; `amount` is 1 if it empties the caches of constants too
   // From the front end.
   start_copy,
-  copy_done,     // back to it; the address is when the copy began
+  copy_done,     // back to it; the copy began at `moment`
   drain_writes,  // to a DRAM channel: nothing is running
   // From a line's home to the slice that has a copy.
   invalidate,
+  // For policies.
+  requester,  // see hosting/requester.h
+  prefetch,   // from a slice's prefetcher to the line's slice
 };
 
 enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };
 
 struct Message {
-  Address address = 0;  // toward and from memory, a line number
-  Cycle time = 0;       // of arrival
-  uint32_t tag = 0;
+  union {
+    Address address = 0;  // of a word, or in a cluster's shared memory
+    LineAddress line;     // toward and from memory
+    Cycle moment;
+  };
+  Cycle time = 0;  // of arrival
+  union {
+    MessageTag tag = {};
+    uint32_t slot;
+    uint32_t count;
+    int32_t bytes;  // that an mbarrier expects from now on
+  };
   UnitId source = 0;  // the sender
   UnitId origin = 0;  // the unit that began the exchange
   uint16_t amount = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace warpglass {
@@ -25,6 +26,9 @@ class Pool {
   }
 
   void prefetch(uint32_t id) const { __builtin_prefetch(items_.data() + id, 1); }
+
+  // Those in use, and others.
+  std::span<Item> records() { return items_; }
 
   Item& operator[](uint32_t id) { return items_[id]; }
   const Item& operator[](uint32_t id) const { return items_[id]; }

@@ -21,7 +21,11 @@ class SmClock {
   // Call at each such time, with the chip's tensor cycles so far.
   void follow_load(Cycle now, uint64_t tensor_cycles);
 
+  // A governor's clock, as a share of chip.sm_clock.
+  void scale(Cycle now, double share);
+
   double nanoseconds_at(Cycle cycle) const;
+  double mean_scale(Cycle start, Cycle end) const;
 
   void keep(StateArchive& archive);
 
@@ -30,11 +34,17 @@ class SmClock {
     Cycle cycle;
     double nanoseconds;
     double mhz;
+    double scale = 1;
+    double summed_scale = 0;  // over the cycles before
   };
+
+  const Change& change_before(Cycle cycle) const;
+  double summed_scale_at(Cycle cycle) const;
 
   Machine& machine_;
   const Cycle step_;
   std::vector<Change> changes_;
+  double unscaled_mhz_;
   uint64_t tensor_cycles_ = 0;
   Cycle tensor_used_at_ = 0;
 };

@@ -19,7 +19,7 @@ Ticks line_time(double gigabytes_per_second, const Machine& machine) {
 Cycle PcieLanes::take(bool to_device, Cycle now, const Machine& machine) {
   const PcieConfig& pcie = machine.gpu.pcie;
   const Ticks time = line_time(pcie.bandwidth, machine);
-  (to_device ? to_host_ : to_device_).take(now, std::llround(time * pcie.reverse_share));
+  (to_device ? to_host_ : to_device_).take(now, ticks_in(cycles_of(time) * pcie.reverse_share));
   return (to_device ? to_device_ : to_host_).take(now, time);
 }
 
@@ -62,7 +62,7 @@ void CopyEngine::act() {
        ++line)
     next_ = send_line(now);
   if (!copy.passes.empty() || in_flight_ != 0) return;
-  unit_.send(machine_.block_scheduler(), now + machine_.span(), {.address = started_, .kind = MessageKind::copy_done});
+  unit_.send(machine_.block_scheduler(), now + machine_.span(), {.moment = started_, .kind = MessageKind::copy_done});
   copies_.pop_front();
   if (!copies_.empty()) begin(now);
 }
@@ -82,9 +82,9 @@ Cycle CopyEngine::send_line(Cycle now) {
     sent = std::max(sent, lanes_.take(writes, now, machine_));
     unit_.counters[Counter::host_sectors] += sector_count(sectors);
   }
-  unit_.send(machine_.slice_unit(machine_.home_slice(from / kLineBytes)), sent + machine_.gpu.crossbar.l2_latency,
-             {.address = from / kLineBytes,
-              .tag = tag_,
+  unit_.send(machine_.slice_unit(machine_.home_slice(line_holding(from))), sent + machine_.gpu.crossbar.l2_latency,
+             {.line = line_holding(from),
+              .tag = MessageTag(tag_),
               .origin = unit_.id(),
               .amount = static_cast<uint16_t>(writes ? sectors & ~sectors_within(from, to) : 0),
               .kind = writes ? MessageKind::write : MessageKind::read,

@@ -32,7 +32,7 @@ void HostLink::receive(const Message& message) {
     const Prepared copy = std::move(prepared_.extract(message.node).mapped());
     engines_[copy.engine == Executor::copy_to_host ? 1 : 0].enqueue(message.node, copy.transfers, message.time);
   } else if (machine_.is_slice(message.source)) {
-    engines_[message.tag].answered(message.time);
+    engines_[number_of(message.tag)].answered(message.time);
   } else {
     serve_kernel(message);
   }

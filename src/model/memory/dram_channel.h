@@ -1,16 +1,21 @@
 #pragma once
 
+#include <memory>
+
 #include "model/engine/pool.h"
 #include "model/engine/unit.h"
 #include "model/machine.h"
 
 namespace warpglass {
 
+struct ChannelPolicies;
+
 // One DRAM channel: a bus, banks with open rows that are refreshed in turn, and queues of reads and writes.
 // A row is opened as early as its request's arrival and the timing rules allow, behind other requests' transfers.
 class DramChannel : public Unit, private DramChoices {
  public:
   DramChannel(const Machine& machine, int index);
+  ~DramChannel() override;
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
@@ -23,7 +28,7 @@ class DramChannel : public Unit, private DramChoices {
   struct Request {
     uint64_t row;
     Cycle arrival;
-    uint32_t tag;
+    MessageTag tag;
     NodeId node;
     UnitId slice;
     uint8_t bank;
@@ -32,9 +37,9 @@ class DramChannel : public Unit, private DramChoices {
 
   struct Bank {
     uint64_t open_row = UINT64_MAX;
-    Ticks activated = 0;
-    Ticks last_used = 0;
-    Ticks next_refresh = 0;
+    Ticks activated = {};
+    Ticks last_used = {};
+    Ticks next_refresh = {};
   };
 
   uint32_t size() const override { return std::min(current().size(), window_); }
@@ -53,6 +58,12 @@ class DramChannel : public Unit, private DramChoices {
   bool is_row_hit(const Request& request) const;
   Ticks activation_time(const Request& request) const;
   Ticks data_time(const Request& request) const;
+  uint32_t pick();
+  // In dram_policies.cpp.
+  void show_to_policies(const Message& message, const Request& request);
+  void update_for_policies();
+  uint32_t pick_with_policies();
+  void served_with_policies(uint32_t position, Bank& bank);
 
   const Machine& machine_;
   const UncoreCosts& costs_;
@@ -60,6 +71,8 @@ class DramChannel : public Unit, private DramChoices {
   const uint32_t write_batch_;
   const uint32_t write_backlog_;
   const double reads_per_write_;
+  const std::unique_ptr<ChannelPolicies> policies_;  // null without a policy object
+  const bool precharges_on_demand_;
   std::vector<Bank> banks_;
   Queue<Request> reads_;
   Queue<Request> writes_;
@@ -70,11 +83,11 @@ class DramChannel : public Unit, private DramChoices {
   bool is_draining_ = false;  // nothing has run since the last read
   uint32_t served_this_turn_ = 0;
   uint32_t reads_owed_ = 0;  // for the last batch of writes
-  Ticks idle_this_turn_ = 0;
+  Ticks idle_this_turn_ = {};
   Cycle last_arrival_ = 0;
-  Ticks bus_free_ = 0;
-  Ticks bus_busy_ = 0;
-  Ticks next_activation_ = 0;
+  Ticks bus_free_ = {};
+  Ticks bus_busy_ = {};
+  Ticks next_activation_ = {};
 };
 
 }  // namespace warpglass

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "model/engine/unit.h"
 #include "model/machine.h"
 #include "model/memory/sectored_cache.h"
@@ -23,8 +25,8 @@ class Gpc : public Unit {
  private:
   // One SM's read or atomic. The first of a chain has gone to L2.
   struct alignas(32) Reader {
-    Address line;
-    uint32_t tag;
+    LineAddress line;
+    MessageTag tag;
     uint32_t next;
     UnitId sm;
     MessageKind reply;
@@ -45,14 +47,14 @@ class Gpc : public Unit {
   void handle(const Message& message);
   void read(const Message& request, MessageKind reply);
   void fetch(const Message& request);
-  SectoredCache::Line& fetch_line(Address number, Cycle now);
+  SectoredCache::Line& fetch_line(LineAddress number, Cycle now);
   bool can_join(const Reader& first, const Message& request) const;
   // Returns the slice.
   int to_l2(Message request, Ticks port_time);
-  Cycle translate(Address line, Cycle now);
+  Cycle translate(LineAddress line, Cycle now);
   void answer(const Message& data);
-  OpenRead& coalescer_slot(Address line) {
-    return open_reads_[(line * 0x9e3779b97f4a7c15 >> 32) * open_reads_.size() >> 32];
+  OpenRead& coalescer_slot(LineAddress line) {
+    return open_reads_[(number_of(line) * 0x9e3779b97f4a7c15 >> 32) * open_reads_.size() >> 32];
   }
 
   const Machine& machine_;
@@ -71,6 +73,7 @@ class Gpc : public Unit {
   std::vector<uint16_t> slice_queues_;  // in cycles, as each slice last reported
   SectoredCache code_cache_;
   MissTable<Message> code_misses_;
+  std::optional<Message> requester_;  // of the request that comes next
 };
 
 }  // namespace warpglass

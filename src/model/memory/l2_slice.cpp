@@ -1,5 +1,7 @@
 #include "model/memory/l2_slice.h"
 
+#include "model/hosting/slice_policies.h"
+
 namespace warpglass {
 namespace {
 
@@ -23,7 +25,13 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
       most_dirty_(machine.most_dirty_ways()),
       most_fills_(machine.gpu.l2.fills_in_flight),
       perfect_(machine.gpu.l2.perfect),
-      cache_(cache) {}
+      cache_(cache) {
+  if (machine.has_policy_objects) host_policies(index);
+}
+
+L2Slice::~L2Slice() {
+  if (cache_.policies() != nullptr) cache_.policies()->count_into(nullptr);
+}
 
 Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
   // The host's cache misses of a whole window overlap if they are started together.
@@ -32,7 +40,7 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
     if (message.kind == MessageKind::data) {
       misses_.prefetch(message.tag);
     } else if (message.kind != MessageKind::writes_backed_up) {
-      cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.address))));
+      cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.line))));
     }
   }
   for (const Message& message : arrivals) {
@@ -45,12 +53,16 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
     if (message.kind == MessageKind::data) {
       receive_fill(message);
     } else if (message.kind == MessageKind::writes_backed_up) {
-      writes_held_until_ = std::max(writes_held_until_, message.address);
+      writes_held_until_ = std::max(writes_held_until_, message.moment);
     } else if (message.kind == MessageKind::invalidate) {
-      if (SectoredCache::Line* const copy = cache_.find(*next_set++, message.address)) copy->present &= copy->pending;
+      if (SectoredCache::Line* const copy = cache_.find(*next_set++, message.line)) copy->present &= copy->pending;
     } else {
       set_ = *next_set++;
-      if (!machine_.is_slice(message.source) && (open_fills_ >= most_fills_ || !held_.empty())) {
+      if (message.kind > MessageKind::invalidate) [[unlikely]] {
+        receive_for_policies(message);
+      } else if (!machine_.is_slice(message.source) && (open_fills_ >= most_fills_ || !held_.empty())) {
+        if (policies_) [[unlikely]]
+          hold_requester();
         held_.push(message);
       } else {
         receive_request(message);
@@ -67,9 +79,11 @@ void L2Slice::receive_fill(const Message& fill) {
     serve(request, now_);
   });
   for (--open_fills_; open_fills_ < most_fills_ && !held_.empty();) {
+    if (held_.front().kind == MessageKind::requester) [[unlikely]]
+      receive_for_policies(held_.pop());
     const Message request = held_.pop();
     charge(request.node);
-    set_ = cache_.set_for(machine_.index_in_slice(request.address));
+    set_ = cache_.set_for(machine_.index_in_slice(request.line));
     receive_request(request);
   }
 }
@@ -79,7 +93,7 @@ void L2Slice::receive_request(const Message& request) {
   Cycle start = look_up(request);
   if (is_write(request.kind))
     start = std::max(start, data_.take(now_, machine_.costs.slice_write_sector * flits_of(request)));
-  const int home = machine_.is_slice(request.source) ? partition_ : machine_.home_partition(request.address);
+  const int home = machine_.is_slice(request.source) ? partition_ : machine_.home_partition(request.line);
   if (home != partition_ && (is_write(request.kind) || is_atomic(request.kind))) {
     pass_home(request, start, home);
   } else if (is_write(request.kind)) {
@@ -87,6 +101,8 @@ void L2Slice::receive_request(const Message& request) {
   } else {
     read(request, start, home);
   }
+  if (policies_) [[unlikely]]
+    end_access();
 }
 
 // The other partition's requests take their share of the tags, but do not wait behind those of this one's SMs.
@@ -108,7 +124,7 @@ void L2Slice::count(const Message& request) {
 }
 
 SectoredCache::Line& L2Slice::use_line(const Message& request, Cycle now) {
-  const SectoredCache::Lookup lookup = cache_.access(set_, request.address);
+  const SectoredCache::Lookup lookup = policies_ ? use_line_by_policies(request) : cache_.access(set_, request.line);
   // What a copy engine brings in leaves first, so a large copy does not empty L2.
   if (request.origin == host_link_ && lookup.line.present == 0) cache_.demote(set_, lookup.line);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, now);
@@ -121,8 +137,7 @@ SectoredCache::Line& L2Slice::use_line(const Message& request, Cycle now) {
 void L2Slice::invalidate_copies(SectoredCache::Line& line, const Message& request, Cycle now) {
   const unsigned kept = machine_.is_slice(request.source) ? 1 << partition_of(request.source) : 0;
   for_each_bit(line.copies & ~kept, [&](int partition) {
-    send(twin_in(partition), now + machine_.costs.far_latency,
-         {.address = line.number, .kind = MessageKind::invalidate});
+    send(twin_in(partition), now + machine_.costs.far_latency, {.line = line.number, .kind = MessageKind::invalidate});
   });
   line.copies &= kept;
 }
@@ -148,7 +163,7 @@ void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycl
     request_fill(misses_.open(nullptr, line.number, partial), line.number, partial, now, partition_);
   }
   send(machine_.channel_unit(machine_.channel_for(line.number)), now + machine_.costs.dram_latency,
-       {.address = line.number, .kind = kind, .sectors = line.dirty});
+       {.line = line.number, .kind = kind, .sectors = line.dirty});
 }
 
 void L2Slice::read(const Message& request, Cycle start, int home) {
@@ -157,10 +172,7 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
   if (request.kind == MessageKind::read && !machine_.is_slice(request.source)) {
     counters[Counter::l2_read_hits] += sector_count(request.sectors & line.present);
   }
-  if (const SectorMask absent = request.sectors & ~line.present; absent != 0) {
-    const SectorMask wanted = widen(absent, fill_sectors_) & ~line.present;
-    request_fill(misses_.open(&line, request.address, wanted), request.address, wanted, start, home);
-  }
+  if (const SectorMask absent = request.sectors & ~line.present; absent != 0) fill(line, absent, start, home);
   if ((request.sectors & line.pending) != 0) {
     misses_.wait(line.fill, request);
   } else {
@@ -168,15 +180,21 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
   }
 }
 
-void L2Slice::request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home) {
+void L2Slice::fill(SectoredCache::Line& line, SectorMask absent, Cycle start, int home) {
+  const SectorMask wanted = widen(absent, fill_sectors_) & ~line.present;
+  request_fill(misses_.open(&line, line.number, wanted), line.number, wanted, start, home);
+}
+
+void L2Slice::request_fill(MessageTag tag, LineAddress number, SectorMask sectors, Cycle start, int home) {
   ++open_fills_;
-  const Message fill = {.address = number, .tag = tag, .kind = MessageKind::read, .sectors = sectors};
-  if (home == partition_) {
-    send(machine_.channel_unit(machine_.channel_for(number)), start + machine_.costs.dram_latency, fill);
-  } else {
-    const Cycle sent = std::max(start, far_link_.take(now_, machine_.costs.far_request));
-    send(twin_in(home), sent + machine_.costs.far_latency, fill);
-  }
+  const bool is_home = home == partition_;
+  const UnitId to = is_home ? machine_.channel_unit(machine_.channel_for(number)) : twin_in(home);
+  const Cycle arrival =
+      is_home ? start + machine_.costs.dram_latency
+              : std::max(start, far_link_.take(now_, machine_.costs.far_request)) + machine_.costs.far_latency;
+  if (policies_) [[unlikely]]
+    name_requester(to, arrival);
+  send(to, arrival, {.line = number, .tag = tag, .kind = MessageKind::read, .sectors = sectors});
 }
 
 void L2Slice::write(const Message& request, Cycle start) {
@@ -199,7 +217,7 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   }
   if (request.kind == MessageKind::atomic) {
     // Its answer comes back through here like a fill that is not kept.
-    onward.tag = misses_.open(nullptr, request.address, request.sectors);
+    onward.tag = misses_.open(nullptr, request.line, request.sectors);
     ++open_fills_;
     Message waiter = request;
     waiter.kind = MessageKind::read;
@@ -207,6 +225,8 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   }
   const Ticks on_link = std::max(machine_.costs.far_sector * flits_of(request), machine_.costs.far_least_write);
   const Cycle sent = std::max(start, far_link_.take(now_, on_link));
+  if (policies_) [[unlikely]]
+    name_requester(twin_in(home), sent + machine_.costs.far_latency);
   send(twin_in(home), sent + machine_.costs.far_latency, onward);
 }
 
@@ -250,7 +270,7 @@ void L2Slice::account_changed() {
 
 void L2Slice::add_counters(Cycle now, Counters& total) const {
   Unit::add_counters(now, total);
-  total[Counter::busy_l2] += busy() / kTicksPerCycle;
+  total[Counter::busy_l2] += whole_cycles_in(busy());
   total[Counter::busy_l2_atomic] += atomics_.busy_cycles();
   total[Counter::busy_far_link] += far_link_.busy_cycles();
 }

@@ -6,12 +6,15 @@
 
 namespace warpglass {
 
+struct SlicePolicies;
+
 // One slice of L2. For a line whose home is in another partition it keeps a clean copy, and passes writes and
 // atomics on. For its own lines it is write-back toward DRAM.
 class L2Slice : public Unit {
  public:
   // The cache outlives the slice, and so stays warm when the device restarts.
   L2Slice(const Machine& machine, int index, SectoredCache& cache);
+  ~L2Slice() override;
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
@@ -35,9 +38,19 @@ class L2Slice : public Unit {
   void invalidate_copies(SectoredCache::Line& line, const Message& request, Cycle now);
   void make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle now);
   void write_back(const SectoredCache::Line& line, MessageKind kind, Cycle now);
-  void request_fill(uint32_t tag, Address number, SectorMask sectors, Cycle start, int home);
+  void fill(SectoredCache::Line& line, SectorMask absent, Cycle start, int home);
+  void request_fill(MessageTag tag, LineAddress number, SectorMask sectors, Cycle start, int home);
   void serve(const Message& request, Cycle start);
   void acknowledge(const Message& request, Cycle done);
+  // In l2_policies.cpp.
+  void host_policies(int index);
+  void receive_for_policies(const Message& message);
+  void hold_requester();
+  SectoredCache::Lookup use_line_by_policies(const Message& request);
+  void name_requester(UnitId to, Cycle arrival);
+  void end_access();
+  void prefetch(const Message& request);
+
   int partition_of(UnitId slice) const { return machine_.partition_of_slice(slice - machine_.slice_unit(0)); }
   UnitId twin_in(int partition) const { return id() + (partition - partition_) * machine_.slices_per_partition; }
 
@@ -50,6 +63,7 @@ class L2Slice : public Unit {
   const int most_fills_;
   const bool perfect_;
   SectoredCache& cache_;
+  std::unique_ptr<SlicePolicies> policies_;  // null unless a policy object is here or below
   MissTable<Message> misses_;
   int open_fills_ = 0;
   Queue<Message> held_;         // SMs' requests, hits too, while no more fills can be opened
@@ -62,8 +76,8 @@ class L2Slice : public Unit {
   Port data_;
   Port atomics_;
   Port far_link_;
-  Ticks busy_before_ = 0;  // the last change of account, at which the ports had been busy for these
-  Ticks tags_before_ = 0, data_before_ = 0;
+  Ticks busy_before_ = {};  // the last change of account, at which the ports had been busy for these
+  Ticks tags_before_ = {}, data_before_ = {};
   Cycle writes_held_until_ = 0;
   Cycle last_write_done_ = 0;
 };

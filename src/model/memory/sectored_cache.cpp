@@ -9,7 +9,9 @@ namespace {
 using FourWords = uint32_t __attribute__((vector_size(16)));
 
 // Never 0, which marks an empty way.
-uint32_t short_tag(Address number) { return static_cast<uint32_t>(number ^ number >> 29) | 1U << 31; }
+uint32_t short_tag(LineAddress line) {
+  return static_cast<uint32_t>(number_of(line) ^ number_of(line) >> 29) | 1U << 31;
+}
 
 }  // namespace
 
@@ -21,12 +23,12 @@ SectoredCache::SectoredCache(uint64_t bytes, uint32_t ways, Replacement replacem
       replacement_(replacement),
       storage_(sets_ * set_bytes_) {}
 
-int SectoredCache::way_of(uint32_t* words, Address number) const {
+int SectoredCache::way_of(uint32_t* words, LineAddress line) const {
   if (words[1] != generation_) {
     std::memset(words, 0, set_bytes_);
     words[1] = generation_;
   }
-  const uint32_t tag = short_tag(number);
+  const uint32_t tag = short_tag(line);
   const uint32_t* const tags = words + kHeaderWords;
   FourWords found = {};
   FourWords numbers = {1, 2, 3, 4};
@@ -38,17 +40,17 @@ int SectoredCache::way_of(uint32_t* words, Address number) const {
   const uint32_t only = found[0] + found[1] + found[2] + found[3] - 1;
   if (only == UINT32_MAX) return -1;
   const Line* const lines = lines_of(words);
-  if (only < ways_ && tags[only] == tag && lines[only].number == number) return static_cast<int>(only);
+  if (only < ways_ && tags[only] == tag && lines[only].number == line) return static_cast<int>(only);
   // Two lines share a short tag.
   for (uint32_t way = 0; way < ways_; ++way) {
-    if (tags[way] == tag && lines[way].number == number) return static_cast<int>(way);
+    if (tags[way] == tag && lines[way].number == line) return static_cast<int>(way);
   }
   return -1;
 }
 
-SectoredCache::Line* SectoredCache::find(uint32_t set, Address number) {
+SectoredCache::Line* SectoredCache::find_number(uint32_t set, uint64_t number) {
   uint32_t* const words = words_of(set);
-  const int way = way_of(words, number);
+  const int way = way_of(words, LineAddress(number));
   return way >= 0 ? lines_of(words) + way : nullptr;
 }
 
@@ -65,10 +67,17 @@ SectoredCache::Line* SectoredCache::excess_dirty(uint32_t set, uint32_t most) {
   return dirty > most ? lines + static_cast<uint32_t>(lowest) : nullptr;
 }
 
-SectoredCache::Lookup SectoredCache::access(uint32_t set, Address number) {
+inline SectoredCache::Lookup SectoredCache::fill_way(uint32_t* words, uint32_t way, LineAddress line, uint32_t clock) {
+  Line& place = lines_of(words)[way];
+  words[kHeaderWords + padded_ways_ + way] = replacement_.rank_on_fill(clock);
+  words[kHeaderWords + way] = short_tag(line);
+  return {place, std::exchange(place, {line, kNoMiss})};
+}
+
+SectoredCache::Lookup SectoredCache::access_number(uint32_t set, uint64_t number) {
   uint32_t* const words = words_of(set);
   uint32_t* const ranks = words + kHeaderWords + padded_ways_;
-  const int way = way_of(words, number);
+  const int way = way_of(words, LineAddress(number));
   const uint32_t clock = ++words[0];
   if (way >= 0) {
     ranks[way] = replacement_.rank_on_hit(clock, ranks[way]);
@@ -77,12 +86,17 @@ SectoredCache::Lookup SectoredCache::access(uint32_t set, Address number) {
 
   uint64_t lowest = UINT64_MAX;
   for (uint32_t other = 0; other < ways_; ++other) lowest = std::min(lowest, uint64_t{ranks[other]} << 32 | other);
-  const auto victim = static_cast<uint32_t>(lowest);
-  Line& line = lines_of(words)[victim];
-  ranks[victim] = replacement_.rank_on_fill(clock);
+  return fill_way(words, static_cast<uint32_t>(lowest), LineAddress(number), clock);
+}
 
-  words[kHeaderWords + victim] = short_tag(number);
-  return {line, std::exchange(line, {number, kNoItem})};
+SectoredCache::Lookup SectoredCache::replace(uint32_t set, uint32_t way, LineAddress line) {
+  uint32_t* const words = words_of(set);
+  return fill_way(words, way, line, ++words[0]);
+}
+
+uint32_t SectoredCache::empty_way(uint32_t set) {
+  const uint32_t* const tags = words_of(set) + kHeaderWords;
+  return std::find(tags, tags + ways_, 0U) - tags;
 }
 
 void SectoredCache::demote(uint32_t set, const Line& line) {

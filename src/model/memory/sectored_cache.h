@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/buffer.h"
 #include "model/engine/message.h"
 #include "model/engine/pool.h"
@@ -7,12 +9,16 @@
 
 namespace warpglass {
 
+class CachePolicies;
+
+inline constexpr MessageTag kNoMiss = MessageTag(kNoItem);
+
 // The tags of a set-associative cache of four-sector lines. It knows no time.
 class SectoredCache {
  public:
   struct Line {
-    Address number;
-    uint32_t fill;       // the latest request for its pending sectors
+    LineAddress number;
+    MessageTag fill;     // the latest request for its pending sectors
     SectorMask present;  // here or on the way
     SectorMask pending;  // on the way
     SectorMask dirty;
@@ -39,9 +45,9 @@ class SectoredCache {
   }
 
   // Uses the line; if it is absent, it takes another's place with no sectors.
-  Lookup access(uint32_t set, Address number);
+  Lookup access(uint32_t set, LineAddress line) { return access_number(set, number_of(line)); }
   // Null if it is absent. This does not count as a use.
-  Line* find(uint32_t set, Address number);
+  Line* find(uint32_t set, LineAddress line) { return find_number(set, number_of(line)); }
   // The lowest-ranked dirty line, if the set has more than `most` of them.
   Line* excess_dirty(uint32_t set, uint32_t most);
   // Makes the line the next to leave its set.
@@ -52,13 +58,40 @@ class SectoredCache {
   // with `whole_lines`.
   void settle(bool whole_lines);
 
+  uint32_t sets() const { return sets_; }
+  uint32_t ways() const { return ways_; }
+  // Null unless a policy object replaces or prefetches its lines.
+  CachePolicies* policies() const { return policies_.own.get(); }
+  // For those, after find() in the same set. empty_way() gives ways() if there is none.
+  uint32_t empty_way(uint32_t set);
+  uint32_t way_holding(uint32_t set, const Line& line) { return &line - lines_of(words_of(set)); }
+
   void keep(StateArchive& archive);
 
  private:
+  friend CachePolicies;
+
+  // A copy has policies of its own, in the same state.
+  struct OwnedPolicies {
+    OwnedPolicies();
+    OwnedPolicies(const OwnedPolicies& other);
+    OwnedPolicies(OwnedPolicies&&) noexcept;
+    OwnedPolicies& operator=(const OwnedPolicies& other);
+    OwnedPolicies& operator=(OwnedPolicies&&) noexcept;
+    ~OwnedPolicies();
+
+    std::unique_ptr<CachePolicies> own;
+  };
+
+  Lookup access_number(uint32_t set, uint64_t number);
+  Line* find_number(uint32_t set, uint64_t number);
+  Lookup replace(uint32_t set, uint32_t way, LineAddress line);
+  Lookup fill_way(uint32_t* words, uint32_t way, LineAddress line, uint32_t clock);
+
   // A set is its clock, then short tags and ranks, then the lines, so that a miss reads little.
   uint32_t* words_of(uint32_t set) { return reinterpret_cast<uint32_t*>(storage_.data() + set * set_bytes_); }
   Line* lines_of(uint32_t* words) const { return reinterpret_cast<Line*>(words + kHeaderWords + 2 * padded_ways_); }
-  int way_of(uint32_t* words, Address number) const;
+  int way_of(uint32_t* words, LineAddress line) const;
 
   static constexpr uint32_t kHeaderWords = 4;
 
@@ -69,6 +102,7 @@ class SectoredCache {
   Replacement replacement_;
   Buffer storage_;
   uint32_t generation_ = 0;
+  OwnedPolicies policies_;
 };
 
 // The misses of a cache that are on their way, each with those who wait for it.
@@ -77,7 +111,7 @@ class MissTable {
  public:
   struct Miss {
     SectoredCache::Line* line;  // null if the data will not be kept
-    Address number;
+    LineAddress number;
     SectorMask sectors;
     bool is_awaited = false;
     uint32_t second_waiter = kNoItem;
@@ -86,8 +120,8 @@ class MissTable {
   };
 
   // Returns the tag for the request.
-  uint32_t open(SectoredCache::Line* line, Address number, SectorMask sectors) {
-    const uint32_t tag = misses_.add({line, number, sectors});
+  MessageTag open(SectoredCache::Line* line, LineAddress number, SectorMask sectors) {
+    const auto tag = MessageTag(misses_.add({line, number, sectors}));
     if (line != nullptr) {
       line->present |= sectors;
       line->pending |= sectors;
@@ -96,8 +130,8 @@ class MissTable {
     return tag;
   }
 
-  void wait(uint32_t tag, const Waiter& waiter) {
-    Miss& miss = misses_[tag];
+  void wait(MessageTag tag, const Waiter& waiter) {
+    Miss& miss = misses_[number_of(tag)];
     if (!miss.is_awaited) {
       miss.is_awaited = true;
       miss.first = waiter;
@@ -108,17 +142,22 @@ class MissTable {
     miss.last_waiter = node;
   }
 
+  // The cache is gone, so what still arrives is not kept.
+  void forget_lines() {
+    for (Miss& miss : misses_.records()) miss.line = nullptr;
+  }
+
   // Two steps toward having what close() reads in the host's cache. The second gives the first waiter.
-  void prefetch(uint32_t tag) const { misses_.prefetch(tag); }
-  const Waiter& prefetch_line(uint32_t tag) const {
-    __builtin_prefetch(misses_[tag].line, 1);
-    return misses_[tag].first;
+  void prefetch(MessageTag tag) const { misses_.prefetch(number_of(tag)); }
+  const Waiter& prefetch_line(MessageTag tag) const {
+    __builtin_prefetch(misses_[number_of(tag)].line, 1);
+    return misses_[number_of(tag)].first;
   }
 
   // A line's sectors all count as arrived with its latest request. serve(waiter) may open other misses.
   template <class Serve>
-  void close(uint32_t tag, Serve&& serve) {
-    const Miss miss = misses_.remove(tag);
+  void close(MessageTag tag, Serve&& serve) {
+    const Miss miss = misses_.remove(number_of(tag));
     if (miss.line != nullptr && miss.line->number == miss.number)
       miss.line->pending &= miss.line->fill == tag ? 0 : ~miss.sectors;
     if (miss.is_awaited) serve(miss.first);

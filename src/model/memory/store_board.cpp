@@ -8,15 +8,6 @@ Cycle StoreBoard::distance(const Machine& machine) {
          costs.far_latency * (machine.partitions - 1) / machine.partitions;
 }
 
-// The count of stores travels in two halves.
-Message StoreBoard::poll(const StoreWait& wait, uint32_t tag) {
-  return {.address = wait.word,
-          .tag = tag,
-          .origin = static_cast<UnitId>(wait.stores >> 16),
-          .amount = static_cast<uint16_t>(wait.stores),
-          .kind = MessageKind::await_stores};
-}
-
 Cycle StoreBoard::run(std::span<const Message> arrivals, Cycle /*end*/) {
   const Cycle one_way = distance(machine_);
   const Cycle turn = 2 * one_way + machine_.gpu.l1.hit_latency;

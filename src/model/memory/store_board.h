@@ -18,8 +18,14 @@ class StoreBoard : public Unit {
   // From an SM to the home of an average line.
   static Cycle distance(const Machine& machine);
 
-  // It is answered with stores_arrived.
-  static Message poll(const StoreWait& wait, uint32_t tag);
+  // It is answered with stores_arrived. The count of stores travels in two halves.
+  static Message poll(const StoreWait& wait, MessageTag tag) {
+    return {.address = wait.word,
+            .tag = tag,
+            .origin = static_cast<UnitId>(wait.stores >> 16),
+            .amount = static_cast<uint16_t>(wait.stores),
+            .kind = MessageKind::await_stores};
+  }
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void close_account(NodeId node, NodeId oldest_open) override;

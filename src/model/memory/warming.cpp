@@ -3,49 +3,65 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/hosting/cache_policies.h"
+
 namespace warpglass {
 namespace {
 
 uint64_t bytes_in(double mebibytes) { return static_cast<uint64_t>(mebibytes * (1 << 20)); }
 
-SectoredCache::Line& line_at_home(WarmState& state, const Machine& machine, Address line) {
-  SectoredCache& cache = state.l2[machine.home_slice(line)];
-  return cache.access(cache.set_for(machine.index_in_slice(line)), line).line;
+SectoredCache::Line& use_line(SectoredCache& cache, const Machine& machine, LineAddress line) {
+  const uint32_t set = cache.set_for(machine.index_in_slice(line));
+  CachePolicies* const policies = cache.policies();
+  if (policies == nullptr) return cache.access(set, line).line;
+  Counters* const counters = policies->count_into(nullptr);
+  policy::Access access = {.line = {number_of(line)}, .kind = policy::AccessKind::warming};
+  SectoredCache::Line& used = look_up(cache, set, access).line;
+  policies->count_into(counters);
+  return used;
+}
+
+SectoredCache::Line& line_at_home(WarmState& state, const Machine& machine, LineAddress line) {
+  return use_line(state.l2[machine.home_slice(line)], machine, line);
 }
 
 // Half of the lines belong to an SM of the other partition, which then keeps a copy.
-void touch(WarmState& state, const Machine& machine, Address number, bool writes) {
-  const auto set_in = [&](SectoredCache& cache) { return cache.set_for(machine.index_in_slice(number)); };
+void touch(WarmState& state, const Machine& machine, LineAddress number, bool writes) {
   SectoredCache::Line& line = line_at_home(state, machine, number);
   line.present = kWholeLine;
-  const int partition = static_cast<int>((number * 0x9e3779b97f4a7c15 >> 40) % machine.partitions);
+  const int partition = static_cast<int>((number_of(number) * 0x9e3779b97f4a7c15 >> 40) % machine.partitions);
   if (partition != machine.home_partition(number)) {
-    SectoredCache& cache = state.l2[machine.slice_for(number, partition)];
-    cache.access(set_in(cache), number).line.present = kWholeLine;
+    use_line(state.l2[machine.slice_for(number, partition)], machine, number).present = kWholeLine;
     line.copies |= 1 << partition;
   }
   if (!writes || std::exchange(line.dirty, kWholeLine) != 0) return;
   SectoredCache& home = state.l2[machine.home_slice(number)];
-  if (SectoredCache::Line* const oldest = home.excess_dirty(set_in(home), machine.most_dirty_ways())) oldest->dirty = 0;
+  const uint32_t set = home.set_for(machine.index_in_slice(number));
+  if (SectoredCache::Line* const oldest = home.excess_dirty(set, machine.most_dirty_ways())) oldest->dirty = 0;
 }
 
 }  // namespace
 
 WarmState cold_state(const Machine& machine) {
   WarmState state = {.translations = std::vector<Translations>(machine.gpcs)};
-  for (int slice = 0; slice < machine.slices; ++slice)
+  for (int slice = 0; slice < machine.slices; ++slice) {
     state.l2.emplace_back(bytes_in(machine.gpu.l2.size / machine.slices), machine.gpu.l2.ways, machine.l2_replacement);
+    if (machine.has_policy_objects) CachePolicies::install(state.l2.back(), machine.gpu, policy::Unit::l2_slice, slice);
+  }
   return state;
 }
 
 void flush(WarmState& state) {
-  for (SectoredCache& cache : state.l2) cache.clear();
+  for (SectoredCache& cache : state.l2) {
+    cache.clear();
+    if (cache.policies() != nullptr) cache.policies()->renew();
+  }
   for (Translations& translations : state.translations) translations.clear();
 }
 
 void warm(WarmState& state, const Machine& machine, AddressRange range) {
   const Address first = range.end() - std::min(range.bytes, bytes_in(machine.gpu.l2.size));
-  for (Address line = first / kLineBytes; line * kLineBytes < range.end(); ++line)
+  for (LineAddress line = line_holding(first); first_byte_of(line) < range.end(); line = line + 1)
     line_at_home(state, machine, line).present = kWholeLine;
 }
 
@@ -63,7 +79,7 @@ void warm(WarmState& state, const Machine& machine, const Footprint& footprint) 
     return static_cast<uint64_t>(kept * static_cast<double>(divide_up<uint64_t>(bytes, kLineBytes)));
   };
   struct Sweep {
-    Address first;
+    LineAddress first;
     uint64_t lines;
     bool writes;
   };
@@ -71,8 +87,8 @@ void warm(WarmState& state, const Machine& machine, const Footprint& footprint) 
       {kFirstUnbackedLine + (1 + footprint.serial % kStrayAreas) * l2_bytes, kept_lines(all - listed), false}};
   for (size_t index = 0; index < runs.size(); ++index) {
     const uint64_t lines = kept_lines(runs[index].bytes);
-    sweeps.push_back(
-        {divide_up<Address>(runs[index].end(), kLineBytes) - lines, lines, index >= footprint.read.size()});
+    sweeps.push_back({LineAddress(divide_up<Address>(runs[index].end(), kLineBytes) - lines), lines,
+                      index >= footprint.read.size()});
   }
   const uint64_t turns = std::min(kMostTurns, divide_up<uint64_t>(all, 1 << 16));
   for (uint64_t turn = 0; turn < turns; ++turn) {
@@ -84,9 +100,9 @@ void warm(WarmState& state, const Machine& machine, const Footprint& footprint) 
 }
 
 void plant_dirty_lines(WarmState& state, const Machine& machine, double mebibytes) {
-  const Address lines = bytes_in(std::min<double>(mebibytes, machine.gpu.l2.size)) / kLineBytes;
-  for (Address number = kFirstUnbackedLine; number < kFirstUnbackedLine + lines; ++number) {
-    SectoredCache::Line& line = line_at_home(state, machine, number);
+  const uint64_t lines = bytes_in(std::min<double>(mebibytes, machine.gpu.l2.size)) / kLineBytes;
+  for (uint64_t index = 0; index < lines; ++index) {
+    SectoredCache::Line& line = line_at_home(state, machine, kFirstUnbackedLine + index);
     line.present = line.dirty = kWholeLine;
   }
 }

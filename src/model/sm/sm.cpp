@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "gpu/shared_capacity.h"
+#include "model/hosting/sm_policies.h"
 
 namespace warpglass {
 
@@ -22,7 +23,12 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
       constants_(context_, warps_, lines),
       wgmma_(context_, warps_, pipes_),
       tma_(context_, warps_, mbarriers_),
-      assignments_(assignments) {}
+      assignments_(assignments),
+      policies_(SmPolicies::make(context_, warps_)) {
+  context_.policies = policies_.get();
+}
+
+Sm::~Sm() = default;
 
 void Sm::renumber(const FetchLines& lines) {
   warps_.code_cache().renumber(lines.code);
@@ -39,11 +45,11 @@ void Sm::receive(const Message& message) {
       return tma_.receive_data(message);
     case MessageKind::write_done:
       write_landed();
-      return message.tag == TmaEngine::kTagBit ? tma_.write_done() : load_store_.l1.write_done(message);
+      return number_of(message.tag) == TmaEngine::kTagBit ? tma_.write_done() : load_store_.l1.write_done(message);
     case MessageKind::fetched:
-      return fetched(message.amount, message.tag);
+      return fetched(message.amount, number_of(message.tag));
     case MessageKind::start_block:
-      return start_block(message.tag);
+      return start_block(message.slot);
     case MessageKind::other_launch:
       return lose_cached_data(message.amount != 0);
     case MessageKind::release_block:
@@ -58,7 +64,7 @@ void Sm::receive(const Message& message) {
     case MessageKind::cluster_arrival:
       return barriers_.receive(message);
     case MessageKind::stores_arrived:
-      return load_store_.results.answer(message.tag, context_.now + context_.gpu.l1.hit_latency);
+      return load_store_.results.answer(number_of(message.tag), context_.now + context_.gpu.l1.hit_latency);
     default:
       assert(false);
   }
@@ -109,6 +115,7 @@ void Sm::start_block(uint8_t slot) {
   for (uint32_t number = 0; number < count; ++number) {
     const WarpId id = block.warps[number];
     warps_.start(id, slot, number, warp_starter_.take(context_.now, ticks_in(context_.gpu.launch.warp_interval)));
+    if (policies_) policies_->warp_started(id);
     if (const TimedInstruction* const next = warps_[id].next)
       sub_cores_[id / kSlotsPerSubCore].slots_by_pipe[static_cast<int>(next->pipe)] |= 1 << id % kSlotsPerSubCore;
   }
@@ -151,6 +158,7 @@ void Sm::vacate(WarpId id) {
   charge(warp.launch);
   Tenant& tenant = *context_.tenant;
   change_residency(-1);
+  if (policies_) policies_->warp_ended(id);
   if (context_.observer != nullptr) context_.observer->warp_left(warp, context_.now);
   block.ends_at = std::max({block.ends_at, warp.ready_at, context_.now});
   const Cycle delay = context_.gpu.sm.exit_latency + context_.gpu.launch.link_latency;
@@ -166,7 +174,7 @@ void Sm::vacate(WarpId id) {
   tenant.blocks_awaiting_writes += tenant.writes_in_flight != 0 ? 1 : 0;
   const uint16_t flags =
       (tenant.writes_in_flight != 0 ? kWritesInFlight : 0) | (block.has_triggered ? kHadTriggered : 0);
-  send(scheduler, block.ends_at + delay, {.tag = warp.block, .amount = flags, .kind = MessageKind::block_done});
+  send(scheduler, block.ends_at + delay, {.slot = warp.block, .amount = flags, .kind = MessageKind::block_done});
 }
 
 // Warps that asked for more registers get them once others of their block have given enough up.
@@ -192,14 +200,9 @@ void Sm::add_counters(Cycle now, Counters& total) const {
     total[Counter::thread_instructions] += tenant.instructions.thread;
   }
 
-  constexpr std::pair<Pipe, Counter> kBusyCounters[] = {
-      {Pipe::fp32, Counter::busy_fp32},       {Pipe::multiply, Counter::busy_multiply},
-      {Pipe::alu, Counter::busy_alu},         {Pipe::half, Counter::busy_half},
-      {Pipe::fp64, Counter::busy_fp64},       {Pipe::special, Counter::busy_special},
-      {Pipe::uniform, Counter::busy_uniform}, {Pipe::branch, Counter::busy_branch},
-      {Pipe::tensor, Counter::busy_tensor}};
-  for (const Pipes& pipes : pipes_) {
-    for (const auto& [pipe, counter] : kBusyCounters) total[counter] += pipes.busy[static_cast<int>(pipe)];
+  for (int pipe = 0; pipe < kPipes; ++pipe) {
+    if (kPipeTable[pipe].title == nullptr) continue;
+    for (const Pipes& pipes : pipes_) total[kPipeTable[pipe].busy] += pipes.busy[pipe];
   }
   total[Counter::busy_tensor] += kSubCores * wgmma_.busy_cycles();
   total[Counter::busy_l1] += context_.data_array.busy_cycles();

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "model/sm/barriers.h"
-#include "model/sm/constant_loader.h"
-#include "model/sm/load_store_unit.h"
-#include "model/sm/tma_engine.h"
-#include "model/sm/wgmma_unit.h"
+#include "model/sm/asynchronous/tma_engine.h"
+#include "model/sm/asynchronous/wgmma_unit.h"
+#include "model/sm/fetch/constant_loader.h"
+#include "model/sm/load_store/load_store_unit.h"
+#include "model/sm/synchronisation/barriers.h"
 
 namespace warpglass {
 
 // A streaming multiprocessor: four sub-cores that each issue one instruction a cycle, and the units that they share.
-// sm.cpp has its events and blocks, issue.cpp the sub-cores, tenants.cpp what it keeps for each launch.
+// sm.cpp has its events and blocks, issue/issue.cpp the sub-cores, tenants.cpp what it keeps for each launch.
 class Sm : public Unit {
  public:
   using InstructionCounts = warpglass::InstructionCounts;
@@ -17,6 +17,7 @@ class Sm : public Unit {
   // Launches come with their blocks' assignments, so `launches` may be empty.
   Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> launches, const FetchLines& lines,
      std::span<const BlockAssignment> assignments);
+  ~Sm() override;
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
@@ -41,9 +42,9 @@ class Sm : public Unit {
   struct SubCore {
     std::array<uint16_t, kPipes> slots_by_pipe = {};  // of their next instruction
     std::array<Cycle, 2> bank_free = {};
-    Ticks owed_to_wgmma = 0;  // less than a cycle
+    Ticks owed_to_wgmma = {};  // less than a cycle
     Cycle next_issue = 0;
-    Cycle special_free = 0;
+    std::array<Cycle, kQueuedPipesBefore.back()> queued_pipe_free = {};
     int last_slot = 0;
     bool stays = false;
     uint16_t occupied = 0;
@@ -68,9 +69,13 @@ class Sm : public Unit {
   void lose_cached_data(bool constants_too);
   void release_block(const Message& release);
 
+  template <bool kHasPolicies>
   Cycle run_cycles(std::span<const Message> arrivals, Cycle end);
   void prefetch_for(std::span<const Message> arrivals, Cycle end) const;
+  template <bool kHasPolicies>
   Cycle issue_from(int index);
+  uint32_t choice_of_policy(int index, Cycle& retry);
+  [[noreturn]] void refuse_pick(int slot) const;
   void issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp);
   void yield_to_wgmma(SubCore& sub_core, Pipes& pipes, Warp& warp, const TimedInstruction& instruction);
   void perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step);
@@ -103,6 +108,7 @@ class Sm : public Unit {
   WarpMask claiming_registers_ = 0;
   std::array<uint16_t, kWarpSlots> claimed_registers_ = {};
   WarpResidency residency_;
+  std::unique_ptr<SmPolicies> policies_;
 };
 
 }  // namespace warpglass

@@ -1,11 +1,13 @@
 #include "model/sm/sm_context.h"
 
+#include "model/hosting/sm_policies.h"
+
 namespace warpglass {
 
-bool Tenant::is_in_host_memory(Address line) const {
+bool Tenant::is_in_host_memory(Address first_byte) const {
   const auto range = std::partition_point(host_memory.begin(), host_memory.end(),
-                                          [&](const AddressRange& each) { return each.end() <= line * kLineBytes; });
-  return range != host_memory.end() && range->address < (line + 1) * kLineBytes;
+                                          [&](const AddressRange& each) { return each.end() <= first_byte; });
+  return range != host_memory.end() && range->address < first_byte + kLineBytes;
 }
 
 SmContext::SmContext(Unit& sm, const Machine& model)
@@ -19,5 +21,7 @@ SmContext::SmContext(Unit& sm, const Machine& model)
       read_sector_time(ticks_in(kSectorBytes / gpu.crossbar.sm_read_bandwidth)),
       fill_time(ticks_in(gpu.l1.fill_cycles)),
       blocks(gpu.sm.blocks) {}
+
+void SmContext::name_requester(Cycle arrival) const { policies->name_requester(arrival); }
 
 }  // namespace warpglass

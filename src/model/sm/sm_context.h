@@ -8,6 +8,8 @@
 
 namespace warpglass {
 
+class SmPolicies;
+
 inline constexpr int kSlotsPerSubCore = 16;
 inline constexpr int kWarpSlots = kSubCores * kSlotsPerSubCore;
 
@@ -90,7 +92,7 @@ struct Tenant {
   WarpResidency residency;
   Lookahead* lookahead = nullptr;
 
-  bool is_in_host_memory(Address line) const;
+  bool is_in_host_memory(Address first_byte) const;  // of a line
 };
 
 // What the parts of one SM share.
@@ -108,16 +110,20 @@ struct SmContext {
         out_port.take(std::max(earliest, now), std::max(request_time, write_sector_time * flits_of(request)));
     request.origin = unit.id();
     tenant->writes_in_flight += request.kind == MessageKind::write || request.kind == MessageKind::reduction ? 1 : 0;
-    if (!tenant->host_memory.empty() && tenant->is_in_host_memory(request.address)) [[unlikely]]
-      request.address |= kHostLineBit;
+    if (!tenant->host_memory.empty() && tenant->is_in_host_memory(first_byte_of(request.line))) [[unlikely]]
+      request.line = request.line + kHostLineBit;
+    if (policies != nullptr) [[unlikely]]
+      name_requester(start + link_latency);
     unit.send(gpc, start + link_latency, request);
     return start;
   }
 
+  void name_requester(Cycle arrival) const;
+
   // Passes data through the SM's port into the data array, and returns when it is there.
   Cycle receive(uint32_t sectors, uint32_t lines = 1) {
     in_port.take(now, read_sector_time * sectors);
-    if (fill_time != 0) {
+    if (fill_time != Ticks()) {
       data_array.take(now, fill_time * lines);
       fill_ticks += fill_time * lines;
     }
@@ -128,13 +134,14 @@ struct SmContext {
   // Both are those of the launch that the SM charges.
   Observer* observer = nullptr;
   Tenant* tenant = nullptr;
+  SmPolicies* policies = nullptr;  // null unless a policy object needs the SM
   Unit& unit;
   const Machine& machine;
   const GpuConfig& gpu;
   const UnitId gpc;
   const Cycle link_latency;
   const Ticks request_time, write_sector_time, read_sector_time, fill_time;
-  Ticks fill_ticks = 0;  // what arriving lines have taken of the data array
+  Ticks fill_ticks = {};  // what arriving lines have taken of the data array
   Port in_port;
   Port out_port;
   Port data_array;  // of L1 and shared memory

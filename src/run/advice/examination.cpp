@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/write_error.h"
+#include "gpu/policy_catalogue.h"
 #include "report/nsight.h"
 
 namespace warpglass::advice {
@@ -101,6 +102,8 @@ class Bench {
       if (!experiment.times_a_part) return timing.nanoseconds;
       return timing.nanoseconds * static_cast<double>(specimen.timing.warp_instructions) /
              static_cast<double>(std::max<uint64_t>(1, timing.warp_instructions));
+    } catch (const PolicyError&) {
+      throw;
     } catch (const WriteError&) {
       throw;
     } catch (const KernelError&) {

@@ -2,7 +2,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "model/sm/warp.h"
+#include "model/sm/issue/warp.h"
 #include "run/advice/experiment.h"
 
 namespace warpglass::advice {

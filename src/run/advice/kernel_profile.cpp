@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "launch/source_places.h"
-#include "model/sm/register_use.h"
+#include "model/sm/decode/register_use.h"
 
 namespace warpglass::advice {
 

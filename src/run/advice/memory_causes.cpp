@@ -3,10 +3,10 @@
 #include <unordered_set>
 
 #include "base/text.h"
-#include "model/sm/coalescing.h"
-#include "model/sm/instruction_costs.h"
-#include "model/sm/shared_banks.h"
-#include "model/sm/warp.h"
+#include "model/sm/decode/instruction_costs.h"
+#include "model/sm/issue/warp.h"
+#include "model/sm/load_store/coalescing.h"
+#include "model/sm/load_store/shared_banks.h"
 #include "run/advice/experiment.h"
 
 namespace warpglass::advice {
@@ -124,7 +124,7 @@ bool pack_lanes(const Instruction& instruction, const Access& access, WarpRecord
   LaneAddresses packed = {};
   for_each_bit(access.lanes(), [&](int lane) {
     packed[lane] =
-        lines[(turn * lines_needed + byte / kLineBytes) % lines.size()].line * kLineBytes + byte % kLineBytes;
+        first_byte_of(lines[(turn * lines_needed + byte / kLineBytes) % lines.size()].line) + byte % kLineBytes;
     byte += bytes;
   });
   out.add_access(Space::global, access.lanes(), packed);

@@ -1,0 +1,87 @@
+// What a slice of L2 does only for policy objects.
+#include <utility>
+
+#include "model/hosting/requester.h"
+#include "model/hosting/slice_policies.h"
+#include "model/memory/l2_slice.h"
+
+namespace warpglass {
+namespace {
+
+policy::AccessKind access_kind_of(MessageKind kind) {
+  switch (kind) {
+    case MessageKind::write:
+      return policy::AccessKind::store;
+    case MessageKind::atomic:
+    case MessageKind::reduction:
+      return policy::AccessKind::atomic;
+    case MessageKind::fetch_code:
+      return policy::AccessKind::code;
+    case MessageKind::prefetch:
+      return policy::AccessKind::prefetch;
+    default:
+      return policy::AccessKind::load;
+  }
+}
+
+}  // namespace
+
+void L2Slice::host_policies(int index) {
+  const GpuConfig& gpu = machine_.gpu;
+  if (!wants_requesters(gpu)) return;
+  policies_ = std::make_unique<SlicePolicies>(SlicePolicies{
+      host_policy<policy::Observer>(gpu, gpu.chip.observer, site_in(gpu, policy::Unit::l2_slice, index), &counters)});
+  if (cache_.policies() != nullptr) cache_.policies()->count_into(&counters);
+}
+
+void L2Slice::receive_for_policies(const Message& message) {
+  if (message.kind == MessageKind::prefetch) return prefetch(message);
+  policies_->requester = message;
+}
+
+void L2Slice::hold_requester() {
+  if (const std::optional<Message> requester = std::exchange(policies_->requester, {})) held_.push(*requester);
+}
+
+SectoredCache::Lookup L2Slice::use_line_by_policies(const Message& request) {
+  const bool is_copy = request.origin == host_link_;
+  policy::Access& access = policies_->access.emplace(
+      policy::Access{.line = {number_of(request.line)},
+                     .sectors = request.sectors,
+                     .kind = is_copy ? policy::AccessKind::copy : access_kind_of(request.kind),
+                     .cycle = now_,
+                     .warp = warp_named_by(policies_->requester),
+                     .is_remote = machine_.is_slice(request.source) && request.kind != MessageKind::prefetch});
+  return warpglass::look_up(cache_, set_, access);
+}
+
+void L2Slice::name_requester(UnitId to, Cycle arrival) {
+  if (const std::optional<Message>& requester = policies_->requester) send(to, arrival, *requester);
+}
+
+void L2Slice::end_access() {
+  policies_->requester.reset();
+  const std::optional<policy::Access> access = std::exchange(policies_->access, {});
+  if (!access) return;
+  counters[Counter::l2_useful_prefetches] += access->hits_prefetched ? 1 : 0;
+  if (policies_->observer) policies_->observer->call(&policy::Observer::accessed, *access);
+  if (!access->warp || cache_.policies() == nullptr) return;
+  for (const auto [line, sectors] : cache_.policies()->prefetches_after(*access)) {
+    send(machine_.slice_unit(machine_.slice_for(line, partition_)), now_ + link_latency_,
+         {.line = line, .kind = MessageKind::prefetch, .sectors = sectors});
+  }
+}
+
+void L2Slice::prefetch(const Message& request) {
+  const Cycle start = tags_.take(now_, machine_.costs.slice_access);
+  const SectoredCache::Line* const found = cache_.find(set_, request.line);
+  const SectorMask absent = request.sectors & ~(found != nullptr ? found->present : 0);
+  if (absent == 0 || perfect_ || open_fills_ >= most_fills_) return;
+  const SectoredCache::Lookup lookup = use_line_by_policies(request);
+  if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);
+  fill(lookup.line, absent, start, machine_.home_partition(request.line));
+  ++counters[Counter::l2_prefetches];
+  end_access();
+}
+
+}  // namespace warpglass

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <memory>
+
+#include "model/sm/fetch/fetch_cache.h"
+#include "model/sm/instrumentation/observer.h"
+#include "model/sm/issue/wake_wheel.h"
+#include "model/sm/issue/warp.h"
+
+namespace warpglass {
+
+// The warps of an SM, and when each may issue. A warp is looked at only when something that it waits for happens.
+//
+// The control bits are the interlock: a stall count, and scoreboards to wait for. Instructions of an imported trace
+// have none, and wait for the registers that they name instead.
+class WarpSet {
+ public:
+  WarpSet(SmContext& context, const FetchLines& lines);
+
+  Warp& operator[](WarpId id) { return warps_[id]; }
+  const Warp& operator[](WarpId id) const { return warps_[id]; }
+  Block& block_of(WarpId id) { return context_.blocks[warps_[id].block]; }
+
+  void start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time);
+
+  // Works out when the warp's next instruction may issue, and files it for then.
+  [[gnu::always_inline]] void schedule(WarpId id) {
+    Warp& warp = warps_[id];
+    const TimedInstruction& next = *warp.next;
+    if (next.code_line != warp.code_line) {
+      warp.code_line = next.code_line;
+      if (!code_.has(next.code_line)) return block(id, WarpState::awaits_code, Counter::stall_no_instruction);
+    }
+    if (next.wait_mask != 0) {
+      if (const uint8_t open = next.wait_mask & warp.unresolved_mask; open != 0) {
+        return block(id, WarpState::awaits_result, warp.scoreboard_stall[std::countr_zero(open)]);
+      }
+      for_each_bit<uint32_t>(
+          next.wait_mask, [&](int index) { delay(warp, warp.scoreboard_ready[index], warp.scoreboard_stall[index]); });
+    }
+    if (next.has_rare_conditions && !meets_rare_conditions(id)) return;
+    warp.state = WarpState::scheduled;
+    warp.ready_at = std::max(warp.ready_at, context_.now + 1);
+    if (warp.ready_at - context_.now < WakeWheel::kReach) {
+      wheel.add(warp.ready_at, WarpMask{1} << id);
+    } else {
+      context_.set_timer(warp.ready_at, TimerKind::wake_warp, id);
+    }
+  }
+
+  void delay(Warp& warp, Cycle until, Counter reason) {
+    const Cycle later = std::max(until, warp.ready_at);
+    context_.count(reason, later - warp.ready_at);
+    if (context_.observer != nullptr) [[unlikely]]
+      context_.observer->waited(warp, later, reason);
+    warp.ready_at = later;
+  }
+
+  // The instruction that is issuing has read its sources, or has its result, at this time.
+  void sources_read(WarpId id, const TimedInstruction& instruction, Cycle time) {
+    end_raise(id, instruction.read_scoreboard, Counter::stall_short_scoreboard, time);
+  }
+  void result_at(WarpId id, const TimedInstruction& instruction, Cycle time) {
+    end_raise(id, instruction.write_scoreboard, instruction.waiters_stall, time);
+    if (instruction.by_registers) write_registers(id, instruction, time, 0);
+  }
+
+  // The same where the time is not known yet. `scoreboard` is the instruction's write or read scoreboard.
+  PendingResult open(WarpId id, const TimedInstruction& instruction, uint8_t scoreboard);
+  void resolve(PendingResult result, uint8_t scoreboard, Cycle time);
+  PendingResult open(WarpId id, const TimedInstruction& instruction) {
+    return open(id, instruction, instruction.write_scoreboard);
+  }
+  void resolve(PendingResult result, Cycle time) { resolve(result, result.instruction->write_scoreboard, time); }
+
+  // Something that no scoreboard covers keeps the warp's slot taken.
+  void begin_work(WarpId id) { ++warps_[id].unfinished; }
+  void end_work(WarpId id);
+
+  // Called while it issues: the warp goes no further until it is released.
+  void hold(WarpId id, Counter reason) { block(id, WarpState::held, reason); }
+  void release(WarpId id, Cycle time);
+
+  // The stream has ended and nothing holds the warp.
+  void retire(WarpId id);
+
+  void fetched(FetchCacheId cache, uint32_t line);
+  FetchCache& code_cache() { return code_; }
+  FetchCache& operand_cache() { return operands_; }
+
+  WakeWheel wheel;
+  // For the SM to collect: warps that have just left their barriers for good, and ones whose slots are free.
+  WarpMask exited = 0;
+  WarpMask drained = 0;
+
+ private:
+  static constexpr uint32_t kRecentEnds = 16;
+
+  // The last few ends of a scoreboard whose count matters.
+  struct RecentEnds {
+    std::array<Cycle, kRecentEnds> times = {};
+    uint32_t count = 0;
+  };
+
+  struct RegisterTimes {
+    std::array<Cycle, 256> ready = {};
+    std::array<uint8_t, 256> unresolved = {};
+    std::array<Counter, 256> stall = {};
+  };
+
+  void block(WarpId id, WarpState state, Counter reason) {
+    warps_[id].state = state;
+    warps_[id].stall = reason;
+  }
+
+  void end_raise(WarpId id, uint8_t scoreboard, Counter stall, Cycle time) {
+    if (scoreboard == kNoScoreboard) return;
+    Warp& warp = warps_[id];
+    if (time > warp.scoreboard_ready[scoreboard]) {
+      warp.scoreboard_ready[scoreboard] = time;
+      if ((warp.unresolved_mask >> scoreboard & 1) == 0) warp.scoreboard_stall[scoreboard] = stall;
+    }
+    if ((warp.counted_mask >> scoreboard & 1) != 0) {
+      RecentEnds& ends = (*recent_ends_)[id][scoreboard];
+      ends.times[ends.count++ % kRecentEnds] = warp.scoreboard_ready[scoreboard];
+    }
+  }
+
+  bool meets_rare_conditions(WarpId id);
+  bool meets_count(WarpId id, uint8_t scoreboard, uint32_t most);
+  bool has_registers(WarpId id, RegisterRange range);
+  void write_registers(WarpId id, const TimedInstruction& instruction, Cycle time, int unresolved_change);
+  void resume(WarpId id, Cycle time);
+
+  SmContext& context_;
+  FetchCache code_;
+  FetchCache operands_;
+  std::array<Warp, kWarpSlots> warps_;
+  // Made only for programs that need them.
+  std::unique_ptr<std::array<std::array<RecentEnds, 8>, kWarpSlots>> recent_ends_;
+  std::unique_ptr<std::array<RegisterTimes, kWarpSlots>> register_times_;
+  WarpMask occupied_ = 0;
+};
+
+}  // namespace warpglass

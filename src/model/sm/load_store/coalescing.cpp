@@ -1,0 +1,67 @@
+#include "model/sm/load_store/coalescing.h"
+
+namespace warpglass {
+
+inline void CoalescedAccess::add(LineAddress line, uint32_t sector) {
+  const uint64_t bit = uint64_t{1} << (number_of(line) * 0x9e3779b97f4a7c15 >> 58);
+  if ((seen_ & bit) != 0) {
+    for (size_t i = count_; i-- > 0;) {
+      if (lines_[i].line != line) continue;
+      lines_[i].sectors |= 1 << sector;
+      ++lines_[i].lanes;
+      ++lines_[i].lanes_by_sector[sector];
+      return;
+    }
+  }
+  seen_ |= bit;
+  lines_[count_] = {line, static_cast<SectorMask>(1 << sector), 1, {}};
+  lines_[count_++].lanes_by_sector[sector] = 1;
+}
+
+void CoalescedAccess::of_global(const Access& access, uint32_t bytes) {
+  count_ = 0;
+  seen_ = 0;
+  if (access.is_strided() && access.stride() == 0) {
+    add(line_holding(access.base()), access.base() % kLineBytes / kSectorBytes);
+    lines_[0].lanes = std::popcount(access.lanes());
+  } else if (access.is_strided() && access.lanes() == kAllLanes && access.stride() == static_cast<int32_t>(bytes)) {
+    const Address end = access.base() + kWarpLanes * bytes;
+    for (Address from = access.base(); from < end;) {
+      const Address to = std::min(end, (from | (kLineBytes - 1)) + 1);
+      const int lane_shift = std::countr_zero(bytes);
+      LineAccess& line = lines_[count_++] = {
+          line_holding(from), sectors_touching(from, to), static_cast<uint8_t>((to - from) >> lane_shift), {}};
+      for_each_bit<uint32_t>(sectors_within(from, to),
+                             [&](int sector) { line.lanes_by_sector[sector] = kSectorBytes >> lane_shift; });
+      from = to;
+    }
+  } else {
+    for_each_bit(access.lanes(), [&](int lane) {
+      const Address address = access.address(lane);
+      add(line_holding(address), address % kLineBytes / kSectorBytes);
+    });
+  }
+}
+
+void CoalescedAccess::of_local(const Access& access, uint32_t bytes, uint64_t first_line) {
+  constexpr Address kWordsOfThread = 1 << 17;
+  count_ = 0;
+  seen_ = 0;
+  for_each_bit(access.lanes(), [&](int lane) {
+    for (uint32_t word = 0; word < divide_up(bytes, 4U); ++word) {
+      add(LineAddress(first_line) + (access.address(lane) / 4 + word) % kWordsOfThread, lane * 4 / kSectorBytes);
+    }
+  });
+}
+
+uint32_t most_lanes_on_one_address(const Access& access, uint64_t line) {
+  std::array<uint8_t, kLineBytes> lanes = {};
+  uint8_t most = 1;
+  for_each_bit(access.lanes(), [&](int lane) {
+    const Address address = access.address(lane);
+    if (address / kLineBytes == line) most = std::max(most, ++lanes[address % kLineBytes]);
+  });
+  return most;
+}
+
+}  // namespace warpglass

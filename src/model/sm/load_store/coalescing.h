@@ -1,0 +1,45 @@
+// From the addresses of a warp's lanes to the lines that they touch.
+#pragma once
+
+#include <span>
+
+#include "model/engine/message.h"
+#include "trace/payload.h"
+
+namespace warpglass {
+
+struct LineAccess {
+  LineAddress line;
+  SectorMask sectors;
+  uint8_t lanes;
+  std::array<uint8_t, 4> lanes_by_sector;
+
+  // Lanes that write one address count apart, which rarely matters.
+  SectorMask partly_covered(uint32_t lane_bytes) const {
+    SectorMask partial = 0;
+    for (int sector = 0; sector < 4; ++sector)
+      partial |= lanes_by_sector[sector] * lane_bytes < kSectorBytes ? 1 << sector : 0;
+    return partial & sectors;
+  }
+};
+
+class CoalescedAccess {
+ public:
+  void of_global(const Access& access, uint32_t bytes);
+  // Local memory interleaves the lanes' words: word w of the warp's threads is line `first_line` + w.
+  void of_local(const Access& access, uint32_t bytes, uint64_t first_line);
+
+  std::span<const LineAccess> lines() const { return {lines_.data(), count_}; }
+
+ private:
+  void add(LineAddress line, uint32_t sector);
+
+  std::array<LineAccess, 4 * kWarpLanes> lines_;
+  size_t count_ = 0;
+  uint64_t seen_ = 0;  // a filter of the lines so far
+};
+
+// The most lanes that name one address in the line with this number.
+uint32_t most_lanes_on_one_address(const Access& access, uint64_t line);
+
+}  // namespace warpglass

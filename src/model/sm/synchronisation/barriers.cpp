@@ -1,0 +1,166 @@
+#include "model/sm/synchronisation/barriers.h"
+
+#include <utility>
+
+#include "model/sm/synchronisation/cluster_link.h"
+
+namespace warpglass {
+namespace {
+
+uint32_t warpgroup_of(uint32_t number) { return 0xfU << number / 4 * 4; }
+
+}  // namespace
+
+Barriers::Barriers(SmContext& context, WarpSet& warps)
+    : context_(context),
+      warps_(warps),
+      latency_(context.gpu.sm.barrier_latency),
+      cluster_latency_(context.gpu.sm.cluster_barrier_latency),
+      blocks_(context.blocks.size()) {}
+
+uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const {
+  uint32_t fewest = UINT32_MAX;
+  for_each_bit(warps, [&](int number) { fewest = std::min(fewest, arrivals[number]); });
+  return fewest;
+}
+
+// An arrival queues behind the warp's own shared-memory accesses.
+Cycle Barriers::arrival_time(WarpId id) {
+  return std::max(port_.take(context_.now, to_ticks(context_.gpu.sm.barrier_interval)), warps_[id].last_access_done);
+}
+
+void Barriers::release(uint8_t block, uint32_t numbers, Cycle time) {
+  for_each_bit(numbers, [&](int number) { warps_.release(context_.blocks[block].warps[number], time); });
+}
+
+void Barriers::arrive(WarpId id, Action action, BarrierArrival arrival) {
+  switch (action) {
+    case Action::warpgroup_arrive:
+      return arrive_at_warpgroup(id);
+    case Action::warpgroup_wait:
+      return wait_for_warpgroup(id);
+    case Action::cluster_arrive:
+      return arrive_at_cluster(id);
+    case Action::cluster_wait:
+      return wait_for_cluster(id);
+    default:
+      return arrive_at_block(id, arrival, action == Action::block_sync);
+  }
+}
+
+void Barriers::arrive_at_block(WarpId id, BarrierArrival arrival, bool waits) {
+  const Warp& warp = warps_[id];
+  NamedBarrier& barrier = blocks_[warp.block].named[arrival.id % 16];
+  ++barrier.arrivals;
+  barrier.needed = divide_up<uint32_t>(arrival.threads, kWarpLanes);
+  barrier.last_arrival = std::max(barrier.last_arrival, arrival_time(id));
+  if (waits) {
+    barrier.waiting |= 1U << warp.number;
+    warps_.hold(id, Counter::stall_barrier);
+  }
+  check_named(warp.block, barrier);
+}
+
+void Barriers::check_named(uint8_t block, NamedBarrier& barrier) {
+  const uint32_t needed = barrier.needed != 0 ? barrier.needed : std::popcount(context_.blocks[block].live_warps);
+  if (barrier.arrivals < needed) return;
+  barrier.arrivals = 0;
+  release(block, std::exchange(barrier.waiting, 0), std::max(barrier.last_arrival, context_.now) + latency_);
+}
+
+void Barriers::arrive_at_warpgroup(WarpId id) {
+  const Warp& warp = warps_[id];
+  SplitBarrier& barrier = blocks_[warp.block].warpgroups;
+  ++barrier.arrivals[warp.number];
+  check_warpgroups(warp.block);
+}
+
+void Barriers::wait_for_warpgroup(WarpId id) {
+  blocks_[warps_[id].block].warpgroups.waiting |= 1U << warps_[id].number;
+  warps_.hold(id, Counter::stall_barrier);
+  check_warpgroups(warps_[id].block);
+}
+
+void Barriers::check_warpgroups(uint8_t block) {
+  SplitBarrier& barrier = blocks_[block].warpgroups;
+  for_each_bit(barrier.waiting, [&](int number) {
+    if (barrier.fewest_arrivals(warpgroup_of(number) & context_.blocks[block].live_warps) < barrier.arrivals[number])
+      return;
+    barrier.waiting &= ~(1U << number);
+    release(block, 1U << number, context_.now + latency_ / 2);
+  });
+}
+
+void Barriers::arrive_at_cluster(WarpId id) {
+  SplitBarrier& barrier = blocks_[warps_[id].block].cluster;
+  ++barrier.arrivals[warps_[id].number];
+  barrier.last_arrival = std::max(barrier.last_arrival, arrival_time(id));
+  announce_to_cluster(warps_[id].block);
+}
+
+void Barriers::wait_for_cluster(WarpId id) {
+  blocks_[warps_[id].block].cluster.waiting |= 1U << warps_[id].number;
+  warps_.hold(id, Counter::stall_barrier);
+  check_cluster(warps_[id].block);
+}
+
+// Tells the other blocks how many rounds this one has finished.
+void Barriers::announce_to_cluster(uint8_t block) {
+  const Block& own = context_.blocks[block];
+  BlockBarriers& barriers = blocks_[block];
+  const uint32_t rounds = barriers.cluster.fewest_arrivals(own.live_warps);
+  if (std::exchange(barriers.rounds_by_rank[own.assignment->rank], rounds) == rounds) return;
+  for (uint32_t rank = 0; rank < own.launch().shape().blocks_per_cluster(); ++rank) {
+    if (rank == own.assignment->rank) continue;
+    send_to_block(
+        context_, own, rank, 0, barriers.cluster.last_arrival,
+        {.count = rounds, .amount = static_cast<uint16_t>(own.assignment->rank), .kind = MessageKind::cluster_arrival});
+  }
+  check_cluster(block);
+}
+
+void Barriers::receive(const Message& cluster_arrival) {
+  const int block = addressee_of(context_, cluster_arrival);
+  if (block < 0) return;
+  blocks_[block].rounds_by_rank[cluster_arrival.amount] = cluster_arrival.count;
+  blocks_[block].cluster.last_arrival = std::max(blocks_[block].cluster.last_arrival, context_.now);
+  check_cluster(block);
+}
+
+uint32_t Barriers::cluster_rounds(uint8_t block) const {
+  const auto first = blocks_[block].rounds_by_rank.begin();
+  return *std::min_element(first, first + context_.blocks[block].launch().shape().blocks_per_cluster());
+}
+
+void Barriers::check_cluster(uint8_t block) {
+  SplitBarrier& barrier = blocks_[block].cluster;
+  for_each_bit(barrier.waiting, [&](int number) {
+    if (cluster_rounds(block) < barrier.arrivals[number]) return;
+    barrier.waiting &= ~(1U << number);
+    release(block, 1U << number, std::max(context_.now, barrier.last_arrival + cluster_latency_));
+  });
+}
+
+void Barriers::warp_exited(WarpId id) {
+  const uint8_t block = warps_[id].block;
+  for (NamedBarrier& barrier : blocks_[block].named) {
+    if (barrier.waiting != 0) check_named(block, barrier);
+  }
+  check_warpgroups(block);
+  if (context_.blocks[block].launch().shape().cluster || blocks_[block].cluster.waiting != 0)
+    announce_to_cluster(block);
+}
+
+std::string Barriers::describe_wait(WarpId id) const {
+  const BlockBarriers& barriers = blocks_[warps_[id].block];
+  const uint32_t bit = 1U << warps_[id].number;
+  for (const NamedBarrier& barrier : barriers.named) {
+    if ((barrier.waiting & bit) != 0)
+      return fmt::format("; barrier {} has had {} warps", &barrier - barriers.named.data(), barrier.arrivals);
+  }
+  if ((barriers.cluster.waiting & bit) != 0)
+    return fmt::format("; the cluster barrier is in round {}", cluster_rounds(warps_[id].block));
+  return (barriers.warpgroups.waiting & bit) != 0 ? "; it waits for its warpgroup" : "";
+}
+
+}  // namespace warpglass
