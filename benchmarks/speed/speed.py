@@ -29,6 +29,7 @@ class Measurement:
     emulation_s: float
     model_s: float
     peak_mb: float
+    cpu_s: float
 
     @property
     def seconds(self) -> float:
@@ -47,7 +48,9 @@ def measure_once(binary: Path, launch: Path, threads: int) -> Measurement:
     reading, emulation, model = (
         sum(w[key] for w in results["wall_times"]) for key in ("reading_s", "emulation_s", "model_s")
     )
-    return Measurement(results["kernels"], reading, emulation, model, usage.ru_maxrss / 1024)
+    return Measurement(
+        results["kernels"], reading, emulation, model, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+    )
 
 
 def measure(binary: Path, launch: Path, threads: int, repeats: int) -> Measurement:

@@ -84,7 +84,7 @@ class CacheConscious : public WarpScheduler {
     next_ranking_ = cycle + kCyclesBetweenRankings;
   }
 
-  Param<int> boost_{this, "boost", 16, "warps", "that one which has just lost locality crowds out; 0 throttles none",
+  Param<int> boost_{this, "boost", 8, "warps", "that one which has just lost locality crowds out; 0 throttles none",
                     0,    1000};
   Param<int> victim_tags_{this, "victim_tags", 64, "lines", "evicted ones that each warp remembers", 1, 4096};
   Counter lost_locality_{this, "lost_locality", "misses", "on a line that the same warp had brought in"};

@@ -75,24 +75,34 @@ void follow_sizes(const GpuConfig& before, const std::set<std::string>& given, G
   if (needed > gpu.chip.gpcs) gpu.chip.gpcs.set(std::to_string(std::min(round_up(needed, *gpu.l2.partitions), 256)));
 }
 
-void apply_yaml(const std::string& text, const std::string& source, bool is_default, GpuConfig& gpu) {
+// Every GPU starts from it, and parsing it takes longer than a small launch.
+const GpuConfig& default_gpu() {
+  static const GpuConfig parsed = [] {
+    GpuConfig gpu;
+    std::set<std::string> seen;
+    apply_map(only_document(std::string(find_preset(kDefaultGpu)->content), kDefaultGpu), "", kDefaultGpu, seen, gpu);
+    return gpu;
+  }();
+  return parsed;
+}
+
+// `gpu` has the default's values.
+void apply_yaml(const std::string& text, const std::string& source, GpuConfig& gpu) {
   const YAML::Node root = only_document(text, source);
   if (!root.IsMap())
     throw InputError("{} holds no 'key: value' lines; `warpglass config --yaml` prints an example", source);
   if (root["format"] && root["format"].Scalar() != "1") {
     throw InputError("{}: this version cannot read GPU file format {}", source, root["format"].Scalar());
   }
-  if (!is_default) {
-    const std::string base = root["base"] ? root["base"].Scalar() : kDefaultGpu;
-    const EmbeddedFile* const preset = find_preset(base);
-    if (preset == nullptr)
-      throw InputError("{}: the base '{}' is not a preset ({})", source, base, fmt::join(preset_names(), ", "));
-    apply_yaml(std::string(preset->content), base, preset == find_preset(kDefaultGpu), gpu);
-  }
+  const std::string base = root["base"] ? root["base"].Scalar() : kDefaultGpu;
+  const EmbeddedFile* const preset = find_preset(base);
+  if (preset == nullptr)
+    throw InputError("{}: the base '{}' is not a preset ({})", source, base, fmt::join(preset_names(), ", "));
+  if (preset != find_preset(kDefaultGpu)) apply_yaml(std::string(preset->content), base, gpu);
   std::set<std::string> seen;
   const GpuConfig before = gpu;
   apply_map(root, "", source, seen, gpu);
-  if (!is_default) follow_sizes(before, seen, gpu);
+  follow_sizes(before, seen, gpu);
 }
 
 }  // namespace
@@ -109,14 +119,14 @@ GpuConfig load_gpu(const std::string& preset_or_file, const std::vector<std::str
 
 GpuConfig load_gpu(const std::string& preset_or_file, const std::vector<std::string>& settings,
                    const std::vector<std::string>& plugins) {
-  GpuConfig gpu;
+  GpuConfig gpu = default_gpu();
   catalogue_policies(gpu, plugins);
   if (const EmbeddedFile* const preset = find_preset(preset_or_file)) {
-    apply_yaml(std::string(preset->content), preset_or_file, preset == find_preset(kDefaultGpu), gpu);
+    if (preset != find_preset(kDefaultGpu)) apply_yaml(std::string(preset->content), preset_or_file, gpu);
   } else if (std::filesystem::exists(preset_or_file)) {
     const std::string text = read_text_file(preset_or_file);
     try {
-      apply_yaml(text, preset_or_file, false, gpu);
+      apply_yaml(text, preset_or_file, gpu);
     } catch (const InputError&) {
       reject_slips(text, preset_or_file);
       throw;

@@ -122,7 +122,7 @@ void BlockScheduler::advance_to(Cycle end) {
 
 // The split between L1 and shared memory changes only in an empty SM. A block joins others only under a carve-out that
 // is at least its own.
-bool BlockScheduler::has_room(const Launch& launch, UnitId id) const {
+[[gnu::always_inline]] inline bool BlockScheduler::has_room(const Launch& launch, UnitId id) const {
   const SmState& sm = sms_[id];
   const SmConfig& config = machine_.gpu.sm;
   const Occupancy& needs = launch.plan->occupancy;
@@ -136,8 +136,9 @@ bool BlockScheduler::has_room(const Launch& launch, UnitId id) const {
 // Adds those with room to `ranking_`.
 void BlockScheduler::rank_sms(const Launch& launch, std::span<const UnitId> group) {
   for (const UnitId id : group) {
+    if (!has_room(launch, id)) continue;
     const uint64_t turn = sms_[id].last_turn % (uint64_t{1} << (kFullnessShift - kSmBits));
-    if (has_room(launch, id)) ranking_.push_back(uint64_t{sms_[id].warps} << kFullnessShift | turn << kSmBits | id);
+    ranking_.push_back(uint64_t{sms_[id].warps} << kFullnessShift | turn << kSmBits | id);
   }
 }
 

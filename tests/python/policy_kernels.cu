@@ -28,11 +28,14 @@ extern "C" __global__ void walk(const float* data, float* out, int is_regular, i
   out[threadIdx.x] = sum;
 }
 
-// Each thread reads its own row, a word at a time. L1 holds the rows of only a few warps.
-extern "C" __global__ void own_rows(const float* data, float* out, int words) {
+// Each warp reads its own 32 lines again and again. L1 holds those of only a few warps.
+extern "C" __global__ void own_rows(const float* data, float* out, int rounds) {
   float sum = 0;
 #pragma unroll 1
-  for (int word = 0; word < words; ++word) sum += load(data + threadIdx.x * 32 + word % 8);
+  for (int round = 0; round < rounds; ++round) {
+    const float* column = data + threadIdx.x / 32 * 1024 + (threadIdx.x + round) % 32;
+    for (int line = 0; line < 32; ++line) sum += load(column + line * 32);
+  }
   out[threadIdx.x] = sum;
 }
 

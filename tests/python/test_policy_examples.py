@@ -81,7 +81,10 @@ def test_the_stride_prefetcher_follows_only_a_regular_walk(example):
 
 
 def test_the_cache_conscious_scheduler_throttles_warps_that_thrash(example):
-    launch = example("cache_conscious", "own_rows", grid=4, block=1024)
+    # Throttling pays only where misses are dear, so the port into an SM is narrow.
+    launch = functools.partial(
+        example("cache_conscious", "own_rows", grid=4, block=1024), crossbar__sm_read_bandwidth=16
+    )
     throttling = launch(64, sm__warp_scheduler="cache_conscious")
     free = launch(64, sm__warp_scheduler="cache_conscious", sm__cache_conscious__boost=0)
     assert free.counters["sm.cache_conscious.throttled"] == 0 < throttling.counters["sm.cache_conscious.throttled"]

@@ -135,8 +135,7 @@ uint32_t DramChannel::pick() {
   if (current().size() == 1) return 0;
   const uint32_t position = machine_.dram_scheduler.pick(*this);
   if (position >= size()) [[unlikely]]
-    refuse_policy(machine_.gpu, machine_.gpu.dram.scheduler,
-                  fmt::format("picked position {} among {} requests", position, size()));
+    refuse_pick(position);
   return position;
 }
 

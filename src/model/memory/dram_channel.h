@@ -61,6 +61,7 @@ class DramChannel : public Unit, private DramChoices {
   uint32_t pick();
   // In dram_policies.cpp.
   void show_to_policies(const Message& message, const Request& request);
+  [[noreturn]] void refuse_pick(size_t position) const;
   void update_for_policies();
   uint32_t pick_with_policies();
   void served_with_policies(uint32_t position, Bank& bank);

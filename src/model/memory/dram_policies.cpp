@@ -18,6 +18,11 @@ void DramChannel::show_to_policies(const Message& message, const Request& reques
                                         .warp = warp_named_by(std::exchange(policies_->requester, {}))});
 }
 
+void DramChannel::refuse_pick(size_t position) const {
+  refuse_policy(machine_.gpu, machine_.gpu.dram.scheduler,
+                fmt::format("picked position {} among {} requests", position, size()));
+}
+
 void DramChannel::update_for_policies() {
   std::vector<policy::DramRequest>& shown = policies_->queue(writing_);
   for (uint32_t position = 0; position < size(); ++position) {
@@ -34,7 +39,7 @@ uint32_t DramChannel::pick_with_policies() {
   const size_t position =
       scheduler->call(&policy::DramScheduler::pick, std::span(policies_->queue(writing_)).first(size()),
                       std::max(whole_cycles_in(bus_free_), last_arrival_));
-  if (position >= size()) scheduler->refuse("picked position {} among {} requests", position, size());
+  if (position >= size()) refuse_pick(position);
   return position;
 }
 

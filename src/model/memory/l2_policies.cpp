@@ -72,16 +72,4 @@ void L2Slice::end_access() {
   }
 }
 
-void L2Slice::prefetch(const Message& request) {
-  const Cycle start = tags_.take(now_, machine_.costs.slice_access);
-  const SectoredCache::Line* const found = cache_.find(set_, request.line);
-  const SectorMask absent = request.sectors & ~(found != nullptr ? found->present : 0);
-  if (absent == 0 || perfect_ || open_fills_ >= most_fills_) return;
-  const SectoredCache::Lookup lookup = use_line_by_policies(request);
-  if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);
-  fill(lookup.line, absent, start, machine_.home_partition(request.line));
-  ++counters[Counter::l2_prefetches];
-  end_access();
-}
-
 }  // namespace warpglass

@@ -166,6 +166,11 @@ void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycl
        {.line = line.number, .kind = kind, .sectors = line.dirty});
 }
 
+[[gnu::always_inline]] inline void L2Slice::fill(SectoredCache::Line& line, SectorMask absent, Cycle start, int home) {
+  const SectorMask wanted = widen(absent, fill_sectors_) & ~line.present;
+  request_fill(misses_.open(&line, line.number, wanted), line.number, wanted, start, home);
+}
+
 void L2Slice::read(const Message& request, Cycle start, int home) {
   SectoredCache::Line& line = use_line(request, start);
   if (is_atomic(request.kind)) make_dirty(line, request.sectors, start);
@@ -180,9 +185,16 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
   }
 }
 
-void L2Slice::fill(SectoredCache::Line& line, SectorMask absent, Cycle start, int home) {
-  const SectorMask wanted = widen(absent, fill_sectors_) & ~line.present;
-  request_fill(misses_.open(&line, line.number, wanted), line.number, wanted, start, home);
+void L2Slice::prefetch(const Message& request) {
+  const Cycle start = tags_.take(now_, machine_.costs.slice_access);
+  const SectoredCache::Line* const found = cache_.find(set_, request.line);
+  const SectorMask absent = request.sectors & ~(found != nullptr ? found->present : 0);
+  if (absent == 0 || perfect_ || open_fills_ >= most_fills_) return;
+  const SectoredCache::Lookup lookup = use_line_by_policies(request);
+  if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);
+  fill(lookup.line, absent, start, machine_.home_partition(request.line));
+  ++counters[Counter::l2_prefetches];
+  end_access();
 }
 
 void L2Slice::request_fill(MessageTag tag, LineAddress number, SectorMask sectors, Cycle start, int home) {

@@ -32,6 +32,7 @@ class L2Slice : public Unit {
   Cycle look_up(const Message& request);
   void count(const Message& request);
   void read(const Message& request, Cycle start, int home);
+  void prefetch(const Message& request);
   void write(const Message& request, Cycle start);
   void pass_home(const Message& request, Cycle start, int home);
   SectoredCache::Line& use_line(const Message& request, Cycle now);
@@ -49,7 +50,6 @@ class L2Slice : public Unit {
   SectoredCache::Lookup use_line_by_policies(const Message& request);
   void name_requester(UnitId to, Cycle arrival);
   void end_access();
-  void prefetch(const Message& request);
 
   int partition_of(UnitId slice) const { return machine_.partition_of_slice(slice - machine_.slice_unit(0)); }
   UnitId twin_in(int partition) const { return id() + (partition - partition_) * machine_.slices_per_partition; }
