@@ -195,3 +195,17 @@ def test_a_governor_object_takes_the_place_of_the_power_limit(warpglass, tmp_pat
     assert slow["total"]["time_ns"] == pytest.approx(fixed["total"]["time_ns"], rel=0.05)
     assert slow["total"]["energy"]["fp32"] == pytest.approx(fixed["total"]["energy"]["fp32"], rel=0.05)
     assert any("governor policy" in note for note in slow["notes"])
+
+
+def test_the_manuals_sweep_and_stateless_policy_work_as_written(warpglass, tmp_path):
+    prefetcher, study, stateless = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.S)
+    for name, text in {"next_lines.cpp": prefetcher, "next_lines.yaml": study, "lowest.cpp": stateless}.items():
+        (tmp_path / name).write_text(text)
+    for name in ("histogram", "saxpy"):
+        (tmp_path / name).symlink_to(LAUNCHES / name)
+    warpglass("sweep", "next_lines.yaml")
+    rows = table(tmp_path / "next_lines.sweep/totals.csv")
+    times = {(row["input"], row["l1.next_lines.degree"]): float(row["time_ns"]) for row in rows}
+    assert times["histogram", "16"] < times["histogram", "0"]
+    assert times["saxpy", "16"] > times["saxpy", "0"]
+    assert "--set sm.warp_scheduler=lowest" in warpglass("plugin", "lowest.cpp").stdout

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from warpglass.markup import Html, bar, key, note, page, panel, scrolling, table_of_used_columns, tag
 from warpglass.report.distinct import grouped
-from warpglass.report.wording import GREY, PALETTE, counted, duration, energy, power
+from warpglass.report.wording import GREY, PALETTE, counted, duration, energy, power, scaled
 from warpglass.results import Total, ratio
 from warpglass.sweep.collect import NOT_RUN, Cell
 from warpglass.sweep.line_plot import Series, line_plot
@@ -70,7 +70,7 @@ def _plots(cells: list[Cell], points: list[Point], parameter: str) -> list[Html]
     for counter in dict.fromkeys(name for cell in cells for name in cell.run.policy_counters):
         lines = {name: _counts(counter, by_others[name]) for name in names}
         if lines := {name: line for name, line in lines.items() if len(line) > 1}:
-            plot = line_plot(parameter, lines, lambda count: f"{count:,.6g}" if count < 1e5 else f"{count:.3g}")
+            plot = line_plot(parameter, lines, lambda count: scaled(count, ""))
             panels.append(panel(f"{counter} against {parameter}", plot, remark))
     return panels
 
