@@ -24,7 +24,6 @@ class CacheConscious : public WarpScheduler {
 
   // Greedy, then oldest, among those that may issue.
   std::optional<size_t> pick(std::span<const Instruction> ready, uint64_t cycle) override {
-    now_ = cycle;
     if (cycle >= next_ranking_) rank_warps(cycle);
     std::optional<size_t> chosen;
     for (size_t position = 0; position < ready.size(); ++position) {
@@ -54,7 +53,7 @@ class CacheConscious : public WarpScheduler {
     WarpState& warp = warps_[access.warp->slot];
     if (std::erase(warp.victims, access.line) == 0) return;
     ++lost_locality_;
-    warp.favoured_until = now_ + kBaseScore * *boost_;
+    warp.favoured_until = access.cycle + kBaseScore * *boost_;
   }
 
  private:
@@ -93,7 +92,6 @@ class CacheConscious : public WarpScheduler {
   std::vector<uint32_t> resident_;                 // slots, oldest first
   std::unordered_map<uint64_t, uint32_t> owners_;  // of the lines in L1
   std::bitset<kWarpSlots> may_load_;
-  uint64_t now_ = 0;
   uint64_t next_ranking_ = 0;
 };
 

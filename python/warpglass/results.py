@@ -253,6 +253,15 @@ class Run:
     def parameters(self) -> dict[str, str]:
         return {key: str(value) for key, value in self.document.get("parameters", {}).items()}
 
+    def count(self, counter: str) -> float:
+        return sum(node.count(counter) for node in (*self.kernels, *self.transfers))
+
+    def is_of_unchosen_policy(self, parameter: str) -> bool:
+        """A policy's parameters have three parts, as in l2.srrip.bits."""
+        policies = self.document.get("policies", {})
+        chosen = tuple(f"{key.partition('.')[0]}.{policy['name']}." for key, policy in policies.items())
+        return parameter.count(".") == 2 and not parameter.startswith(chosen)
+
     @property
     def policy_counters(self) -> dict[str, str]:
         """What each counts, by its name."""

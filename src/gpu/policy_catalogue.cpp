@@ -23,6 +23,10 @@ class Listing final : public policy::Setup {
 
   double declare(const policy::ParamDeclaration& param) override {
     const Declared declared = describe(param.name, param.unit, param.meaning);
+    if (!(param.value >= param.least && param.value <= param.most)) {
+      throw InputError("the default of '{}', {}, is outside its range, {} to {}; give another after its meaning",
+                       declared.name, param.value, param.least, param.most);
+    }
     policy_.params.push_back({declared, fmt::format("{}.{}", policy_.registration.name, param.name), param.type,
                               param.value, param.least, param.most});
     return param.value;

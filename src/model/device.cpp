@@ -17,9 +17,9 @@ namespace warpglass {
 namespace {
 
 Cycle checked_span(const Machine& machine, Cycle wanted) {
-  if (wanted != 0 && machine.span() % wanted != 0)
-    throw InputError("the span must divide {}, the shortest link's latency", machine.span());
-  return wanted != 0 ? wanted : machine.span();
+  if (wanted != 0 && machine.longest_window() % wanted != 0)
+    throw InputError("the span must divide {}, the shortest link's latency", machine.longest_window());
+  return wanted != 0 ? wanted : machine.longest_window();
 }
 
 }  // namespace

@@ -15,6 +15,12 @@ int lines_shift(int bytes) { return std::countr_zero(bytes / kLineBytes); }
 
 Cycle whole_cycles(double cycles) { return std::max(1L, std::lround(cycles)); }
 
+Cycle shortest_link(const GpuConfig& gpu, double sm_mhz) {
+  const UncoreCosts costs(gpu, sm_mhz);
+  return std::min({*gpu.crossbar.sm_latency, *gpu.crossbar.l2_latency, *gpu.launch.link_latency,
+                   static_cast<int>(costs.far_latency), static_cast<int>(costs.dram_latency)});
+}
+
 }  // namespace
 
 UncoreCosts::UncoreCosts(const GpuConfig& gpu, double sm_mhz) {
@@ -71,10 +77,11 @@ Machine::Machine(const GpuConfig& config)
       partition_shift_(lines_shift(gpu.l2.partition_interleave)),
       slice_shift_(lines_shift(gpu.l2.interleave) + (gpu.l2.paired_pieces ? 1 : 0)),
       row_shift_(lines_shift(gpu.dram.row_bytes)) {
-  const double lowest_scale = names_object(gpu, gpu.chip.governor) ? GovernorPolicy(gpu).lowest_mhz() / sm_mhz_ : 1;
-  const UncoreCosts at_lowest_clock(gpu, clock_under_tensor_load(gpu, 1) * lowest_scale);
-  span_ = std::min({*gpu.crossbar.sm_latency, *gpu.crossbar.l2_latency, *gpu.launch.link_latency,
-                    static_cast<int>(at_lowest_clock.far_latency), static_cast<int>(at_lowest_clock.dram_latency)});
+  const double loaded_mhz = clock_under_tensor_load(gpu, 1);
+  longest_window_ = span_ = shortest_link(gpu, loaded_mhz);
+  if (!names_object(gpu, gpu.chip.governor)) return;
+  longest_window_ = shortest_link(gpu, loaded_mhz * GovernorPolicy(gpu).lowest_mhz() / sm_mhz_);
+  while (span_ % longest_window_ != 0) --longest_window_;
 }
 
 int Machine::spread_by_object(HashTarget target, uint64_t index, uint32_t targets, uint32_t chosen) const {

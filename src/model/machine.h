@@ -37,6 +37,8 @@ class Machine {
 
   // The shortest time that any message takes.
   Cycle span() const { return span_; }
+  // A divisor of that, which no message undercuts at a governor's lowest clock either.
+  Cycle longest_window() const { return longest_window_; }
 
   // An SM's id is its number.
   UnitId gpc_unit(int gpc) const { return sms + gpc; }
@@ -109,7 +111,7 @@ class Machine {
   std::shared_ptr<const PolicyHost> hash_object_;
   uint64_t pair_bit_;
   double sm_mhz_;
-  Cycle span_;
+  Cycle span_, longest_window_;
   int partition_shift_, slice_shift_, row_shift_;
 };
 

@@ -27,11 +27,11 @@ enum class Unit : uint8_t { chip, sm, l2_slice, dram_channel };
 struct Site {
   Unit unit = Unit::chip;
   uint32_t number = 0;  // of the SM, slice or channel
-  uint32_t sets = 1;    // of the cache, for its replacement policy and prefetcher
-  uint32_t ways = 1;
-  uint32_t sms = 1;
-  uint32_t banks = 1;  // of a DRAM channel
-  double sm_mhz = 1000;
+  uint32_t sets = 256;  // of the cache; an SM's warp scheduler and observer are not told
+  uint32_t ways = 16;
+  uint32_t sms = 132;
+  uint32_t banks = 64;  // of a DRAM channel
+  double sm_mhz = 1980;
 };
 
 enum class ValueType : uint8_t { integer, real, flag };
@@ -100,7 +100,8 @@ class Param {
   Value value_;
 };
 
-// Named like a parameter. Results sum it over the units, for the launch whose work each was doing.
+// Named like a parameter. Results sum it over the units, for the launch whose work each was doing. What a
+// constructor or destructor counts is lost.
 class Counter {
  public:
   Counter(Policy* owner, std::string_view name, std::string_view unit, std::string_view meaning)
@@ -137,7 +138,8 @@ bool register_policy(const char* name) {
   Registration registration = {Class::kKind, name, [](Setup& setup) -> Policy* { return new Class(setup); }};
   if constexpr (Class::kKind == Kind::replacement || Class::kKind == Kind::prefetcher) {
     static_assert(std::is_copy_assignable_v<Class>,
-                  "a cache's policy is copied with the cache, so its members cannot be const or references");
+                  "a cache's policy is copied with the cache, so each member must be assignable: no const, reference "
+                  "or unique_ptr");
     registration.copy = [](Policy& to, const Policy& from) {
       static_cast<Class&>(to) = static_cast<const Class&>(from);
     };

@@ -48,10 +48,10 @@ enum class AccessKind : uint8_t {
   load,
   store,
   atomic,
-  prefetch,
-  code,     // instructions and constants, in L2
-  copy,     // by a copy engine
-  warming,  // of L2 before a launch, for work that is not timed; counters ignore it
+  prefetch,  // of this level's prefetcher; L2 sees those of L1 as loads
+  code,      // instructions and constants, in L2
+  copy,      // by a copy engine
+  warming,   // of L2 before a launch, for work that is not timed; it has no cycle, and counters ignore it
 };
 
 // One line of a request at a cache. What bypasses L1 by itself (atomics, TMA, loads with .cg) is seen only in L2.

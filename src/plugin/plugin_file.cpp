@@ -82,12 +82,13 @@ std::string build_plugin(const Path& source, const Path& output) {
   const Path& work = folder.path();
   write_plugin_headers(work);
   write_file(work / "entry.h", kEntryPoint);
-  // The shell finds the compiler, and lets $CXX be a command with arguments.
-  std::vector<std::string> command = {"/bin/sh", "-c", R"(exec ${CXX:-c++} "$@")", "sh"};
+  // The shell finds the compiler, and splits $CXX and $CXXFLAGS into words.
+  std::vector<std::string> command = {"/bin/sh", "-c",
+                                      R"(exec ${CXX:-c++} -O2 -Wall -Werror=return-type $CXXFLAGS "$@")", "sh"};
   command.insert(command.end(),
-                 {"-std=c++20", "-O2", "-Wall", "-shared", "-fPIC", "-fvisibility=hidden", "-Wl,-z,defs",
-                  "-DWARPGLASS_PLUGIN", "-ffile-prefix-map=" + work.string() + "=.", "-I", work, "-include",
-                  work / "entry.h", "-o", work / "plugin.so", std::filesystem::absolute(source)});
+                 {"-std=c++20", "-shared", "-fPIC", "-fvisibility=hidden", "-Wl,-z,defs", "-DWARPGLASS_PLUGIN",
+                  "-ffile-prefix-map=" + work.string() + "=.", "-I", work, "-include", work / "entry.h", "-o",
+                  work / "plugin.so", std::filesystem::absolute(source)});
   const bool succeeded = run_to_files(command, "/dev/null", work / "messages");
   std::string messages = read_file(work / "messages");
   if (!succeeded) {

@@ -13,7 +13,7 @@ namespace warpglass {
 // Below `folder`, as a plugin includes them.
 void write_plugin_headers(const Path& folder);
 
-// With $CXX, or else c++. Returns the compiler's warnings; its errors are thrown as InputError.
+// With $CXX, or else c++, and $CXXFLAGS. Returns the compiler's warnings; its errors are thrown as InputError.
 std::string build_plugin(const Path& source, const Path& output);
 
 // Takes a built plugin, or its source. It stays loaded until the process ends.

@@ -52,7 +52,8 @@ class Replacement : public Policy {
 
   // The line was there, though perhaps without the sectors.
   virtual void reused(const Access& access, uint32_t set, uint32_t way) = 0;
-  // Asked when a set has no empty way. The line in the way that it returns is evicted.
+  // The line in the way that it returns is evicted. It is not asked while the set has an empty way, or a line that only
+  // a copy engine has used.
   virtual uint32_t victim(const Access& access, uint32_t set) = 0;
   virtual void inserted(const Access& access, uint32_t set, uint32_t way) = 0;
 

@@ -97,7 +97,7 @@ Json transfer_json(const Placement& placement, const GpuConfig& gpu) {
   json.update(place_json(placement));
   json.update(power_json(board_energy(placement, gpu).total(), placement.nanoseconds));
   for (const Counter counter : {Counter::l2_read_sectors, Counter::l2_write_sectors, Counter::dram_read_sectors,
-                                Counter::dram_write_sectors, Counter::host_sectors})
+                                Counter::dram_write_sectors, Counter::host_sectors, Counter::l2_useful_prefetches})
     json["counters"][std::string(kCounterTable[static_cast<size_t>(counter)].name)] = transfer.counters[counter];
   add_policy_counts(transfer.counters, gpu, json["counters"]);
   return json;

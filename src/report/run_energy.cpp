@@ -100,6 +100,8 @@ std::optional<std::string> note_on_power_limit(const RunResult& run) {
   const double limit = run.gpu.chip.power_limit;
   const Total total = run_total(run);
   if (watts(total.joules, total.nanoseconds) <= kNotableExcess * limit) return std::nullopt;
+  if (names_object(run.gpu, run.gpu.chip.governor))
+    return fmt::format("The governor policy lets the power pass the limit of {:g} W.", limit);
   if (run.sustained) return fmt::format("The governor found no clock that holds the limit of {:g} W.", limit);
   return fmt::format(
       "The power is above the limit of {:g} W. A GPU that kept this up would lower its clock, which --sustained times.",

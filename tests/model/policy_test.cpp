@@ -3,7 +3,7 @@
 
 #include "gpu/policy_catalogue.h"
 #include "model/device.h"
-#include "test_kernel.h"
+#include "test_program.h"
 
 namespace warpglass {
 namespace {
@@ -109,6 +109,9 @@ TEST(Policies, PrefetchesShortenAWalkAndAreCounted) {
   const Counters wasted = PolicyRun(walk(8 * kLineBytes), {"l1.prefetcher=next_lines"}).timing.counters;
   EXPECT_EQ(wasted[Counter::l1_useful_prefetches], 0);
   EXPECT_EQ(wasted[Counter::dram_read_sectors], 5 * 100 * 4);
+  const Counters wasted_in_l2 = PolicyRun(walk(8 * kLineBytes), {"l2.prefetcher=next_lines"}).timing.counters;
+  EXPECT_GE(wasted_in_l2[Counter::l2_prefetches], 4 * 100);
+  EXPECT_EQ(wasted_in_l2[Counter::l2_useful_prefetches], 0);
 }
 
 TEST(Policies, EveryClusterRunsOnceInTheOrderOfAPlacement) {
@@ -133,6 +136,27 @@ TEST(Policies, AGovernorSlowsTheSmsAndNotMemory) {
   const PolicyRun run(arithmetic, {"chip.governor=fixed"});
   EXPECT_NEAR(run.timing.clock_scale, 0.5, 0.02);
   EXPECT_GT(run.counts.at("chip.fixed.loaded_turns"), 0.9 * run.counts.at("chip.fixed.turns"));
+}
+
+TEST(Policies, AGovernorThatKeepsTheClockChangesNoTime) {
+  const auto time_under = [](const std::string& governor) {
+    const TestKernel kernel = {repeated("HMMA.16816.F32 R8, R4, R6, R8 ; stall=15", 500)};
+    return PolicyRun(kernel, {"chip.tensor_clock_drop=0.1", "l2.far_latency=50", "chip.fixed.mhz=1000", governor})
+        .timing.nanoseconds;
+  };
+  EXPECT_EQ(time_under("chip.governor=fixed"), time_under("chip.governor=power_limit"));
+}
+
+TEST(Policies, UnderAnObjectTooALargeCopyDoesNotEmptyL2) {
+  const auto reads_after_copy = [](const std::string& replacement) {
+    TestProgram program;
+    program.launch(streamer(false, kData, 4, 16));
+    program.transfer({.source = pinned(), .destination = on_device(kData + (1 << 24)), .row_bytes = 1 << 22},
+                     {.after = {{0}}});
+    program.launch(streamer(false, kData, 4, 16), {.after = {{1}}});
+    return program.run({replacement}).back().counters[Counter::dram_read_sectors];
+  };
+  EXPECT_EQ(reads_after_copy("l2.replacement=by_last_use"), 0);
 }
 
 TEST(Policies, AllTogetherGiveTheSameOnAnyNumberOfThreads) {

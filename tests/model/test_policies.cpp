@@ -67,6 +67,9 @@ struct NextLines : Faulty<Prefetcher> {
   void accessed(const Access& access, Requests& requests) override {
     for (int ahead = 1; ahead <= 4; ++ahead) requests.prefetch(access.line + ahead, fault == 1 ? 0xff : kAllSectors);
   }
+  ~NextLines() override { ++ended; }
+
+  Counter ended{this, "ended", "objects", ""};
 };
 
 struct InTurn : Faulty<AddressHash> {

@@ -18,6 +18,7 @@ using testing::IsEmpty;
 constexpr LineAddress kLine = line_holding(kData);
 
 static_assert(!std::is_convertible_v<Address, LineAddress> && !std::is_convertible_v<LineAddress, Address>);
+static_assert(!std::is_convertible_v<Cycle, WordAddress> && !std::is_convertible_v<LineAddress, WordAddress>);
 static_assert(!std::is_convertible_v<Cycle, Ticks> && !std::is_convertible_v<Ticks, Cycle>);
 static_assert(!std::is_convertible_v<uint32_t, MessageTag> && !std::is_convertible_v<MessageTag, LineAddress>);
 static_assert(!std::is_convertible_v<decltype(L2Config::latency), Cycle>);
@@ -147,11 +148,11 @@ TEST(StoreBoardAlone, AnswersAPollOnlyAfterTheStoreThatItNeeds) {
   StoreBoard board(bench.machine);
   bench.install(board);
   bench.send(0, 100, StoreBoard::poll({.word = kData, .stores = 2}, MessageTag(5)));
-  bench.send(1, 200, {.address = kData, .kind = MessageKind::store_seen});
-  bench.send(1, 300, {.address = kData + 4, .kind = MessageKind::store_seen});
+  bench.send(1, 200, {.address = WordAddress(kData), .kind = MessageKind::store_seen});
+  bench.send(1, 300, {.address = WordAddress(kData + 4), .kind = MessageKind::store_seen});
   bench.run_until(2000);
   EXPECT_THAT(bench.take(0), IsEmpty());
-  bench.send(1, 2100, {.address = kData, .kind = MessageKind::store_seen});
+  bench.send(1, 2100, {.address = WordAddress(kData), .kind = MessageKind::store_seen});
   bench.run_until(4000);
   EXPECT_THAT(tags_of(bench.take(0)), ElementsAre(5));
 }

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from api_support import ROOT
@@ -77,6 +78,8 @@ def test_a_plugin_that_nothing_chooses_changes_nothing_and_says_so(warpglass, sr
 def test_a_setting_without_its_plugin_or_out_of_range_is_refused(warpglass, srrip):
     assert "--plugin" in warpglass("sim", SAXPY, *IN_L2, status=2).stderr
     assert "--plugin" in warpglass("sim", SAXPY, "--set=l2.srrip.bits=3", status=2).stderr
+    wrong_kind = warpglass("sim", SAXPY, "--plugin", srrip, "--set=l2.prefetcher=srrip", status=2)
+    assert "that is a policy for l1.replacement" in wrong_kind.stderr
     assert "l2.srrip.bits" in warpglass("sim", SAXPY, "--plugin", srrip, "--set=l2.srrip.bits=9", status=2).stderr
 
 
@@ -106,6 +109,7 @@ def test_a_plugin_of_another_version_or_a_damaged_one_is_refused(warpglass, srri
     ("source", "complaint"),
     [
         (observer("", "none"), "bad.cpp has a policy 'none', which is a built-in name"),
+        (observer('Param<int> p{this, "p", -1, "", ""};'), "'watch' of bad.cpp: the default of 'p', -1, is outside"),
         (observer('Counter c{this, "a.b", "", ""};'), "the policy 'watch' of bad.cpp: the name 'a.b' must be"),
         (
             observer('void accessed(const Access&) override { throw std::runtime_error("no"); }'),
@@ -155,6 +159,9 @@ def test_a_sweep_plots_a_policys_counters(warpglass, srrip, tmp_path):
         *((bits, True) for bits in "123"),
     ]
     assert "l2.srrip.reuses against l2.srrip.bits" in (tmp_path / "s.sweep/plots.html").read_text()
+    assert table(tmp_path / "s.sweep/totals.csv")[1]["l2.srrip.reuses"] == rows[1]["l2.srrip.reuses"]
+    (tmp_path / "s.yaml").write_text(f"inputs: [{SAXPY}]\ngrid: {{l2.srrip.bits: [1]}}")
+    assert "l2.srrip.bits has no effect" in warpglass("sweep", "s.yaml", "--plugin", srrip).stderr
 
 
 def test_a_sweep_runs_again_when_its_plugin_or_a_header_of_that_changes(warpglass, tmp_path):
@@ -179,8 +186,10 @@ def test_a_sweep_runs_again_when_its_plugin_or_a_header_of_that_changes(warpglas
 
 
 def test_sensitivity_varies_a_policys_parameter(warpglass, srrip):
-    done = warpglass("sensitivity", SAXPY, "--plugin", srrip, *IN_L2, "--parameters", "l2.srrip.*")
-    assert "l2.srrip.bits" in done.stdout
+    warpglass("sensitivity", SAXPY, "--plugin", srrip, *IN_L2, "--parameters", "*.srrip.*", "--json=r.json")
+    ranking = json.loads(Path("r.json").read_text())
+    assert [entry["parameter"] for entry in ranking["parameters"]] == ["l2.srrip.bits"]
+    assert ranking["not_ranked"] == {"l1.srrip.bits": "no parameter chooses its policy"}
 
 
 def test_a_governor_object_takes_the_place_of_the_power_limit(warpglass, tmp_path):

@@ -37,7 +37,7 @@ def test_each_side_is_what_sim_gives(warpglass, rank, tmp_path):
 def test_the_default_set_is_ranked_or_says_why_not(rank):
     ranking, done = rank(CAPTURE)
     entries = {entry["parameter"]: entry for entry in ranking["parameters"]}
-    assert len(entries) + len(ranking["not_ranked"]) == 30
+    assert len(entries) + len(ranking["not_ranked"]) == 31
     assert entries["launch.gap"]["dependence"] > 0 and entries["launch.gap"]["kernel"] is None
     assert "does not use" in ranking["not_ranked"]["tensor.rate"]
     assert "--sustained" in ranking["not_ranked"]["chip.power_limit"]

@@ -70,6 +70,10 @@ def main(arguments: list[str]) -> int:
         return 0
     for table in hot_spot_tables({"total": [cell.run for cell in cells]}):
         print(table.text(), end="\n\n")
+    whole = [cell.run for cell in cells if cell.is_whole]
+    for key in dict.fromkeys(key for configuration in study.configurations for key in configuration.settings):
+        if whole and all(run.is_of_unchosen_policy(key) for run in whole):
+            print(f"warpglass: warning: {key} has no effect, since no run chooses its policy", file=sys.stderr)
     failed = sum(not cell.is_whole for cell in cells)
     print(f"Wrote {folder / 'results.csv'}, totals.csv, stats.csv and plots.html")
     if failed:

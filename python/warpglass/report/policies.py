@@ -4,11 +4,8 @@ from warpglass.markup import Html, note, panel, table
 from warpglass.results import Node, Run
 
 
-def _counts(nodes: list[Node], run: Run) -> Html:
-    rows = [
-        [name, f"{sum(node.count(name) for node in nodes):,.0f}", meaning]
-        for name, meaning in run.policy_counters.items()
-    ]
+def _counts(counted: Node | Run, run: Run) -> Html:
+    rows = [[name, f"{counted.count(name):,.0f}", meaning] for name, meaning in run.policy_counters.items()]
     return table([], rows, "tnw") if rows else Html()
 
 
@@ -19,8 +16,8 @@ def run_policies(run: Run) -> Html:
         settings = "".join(f", {name}={value}" for name, value in run.parameters.items() if name.startswith(prefix))
         origin = f" from {policy['plugin']}" if policy["plugin"] else ""
         choices.append(note(f"{key}={policy['name']}{origin}{settings}"))
-    return panel("Policies", *choices, _counts([*run.kernels, *run.transfers], run)) if choices else Html()
+    return panel("Policies", *choices, _counts(run, run)) if choices else Html()
 
 
 def launch_policies(kernel: Node, run: Run) -> Html:
-    return panel("Counters of policies", _counts([kernel], run)) if run.policy_counters else Html()
+    return panel("Counters of policies", _counts(kernel, run)) if run.policy_counters else Html()

@@ -136,6 +136,8 @@ def why_unused(key: str, baseline: Run, is_default: bool) -> str:
     """Why a parameter cannot matter to this run, or nothing. One that the user chose is tried if it might."""
     if (key == "chip.power_limit" or key.startswith("power.")) and not baseline.document.get("sustained"):
         return "it changes time only with --sustained"
+    if baseline.is_of_unchosen_policy(key):
+        return "no parameter chooses its policy"
     if not is_default:
         return ""
     nodes = [*baseline.kernels, *baseline.transfers]
@@ -144,7 +146,7 @@ def why_unused(key: str, baseline: Run, is_default: bool) -> str:
         modes |= {"stream", "graph"} if baseline.transfers else set()  # the results do not say how those were issued
         return "" if len(nodes) > 1 and _GAPS[key] in modes else f"no launch follows other work in a {_GAPS[key]}"
     counter = default_parameters(baseline)[key]
-    if counter and not any(node.count(counter) for node in nodes):
+    if counter and not baseline.count(counter):
         return "the workload does not use its unit"
     return ""
 

@@ -42,7 +42,7 @@ def _points(cells: list[Cell], settings: Settings) -> list[Point]:
 def _counts(counter: str, line: dict[str, Cell]) -> Series:
     """Of the runs whose policies have that counter."""
     return {
-        value: sum(node.count(counter) for node in (*cell.run.kernels, *cell.run.transfers))
+        value: cell.run.count(counter)
         for value, cell in line.items()
         if cell.is_whole and counter in cell.run.policy_counters
     }

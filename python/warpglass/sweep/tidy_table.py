@@ -64,19 +64,24 @@ def _total_row(cell: Cell) -> Document:
     if "parameters" not in cell.run.document:
         return {}  # no job wrote results, and zeros would pass for a time
     total = cell.run.total
-    return _energy(total) | {
-        "failed": total.failed,
-        "unfinished": total.unfinished,
-        "time_ns": round(total.nanoseconds, 1),
-        "kernels": total.kernels,
-        "kernel_time_ns": round(total.kernel_nanoseconds, 1),
-        "transfers": total.transfers,
-        "transfer_time_ns": round(total.transfer_nanoseconds, 1),
-        "left_out": "; ".join(f"{count} {what}" for what, count in cell.run.left_out.items()),
-    }
+    return (
+        _energy(total)
+        | {name: round(cell.run.count(name)) for name in cell.run.policy_counters}
+        | {
+            "failed": total.failed,
+            "unfinished": total.unfinished,
+            "time_ns": round(total.nanoseconds, 1),
+            "kernels": total.kernels,
+            "kernel_time_ns": round(total.kernel_nanoseconds, 1),
+            "transfers": total.transfers,
+            "transfer_time_ns": round(total.transfer_nanoseconds, 1),
+            "left_out": "; ".join(f"{count} {what}" for what, count in cell.run.left_out.items()),
+        }
+    )
 
 
 def totals_table(cells: list[Cell], settings: Settings) -> str:
     varied = _varied(settings)
     rows = [_shared(cell, varied, settings) | _total_row(cell) for cell in cells]
-    return _text(["input", "configuration", *varied, *_TOTAL, "unfinished", "format", *_ENERGY], rows)
+    counters = dict.fromkeys(name for cell in cells for name in cell.run.policy_counters)
+    return _text(["input", "configuration", *varied, *_TOTAL, "unfinished", "format", *_ENERGY, *counters], rows)

@@ -13,8 +13,8 @@ namespace {
 class Plugin : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.positional("SOURCE", source_, "One C++ file of policies; $CXX may name the compiler and its options",
-                         false);
+    arguments.positional("SOURCE", source_,
+                         "One C++ file of policies; $CXX and $CXXFLAGS may give the compiler and options", false);
     arguments.option("-o,--output", "FILE", output_,
                      "The plugin (default: the source's name with .so, in this folder)");
     arguments.option("--headers", "FOLDER", headers_, "Write the headers that a plugin includes, for an editor");

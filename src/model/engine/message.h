@@ -20,6 +20,10 @@ constexpr uint64_t number_of(LineAddress line) { return static_cast<uint64_t>(li
 constexpr LineAddress line_holding(Address byte) { return LineAddress(byte / kLineBytes); }
 constexpr Address first_byte_of(LineAddress line) { return number_of(line) * kLineBytes; }
 
+// Of a word in global memory, or of a place in a cluster's shared memory.
+struct WordKind : NameKind {};
+using WordAddress = Distinct<WordKind, Address>;
+
 // By which a unit knows the reply to its request.
 struct TagKind : NameKind {};
 using MessageTag = Distinct<TagKind, uint32_t>;
@@ -89,9 +93,10 @@ enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };
 
 struct Message {
   union {
-    Address address = 0;  // of a word, or in a cluster's shared memory
-    LineAddress line;     // toward and from memory
+    WordAddress address = {};
+    LineAddress line;  // toward and from memory
     Cycle moment;
+    uint64_t block;  // of a requester
   };
   Cycle time = 0;  // of arrival
   union {

@@ -18,20 +18,25 @@ SectoredCache::OwnedPolicies& SectoredCache::OwnedPolicies::operator=(const Owne
   return *this;
 }
 
+policy::Site site_of(const SectoredCache& cache, const GpuConfig& gpu, policy::Unit unit, uint32_t number) {
+  policy::Site site = site_in(gpu, unit, number);
+  site.sets = cache.sets();
+  site.ways = cache.ways();
+  return site;
+}
+
 void CachePolicies::install(SectoredCache& cache, const GpuConfig& gpu, policy::Unit unit, uint32_t number) {
   const bool is_l1 = unit == policy::Unit::sm;
   const Param<std::string>& replacement = is_l1 ? gpu.l1.replacement : gpu.l2.replacement;
   const Param<std::string>& prefetcher = is_l1 ? gpu.l1.prefetcher : gpu.l2.prefetcher;
   if (!names_object(gpu, replacement) && !names_object(gpu, prefetcher)) return;
-  policy::Site site = site_in(gpu, unit, number);
-  site.sets = cache.sets();
-  site.ways = cache.ways();
-  cache.policies_.own = std::make_unique<CachePolicies>(gpu, replacement, prefetcher, site);
+  cache.policies_.own =
+      std::make_unique<CachePolicies>(gpu, replacement, prefetcher, site_of(cache, gpu, unit, number));
 }
 
 CachePolicies::CachePolicies(const GpuConfig& gpu, const Param<std::string>& replacement,
                              const Param<std::string>& prefetcher, policy::Site site)
-    : is_unused_prefetch_(size_t{site.sets} * site.ways) {
+    : unused_prefetches_(size_t{site.sets} * site.ways) {
   if (names_object(gpu, replacement)) replacement_.emplace(gpu, replacement, site);
   if (names_object(gpu, prefetcher)) prefetcher_.emplace(gpu, prefetcher, site);
 }
@@ -65,7 +70,7 @@ SectoredCache::Lookup CachePolicies::replace(SectoredCache& cache, uint32_t set,
   const LineAddress line(access.line.number);
   if (access.kind == policy::AccessKind::load && replacement.call(&policy::Replacement::bypasses, access, set))
     return {bypassed_ = {line, kNoMiss}, {}};
-  uint32_t way = cache.empty_way(set);
+  uint32_t way = cache.free_way(set);
   if (way == cache.ways()) way = replacement.call(&policy::Replacement::victim, access, set);
   if (way >= cache.ways()) replacement.refuse("chose way {} of a set that has {}", way, cache.ways());
   replacement.call(&policy::Replacement::inserted, access, set, way);
@@ -75,22 +80,24 @@ SectoredCache::Lookup CachePolicies::replace(SectoredCache& cache, uint32_t set,
 SectoredCache::Lookup look_up(SectoredCache& cache, uint32_t set, policy::Access& access) {
   const LineAddress line(access.line.number);
   const SectoredCache::Line* const found = cache.find(set, line);
-  const SectorMask present = found != nullptr ? found->present : 0;
-  access.hit = (access.sectors & ~present) == 0;
+  const SectorMask absent = access.sectors & ~(found != nullptr ? found->present : 0);
+  access.hit = absent == 0;
   CachePolicies* const policies = cache.policies();
-  if (policies != nullptr && found != nullptr) {
-    const uint32_t way = cache.way_holding(set, *found);
-    access.hits_prefetched = policies->is_unused_prefetch_[set * cache.ways() + way] &&
-                             access.kind != policy::AccessKind::prefetch && (access.sectors & present) != 0;
-    if (policies->replacement_) policies->replacement_->call(&policy::Replacement::reused, access, set, way);
-  }
+  if (policies != nullptr && found != nullptr && policies->replacement_)
+    policies->replacement_->call(&policy::Replacement::reused, access, set, cache.way_holding(set, *found));
   const bool policy_replaces = found == nullptr && policies != nullptr && policies->replacement_;
   const SectoredCache::Lookup lookup =
       policy_replaces ? policies->replace(cache, set, access) : cache.access(set, line);
   if ((lookup.evicted.present | lookup.evicted.dirty) != 0) access.evicted = {number_of(lookup.evicted.number)};
-  if (policies != nullptr && &lookup.line != &policies->bypassed_) {
-    policies->is_unused_prefetch_[set * cache.ways() + cache.way_holding(set, lookup.line)] =
-        access.kind == policy::AccessKind::prefetch;
+  if (policies == nullptr || &lookup.line == &policies->bypassed_) return lookup;
+  SectorMask& unused = policies->unused_prefetches_[set * cache.ways() + cache.way_holding(set, lookup.line)];
+  unused &= lookup.line.present;
+  if (access.kind == policy::AccessKind::prefetch) {
+    // One that another slice passed on is counted there.
+    if (!access.is_remote) unused |= absent;
+  } else if ((unused & access.sectors) != 0) {
+    access.hits_prefetched = true;
+    unused = 0;
   }
   return lookup;
 }

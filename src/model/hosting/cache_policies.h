@@ -11,6 +11,8 @@ struct Prefetch {
   SectorMask sectors;
 };
 
+policy::Site site_of(const SectoredCache& cache, const GpuConfig& gpu, policy::Unit unit, uint32_t number);
+
 class CachePolicies : private policy::Prefetcher::Requests {
  public:
   // Gives them to an SM's L1 or to a slice of L2, if the GPU has either policy there.
@@ -37,7 +39,7 @@ class CachePolicies : private policy::Prefetcher::Requests {
 
   std::optional<Hosted<policy::Replacement>> replacement_;
   std::optional<Hosted<policy::Prefetcher>> prefetcher_;
-  std::vector<bool> is_unused_prefetch_;  // by set and way
+  std::vector<SectorMask> unused_prefetches_;  // by set and way
   std::vector<Prefetch> prefetches_;
   SectoredCache::Line bypassed_ = {};
 };

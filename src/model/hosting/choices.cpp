@@ -42,6 +42,11 @@ const GpuConfig& with_known_policies(const GpuConfig& gpu) {
       names.emplace_back(policy.registration.name);
     }
     if (std::ranges::count(names, *slot.choice) != 0) continue;
+    for (const PolicySlot& other : policy_slots(gpu)) {
+      if (gpu.policies && gpu.policies->find(other.kind, *slot.choice) != nullptr)
+        throw InputError("{} is '{}', but that is a policy for {}", slot.choice.key(), *slot.choice,
+                         other.choice.key());
+    }
     std::ranges::sort(names);
     const std::string nearest = suggestion(*slot.choice, names);
     throw InputError("{} is '{}', but must be one of {}{}", slot.choice.key(), printable(*slot.choice),

@@ -58,6 +58,12 @@ PolicyHost& PolicyHost::operator=(const PolicyHost& other) {
   return *this;
 }
 
+// The object goes first, since its destructor may count.
+PolicyHost::~PolicyHost() {
+  count_into(nullptr);
+  policy_.reset();
+}
+
 Counters* PolicyHost::count_into(Counters* counters) {
   if (counters != nullptr) counters->of_policies.resize(all_counters_);
   counts = counters != nullptr ? counters->of_policies.data() + chosen_.first_counter : unread_counts_.data();

@@ -21,7 +21,7 @@ class PolicyHost : private policy::Setup {
   // The copy has the same state, and counts nothing yet. Assignment changes only the state.
   PolicyHost(const PolicyHost& other);
   PolicyHost& operator=(const PolicyHost& other);
-  virtual ~PolicyHost() = default;
+  virtual ~PolicyHost();
 
   // Null to count nothing. Returns where it counted before.
   Counters* count_into(Counters* counters);

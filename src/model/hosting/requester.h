@@ -15,18 +15,22 @@ inline bool wants_requesters(const GpuConfig& gpu) {
 }
 
 inline Message requester_message(const policy::Warp& warp) {
-  return {.address = warp.block,
+  return {.block = warp.block,
           .count = warp.pc,
           .origin = static_cast<UnitId>(warp.sm),
           .amount = static_cast<uint16_t>(warp.slot << 8 | warp.number),
           .kind = MessageKind::requester};
 }
 
+// Before the fill that a slice's prefetch asks of the line's home.
+inline constexpr Message kPrefetcherAsRequester = {.kind = MessageKind::requester, .sectors = kWholeLine};
+
+inline bool names_prefetcher(const std::optional<Message>& requester) { return requester && requester->sectors != 0; }
+
 inline std::optional<policy::Warp> warp_named_by(const std::optional<Message>& requester) {
-  if (!requester) return std::nullopt;
+  if (!requester || names_prefetcher(requester)) return std::nullopt;
   const uint32_t place = requester->amount;
-  return policy::Warp{requester->node,   requester->address, place & 0xff,
-                      requester->origin, place >> 8,         requester->count};
+  return policy::Warp{requester->node, requester->block, place & 0xff, requester->origin, place >> 8, requester->count};
 }
 
 }  // namespace warpglass

@@ -17,8 +17,6 @@ policy::AccessKind access_kind_of(MessageKind kind) {
       return policy::AccessKind::atomic;
     case MessageKind::fetch_code:
       return policy::AccessKind::code;
-    case MessageKind::prefetch:
-      return policy::AccessKind::prefetch;
     default:
       return policy::AccessKind::load;
   }
@@ -29,14 +27,17 @@ policy::AccessKind access_kind_of(MessageKind kind) {
 void L2Slice::host_policies(int index) {
   const GpuConfig& gpu = machine_.gpu;
   if (!wants_requesters(gpu)) return;
-  policies_ = std::make_unique<SlicePolicies>(SlicePolicies{
-      host_policy<policy::Observer>(gpu, gpu.chip.observer, site_in(gpu, policy::Unit::l2_slice, index), &counters)});
+  const policy::Site site = site_of(cache_, gpu, policy::Unit::l2_slice, index);
+  policies_ = std::make_unique<SlicePolicies>(
+      SlicePolicies{host_policy<policy::Observer>(gpu, gpu.chip.observer, site, &counters)});
   if (cache_.policies() != nullptr) cache_.policies()->count_into(&counters);
 }
 
 void L2Slice::receive_for_policies(const Message& message) {
-  if (message.kind == MessageKind::prefetch) return prefetch(message);
-  policies_->requester = message;
+  if (message.kind == MessageKind::requester) return void(policies_->requester = message);
+  policies_->requester = kPrefetcherAsRequester;
+  prefetch(message);
+  end_access();
 }
 
 void L2Slice::hold_requester() {
@@ -48,7 +49,9 @@ SectoredCache::Lookup L2Slice::use_line_by_policies(const Message& request) {
   policy::Access& access = policies_->access.emplace(
       policy::Access{.line = {number_of(request.line)},
                      .sectors = request.sectors,
-                     .kind = is_copy ? policy::AccessKind::copy : access_kind_of(request.kind),
+                     .kind = names_prefetcher(policies_->requester) ? policy::AccessKind::prefetch
+                             : is_copy                              ? policy::AccessKind::copy
+                                                                    : access_kind_of(request.kind),
                      .cycle = now_,
                      .warp = warp_named_by(policies_->requester),
                      .is_remote = machine_.is_slice(request.source) && request.kind != MessageKind::prefetch});

@@ -194,7 +194,6 @@ void L2Slice::prefetch(const Message& request) {
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);
   fill(lookup.line, absent, start, machine_.home_partition(request.line));
   ++counters[Counter::l2_prefetches];
-  end_access();
 }
 
 void L2Slice::request_fill(MessageTag tag, LineAddress number, SectorMask sectors, Cycle start, int home) {

@@ -94,9 +94,9 @@ SectoredCache::Lookup SectoredCache::replace(uint32_t set, uint32_t way, LineAdd
   return fill_way(words, way, line, ++words[0]);
 }
 
-uint32_t SectoredCache::empty_way(uint32_t set) {
-  const uint32_t* const tags = words_of(set) + kHeaderWords;
-  return std::find(tags, tags + ways_, 0U) - tags;
+uint32_t SectoredCache::free_way(uint32_t set) {
+  const uint32_t* const ranks = words_of(set) + kHeaderWords + padded_ways_;
+  return std::find(ranks, ranks + ways_, 0U) - ranks;
 }
 
 void SectoredCache::demote(uint32_t set, const Line& line) {

@@ -62,8 +62,8 @@ class SectoredCache {
   uint32_t ways() const { return ways_; }
   // Null unless a policy object replaces or prefetches its lines.
   CachePolicies* policies() const { return policies_.own.get(); }
-  // For those, after find() in the same set. empty_way() gives ways() if there is none.
-  uint32_t empty_way(uint32_t set);
+  // For those, after find() in the same set. A free way is empty or demoted; if there is none, it gives ways().
+  uint32_t free_way(uint32_t set);
   uint32_t way_holding(uint32_t set, const Line& line) { return &line - lines_of(words_of(set)); }
 
   void keep(StateArchive& archive);

@@ -65,7 +65,7 @@ template <class Use>
   policy::Access seen = {{number_of(access.line)},
                          access.sectors,
                          is_store ? policy::AccessKind::store : policy::AccessKind::load,
-                         time,
+                         context_.now,
                          context_.policies->requester};
   const auto result = use(look_up(tags_, set_of(access.line), seen).line);
   context_.count(Counter::l1_useful_prefetches, seen.hits_prefetched ? 1 : 0);
@@ -101,7 +101,8 @@ void L1Cache::prefetch(LineAddress line, SectorMask sectors, Cycle time) {
   const SectorMask absent = sectors & ~(found != nullptr ? found->present : 0);
   Message message = {.line = line, .time = time, .sectors = absent};
   if (absent == 0 || !waiting_.empty() || !can_send(message)) return;
-  policy::Access seen = {{number_of(line)}, sectors, policy::AccessKind::prefetch, time, context_.policies->requester};
+  policy::Access seen = {
+      {number_of(line)}, sectors, policy::AccessKind::prefetch, context_.now, context_.policies->requester};
   message.tag = misses_.open(&look_up(tags_, set_of(line), seen).line, line, absent);
   send(message);
   context_.count(Counter::l1_prefetches, 1);

@@ -48,7 +48,7 @@ void RemoteShared::serve(const Message& request) {
 }
 
 void RemoteShared::receive_reply(const Message& reply) {
-  l1_.acknowledge(static_cast<WarpId>(reply.address));
+  l1_.acknowledge(static_cast<WarpId>(shared_offset_in(reply)));
   results_.answer(number_of(reply.tag), context_.now + context_.gpu.l1.shared_latency);
 }
 

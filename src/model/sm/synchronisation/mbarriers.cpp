@@ -68,7 +68,7 @@ void Mbarriers::receive(const Message& update_message) {
   Cycle time = context_.now + context_.gpu.crossbar.remote_shared_latency;
   if (update_message.kind == MessageKind::multicast_data)
     time = context_.receive(divide_up<uint32_t>(-bytes, kSectorBytes), divide_up<uint32_t>(-bytes, kLineBytes));
-  update(find(block, update_message.address), {.count = update_message.amount, .bytes = bytes}, time);
+  update(find(block, shared_offset_in(update_message)), {.count = update_message.amount, .bytes = bytes}, time);
 }
 
 void Mbarriers::update(Barrier& barrier, const MbarrierEvent& event, Cycle time) {
