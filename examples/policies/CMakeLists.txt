@@ -2,3 +2,4 @@
 file(GLOB examples CONFIGURE_DEPENDS *.cpp)
 add_library(example_policies OBJECT EXCLUDE_FROM_ALL ${examples})
 target_link_libraries(example_policies PRIVATE warpglass_plugin)
+set_target_properties(example_policies PROPERTIES UNITY_BUILD OFF)

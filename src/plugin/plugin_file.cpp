@@ -76,7 +76,7 @@ void write_plugin_headers(const Path& folder) {
 std::string build_plugin(const Path& source, const Path& output) {
   if (read_file(source).starts_with(kElfStart))
     throw InputError("{} is built already; name its source", source.string());
-  if (std::ranges::count(std::array{".cpp", ".cc", ".cxx"}, source.extension()) == 0)
+  if (std::ranges::count(std::array{".cpp", ".CPP", ".cc", ".cxx"}, source.extension()) == 0)
     throw InputError("{} is no plugin: one is a .cpp file, or the .so that `warpglass plugin` builds", source.string());
   const TemporaryFolder folder;
   const Path& work = folder.path();
