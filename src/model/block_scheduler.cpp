@@ -82,7 +82,8 @@ Cycle BlockScheduler::run(std::span<const Message> arrivals, Cycle end) {
 }
 
 void BlockScheduler::receive(Message message) {
-  if (message.kind == MessageKind::copy_done) return frontend_->copy_ended(message.node, message.moment, message.time);
+  if (message.kind == MessageKind::copy_done)
+    return frontend_->copy_ended(message.node, message.carried(), message.time);
   Launch& launch = launches_.at(message.node);
   switch (message.kind) {
     case MessageKind::warps_done:
@@ -94,8 +95,8 @@ void BlockScheduler::receive(Message message) {
     case MessageKind::block_triggered:
       return count_trigger(message.node, message.time);
     case MessageKind::writes_landed:
-      launch.blocks_awaiting_writes -= message.count;
-      launch.last_write = std::max(launch.last_write, message.moment);
+      launch.blocks_awaiting_writes -= number_of(message.tag);
+      launch.last_write = std::max(launch.last_write, message.carried());
       return end_if_done(message.node, message.time);
     default:
       message.time = completions_.take(message.time, ticks_in(machine_.gpu.launch.block_interval));
@@ -237,7 +238,7 @@ void BlockScheduler::place_cluster(LaunchQueue& queue, uint64_t cluster, Cycle n
     assignment.carveout_bytes = sms_[seat.sm].carveout_bytes;
     assignments_[index_of(seat)] = assignment;
     sms_[seat.sm].next_start = start + config.sm_block_interval;
-    send(seat.sm, start + config.link_latency, {.slot = seat.slot, .kind = MessageKind::start_block});
+    send(seat.sm, start + config.link_latency, {.tag = MessageTag(seat.slot), .kind = MessageKind::start_block});
   }
   if (progress.placed < plan.shape().clusters()) return;
   if (plan.shape().grid.count() > sms_.size()) last_gpc_ = machine_.sm_places[chosen_[0]].gpc;
@@ -266,7 +267,7 @@ void BlockScheduler::release(NodeId node, Cycle now) {
     const Cycle arrival = std::max(now, sms_[id].next_start) + machine_.gpu.launch.link_latency;
     for_each_bit(~sms_[id].free_slots, [&](uint16_t slot) {
       if (assignments_[index_of({id, slot})].node == node)
-        send(id, arrival, {.slot = slot, .kind = MessageKind::release_block});
+        send(id, arrival, {.tag = MessageTag(slot), .kind = MessageKind::release_block});
     });
   }
 }
@@ -274,7 +275,7 @@ void BlockScheduler::release(NodeId node, Cycle now) {
 void BlockScheduler::finish_block(const Message& done) {
   launches_.at(done.node).blocks_awaiting_writes += (done.amount & kWritesInFlight) != 0 ? 1 : 0;
   if ((done.amount & kHadTriggered) == 0) count_trigger(done.node, done.time);
-  const BlockAssignment& assignment = assignments_[index_of({done.source, static_cast<uint16_t>(done.slot)})];
+  const BlockAssignment& assignment = assignments_[index_of({done.source, static_cast<uint16_t>(number_of(done.tag))})];
   if (--blocks_running_[index_of(assignment.seats[0])] != 0) return;
   for (const BlockSeat seat : std::span(assignment.seats).first(assignment.launch->shape().blocks_per_cluster())) {
     SmState& sm = sms_[seat.sm];

@@ -18,7 +18,7 @@ using testing::IsEmpty;
 constexpr LineAddress kLine = line_holding(kData);
 
 static_assert(!std::is_convertible_v<Address, LineAddress> && !std::is_convertible_v<LineAddress, Address>);
-static_assert(!std::is_convertible_v<Cycle, WordAddress> && !std::is_convertible_v<LineAddress, WordAddress>);
+static_assert(!std::is_convertible_v<Cycle, decltype(Message::address)>);
 static_assert(!std::is_convertible_v<Cycle, Ticks> && !std::is_convertible_v<Ticks, Cycle>);
 static_assert(!std::is_convertible_v<uint32_t, MessageTag> && !std::is_convertible_v<MessageTag, LineAddress>);
 static_assert(!std::is_convertible_v<decltype(L2Config::latency), Cycle>);
@@ -30,7 +30,7 @@ MATCHER_P2(Arrives, kind, time, "") {
 }
 
 Message read_of(LineAddress line, uint32_t tag = 0, SectorMask sectors = kWholeLine) {
-  return {.line = line, .tag = MessageTag(tag), .sectors = sectors};
+  return {.address = line, .tag = MessageTag(tag), .sectors = sectors};
 }
 
 std::vector<uint32_t> tags_of(const std::vector<Message>& messages) {
@@ -74,11 +74,11 @@ TEST(SliceAlone, TwoMissesOfALineShareOneFillAndThenItHits) {
 TEST(SliceAlone, WritesBackOnlyTheDirtySectorsOfTheLineThatItEvicts) {
   SliceAlone bench;
   for (int line = 0; line < 3; ++line)
-    bench.send(bench.gpc, 100 + line, {.line = kLine + line, .kind = MessageKind::write, .sectors = 0x6});
+    bench.send(bench.gpc, 100 + line, {.address = kLine + line, .kind = MessageKind::write, .sectors = 0x6});
   bench.run_until(1000);
   const std::vector<Message> written = bench.take(bench.dram);
   ASSERT_EQ(written.size(), 1);
-  EXPECT_TRUE(written[0].kind == MessageKind::write_back && written[0].line == kLine && written[0].sectors == 0x6);
+  EXPECT_TRUE(written[0].kind == MessageKind::write_back && written[0].address == kLine && written[0].sectors == 0x6);
   EXPECT_EQ(bench.take(0).size(), 3) << "the SM has its acknowledgements";
 }
 
@@ -148,11 +148,11 @@ TEST(StoreBoardAlone, AnswersAPollOnlyAfterTheStoreThatItNeeds) {
   StoreBoard board(bench.machine);
   bench.install(board);
   bench.send(0, 100, StoreBoard::poll({.word = kData, .stores = 2}, MessageTag(5)));
-  bench.send(1, 200, {.address = WordAddress(kData), .kind = MessageKind::store_seen});
-  bench.send(1, 300, {.address = WordAddress(kData + 4), .kind = MessageKind::store_seen});
+  bench.send(1, 200, {.address = carrying(kData), .kind = MessageKind::store_seen});
+  bench.send(1, 300, {.address = carrying(kData + 4), .kind = MessageKind::store_seen});
   bench.run_until(2000);
   EXPECT_THAT(bench.take(0), IsEmpty());
-  bench.send(1, 2100, {.address = WordAddress(kData), .kind = MessageKind::store_seen});
+  bench.send(1, 2100, {.address = carrying(kData), .kind = MessageKind::store_seen});
   bench.run_until(4000);
   EXPECT_THAT(tags_of(bench.take(0)), ElementsAre(5));
 }
@@ -178,7 +178,7 @@ TEST(BlockSchedulerAlone, GivesTheNextBlockToTheSmThatFinishedOne) {
   for (UnitId sm = 0; sm < 4; ++sm) EXPECT_EQ(bench.take(sm).size(), 1);
 
   bench.send(2, 11000, {.kind = MessageKind::warps_done});
-  bench.send(2, 11000, {.slot = 0, .kind = MessageKind::block_done});
+  bench.send(2, 11000, {.tag = MessageTag(0), .kind = MessageKind::block_done});
   bench.run_until(20000);
   EXPECT_THAT(bench.take(2),
               ElementsAre(Arrives(MessageKind::start_block, 11000 + bench.machine.gpu.launch.link_latency)));
@@ -195,11 +195,11 @@ TEST(SmAlone, AsksForWhatALoadMissesAndEndsItsBlockOnlyAfterTheData) {
   bench.install(sm);
   const UnitId gpc = bench.machine.gpc_unit(bench.machine.sm_places[0].gpc);
   const UnitId scheduler = bench.machine.block_scheduler();
-  bench.send(scheduler, 100, {.slot = 0, .kind = MessageKind::start_block});
+  bench.send(scheduler, 100, {.tag = MessageTag(0), .kind = MessageKind::start_block});
   bench.run_until(5000);
   std::vector<Message> asked = bench.take(gpc);
   ASSERT_EQ(asked.size(), 1);
-  EXPECT_TRUE(asked[0].kind == MessageKind::read && asked[0].line == kLine && asked[0].sectors == 0x3);
+  EXPECT_TRUE(asked[0].kind == MessageKind::read && asked[0].address == kLine && asked[0].sectors == 0x3);
   EXPECT_THAT(bench.take(scheduler), IsEmpty());
 
   asked[0].kind = MessageKind::data;

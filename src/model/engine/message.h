@@ -20,10 +20,6 @@ constexpr uint64_t number_of(LineAddress line) { return static_cast<uint64_t>(li
 constexpr LineAddress line_holding(Address byte) { return LineAddress(byte / kLineBytes); }
 constexpr Address first_byte_of(LineAddress line) { return number_of(line) * kLineBytes; }
 
-// Of a word in global memory, or of a place in a cluster's shared memory.
-struct WordKind : NameKind {};
-using WordAddress = Distinct<WordKind, Address>;
-
 // By which a unit knows the reply to its request.
 struct TagKind : NameKind {};
 using MessageTag = Distinct<TagKind, uint32_t>;
@@ -58,8 +54,8 @@ enum class MessageKind : uint8_t {
   bulk_data,
   fetched,
   write_done,
-  writes_backed_up,  // from a DRAM channel to a slice; `moment` is the cycle by which it will have caught up
-  // Between the block scheduler and an SM, about the block in `slot`.
+  writes_backed_up,  // from a DRAM channel to a slice; it carries the cycle by which it will have caught up
+  // Between the block scheduler and an SM; the tag is the block's slot.
   start_block,
   block_done,  // `amount` holds BlockEnd flags
   warps_done,  // as many as one block of its launch has
@@ -74,13 +70,13 @@ enum class MessageKind : uint8_t {
   await_stores,
   stores_arrived,
   // More between the block scheduler and an SM.
-  writes_landed,    // for `count` ended blocks, at `moment`
+  writes_landed,    // for as many ended blocks as the tag says; it carries when
   block_triggered,  // it lets its launch's dependents start
-  release_block,    // the launches that its own depends on have ended
+  release_block,    // the launches that its own depends on have ended; the tag is its slot
   other_launch,     // one is starting somewhere; `amount` is 1 if it empties the caches of constants too
   // From the front end.
   start_copy,
-  copy_done,     // back to it; the copy began at `moment`
+  copy_done,     // back to it; it carries when the copy began
   drain_writes,  // to a DRAM channel: nothing is running
   // From a line's home to the slice that has a copy.
   invalidate,
@@ -91,20 +87,16 @@ enum class MessageKind : uint8_t {
 
 enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };
 
+// A message that is about no line carries a number in its place: a cycle, or the address of a word.
+constexpr LineAddress carrying(uint64_t number) { return LineAddress(number); }
+
+// It has no unions, since the compiler would then build each one on the stack and copy it.
 struct Message {
-  union {
-    WordAddress address = {};
-    LineAddress line;  // toward and from memory
-    Cycle moment;
-    uint64_t block;  // of a requester
-  };
+  uint64_t carried() const { return number_of(address); }
+
+  LineAddress address = {};
   Cycle time = 0;  // of arrival
-  union {
-    MessageTag tag = {};
-    uint32_t slot;
-    uint32_t count;
-    int32_t bytes;  // that an mbarrier expects from now on
-  };
+  MessageTag tag = {};
   UnitId source = 0;  // the sender
   UnitId origin = 0;  // the unit that began the exchange
   uint16_t amount = 0;

@@ -62,7 +62,8 @@ void CopyEngine::act() {
        ++line)
     next_ = send_line(now);
   if (!copy.passes.empty() || in_flight_ != 0) return;
-  unit_.send(machine_.block_scheduler(), now + machine_.span(), {.moment = started_, .kind = MessageKind::copy_done});
+  unit_.send(machine_.block_scheduler(), now + machine_.span(),
+             {.address = carrying(started_), .kind = MessageKind::copy_done});
   copies_.pop_front();
   if (!copies_.empty()) begin(now);
 }
@@ -83,7 +84,7 @@ Cycle CopyEngine::send_line(Cycle now) {
     unit_.counters[Counter::host_sectors] += sector_count(sectors);
   }
   unit_.send(machine_.slice_unit(machine_.home_slice(line_holding(from))), sent + machine_.gpu.crossbar.l2_latency,
-             {.line = line_holding(from),
+             {.address = line_holding(from),
               .tag = MessageTag(tag_),
               .origin = unit_.id(),
               .amount = static_cast<uint16_t>(writes ? sectors & ~sectors_within(from, to) : 0),

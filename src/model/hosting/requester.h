@@ -15,8 +15,8 @@ inline bool wants_requesters(const GpuConfig& gpu) {
 }
 
 inline Message requester_message(const policy::Warp& warp) {
-  return {.block = warp.block,
-          .count = warp.pc,
+  return {.address = carrying(warp.block),
+          .tag = MessageTag(warp.pc),
           .origin = static_cast<UnitId>(warp.sm),
           .amount = static_cast<uint16_t>(warp.slot << 8 | warp.number),
           .kind = MessageKind::requester};
@@ -30,7 +30,8 @@ inline bool names_prefetcher(const std::optional<Message>& requester) { return r
 inline std::optional<policy::Warp> warp_named_by(const std::optional<Message>& requester) {
   if (!requester || names_prefetcher(requester)) return std::nullopt;
   const uint32_t place = requester->amount;
-  return policy::Warp{requester->node, requester->block, place & 0xff, requester->origin, place >> 8, requester->count};
+  return policy::Warp{requester->node,   requester->carried(), place & 0xff,
+                      requester->origin, place >> 8,           number_of(requester->tag)};
 }
 
 }  // namespace warpglass

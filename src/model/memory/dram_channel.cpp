@@ -42,7 +42,7 @@ void DramChannel::accept(const Message& message) {
 }
 
 void DramChannel::enqueue(const Message& message) {
-  const uint64_t row = machine_.row_of(message.line);
+  const uint64_t row = machine_.row_of(message.address);
   const auto bank = static_cast<uint8_t>((row * 0x9e3779b97f4a7c15 >> 32) * banks_.size() >> 32);
   const Request request = {row, message.time, message.tag, message.node, message.source, bank, message.sectors};
   (message.kind == MessageKind::read ? reads_ : writes_).push(request);
@@ -57,7 +57,8 @@ void DramChannel::hold_stores(const Message& write) {
   charge(write.node);
   const uint32_t excess = writes_.size() - writes_that_may_wait() - write_batch_;
   const Cycle caught_up = write.time + to_cycle(costs_.dram_sector * sector_count(write.sectors) * excess);
-  send(write.source, write.time + costs_.dram_latency, {.moment = caught_up, .kind = MessageKind::writes_backed_up});
+  send(write.source, write.time + costs_.dram_latency,
+       {.address = carrying(caught_up), .kind = MessageKind::writes_backed_up});
 }
 
 // Writes earn a batch by waiting for their share of reads or for an idle bus, and take one if they are too far behind.

@@ -9,7 +9,7 @@ namespace warpglass {
 
 void DramChannel::show_to_policies(const Message& message, const Request& request) {
   const bool is_write = message.kind != MessageKind::read;
-  policies_->queue(is_write).push_back({.line = {number_of(message.line)},
+  policies_->queue(is_write).push_back({.line = {number_of(message.address)},
                                         .sectors = request.sectors,
                                         .is_write = is_write,
                                         .bank = request.bank,

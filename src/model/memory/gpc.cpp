@@ -43,7 +43,7 @@ Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
 }
 
 void Gpc::prefetch_for(const Message& message) {
-  __builtin_prefetch(&coalescer_slot(message.line), 1);
+  __builtin_prefetch(&coalescer_slot(message.address), 1);
   if (message.kind == MessageKind::data) readers_.prefetch(number_of(message.tag));
 }
 
@@ -85,13 +85,13 @@ void Gpc::handle(const Message& message) {
 
 [[gnu::always_inline]] inline int Gpc::to_l2(Message request, Ticks port_time) {
   Cycle start = out_.take(request.time, port_time);
-  if (number_of(request.line) >= kHostLineBit) [[unlikely]] {
+  if (number_of(request.address) >= kHostLineBit) [[unlikely]] {
     requester_.reset();
     send(machine_.host_link(), start + l2_latency_, request);
     return 0;
   }
-  if (request.line < kFirstPrivateLine) start = translate(request.line, start);
-  const int slice = machine_.slice_for(request.line, partition_);
+  if (request.address < kFirstPrivateLine) start = translate(request.address, start);
+  const int slice = machine_.slice_for(request.address, partition_);
   if (requester_) [[unlikely]] {
     send(machine_.slice_unit(slice), start + l2_latency_, *requester_);
     requester_.reset();
@@ -103,7 +103,7 @@ void Gpc::handle(const Message& message) {
 // The hardware merges at the slice, behind its queue, where a hit stays only for a short window. Here, before the links
 // and the queue, a read that is still open after a hit's round trip is known to have missed.
 bool Gpc::can_join(const Reader& first, const Message& request) const {
-  if (first.line != request.line || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
+  if (first.line != request.address || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
     return false;
   const Cycle age = static_cast<uint32_t>(request.time) - first.asked_at;
   if (age > machine_.costs.l2_latency + 2 * l2_latency_ + slice_queues_[first.slice]) return true;
@@ -113,12 +113,12 @@ bool Gpc::can_join(const Reader& first, const Message& request) const {
 
 void Gpc::read(const Message& request, MessageKind reply) {
   const uint32_t id =
-      readers_.add({request.line, request.tag, kNoItem, request.source, reply, request.sectors, 1, 0, request.node});
+      readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1, 0, request.node});
   Message onward = request;
   if (request.kind != MessageKind::atomic) onward.kind = MessageKind::read;
   if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
-    OpenRead& slot = coalescer_slot(request.line);
-    if (slot.reader != kNoItem && slot.short_line == static_cast<uint32_t>(number_of(request.line))) {
+    OpenRead& slot = coalescer_slot(request.address);
+    if (slot.reader != kNoItem && slot.short_line == static_cast<uint32_t>(number_of(request.address))) {
       if (Reader& first = readers_[slot.reader]; can_join(first, request)) {
         ++first.chain_length;
         readers_[id].next = std::exchange(first.next, id);
@@ -127,7 +127,7 @@ void Gpc::read(const Message& request, MessageKind reply) {
         return;
       }
     }
-    slot = {id, static_cast<uint32_t>(number_of(request.line))};
+    slot = {id, static_cast<uint32_t>(number_of(request.address))};
   }
   onward.tag = MessageTag(id);
   readers_[id].slice = to_l2(onward, machine_.costs.gpc_request);
@@ -135,14 +135,14 @@ void Gpc::read(const Message& request, MessageKind reply) {
 }
 
 void Gpc::answer(const Message& data) {
-  if (OpenRead& slot = coalescer_slot(data.line); slot.reader == number_of(data.tag)) slot.reader = kNoItem;
-  if (number_of(data.line) < kHostLineBit) slice_queues_[readers_[number_of(data.tag)].slice] = data.amount;
+  if (OpenRead& slot = coalescer_slot(data.address); slot.reader == number_of(data.tag)) slot.reader = kNoItem;
+  if (number_of(data.address) < kHostLineBit) slice_queues_[readers_[number_of(data.tag)].slice] = data.amount;
   const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * sector_count(data.sectors));
   for (uint32_t id = number_of(data.tag); id != kNoItem;) {
     const Reader reader = readers_.remove(id);
     charge(reader.node);
     send(reader.sm, start + sm_latency_,
-         {.line = data.line, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
+         {.address = data.address, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
     id = reader.next;
   }
 }
@@ -151,7 +151,7 @@ SectoredCache::Line& Gpc::fetch_line(LineAddress number, Cycle now) {
   SectoredCache::Line& line = code_cache_.access(code_cache_.set_for(number_of(number)), number).line;
   if (line.present == 0) {
     const MessageTag tag = code_misses_.open(&line, number, kWholeLine);
-    to_l2({.line = number, .time = now, .tag = tag, .kind = MessageKind::fetch_code, .sectors = kWholeLine},
+    to_l2({.address = number, .time = now, .tag = tag, .kind = MessageKind::fetch_code, .sectors = kWholeLine},
           machine_.costs.gpc_request);
   }
   return line;
@@ -161,16 +161,17 @@ void Gpc::fetch(const Message& request) {
   const FetchConfig& config = machine_.gpu.fetch;
   const Message reply = {
       .tag = request.tag, .origin = request.source, .amount = request.amount, .kind = MessageKind::fetched};
-  const bool was_asked_for = code_cache_.find(code_cache_.set_for(number_of(request.line)), request.line) != nullptr;
-  if (const SectoredCache::Line& line = fetch_line(request.line, request.time); line.pending != 0) {
+  const bool was_asked_for =
+      code_cache_.find(code_cache_.set_for(number_of(request.address)), request.address) != nullptr;
+  if (const SectoredCache::Line& line = fetch_line(request.address, request.time); line.pending != 0) {
     code_misses_.wait(line.fill, reply);
   } else {
     send(request.source, request.time + std::max<int>(config.gpc_latency - sm_latency_, sm_latency_), reply);
   }
   // Its own lines are twice as long as ours.
-  fetch_line(LineAddress(number_of(request.line) ^ 1), request.time);
+  fetch_line(LineAddress(number_of(request.address) ^ 1), request.time);
   if (request.kind != MessageKind::fetch_code || was_asked_for) return;
-  for (int ahead = 1; ahead <= config.gpc_prefetch_lines; ++ahead) fetch_line(request.line + ahead, request.time);
+  for (int ahead = 1; ahead <= config.gpc_prefetch_lines; ++ahead) fetch_line(request.address + ahead, request.time);
 }
 
 void Gpc::add_counters(Cycle now, Counters& total) const {

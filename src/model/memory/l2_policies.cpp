@@ -47,7 +47,7 @@ void L2Slice::hold_requester() {
 SectoredCache::Lookup L2Slice::use_line_by_policies(const Message& request) {
   const bool is_copy = request.origin == host_link_;
   policy::Access& access = policies_->access.emplace(
-      policy::Access{.line = {number_of(request.line)},
+      policy::Access{.line = {number_of(request.address)},
                      .sectors = request.sectors,
                      .kind = names_prefetcher(policies_->requester) ? policy::AccessKind::prefetch
                              : is_copy                              ? policy::AccessKind::copy
@@ -71,7 +71,7 @@ void L2Slice::end_access() {
   if (!access->warp || cache_.policies() == nullptr) return;
   for (const auto [line, sectors] : cache_.policies()->prefetches_after(*access)) {
     send(machine_.slice_unit(machine_.slice_for(line, partition_)), now_ + link_latency_,
-         {.line = line, .kind = MessageKind::prefetch, .sectors = sectors});
+         {.address = line, .kind = MessageKind::prefetch, .sectors = sectors});
   }
 }
 

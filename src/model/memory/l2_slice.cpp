@@ -40,7 +40,7 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
     if (message.kind == MessageKind::data) {
       misses_.prefetch(message.tag);
     } else if (message.kind != MessageKind::writes_backed_up) {
-      cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.line))));
+      cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.address))));
     }
   }
   for (const Message& message : arrivals) {
@@ -53,9 +53,9 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
     if (message.kind == MessageKind::data) {
       receive_fill(message);
     } else if (message.kind == MessageKind::writes_backed_up) {
-      writes_held_until_ = std::max(writes_held_until_, message.moment);
+      writes_held_until_ = std::max(writes_held_until_, message.carried());
     } else if (message.kind == MessageKind::invalidate) {
-      if (SectoredCache::Line* const copy = cache_.find(*next_set++, message.line)) copy->present &= copy->pending;
+      if (SectoredCache::Line* const copy = cache_.find(*next_set++, message.address)) copy->present &= copy->pending;
     } else {
       set_ = *next_set++;
       if (message.kind > MessageKind::invalidate) [[unlikely]] {
@@ -83,7 +83,7 @@ void L2Slice::receive_fill(const Message& fill) {
       receive_for_policies(held_.pop());
     const Message request = held_.pop();
     charge(request.node);
-    set_ = cache_.set_for(machine_.index_in_slice(request.line));
+    set_ = cache_.set_for(machine_.index_in_slice(request.address));
     receive_request(request);
   }
 }
@@ -93,7 +93,7 @@ void L2Slice::receive_request(const Message& request) {
   Cycle start = look_up(request);
   if (is_write(request.kind))
     start = std::max(start, data_.take(now_, machine_.costs.slice_write_sector * flits_of(request)));
-  const int home = machine_.is_slice(request.source) ? partition_ : machine_.home_partition(request.line);
+  const int home = machine_.is_slice(request.source) ? partition_ : machine_.home_partition(request.address);
   if (home != partition_ && (is_write(request.kind) || is_atomic(request.kind))) {
     pass_home(request, start, home);
   } else if (is_write(request.kind)) {
@@ -124,7 +124,7 @@ void L2Slice::count(const Message& request) {
 }
 
 SectoredCache::Line& L2Slice::use_line(const Message& request, Cycle now) {
-  const SectoredCache::Lookup lookup = policies_ ? use_line_by_policies(request) : cache_.access(set_, request.line);
+  const SectoredCache::Lookup lookup = policies_ ? use_line_by_policies(request) : cache_.access(set_, request.address);
   // What a copy engine brings in leaves first, so a large copy does not empty L2.
   if (request.origin == host_link_ && lookup.line.present == 0) cache_.demote(set_, lookup.line);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, now);
@@ -137,7 +137,8 @@ SectoredCache::Line& L2Slice::use_line(const Message& request, Cycle now) {
 void L2Slice::invalidate_copies(SectoredCache::Line& line, const Message& request, Cycle now) {
   const unsigned kept = machine_.is_slice(request.source) ? 1 << partition_of(request.source) : 0;
   for_each_bit(line.copies & ~kept, [&](int partition) {
-    send(twin_in(partition), now + machine_.costs.far_latency, {.line = line.number, .kind = MessageKind::invalidate});
+    send(twin_in(partition), now + machine_.costs.far_latency,
+         {.address = line.number, .kind = MessageKind::invalidate});
   });
   line.copies &= kept;
 }
@@ -163,7 +164,7 @@ void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycl
     request_fill(misses_.open(nullptr, line.number, partial), line.number, partial, now, partition_);
   }
   send(machine_.channel_unit(machine_.channel_for(line.number)), now + machine_.costs.dram_latency,
-       {.line = line.number, .kind = kind, .sectors = line.dirty});
+       {.address = line.number, .kind = kind, .sectors = line.dirty});
 }
 
 [[gnu::always_inline]] inline void L2Slice::fill(SectoredCache::Line& line, SectorMask absent, Cycle start, int home) {
@@ -187,12 +188,12 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
 
 void L2Slice::prefetch(const Message& request) {
   const Cycle start = tags_.take(now_, machine_.costs.slice_access);
-  const SectoredCache::Line* const found = cache_.find(set_, request.line);
+  const SectoredCache::Line* const found = cache_.find(set_, request.address);
   const SectorMask absent = request.sectors & ~(found != nullptr ? found->present : 0);
   if (absent == 0 || perfect_ || open_fills_ >= most_fills_) return;
   const SectoredCache::Lookup lookup = use_line_by_policies(request);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);
-  fill(lookup.line, absent, start, machine_.home_partition(request.line));
+  fill(lookup.line, absent, start, machine_.home_partition(request.address));
   ++counters[Counter::l2_prefetches];
 }
 
@@ -205,7 +206,7 @@ void L2Slice::request_fill(MessageTag tag, LineAddress number, SectorMask sector
               : std::max(start, far_link_.take(now_, machine_.costs.far_request)) + machine_.costs.far_latency;
   if (policies_) [[unlikely]]
     name_requester(to, arrival);
-  send(to, arrival, {.line = number, .tag = tag, .kind = MessageKind::read, .sectors = sectors});
+  send(to, arrival, {.address = number, .tag = tag, .kind = MessageKind::read, .sectors = sectors});
 }
 
 void L2Slice::write(const Message& request, Cycle start) {
@@ -228,7 +229,7 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   }
   if (request.kind == MessageKind::atomic) {
     // Its answer comes back through here like a fill that is not kept.
-    onward.tag = misses_.open(nullptr, request.line, request.sectors);
+    onward.tag = misses_.open(nullptr, request.address, request.sectors);
     ++open_fills_;
     Message waiter = request;
     waiter.kind = MessageKind::read;

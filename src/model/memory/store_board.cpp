@@ -13,7 +13,7 @@ Cycle StoreBoard::run(std::span<const Message> arrivals, Cycle /*end*/) {
   const Cycle turn = 2 * one_way + machine_.gpu.l1.hit_latency;
   for (const Message& message : arrivals) {
     charge(message.node);
-    Word& word = words_[{message.node, static_cast<Address>(message.address)}];
+    Word& word = words_[{message.node, message.carried()}];
     if (message.kind == MessageKind::store_seen) {
       ++word.stores;
     } else {

@@ -20,7 +20,7 @@ class StoreBoard : public Unit {
 
   // It is answered with stores_arrived. The count of stores travels in two halves.
   static Message poll(const StoreWait& wait, MessageTag tag) {
-    return {.address = WordAddress(wait.word),
+    return {.address = carrying(wait.word),
             .tag = tag,
             .origin = static_cast<UnitId>(wait.stores >> 16),
             .amount = static_cast<uint16_t>(wait.stores),

@@ -49,7 +49,7 @@ void Sm::receive(const Message& message) {
     case MessageKind::fetched:
       return fetched(message.amount, number_of(message.tag));
     case MessageKind::start_block:
-      return start_block(message.slot);
+      return start_block(number_of(message.tag));
     case MessageKind::other_launch:
       return lose_cached_data(message.amount != 0);
     case MessageKind::release_block:
@@ -174,7 +174,8 @@ void Sm::vacate(WarpId id) {
   tenant.blocks_awaiting_writes += tenant.writes_in_flight != 0 ? 1 : 0;
   const uint16_t flags =
       (tenant.writes_in_flight != 0 ? kWritesInFlight : 0) | (block.has_triggered ? kHadTriggered : 0);
-  send(scheduler, block.ends_at + delay, {.slot = warp.block, .amount = flags, .kind = MessageKind::block_done});
+  send(scheduler, block.ends_at + delay,
+       {.tag = MessageTag(warp.block), .amount = flags, .kind = MessageKind::block_done});
 }
 
 // Warps that asked for more registers get them once others of their block have given enough up.

@@ -110,8 +110,8 @@ struct SmContext {
         out_port.take(std::max(earliest, now), std::max(request_time, write_sector_time * flits_of(request)));
     request.origin = unit.id();
     tenant->writes_in_flight += request.kind == MessageKind::write || request.kind == MessageKind::reduction ? 1 : 0;
-    if (!tenant->host_memory.empty() && tenant->is_in_host_memory(first_byte_of(request.line))) [[unlikely]]
-      request.line = request.line + kHostLineBit;
+    if (!tenant->host_memory.empty() && tenant->is_in_host_memory(first_byte_of(request.address))) [[unlikely]]
+      request.address = request.address + kHostLineBit;
     if (policies != nullptr) [[unlikely]]
       name_requester(start + link_latency);
     unit.send(gpc, start + link_latency, request);

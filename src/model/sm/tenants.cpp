@@ -50,8 +50,8 @@ void Sm::write_landed() {
   Tenant& tenant = *context_.tenant;
   if (--tenant.writes_in_flight != 0 || tenant.blocks_awaiting_writes == 0) return;
   send(context_.machine.block_scheduler(), context_.now + context_.machine.span(),
-       {.moment = context_.now,
-        .count = std::exchange(tenant.blocks_awaiting_writes, 0),
+       {.address = carrying(context_.now),
+        .tag = MessageTag(std::exchange(tenant.blocks_awaiting_writes, 0)),
         .kind = MessageKind::writes_landed});
 }
 
@@ -67,7 +67,7 @@ void Sm::meet_other_launches(WarpId id, Action action) {
 }
 
 void Sm::release_block(const Message& release) {
-  Block& block = context_.blocks[release.slot];
+  Block& block = context_.blocks[number_of(release.tag)];
   if (block.assignment == nullptr || block.assignment->node != release.node) return;
   block.awaits_prerequisites = false;
   load_store_.l1.invalidate();

@@ -130,7 +130,7 @@ void TmaEngine::send_line(uint32_t id) {
     }
   }
 
-  Message request = {.line = line_holding(from),
+  Message request = {.address = line_holding(from),
                      .tag = MessageTag(id),
                      .amount = static_cast<uint16_t>(sector_count(sectors)),
                      .kind = MessageKind::bulk_read,
@@ -198,7 +198,7 @@ void TmaEngine::deliver(Command& command, uint32_t bytes, Cycle time, bool is_la
   for_each_bit(transfer.multicast, [&](uint32_t rank) {
     if (rank != block.assignment->rank) {
       send_to_block(context_, block, rank, transfer.barrier, time,
-                    {.bytes = -static_cast<int32_t>(bytes), .kind = MessageKind::multicast_data});
+                    {.tag = MessageTag(-bytes), .kind = MessageKind::multicast_data});
     } else if (is_last) {
       mbarriers_.complete_bytes(slot, rank << 24 | (transfer.barrier & kSharedOffsetMask), transfer.bytes, time);
     }

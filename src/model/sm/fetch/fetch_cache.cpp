@@ -45,9 +45,11 @@ void FetchCache::request(uint32_t line) {
                               line);
   }
   const MessageKind kind = id_ == FetchCacheId::code ? MessageKind::fetch_code : MessageKind::fetch_constant;
-  context_.unit.send(
-      context_.gpc, context_.now + context_.link_latency,
-      {.line = lines_[line].memory_line, .tag = MessageTag(line), .amount = static_cast<uint16_t>(id_), .kind = kind});
+  context_.unit.send(context_.gpc, context_.now + context_.link_latency,
+                     {.address = lines_[line].memory_line,
+                      .tag = MessageTag(line),
+                      .amount = static_cast<uint16_t>(id_),
+                      .kind = kind});
 }
 
 void FetchCache::fill(uint32_t line) {

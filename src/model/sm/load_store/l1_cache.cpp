@@ -80,7 +80,7 @@ template <class Use>
                                                                uint32_t entry, Cycle time) {
   const Hits hits = {sector_count(access.sectors & line.present), sector_count(access.sectors & line.pending)};
   if (const SectorMask absent = access.sectors & ~line.present; absent != 0) {
-    request({.line = access.line, .time = time, .tag = misses_.open(&line, access.line, absent), .sectors = absent});
+    request({.address = access.line, .time = time, .tag = misses_.open(&line, access.line, absent), .sectors = absent});
   }
   if ((access.sectors & line.pending) != 0) {
     results_.expect(entry);
@@ -99,7 +99,7 @@ L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time
 void L1Cache::prefetch(LineAddress line, SectorMask sectors, Cycle time) {
   const SectoredCache::Line* const found = tags_.find(set_of(line), line);
   const SectorMask absent = sectors & ~(found != nullptr ? found->present : 0);
-  Message message = {.line = line, .time = time, .sectors = absent};
+  Message message = {.address = line, .time = time, .sectors = absent};
   if (absent == 0 || !waiting_.empty() || !can_send(message)) return;
   policy::Access seen = {
       {number_of(line)}, sectors, policy::AccessKind::prefetch, context_.now, context_.policies->requester};
@@ -114,7 +114,7 @@ void L1Cache::read_through(const LineAccess& access, MessageKind kind, uint16_t 
   const MessageTag tag = misses_.open(nullptr, access.line, access.sectors);
   results_.expect(entry);
   misses_.wait(tag, entry);
-  request({.line = access.line,
+  request({.address = access.line,
            .time = time,
            .tag = needs_line ? tag : MessageTag(number_of(tag) | kNeedsNoLine),
            .amount = passes,
@@ -125,7 +125,7 @@ void L1Cache::read_through(const LineAccess& access, MessageKind kind, uint16_t 
 void L1Cache::write(const LineAccess& access, MessageKind kind, uint16_t amount, WarpId id, Cycle time) {
   ++unacknowledged_[id];
   warps_.begin_work(id);
-  request({.line = access.line,
+  request({.address = access.line,
            .time = time,
            .tag = MessageTag(id),
            .amount = amount,

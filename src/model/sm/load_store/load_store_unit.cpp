@@ -225,7 +225,7 @@ void LoadStoreUnit::meet_through_memory(WarpId id, const TimedInstruction& instr
     const Address word = access.address(lane) & ~Address{3};
     if (!std::binary_search(awaited.begin(), awaited.end(), word)) return;
     if (polls) return results.tell_store_board_at_end(entry, word);
-    context_.unit.send(board, arrival, {.address = WordAddress(word), .kind = MessageKind::store_seen});
+    context_.unit.send(board, arrival, {.address = carrying(word), .kind = MessageKind::store_seen});
   });
 }
 

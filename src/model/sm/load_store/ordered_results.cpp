@@ -83,7 +83,7 @@ void OrderedResults::run_deferred(const Entry& entry, Cycle time) {
       mbarriers_.apply(warps_[entry.result.warp].block, action.event, time);
     } else {
       context_.unit.send(context_.machine.store_board(), context_.now + context_.link_latency,
-                         {.address = WordAddress(action.word), .kind = MessageKind::store_seen});
+                         {.address = carrying(action.word), .kind = MessageKind::store_seen});
     }
     id = action.next;
   }

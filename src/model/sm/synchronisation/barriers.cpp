@@ -112,9 +112,10 @@ void Barriers::announce_to_cluster(uint8_t block) {
   if (std::exchange(barriers.rounds_by_rank[own.assignment->rank], rounds) == rounds) return;
   for (uint32_t rank = 0; rank < own.launch().shape().blocks_per_cluster(); ++rank) {
     if (rank == own.assignment->rank) continue;
-    send_to_block(
-        context_, own, rank, 0, barriers.cluster.last_arrival,
-        {.count = rounds, .amount = static_cast<uint16_t>(own.assignment->rank), .kind = MessageKind::cluster_arrival});
+    send_to_block(context_, own, rank, 0, barriers.cluster.last_arrival,
+                  {.tag = MessageTag(rounds),
+                   .amount = static_cast<uint16_t>(own.assignment->rank),
+                   .kind = MessageKind::cluster_arrival});
   }
   check_cluster(block);
 }
@@ -122,7 +123,7 @@ void Barriers::announce_to_cluster(uint8_t block) {
 void Barriers::receive(const Message& cluster_arrival) {
   const int block = addressee_of(context_, cluster_arrival);
   if (block < 0) return;
-  blocks_[block].rounds_by_rank[cluster_arrival.amount] = cluster_arrival.count;
+  blocks_[block].rounds_by_rank[cluster_arrival.amount] = number_of(cluster_arrival.tag);
   blocks_[block].cluster.last_arrival = std::max(blocks_[block].cluster.last_arrival, context_.now);
   check_cluster(block);
 }

@@ -56,15 +56,16 @@ void Mbarriers::apply(uint8_t block, const MbarrierEvent& event, Cycle time) {
       !from.launch().shape().cluster) {
     return update(find(block, event.address), event, time);
   }
-  send_to_block(
-      context_, from, rank_in(event.address), event.address, time,
-      {.bytes = event.bytes, .amount = static_cast<uint16_t>(event.count), .kind = MessageKind::remote_update});
+  send_to_block(context_, from, rank_in(event.address), event.address, time,
+                {.tag = MessageTag(event.bytes),
+                 .amount = static_cast<uint16_t>(event.count),
+                 .kind = MessageKind::remote_update});
 }
 
 void Mbarriers::receive(const Message& update_message) {
   const int block = addressee_of(context_, update_message);
   if (block < 0) return;
-  const int32_t bytes = update_message.bytes;
+  const auto bytes = static_cast<int32_t>(number_of(update_message.tag));
   Cycle time = context_.now + context_.gpu.crossbar.remote_shared_latency;
   if (update_message.kind == MessageKind::multicast_data)
     time = context_.receive(divide_up<uint32_t>(-bytes, kSectorBytes), divide_up<uint32_t>(-bytes, kLineBytes));
