@@ -146,10 +146,15 @@ def test_a_lean_capture_gives_the_cycles_of_a_full_one(command):
         return [side["address"] for side in sides if side["memory"] != "pageable"]
 
     # Cycles follow addresses, which the driver now and then moves. Nothing else earns another try.
-    for _ in range(3):
-        full, full_placement = outcome(), placement()
+    fulls, leans = {}, {}
+    for _ in range(5):
+        full = outcome()
+        fulls[tuple(placement())] = full
         lean = outcome("--lean")
-        if lean == full or placement() == full_placement:
+        leans[tuple(placement())] = lean
+        if alike := fulls.keys() & leans.keys():
+            full, lean = fulls[min(alike)], leans[min(alike)]
+        if alike or lean == full:
             break
     assert lean == full
 
