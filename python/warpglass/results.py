@@ -1,7 +1,6 @@
 """The results that `warpglass sim --json` writes, for reports, sweeps and comparisons."""
 
 import contextlib
-import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -124,7 +123,7 @@ class Transfer(Node):
 class Kernel(Node):
     """One launch."""
 
-    def __init__(self, document: Document, position: int, run: Document) -> None:
+    def __init__(self, document: Document, position: int, run: Document, units: dict[str, Unit]) -> None:
         super().__init__(document)
         self.name = str(document["name"])
         self.index = int(document.get("index", position))
@@ -136,7 +135,7 @@ class Kernel(Node):
         self.advice = advice_in(document)
         self.is_examined = bool(document.get("examined", "advice" in document))
         self.parameters = run.get("parameters", {})
-        self._run = run
+        self.units = units
 
     @property
     def full_name(self) -> str:
@@ -156,10 +155,6 @@ class Kernel(Node):
         if "reused_from" in self.document:
             return f"This launch is estimated. See launch {self.document['reused_from']}, or simulate with --no-reuse."
         return "Simulate with --detail to see this."
-
-    @functools.cached_property
-    def units(self) -> dict[str, Unit]:
-        return units_in(self._run)
 
     def unit_title(self, unit: str) -> str:
         return self.units[unit].title if unit in self.units else unit
@@ -256,18 +251,25 @@ class Run:
     def count(self, counter: str) -> float:
         return sum(node.count(counter) for node in (*self.kernels, *self.transfers))
 
+    @property
+    def policies(self) -> dict[str, Document]:
+        """By the parameter that chooses each."""
+        return dict(self.document.get("policies", {}))
+
+    def policy_prefix(self, choice: str) -> str:
+        """Of the parameters of the policy that `choice` names, as in "l2.srrip."."""
+        return f"{choice.partition('.')[0]}.{self.policies[choice]['name']}."
+
     def is_of_unchosen_policy(self, parameter: str) -> bool:
         """A policy's parameters have three parts, as in l2.srrip.bits."""
-        policies = self.document.get("policies", {})
-        chosen = tuple(f"{key.partition('.')[0]}.{policy['name']}." for key, policy in policies.items())
-        return parameter.count(".") == 2 and not parameter.startswith(chosen)
+        return parameter.count(".") == 2 and not parameter.startswith(tuple(map(self.policy_prefix, self.policies)))
 
     @property
     def policy_counters(self) -> dict[str, str]:
         """What each counts, by its name."""
         return {
             name: f"{counter['unit']} {counter['meaning']}"
-            for policy in self.document.get("policies", {}).values()
+            for policy in self.policies.values()
             for name, counter in policy["counters"].items()
         }
 
@@ -277,7 +279,8 @@ class Run:
 
 
 def run_of(document: Document) -> Run:
-    kernels = [Kernel(kernel, position, document) for position, kernel in enumerate(document["kernels"])]
+    units = units_in(document)
+    kernels = [Kernel(kernel, position, document, units) for position, kernel in enumerate(document["kernels"])]
     for before, kernel in itertools.pairwise(kernels):
         if "start_ns" not in kernel.document:
             kernel.start_ns = before.end_ns + kernel.gap_ns

@@ -177,8 +177,9 @@ void TimedDevice::take_samples() {
 // The oldest launch that is running stands for all: it gives the operands, and gets the governor's counts.
 void TimedDevice::govern() {
   Running& run = *running_;
+  if (!run.governor) return;
   const double now_ns = nanoseconds_at(run.now);
-  if (!run.governor || !run.governor->is_due(now_ns)) return;
+  if (!run.governor->is_due(now_ns)) return;
   const Counters so_far = run.chip.counters(run.now);
   Activity activity = {so_far};
   NodeId running = kNoNode;

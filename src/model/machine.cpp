@@ -7,9 +7,12 @@
 namespace warpglass {
 namespace {
 
-constexpr Replacement kByLastUse = {[](uint32_t clock) { return clock; },
-                                    [](uint32_t clock, uint32_t /*rank*/) { return clock; }};
 constexpr AddressHash kNoAnswer = {[](uint64_t /*index*/, uint32_t /*targets*/) { return UINT32_MAX; }};
+
+// Under a policy object, a cache still ranks its lines by last use, to choose among the dirty ones.
+Replacement ranking_for(const GpuConfig& gpu, const Param<std::string>& choice) {
+  return stateless_policy(gpu, choice, find_policy<Replacement>(choice.key(), "lru"));
+}
 
 int lines_shift(int bytes) { return std::countr_zero(bytes / kLineBytes); }
 
@@ -65,8 +68,8 @@ Machine::Machine(const GpuConfig& config)
       slices_per_partition(slices / partitions),
       channels(gpu.dram.channels),
       warp_scheduler(stateless_policy(gpu, gpu.sm.warp_scheduler, WarpScheduler{.greedy = true})),
-      l1_replacement(stateless_policy(gpu, gpu.l1.replacement, kByLastUse)),
-      l2_replacement(stateless_policy(gpu, gpu.l2.replacement, kByLastUse)),
+      l1_replacement(ranking_for(gpu, gpu.l1.replacement)),
+      l2_replacement(ranking_for(gpu, gpu.l2.replacement)),
       hash(stateless_policy(gpu, gpu.l2.hash, kNoAnswer)),
       dram_scheduler(stateless_policy(gpu, gpu.dram.scheduler, DramScheduler{})),
       has_policy_objects(chooses_policy_objects(gpu)),

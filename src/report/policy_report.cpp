@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "gpu/policy_catalogue.h"
-#include "report/placement.h"
+#include "report/run_energy.h"
 
 namespace warpglass {
 namespace {
@@ -61,8 +61,9 @@ std::string policy_summary(const RunResult& run) {
   if (!run.gpu.policies) return "";
   const std::vector<ChosenPolicy> all_chosen = chosen_policies(run.gpu);
   Counters total;
-  for (const Placement& node : all_chosen.empty() ? std::vector<Placement>() : placements_of(run))
-    total += node.kernel != nullptr ? node.kernel->timing.value().counters : node.transfer->counters;
+  if (!all_chosen.empty()) {
+    for (const Placement& node : placements_of(run)) total += activity_of(node).counters;
+  }
   std::string text;
   for (const ChosenPolicy& chosen : all_chosen) {
     text += fmt::format("Policy {}\n", chosen.title());

@@ -108,10 +108,15 @@ std::optional<std::string> note_on_power_limit(const RunResult& run) {
       limit);
 }
 
-std::optional<std::string> note_on_governor(const RunResult& run) {
-  if (!names_object(run.gpu, run.gpu.chip.governor)) return std::nullopt;
-  return "Under a governor policy, each launch has the voltage of its mean clock; idle power and copies keep that of "
-         "chip.sm_clock.";
+std::vector<std::string> notes_on_clock(const RunResult& run) {
+  std::vector<std::string> notes;
+  if (std::optional<std::string> note = note_on_power_limit(run)) notes.push_back(std::move(*note));
+  if (names_object(run.gpu, run.gpu.chip.governor)) {
+    notes.emplace_back(
+        "Under a governor policy, each launch has the voltage of its mean clock; idle power and copies keep that of "
+        "chip.sm_clock.");
+  }
+  return notes;
 }
 
 std::vector<std::string> notes_on_energy(const RunResult& run) {
@@ -120,8 +125,7 @@ std::vector<std::string> notes_on_energy(const RunResult& run) {
   if (const auto unknown = std::ranges::count_if(nodes, [](const auto& node) { return !activity_of(node).operands; }))
     notes.push_back(fmt::format("The energy of {} assumes typical operands, as the real ones are unknown.",
                                 counted(unknown, "launch or copy", "launches and copies")));
-  if (std::optional<std::string> note = note_on_power_limit(run)) notes.push_back(std::move(*note));
-  if (std::optional<std::string> note = note_on_governor(run)) notes.push_back(std::move(*note));
+  std::ranges::move(notes_on_clock(run), std::back_inserter(notes));
   return notes;
 }
 

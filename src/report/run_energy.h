@@ -30,8 +30,8 @@ std::vector<PowerStep> power_curve(const RunResult& run);
 
 // A sentence, if the run draws more than chip.power_limit.
 std::optional<std::string> note_on_power_limit(const RunResult& run);
-// A sentence, if a policy object sets the clock.
-std::optional<std::string> note_on_governor(const RunResult& run);
+// That, and one more if a policy object sets the clock.
+std::vector<std::string> notes_on_clock(const RunResult& run);
 // Those, and sentences on what the run's energy assumes.
 std::vector<std::string> notes_on_energy(const RunResult& run);
 

@@ -199,8 +199,7 @@ std::string run_summary(const RunResult& run) {
     for (const std::string& note : notes_on_total(run)) text += note + '\n';
   } else {
     text += governor_text(run);
-    if (const std::optional<std::string> note = note_on_power_limit(run)) text += *note + '\n';
-    if (const std::optional<std::string> note = note_on_governor(run)) text += *note + '\n';
+    for (const std::string& note : notes_on_clock(run)) text += note + '\n';
   }
   if (!run.omissions.empty()) text += text.empty() ? "\nLeft out:\n" : "Left out:\n";
   for (const auto& [what, count] : run.omissions)

@@ -11,8 +11,8 @@ def _counts(counted: Node | Run, run: Run) -> Html:
 
 def run_policies(run: Run) -> Html:
     choices = []
-    for key, policy in run.document.get("policies", {}).items():
-        prefix = f"{key.partition('.')[0]}.{policy['name']}."
+    for key, policy in run.policies.items():
+        prefix = run.policy_prefix(key)
         settings = "".join(f", {name}={value}" for name, value in run.parameters.items() if name.startswith(prefix))
         origin = f" from {policy['plugin']}" if policy["plugin"] else ""
         choices.append(note(f"{key}={policy['name']}{origin}{settings}"))

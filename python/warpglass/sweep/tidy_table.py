@@ -64,20 +64,17 @@ def _total_row(cell: Cell) -> Document:
     if "parameters" not in cell.run.document:
         return {}  # no job wrote results, and zeros would pass for a time
     total = cell.run.total
-    return (
-        _energy(total)
-        | {name: round(cell.run.count(name)) for name in cell.run.policy_counters}
-        | {
-            "failed": total.failed,
-            "unfinished": total.unfinished,
-            "time_ns": round(total.nanoseconds, 1),
-            "kernels": total.kernels,
-            "kernel_time_ns": round(total.kernel_nanoseconds, 1),
-            "transfers": total.transfers,
-            "transfer_time_ns": round(total.transfer_nanoseconds, 1),
-            "left_out": "; ".join(f"{count} {what}" for what, count in cell.run.left_out.items()),
-        }
-    )
+    row = _energy(total) | {name: round(cell.run.count(name)) for name in cell.run.policy_counters}
+    return row | {
+        "failed": total.failed,
+        "unfinished": total.unfinished,
+        "time_ns": round(total.nanoseconds, 1),
+        "kernels": total.kernels,
+        "kernel_time_ns": round(total.kernel_nanoseconds, 1),
+        "transfers": total.transfers,
+        "transfer_time_ns": round(total.transfer_nanoseconds, 1),
+        "left_out": "; ".join(f"{count} {what}" for what, count in cell.run.left_out.items()),
+    }
 
 
 def totals_table(cells: list[Cell], settings: Settings) -> str:

@@ -80,7 +80,7 @@ SectoredCache::Lookup CachePolicies::replace(SectoredCache& cache, uint32_t set,
 SectoredCache::Lookup look_up(SectoredCache& cache, uint32_t set, policy::Access& access) {
   const LineAddress line(access.line.number);
   const SectoredCache::Line* const found = cache.find(set, line);
-  const SectorMask absent = access.sectors & ~(found != nullptr ? found->present : 0);
+  const SectorMask absent = absent_from(found, access.sectors);
   access.hit = absent == 0;
   CachePolicies* const policies = cache.policies();
   if (policies != nullptr && found != nullptr && policies->replacement_)

@@ -44,6 +44,11 @@ class CachePolicies : private policy::Prefetcher::Requests {
   SectoredCache::Line bypassed_ = {};
 };
 
+// Those of `sectors` that are neither in the line nor on their way. `found` may be null.
+inline SectorMask absent_from(const SectoredCache::Line* found, SectorMask sectors) {
+  return sectors & ~(found != nullptr ? found->present : 0);
+}
+
 // SectoredCache::access under the cache's policies, if it has any. It completes `access` with what happened. A load
 // that bypasses the cache gets a line that belongs to no set.
 SectoredCache::Lookup look_up(SectoredCache& cache, uint32_t set, policy::Access& access);

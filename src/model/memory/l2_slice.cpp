@@ -188,8 +188,7 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
 
 void L2Slice::prefetch(const Message& request) {
   const Cycle start = tags_.take(now_, machine_.costs.slice_access);
-  const SectoredCache::Line* const found = cache_.find(set_, request.address);
-  const SectorMask absent = request.sectors & ~(found != nullptr ? found->present : 0);
+  const SectorMask absent = absent_from(cache_.find(set_, request.address), request.sectors);
   if (absent == 0 || perfect_ || open_fills_ >= most_fills_) return;
   const SectoredCache::Lookup lookup = use_line_by_policies(request);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);

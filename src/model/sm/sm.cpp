@@ -202,7 +202,7 @@ void Sm::add_counters(Cycle now, Counters& total) const {
   }
 
   for (int pipe = 0; pipe < kPipes; ++pipe) {
-    if (kPipeTable[pipe].title == nullptr) continue;
+    if (kPipeTable[pipe].busy == Counter::count) continue;
     for (const Pipes& pipes : pipes_) total[kPipeTable[pipe].busy] += pipes.busy[pipe];
   }
   total[Counter::busy_tensor] += kSubCores * wgmma_.busy_cycles();

@@ -33,14 +33,13 @@ struct PipeInfo {
   const char* name;
   PipeKind kind;
   Param<int> PipeConfig::*interval = nullptr;  // null where it depends on the instruction
-  const char* title = nullptr;                 // null for one without a counter
-  Counter busy = Counter::count;
+  Counter busy = Counter::count;               // that for one without a counter
 };
 
 inline constexpr PipeInfo kPipeTable[] = {{"none", PipeKind::none},
-#define PIPE(name, kind, title, ...) {#name, PipeKind::kind, &PipeConfig::name##_interval, title, Counter::busy_##name},
+#define PIPE(name, kind, ...) {#name, PipeKind::kind, &PipeConfig::name##_interval, Counter::busy_##name},
 #include "gpu/pipes.def"
-                                          {"tensor", PipeKind::tensor, nullptr, "tensor cores", Counter::busy_tensor},
+                                          {"tensor", PipeKind::tensor, nullptr, Counter::busy_tensor},
                                           {"wgmma", PipeKind::wgmma},
                                           {"shared_queue", PipeKind::memory},
                                           {"global_queue", PipeKind::memory}};

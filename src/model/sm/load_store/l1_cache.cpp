@@ -97,8 +97,7 @@ L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time
 }
 
 void L1Cache::prefetch(LineAddress line, SectorMask sectors, Cycle time) {
-  const SectoredCache::Line* const found = tags_.find(set_of(line), line);
-  const SectorMask absent = sectors & ~(found != nullptr ? found->present : 0);
+  const SectorMask absent = absent_from(tags_.find(set_of(line), line), sectors);
   Message message = {.address = line, .time = time, .sectors = absent};
   if (absent == 0 || !waiting_.empty() || !can_send(message)) return;
   policy::Access seen = {
