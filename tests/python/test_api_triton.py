@@ -35,6 +35,13 @@ def test_aligned_and_unaligned_arguments(columns, skipped):
     assert launch.timing.block == (64, 1, 1)
 
 
+def test_a_launch_takes_plugins():
+    source, out = np.zeros(256, np.float32), np.zeros(256, np.float32)
+    chosen = {"overrides": {"l1.replacement": "srrip"}, "plugins": ROOT / "examples/policies/srrip.cpp"}
+    launch = wg.compile_triton(softmax, BLOCK=256).launch(source, out, 0, 1, 256, 1.0, grid=264, **chosen)
+    assert launch.timing.counters["l1.srrip.reuses"] > 0
+
+
 def test_a_tensor_map_made_by_the_kernel():
     source, out = np.arange(20 * 64, dtype=np.float32).reshape(20, 64), np.ones((32, 64), np.float32)
     wg.compile_triton(copy_tile).launch(source, out, 20, grid=2)

@@ -144,6 +144,7 @@ class TritonKernel:
             detail=detail,
             advise=advise,
             sustained=sustained,
+            plugins=plugins,
         )
 
     def _kernel_of(self, launch: PendingLaunch) -> Kernel:
