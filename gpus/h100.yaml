@@ -24,9 +24,13 @@ chip:
   observer: none                  # no part of the GPU
 launch:
   profiler_overhead: 3650         # corpus: with it, an empty kernel reads 4,203
+  profiler_late_overhead: 270     # probe
+  profiler_early_launches: 7      # probe
   profiler_residue: 2.2           # probe: DRAM writes of a kernel that only reads, when it is replayed
   gap: 1600                       # probe: 1,770 beyond a kernel, less the start and end that the model has
   block_interval: 1.21            # probe
+  unclustered_period: 92          # probe: 84 to 106
+  write_overlap: 100              # steps
   sm_block_interval: 26           # probe: 24 to 31
   link_latency: 90                # probe: 295 from an exit to its successor, with sm.exit_latency
   warp_interval: 2.5              # probe: 2 to 3
@@ -76,12 +80,12 @@ sm:
   gpu_fence_latency: 610          # probe: 670 with what follows it
   error_barrier_latency: 45       # Huerta et al.
   proxy_fence_latency: 6          # probe
-  exit_latency: 110               # probe
+  exit_latency: 125               # probe: 110 at the least, 190 at the median
   gpu_fence_interval: 17          # probe
   barrier_interval: 2             # probe
   mbarrier_interval: 2            # estimate
   wide_product_cycles: 2          # probe
-  operand_lead: 2                 # estimate
+  operand_lead: 0                 # steps
   proxy_fence_drain: 80           # steps: samples after STSM
 pipe:
   fp32_interval: 1                # probe
@@ -103,7 +107,7 @@ tensor:
   rate: 2048                      # probe
   mma_efficiency: 0.66            # probe
   mma_latency: 18                 # probe
-  wgmma_latency: 45               # probe
+  wgmma_latency: 38               # probe
   wgmma_queue: 6                  # published: 5 to 7
   least_mma_interval: 4           # estimate
   fp64_cost: 16                   # published
@@ -120,14 +124,14 @@ fetch:
   preloaded_code: 64              # probe
   preload_bandwidth: 24           # probe
   parameter_delay: 28             # corpus: the stall for constants grows with the code
-  preload_latency: 235            # corpus: the fetch stall of an empty kernel
+  preload_latency: 250            # corpus: the fetch stall of short kernels
   parameter_refetch: 220          # probe: 200 to 240
   constant_interval: 2            # corpus: kernels full of LDC
   preload_lead: 48                # corpus
   gpc_ways: 16                    # estimate
-  parameter_lag: 18               # steps: samples of the first instructions
+  parameter_lag: 15               # steps: samples of the first instructions
   indexed_miss_latency: 35        # probe: 128 in all
-  preload_contention: 6           # steps: stalls for constants grow with the SMs
+  preload_contention: 5           # steps: stalls for constants grow with the SMs
   contention_span: 64             # steps
 l1:
   size: 256                       # driver
@@ -150,15 +154,16 @@ l1:
   waiting_requests: 256           # corpus: the hardware hardly throttles
   port_backlog: 64                # estimate
   miss_share: 0.875               # estimate
-  load_fill_cycles: 0.75          # steps
+  load_fill_cycles: 0.55          # steps
+  wavefront_interval: 2           # probe
   store_merge_window: 30          # steps: L2 writes of reductions
-  loads_end_in_order: true        # estimate; see docs/accuracy.md on embedding bags
+  loads_end_in_order: false       # probe
 tma:
   latency: 1                      # probe: as quick as a load
   command_interval: 12            # probe
   line_interval: 1                # probe
   lines_in_flight: 384            # published
-  descriptor_latency: 320         # probe: 310 to 480
+  descriptor_latency: 400         # probe: 310 to 480
   commit_latency: 55              # probe: 50 to 65
   cached_descriptors: 32          # estimate
 crossbar:
@@ -176,7 +181,8 @@ crossbar:
   remote_shared_latency: 0        # probe
   remote_shared_bandwidth: 21.3   # probe
   translation_reach: 32           # probe
-  translation_latency: 150        # corpus; the probe finds 860 in most regions and none in some
+  translation_latency: 30         # probe: 0 to 30 in a GPC that has used the region, 110 in another
+  page_walk_latency: 750          # probe: 750 to 850
 l2:
   size: 50                        # driver
   partitions: 2                   # probe
@@ -213,7 +219,7 @@ dram:
   scheduler: row_hit_first        # estimate
   page_policy: ideal              # estimate
   queue: 128                      # corpus: narrow GEMMs, whose rows arrive a line at a time
-  latency: 138                    # probe: a near miss takes 565; corpus, 12 more for the slow ones
+  latency: 132                    # probe: a near miss takes 565
   activate: 15                    # HBM3
   precharge: 15                   # HBM3
   row_cycle: 45                   # HBM3
@@ -222,8 +228,8 @@ dram:
   write_batch: 128                # estimate
   write_share: 0.2                # probe: writes fall behind a stream with three reads for each, or fewer
   write_backlog: 640              # probe: what stays dirty after a long one with two
-  refresh_interval: 3900          # HBM3
-  refresh: 200                    # HBM3
+  refresh_interval: 1950          # probe: a refresh delays 11% of lone reads
+  refresh: 190                    # probe: by up to 440 cycles
   activate_overhead: 0.72         # probe: reads by stride
   least_read_batches: 2           # estimate
   idle_turnarounds: 8             # estimate

@@ -6,6 +6,7 @@ chip:
   tensor_clock_drop: 0.086        # probe
 launch:
   profiler_overhead: 2550         # corpus: with it, an empty kernel reads 3,102
+  profiler_late_overhead: 450     # steps; the probe finds 280 to 490
 graph:
   gap: 515                        # probe: 160 less than on the H100
 sm:
@@ -22,7 +23,7 @@ dram:
   clock: 3201                     # driver
   bus_width: 6016                 # driver
   channels: 94                    # 64 bits each
-  latency: 119                    # probe, with the same 12
+  latency: 132                    # probe: 113 to 132, by machine
   activate_overhead: 0.59         # the H100's, at this clock
 power:
   board_idle: 76.9                # power: with no context

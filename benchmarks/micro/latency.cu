@@ -85,6 +85,36 @@ const Probe pages("translation", [] {
     run_profiled(name, time_accesses<kThroughL1>, {sm_count(), 1, kWholeSm}, arena(), walk, 0, results());
     report(name, read_results(walk.count));
   }
+  // The same regions again, from an SM that has translated them and from one of another GPC.
+  for (const auto& [name, sm] :
+       {std::pair("later_touches", 0), {"later_touches_elsewhere", cluster_groups()[0].back()}}) {
+    evict_l2();
+    run_profiled(name, time_accesses<kThroughL1>, {sm_count(), 1, kWholeSm}, arena(), Walk{72, 32 * MiB, 3, 1024}, sm,
+                 results());
+    report(name, read_results(72));
+  }
+});
+
+// How much longer a read from DRAM takes than the same read does at its quickest.
+const Probe refresh("refresh", [] {
+  constexpr int kPasses = 5;
+  constexpr double kNoise = 40;
+  const Walk scattered{1024, 4096 + 256};
+  std::vector<Samples> passes;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    evict_l2();
+    passes.push_back(latencies<kThroughL1>(0, scattered));
+  }
+  Samples delays;
+  for (size_t line = 0; line < scattered.count; ++line) {
+    double quickest = passes[0][line];
+    for (const Samples& pass : passes) quickest = std::min(quickest, pass[line]);
+    for (const Samples& pass : passes) {
+      if (pass[line] > quickest + kNoise) delays.push_back(pass[line] - quickest);
+    }
+  }
+  report("delayed_share", 1.0 * delays.size() / kPasses / scattered.count);
+  report("delays", percentiles(delays));
 });
 
 }  // namespace

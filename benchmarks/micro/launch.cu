@@ -138,4 +138,8 @@ const Probe fixed_cost("fixed_cost", [] {
   }
 });
 
+const Probe late_cost("late_cost", [] {
+  for (int launch = 0; launch < 21; ++launch) run_profiled(label("empty", launch), nothing, {});
+});
+
 }  // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "device.cuh"
 #include "probe.h"
@@ -51,6 +52,22 @@ std::vector<Sms> find_groups() {
   std::stable_sort(groups.begin(), groups.end(), [](auto& a, auto& b) { return a.size() > b.size(); });
   return groups;
 }
+
+// The SM of each block of a launch that finds the GPU empty.
+const Probe first_wave("first_wave", [] {
+  const auto sms_of = [](int blocks) {
+    run(record_sm, {blocks, 128}, results());
+    return read_results(blocks);
+  };
+  report("half_a_round", sms_of(sm_count() / 2));
+  const Samples sms = sms_of(sm_count() * 8);
+  report("eight_rounds", sms);
+  Samples periods;
+  for (size_t block = 1, last = 0; block < sms.size(); ++block) {
+    if (sms[block] == sms[0]) periods.push_back(block - std::exchange(last, block));
+  }
+  report("period_of_first_sm", periods);
+});
 
 const Probe probe("chip", [] {
   cudaDeviceProp device;

@@ -1,6 +1,7 @@
 """Programs of the array libraries JAX and CuPy."""
 
 import os
+import tempfile
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,11 @@ from registry import Run, data, indices, program
 
 # JAX must leave memory to the other libraries, and choose the same kernels in every run.
 os.environ |= {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "XLA_FLAGS": "--xla_gpu_autotune_level=0"}
+# Its compiler may crash under Nsight Compute, so that run finds the code of an earlier one.
+os.environ |= {
+    "JAX_COMPILATION_CACHE_DIR": os.path.join(tempfile.gettempdir(), "warpglass-jax"),
+    "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+}
 
 
 def compiled(function: Callable[..., Any], *shapes: tuple[int, ...], dtype: str = "float32") -> Run:

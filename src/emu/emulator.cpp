@@ -99,7 +99,8 @@ class Emulation {
                            probe_.chosen_clusters,
                            probe_.indexed_loads,
                            probe_.monitor,
-                           probe_.poisons_shared};
+                           probe_.poisons_shared,
+                           probe_.timed_clock};
     if (probe_.monitor != nullptr) probe_.monitor->begin(launch);
     std::optional<TraceWriter> writer;
     if (traced) writer.emplace(*options_.trace_path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emu/analysis/plan.h"
+#include "emu/machine/timed_clock.h"
 #include "emu/memory/global_memory.h"
 
 namespace warpglass::emu {
@@ -23,6 +24,7 @@ struct Probe {
   const Program* program = nullptr;         // the snapshot's listing, if that has been parsed already
   LaunchMonitor* monitor = nullptr;
   bool poisons_shared = false;
+  const TimedClock* timed_clock = nullptr;
 };
 
 EmulationResult emulate_probed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,

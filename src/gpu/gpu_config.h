@@ -39,6 +39,9 @@ struct LaunchConfig : ParameterGroup {
   LaunchConfig() : ParameterGroup("launch") {}
   Param<int> profiler_overhead{this, "profiler_overhead", "cycles",
                                "what Nsight Compute adds to a kernel's cycles; left out of run totals"};
+  Param<int> profiler_late_overhead{this, "profiler_late_overhead", "cycles",
+                                    "what it adds beyond that to the later launches of a capture, under --cold"};
+  Param<int> profiler_early_launches{this, "profiler_early_launches", "launches", "that come before those"};
   Param<double> profiler_residue{
       this,  "profiler_residue",
       "MiB", "that Nsight Compute's replay leaves dirty in a cold L2; counted, but takes no time",
@@ -46,6 +49,9 @@ struct LaunchConfig : ParameterGroup {
   Param<double> gap{this, "gap", "ns", "from the end of one kernel to the start of the next in a stream"};
   Param<double> block_interval{this, "block_interval", "cycles",
                                "that the block scheduler spends on a block that has ended", 0.01};
+  Param<int> unclustered_period{this, "unclustered_period", "blocks",
+                                "of a first wave, after which the unclustered SMs have their next turn"};
+  Param<int> write_overlap{this, "write_overlap", "cycles", "by which a launch's last writes may land after its end"};
   Param<int> sm_block_interval{this, "sm_block_interval", "cycles", "between two blocks starting on one SM"};
   Param<int> link_latency{this, "link_latency", "cycles", "between the block scheduler and an SM, each way", 1, 10000};
   Param<double> warp_interval{this, "warp_interval", "cycles", "between two warps starting on one SM"};
@@ -256,7 +262,10 @@ struct L1Config : ParameterGroup {
   Param<int> port_backlog{this, "port_backlog", "cycles", "of work that the SM's port takes ahead", 2, 10000};
   Param<double> miss_share{this, "miss_share", "fraction", "of L1's lines that may wait for data", 0.05, 1};
   Param<double> load_fill_cycles{
-      this, "load_fill_cycles", "cycles", "of the data array that each line of a load or cp.async takes", 0, 100};
+      this,     "load_fill_cycles",
+      "cycles", "of the data array that each line of a load or cp.async takes, unless a WGMMA runs",
+      0,        100};
+  Param<int> wavefront_interval{this, "wavefront_interval", "cycles", "between two wavefronts of one sub-core", 0, 100};
   Param<int> store_merge_window{
       this, "store_merge_window", "cycles", "in which a store to part of a sector joins the one before it", 0, 10000};
   Param<bool> loads_end_in_order{this, "loads_end_in_order", "",
@@ -295,6 +304,8 @@ struct CrossbarConfig : ParameterGroup {
                                   1 << 20};
   Param<int> translation_latency{this, "translation_latency", "cycles",
                                  "added to a GPC's first access to such a region after a cold start"};
+  Param<int> page_walk_latency{this, "page_walk_latency", "cycles",
+                               "added too under --cold, if no earlier node of the capture has touched the region"};
   Param<int> remote_shared_latency{this, "remote_shared_latency", "cycles",
                                    "of a remote shared access at its target, beyond the links"};
   Param<double> remote_shared_bandwidth{this, "remote_shared_bandwidth", "B/cycle",

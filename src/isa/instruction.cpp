@@ -54,6 +54,13 @@ bool Instruction::has(std::string_view modifier) const {
   return std::find(modifiers.begin(), modifiers.end(), modifier) != modifiers.end();
 }
 
+bool Instruction::reads_clock() const {
+  return std::ranges::any_of(operands, [](const Operand& operand) {
+    return operand.is(OperandKind::name) &&
+           (operand.text.starts_with("SR_CLOCK") || operand.text.starts_with("SR_GLOBALTIMER"));
+  });
+}
+
 uint32_t Instruction::access_bytes() const {
   if (mnemonic == "LDSM" || mnemonic == "STSM" || has("128") || has("F32x4") || has("F16x8") || has("BF16x8"))
     return 16;

@@ -46,6 +46,7 @@ struct Instruction {
   bool has(std::string_view modifier) const;
   bool is_guarded() const { return guard.index != kTruePredicate || guard.inverted; }
   uint32_t immediate_bits() const { return encoding[0] >> 32; }
+  bool reads_clock() const;  // or the global timer
   // What one lane's address names in a load, store or atomic. For LDSM and STSM, a row.
   uint32_t access_bytes() const;
 };

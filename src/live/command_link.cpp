@@ -111,7 +111,8 @@ Json to_json(const LiveSettings& settings) {
           {"kernels", settings.kernels},
           {"first_launch", settings.first_launch},
           {"capture", settings.capture_folder.string()},
-          {"checked_blocks", settings.checked_blocks}};
+          {"checked_blocks", settings.checked_blocks},
+          {"times_clock", settings.times_clock}};
 }
 
 Json to_json(const IssuedNode& issued) {
@@ -142,7 +143,8 @@ std::unique_ptr<LiveGpu> connect_to_command() {
                                  answer["kernels"],
                                  answer["first_launch"],
                                  answer["capture"].get<std::string>(),
-                                 answer["checked_blocks"]};
+                                 answer["checked_blocks"],
+                                 answer["times_clock"]};
   return std::make_unique<LiveGpu>(load_gpu(folder / "gpu.yaml"), settings, std::move(timekeeper));
 }
 

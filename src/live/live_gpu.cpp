@@ -34,6 +34,7 @@ LiveGpu::LiveGpu(const GpuConfig& config, LiveSettings settings, std::unique_ptr
       launches_(settings_.first_launch) {
   if (!settings_.capture_folder.empty())
     capture_.emplace(settings_.capture_folder, CapturedGpu{*config.chip.name, static_cast<uint32_t>(*config.chip.sms)});
+  if (settings_.times_clock) clock_timer_.emplace(config_, settings_.threads);
 }
 
 std::optional<LiveAllocation> LiveGpu::reachable_at(Address address) {
@@ -55,7 +56,8 @@ EmulationResult LiveGpu::emulate_in_place(LiveModule::Code& code, const Emulatio
     if (touched) note_if_on_host(*touched, code.launch.header);
     return touched;
   };
-  return emu::emulate_probed(code.launch, config_, options, {.live_memory = &memory, .program = &code.program});
+  return emu::emulate_probed(code.launch, config_, options,
+                             {.live_memory = &memory, .program = &code.program, .timed_clock = &timed_clock_});
 }
 
 MemorySource LiveGpu::copies_for(LaunchHeader& header, std::map<Address, char*>& homes) {
@@ -84,7 +86,8 @@ EmulationResult LiveGpu::emulate_on_copies(LiveModule::Code& code, EmulationOpti
   std::map<Address, char*> homes;
   options.memory_source = copies_for(code.launch.header, homes);
   try {
-    EmulationResult result = emu::emulate_probed(code.launch, config_, options, {.program = &code.program});
+    EmulationResult result =
+        emu::emulate_probed(code.launch, config_, options, {.program = &code.program, .timed_clock = &timed_clock_});
     std::vector<Region> after = std::exchange(code.launch.regions, std::move(result.fetched));
     for (const Region& piece : after) {
       if (piece.written) std::ranges::copy(piece.content.view(), homes.at(piece.address));
@@ -122,6 +125,7 @@ LiveGpu::Done LiveGpu::launch(const KernelCall& call, const std::function<void()
   try {
     if (code->launches_kernels) throw KernelError("launches from the device are not supported");
     if (is_chosen && settings_.checked_blocks != 0) check_on_copies(*code, issued.node.launch, options.progress);
+    if (clock_timer_) timed_clock_ = clock_timer_->time(*this, call);
     EmulationResult result =
         capture_ && is_chosen ? emulate_on_copies(*code, options) : emulate_in_place(*code, options);
     instructions_per_block_[call.kernel->name] = result.warp_instructions / blocks;

@@ -4,6 +4,7 @@
 #include "capture/work_order.h"
 #include "emu/observed_run.h"
 #include "launch/capture_file.h"
+#include "live/clock_timer.h"
 #include "live/module.h"
 #include "live/timekeeper.h"
 #include "workload/filter.h"
@@ -17,6 +18,7 @@ struct LiveSettings {
   size_t first_launch = 0;
   Path capture_folder;          // empty for no capture
   uint64_t checked_blocks = 0;  // of each launch, for races and missing waits
+  bool times_clock = false;     // clock() gives the model's cycles
 };
 
 // The value that a memset repeats.
@@ -70,6 +72,8 @@ class LiveGpu {
   MemorySpace memory_;
   WorkOrder order_;
   std::optional<CaptureWriter> capture_;
+  std::optional<ClockTimer> clock_timer_;
+  emu::TimedClock timed_clock_;  // of the launch that is being emulated
   bool shares_host_memory_ = false;
   size_t launches_;
   std::map<std::string, uint64_t> instructions_per_block_;  // of each kernel's last launch

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "model/first_wave.h"
 #include "model/frontend/frontend.h"
 #include "model/hosting/placement_policy.h"
 #include "workload/stream_order.h"
@@ -53,6 +54,7 @@ void BlockScheduler::enqueue(NodeId node, const LaunchPlan& plan, bool awaits_pr
 void BlockScheduler::begin_launch(LaunchQueue& queue) {
   std::vector<std::vector<UnitId>>& groups = queue.groups;
   groups.clear();
+  queue.first_wave.clear();
   queue.next_group = 0;
   const LaunchPlan& launch = *launches_.at(queue.nodes.front()).plan;
   const uint32_t cluster_blocks = launch.shape().blocks_per_cluster();
@@ -143,10 +145,23 @@ void BlockScheduler::rank_sms(const Launch& launch, std::span<const UnitId> grou
   }
 }
 
+void BlockScheduler::plan_first_wave(LaunchQueue& queue, const LaunchPlan& plan) const {
+  const std::vector<UnitId>& in_turn = queue.groups[0];
+  if (std::ranges::any_of(in_turn, [&](UnitId id) { return sms_[id].blocks != 0; })) return;
+  queue.first_wave = first_wave(
+      machine_, in_turn, std::min<uint64_t>(plan.shape().clusters(), in_turn.size() * plan.occupancy.blocks_per_sm));
+}
+
 // Among the groups that have room, the first in turn whose SMs are emptiest.
 std::optional<uint64_t> BlockScheduler::choose_sms(LaunchQueue& queue) {
   const Launch& launch = launches_.at(queue.nodes.front());
   const uint32_t count = launch.plan->shape().blocks_per_cluster();
+  const uint64_t placed = progress_[queue.nodes.front()].placed;
+  if (placed == 0 && count == 1) plan_first_wave(queue, *launch.plan);
+  if (placed < queue.first_wave.size() && has_room(launch, queue.first_wave[placed])) {
+    chosen_[0] = queue.first_wave[placed];
+    return placed;
+  }
   uint64_t best = UINT64_MAX;
   const size_t first_group = queue.next_group;
   for (size_t step = 0; step < queue.groups.size(); ++step) {
@@ -160,7 +175,7 @@ std::optional<uint64_t> BlockScheduler::choose_sms(LaunchQueue& queue) {
     for (uint32_t rank = 0; rank < count; ++rank) chosen_[rank] = sm_of(ranking_[rank]);
     queue.next_group = index + 1;
   }
-  return best != UINT64_MAX ? std::optional(progress_[queue.nodes.front()].placed) : std::nullopt;
+  return best != UINT64_MAX ? std::optional(placed) : std::nullopt;
 }
 
 std::optional<uint64_t> BlockScheduler::choose_by_policy(const LaunchQueue& queue, Cycle now) {
@@ -300,7 +315,8 @@ void BlockScheduler::count_trigger(NodeId node, Cycle now) {
 void BlockScheduler::end_if_done(NodeId node, Cycle now) {
   const Launch& launch = launches_.at(node);
   if (progress_[node].finished < launch.plan->shape().clusters() || launch.blocks_awaiting_writes != 0) return;
-  const Cycle end = std::max(progress_[node].end, launch.last_write);
+  const Cycle end = std::max(
+      progress_[node].end, launch.last_write - std::min<Cycle>(launch.last_write, *machine_.gpu.launch.write_overlap));
   launches_.erase(node);
   frontend_->ended(node, end, now);
 }

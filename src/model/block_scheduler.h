@@ -74,6 +74,7 @@ class BlockScheduler : public Unit {
     Queue<NodeId> nodes;                      // the first is being placed
     std::vector<std::vector<UnitId>> groups;  // the SMs that may share a cluster of the first
     size_t next_group = 0;
+    std::vector<UnitId> first_wave;  // by block, if the first found the SMs empty
   };
 
   void begin_launch(LaunchQueue& queue);
@@ -82,6 +83,7 @@ class BlockScheduler : public Unit {
   void place(Cycle now);
   bool has_room(const Launch& launch, UnitId id) const;
   void rank_sms(const Launch& launch, std::span<const UnitId> group);
+  void plan_first_wave(LaunchQueue& queue, const LaunchPlan& plan) const;
   // These fill `chosen_`, and return the cluster to place there.
   std::optional<uint64_t> choose_sms(LaunchQueue& queue);
   std::optional<uint64_t> choose_by_policy(const LaunchQueue& queue, Cycle now);

@@ -300,6 +300,9 @@ void TimedDevice::take_caches(const WarmState& caches, bool whole_lines) {
 void TimedDevice::warm(const Footprint& footprint) { warpglass::warm(warm_, machine_, footprint); }
 void TimedDevice::warm(AddressRange range) { warpglass::warm(warm_, machine_, range); }
 void TimedDevice::flush() { warpglass::flush(warm_); }
+void TimedDevice::require_page_walks(std::span<const uint64_t> regions) {
+  warpglass::require_page_walks(warm_, regions);
+}
 void TimedDevice::plant_dirty_lines(double mebibytes) { warpglass::plant_dirty_lines(warm_, machine_, mebibytes); }
 
 }  // namespace warpglass

@@ -81,6 +81,8 @@ class TimedDevice {
   void warm(const Footprint& footprint);
   void warm(AddressRange range);
   void flush();
+  // After a restart: each GPC's first access to one of these regions waits for a page walk.
+  void require_page_walks(std::span<const uint64_t> regions);
   // L2 and the translations as they are now, and as another device of this GPU may take them before its first node.
   const WarmState& caches() const { return warm_; }
   void take_caches(const WarmState& caches, bool whole_lines = false);

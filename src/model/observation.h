@@ -25,6 +25,7 @@ constexpr std::string_view stall_name(size_t reason) {
 struct ObserveOptions {
   int timeline_sm = 0;    // the one whose warps, copies and WGMMAs get spans
   size_t most_spans = 0;  // half for that SM, half for the blocks of all; the earliest are kept
+  bool notes_clock_reads = false;
 };
 
 struct InstructionTally {
@@ -69,9 +70,17 @@ struct Span {
   uint32_t amount = 0;  // a block's or warp's block; a copy's bytes; the offset of a wait or WGMMA; spans left out
 };
 
+struct ClockRead {
+  uint64_t block = 0;
+  uint32_t warp = 0;
+  uint32_t offset = 0;
+  uint64_t cycle = 0;  // of the device
+};
+
 struct Observation {
   std::vector<InstructionProfile> code;  // those that ran, by offset
   std::vector<Span> spans;
+  std::vector<ClockRead> clock_reads;  // each warp's in their order
 };
 
 }  // namespace warpglass

@@ -52,6 +52,7 @@ struct KernelTiming {
   std::shared_ptr<const Observation> observation;
   uint64_t cycles_of_faster_gpc = 0;  // beyond `cycles`: a GPC without tensor work keeps the full clock
   double clock_scale = 1;             // the mean clock that a chip.governor chose, over chip.sm_clock
+  uint64_t late_profiler_cycles = 0;  // launch.profiler_late_overhead, where it applies
 };
 
 // Times launches by themselves, each run from time 0 on idle units. It starts with cold caches, and L2 stays as each

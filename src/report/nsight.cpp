@@ -9,11 +9,12 @@ void leave_profiler_residue(TimedDevice& device, const GpuConfig& gpu) {
 }
 
 uint64_t profiled_cycles(const KernelTiming& timing, const GpuConfig& gpu) {
-  return timing.cycles + timing.cycles_of_faster_gpc + *gpu.launch.profiler_overhead;
+  return timing.cycles + timing.cycles_of_faster_gpc + *gpu.launch.profiler_overhead + timing.late_profiler_cycles;
 }
 
 double profiled_nanoseconds(const KernelTiming& timing, const GpuConfig& gpu) {
-  return timing.nanoseconds + gpu.launch.profiler_overhead * 1000.0 / gpu.chip.sm_clock;
+  return timing.nanoseconds +
+         (*gpu.launch.profiler_overhead + timing.late_profiler_cycles) * 1000.0 / gpu.chip.sm_clock;
 }
 
 Counters profiled_counters(const KernelTiming& timing) {

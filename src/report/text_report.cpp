@@ -152,9 +152,9 @@ std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {
   }
   const KernelTiming& timing = *kernel.timing;
   const Counters& counters = timing.counters;
-  row("cycles", fmt::format("{} as Nsight Compute counts them, {} without its fixed cost",
-                            with_commas(profiled_cycles(timing, gpu)),
-                            with_commas(profiled_cycles(timing, gpu) - *gpu.launch.profiler_overhead)));
+  row("cycles",
+      fmt::format("{} as Nsight Compute counts them, {} without its fixed cost",
+                  with_commas(profiled_cycles(timing, gpu)), with_commas(timing.cycles + timing.cycles_of_faster_gpc)));
   row("time",
       fmt::format("{} for {} warp instructions{}", duration_text(timing.nanoseconds),
                   with_commas(timing.warp_instructions),

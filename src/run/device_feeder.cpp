@@ -158,6 +158,7 @@ void DeviceFeeder::end(size_t position) {
   KernelResult& result = run_.results[position];
   const NodeId id = own.id.value();
   KernelTiming timing = device_.close(id);
+  if (!run_.history.empty()) timing.late_profiler_cycles = run_.history[position].late_cycles;
   open_.erase(id);
   open_kernels_ -= is_kernel(run_.workload.nodes[position], run_.gpu) ? 1 : 0;
   own.stage = Stage::ended;
@@ -180,8 +181,9 @@ void DeviceFeeder::tell_adviser(size_t position, const KernelTiming& timing) {
   if (advice::Specimen* const specimen = own.ticket.specimen.get()) {
     specimen->trace = std::move(own.trace);
     specimen->timing = timing;
-    specimen->ran_alone = run_.rules.isolates_nodes;
-    if (!specimen->ran_alone && (earlier_ || !run_.workload.nodes[position].after.empty()))
+    specimen->ran_alone =
+        run_.rules.isolates_nodes && (run_.history.empty() || run_.history[position].new_regions.empty());
+    if (!run_.rules.isolates_nodes && (earlier_ || !run_.workload.nodes[position].after.empty()))
       specimen->route = run_.paths[position].route;
   }
   run_.rules.adviser->ended(std::move(own.ticket), position, timing.nanoseconds);

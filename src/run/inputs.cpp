@@ -49,6 +49,16 @@ LaunchInput snapshot_input(const Path& folder) {
           .load_without_memory = [=] { return read_snapshot(folder, WithMemory::no); }};
 }
 
+std::vector<AddressRange> touched_memory(const CaptureReader& capture, size_t index) {
+  const std::vector<Region> saved = capture.description(index).regions;
+  std::vector<AddressRange> ranges(saved.begin(), saved.end());
+  if (const std::shared_ptr<const LaunchWork> work = capture.work(index)) {
+    ranges.insert(ranges.end(), work->read.begin(), work->read.end());
+    ranges.insert(ranges.end(), work->written.begin(), work->written.end());
+  }
+  return ranges;
+}
+
 LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, size_t index) {
   return {.label = capture->label(index),
           .load_header = [=] { return capture->description(index).header; },
@@ -67,7 +77,8 @@ LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, 
                   throw KernelError("it could not be emulated when it was captured: {}", note.detail);
                 return capture->saved_part(index);
               },
-          .work = capture->work(index)};
+          .work = capture->work(index),
+          .load_touched_memory = [=] { return touched_memory(*capture, index); }};
 }
 
 LaunchInput trace_input(const Path& file) {

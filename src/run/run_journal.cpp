@@ -24,8 +24,9 @@ static void keep(StateArchive& archive, InstructionProfile& instruction) {
 // The occupancy points into the program, and is computed again.
 static void keep(StateArchive& archive, KernelTiming& timing) {
   auto& [start, cycles, nanoseconds, warp, thread, occupancy, counters, busiest, samples, interval, observation,
-         faster_gpc, clock_scale] = timing;
-  archive(start, cycles, nanoseconds, warp, thread, counters, busiest, samples, interval, faster_gpc, clock_scale);
+         faster_gpc, clock_scale, late_cycles] = timing;
+  archive(start, cycles, nanoseconds, warp, thread, counters, busiest, samples, interval, faster_gpc, clock_scale,
+          late_cycles);
   if (!archive.exchange(observation != nullptr)) return;
   Observation kept = observation ? *observation : Observation();
   archive(kept.code, kept.spans);

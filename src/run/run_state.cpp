@@ -38,6 +38,7 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
       options(options),
       rules(rules),
       paths(paths_of(workload, gpu)),
+      history(options.cold ? profiler_history_of(launches, workload, gpu) : std::vector<ProfilerHistory>()),
       launches_(launches),
       captured_sms_(workload.gpu ? workload.gpu->sms : *load_gpu(kDefaultGpu).chip.sms),
       done_(workload.nodes.size()) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/frontend/launch_path.h"
+#include "run/profiler_history.h"
 #include "run/run_journal.h"
 #include "run/sampling/launch_sampler.h"
 #include "run/trace_cache.h"
@@ -39,8 +40,9 @@ class RunState {
   const RunOptions& options;
   const RunRules& rules;
   const std::vector<LaunchPath> paths;
-  std::vector<KernelResult> results;     // of copies and memsets too
-  std::optional<LaunchSampler> sampler;  // for RunOptions::reuse, which has one thread
+  const std::vector<ProfilerHistory> history;  // empty unless RunOptions::cold
+  std::vector<KernelResult> results;           // of copies and memsets too
+  std::optional<LaunchSampler> sampler;        // for RunOptions::reuse, which has one thread
 
  private:
   RunResult settings() const;

@@ -17,6 +17,7 @@ void run_alone(RunState& run, TimedDevice& device, size_t position, int threads,
     return;
   }
   device.restart(run.options.simulation);
+  if (!run.history.empty()) device.require_page_walks(run.history[position].new_regions);
   if (run.rules.plants_profiler_residue) leave_profiler_residue(device, run.gpu);
   DeviceFeeder(run, device, position, position + 1, threads, shows_progress).run();
 }

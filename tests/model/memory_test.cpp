@@ -190,6 +190,14 @@ TEST(Translation, TheFirstTouchOfARegionPaysOnce) {
   EXPECT_EQ(simulate(kernel, {"crossbar.translation_latency=700"}).cycles - simulate(kernel).cycles, 700);
 }
 
+TEST(L2, ALoadWithThePrefetchHintBringsItsWholeLine) {
+  const auto sectors_read = [](const std::string& load) {
+    return simulate({load, accesses(Space::global, kData, 0, 0)}).counters[Counter::dram_read_sectors];
+  };
+  EXPECT_EQ(sectors_read("LDG.E R0, desc[UR4][R2.64]"), 2);
+  EXPECT_EQ(sectors_read("LDG.E.LTC128B R0, desc[UR4][R2.64]"), 4);
+}
+
 TEST(Dram, AMissOpensARow) {
   EXPECT_EQ(period({kChase, accesses(Space::global, kData, 0, 1 << 20)}), kL2Hit + 200 + 15 + 2);
 }

@@ -53,6 +53,23 @@ TEST_F(Running, ColdNodesAreLaidEndToEnd) {
   EXPECT_EQ(result.kernels[1].start_ns, end_ns(result.kernels[0]) + 1600);
 }
 
+TEST_F(Running, AColdCaptureWalksThePagesOfEachRegionOnceAndItsLaterLaunchesCostTheProfilerMore) {
+  const Address far = kData + (Address{1} << 30);
+  for (const Address data : {kData, kData, far, far}) {
+    add(streamer(false, data, 1, 1));
+    input.launches.back().load_touched_memory = [data] { return std::vector<AddressRange>{{data, kLineBytes}}; };
+  }
+  const GpuConfig gpu = program_gpu({"crossbar.page_walk_latency=700", "launch.profiler_overhead=3000",
+                                     "launch.profiler_late_overhead=200", "launch.profiler_early_launches=3"});
+  for (const int threads : {1, 2}) {
+    const RunResult result = simulate_workload(input, gpu, {.cold = true, .threads = threads});
+    std::vector<uint64_t> added;
+    for (const KernelResult& kernel : result.kernels)
+      added.push_back(profiled_cycles(kernel.timing.value(), gpu) - result.kernels[1].timing.value().cycles);
+    EXPECT_THAT(added, ElementsAre(3700, 3000, 3700, 3200));
+  }
+}
+
 TEST_F(Running, CopiesThatQueueForTheirEngineHoldNoLaunchBack) {
   for (uint64_t stream = 1; stream <= 300; ++stream) {
     input.workload.nodes.push_back(

@@ -4,7 +4,7 @@ import ctypes
 import sys
 
 PTX = b".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry empty() { ret; }\n"
-LAUNCHES = 15
+LAUNCHES = 7  # the profiler adds more to later ones
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from warpglass.errors import InputError
 from warpglass.kernel_names import plain_name
 
 # A table's fixed cost includes a block's way to its SM and back, which the model has in a kernel's own cycles.
-_BLOCK_ROUND_TRIP = 180
+BLOCK_ROUND_TRIP = 180
 # Launches whose lengths differ by no more than this share can stand for each other.
 _ALIKE = 0.05
 
@@ -45,7 +45,7 @@ class Pair:
             return None
         found, assumed = self.measured.profiler_overhead, self.simulated.profiler_overhead
         if metric == "cycles" and found is not None and assumed is not None:
-            simulated += found - _BLOCK_ROUND_TRIP - assumed
+            simulated += found - BLOCK_ROUND_TRIP - assumed
         return measured, simulated
 
 

@@ -14,7 +14,7 @@ from warpglass.limits import LARGEST_FIGURE
 
 FORMAT = 1
 # These run again under Nsight Compute, which empties the caches and adds its counters. Their names then start "cold.".
-COLD_PROBES = ("fixed_cost", "dram", "replacement", "fetch", "translation", "tma_first")
+COLD_PROBES = ("fixed_cost", "late_cost", "dram", "replacement", "fetch", "translation", "tma_first")
 Value = float | str | list[float] | None
 
 

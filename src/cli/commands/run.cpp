@@ -21,6 +21,7 @@ class Run : public SimulationCommand {
   void declare(Arguments& arguments) override {
     arguments.positional("COMMAND", command_, "The program and its arguments, after --");
     arguments.flag("--no-timing", no_timing_, "Only emulate");
+    arguments.flag("--timed-clock", times_clock_, "Have clock() in kernels give the model's cycles");
     arguments.option("-o,--output", "FOLDER", folder_, "Also save a capture there");
     arguments.flag("--replace", replace_, "Remove an earlier capture from the folder");
     arguments.flag("--check", checks_, "Also find races and missing waits in each launch");
@@ -51,7 +52,8 @@ class Run : public SimulationCommand {
                             .times = !no_timing_,
                             .kernels = options_.kernels,
                             .capture_folder = folder_.empty() ? Path() : std::filesystem::absolute(folder_),
-                            .checked_blocks = checks_ ? static_cast<uint64_t>(checking_.most_blocks) : 0},
+                            .checked_blocks = checks_ ? static_cast<uint64_t>(checking_.most_blocks) : 0,
+                            .times_clock = times_clock_},
                            std::move(no_findings));
     offer_simulated_gpu(server.folder());
 
@@ -98,6 +100,7 @@ class Run : public SimulationCommand {
 
   std::vector<std::string> command_;
   bool no_timing_ = false;
+  bool times_clock_ = false;
   std::string folder_;
   bool replace_ = false;
   bool checks_ = false;

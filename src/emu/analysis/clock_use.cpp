@@ -5,26 +5,18 @@
 #include "emu/analysis/liveness.h"
 
 namespace warpglass::emu {
-namespace {
 
-bool reads_clock(const Instruction& instruction) {
-  return std::ranges::any_of(instruction.operands, [](const Operand& operand) {
-    return operand.is(OperandKind::name) &&
-           (operand.text.starts_with("SR_CLOCK") || operand.text.starts_with("SR_GLOBALTIMER"));
-  });
-}
-
-}  // namespace
-
-bool is_steered_by_clock(const Program& program) {
-  if (std::ranges::none_of(program.instructions, reads_clock)) return false;
+std::vector<uint32_t> steering_clock_reads(const Program& program) {
+  std::vector<uint32_t> offsets;
+  if (std::ranges::none_of(program.instructions, &Instruction::reads_clock)) return offsets;
   const ConstantBanks no_banks;
   const Kernel kernel(program, no_banks);
   const Liveness liveness = find_needed(kernel, std::vector<bool>(kernel.ops().size()));
   for (size_t index = 0; index < program.instructions.size(); ++index) {
-    if (liveness.needed[index] && reads_clock(program.instructions[index])) return true;
+    if (liveness.needed[index] && program.instructions[index].reads_clock())
+      offsets.push_back(program.instructions[index].offset);
   }
-  return false;
+  return offsets;
 }
 
 }  // namespace warpglass::emu

@@ -28,13 +28,22 @@ constexpr WarpRegister kWarpRegisters[] = {
     {"SR_VIRTCFG", [](const Warp& warp) -> uint64_t { return warp.cluster->launch.sms << 20 | kWarpSlots << 8 | 32; }},
 };
 
-// The virtual clock: it moves forward, but measures nothing.
-constexpr WarpRegister kClocks[] = {
-    {"SR_CLOCKLO", [](const Warp& warp) { return warp.clock; }},
-    {"SR_CLOCKHI", [](const Warp& warp) { return warp.clock >> 32; }},
-    {"SR_GLOBALTIMERLO", [](const Warp& warp) { return warp.clock / 2; }},
-    {"SR_GLOBALTIMERHI", [](const Warp& warp) { return warp.clock / 2 >> 32; }},
+struct ClockRegister {
+  std::string_view name;
+  int shift;  // the global timer counts about every second cycle
 };
+
+constexpr ClockRegister kClocks[] = {
+    {"SR_CLOCKLO", 0}, {"SR_CLOCKHI", 32}, {"SR_GLOBALTIMERLO", 1}, {"SR_GLOBALTIMERHI", 33}};
+
+// Without a timed reading, the virtual clock: it moves forward, but measures nothing.
+uint64_t read_clock(Warp& warp, uint32_t offset) {
+  const TimedClock* const timed = warp.cluster->launch.timed_clock;
+  if (timed == nullptr) return warp.clock;
+  const auto readings = timed->find({warp.block->index, warp.index, offset});
+  if (readings == timed->end()) return warp.clock;
+  return readings->second[std::min<size_t>(warp.timed_clock_reads[offset]++, readings->second.size() - 1)];
+}
 
 struct LaneRegister {
   std::string_view name;
@@ -79,11 +88,11 @@ void bind_special_register(Binder& binder) {
       write_whole(warp, result, wide, read(warp), lanes);
     });
   }
-  for (const WarpRegister& known : kClocks) {
+  for (const ClockRegister& known : kClocks) {
     if (known.name != name) continue;
-    return binder.control([=, read = known.read](Warp& warp, LaneMask lanes, const Op& op) {
+    return binder.control([=, offset = binder.instruction().offset](Warp& warp, LaneMask lanes, const Op& op) {
       warp.issue(op, lanes);
-      write_whole(warp, result, wide, read(warp), lanes);
+      write_whole(warp, result, wide, read_clock(warp, offset) >> known.shift, lanes);
     });
   }
   binder.reject("unknown special register");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include "emu/machine/timed_clock.h"
 
 #include "emu/analysis/plan.h"
 #include "emu/emulator.h"
@@ -56,6 +57,7 @@ struct Launch {
   std::span<uint8_t> indexed_loads;
   LaunchMonitor* monitor = nullptr;
   bool poisons_shared = false;  // as the shaken schedule does
+  const TimedClock* timed_clock = nullptr;
   mutable std::atomic<bool> calls_driver = false;
 
   uint64_t clusters() const { return chosen_clusters.empty() ? shape.clusters() : chosen_clusters.size(); }

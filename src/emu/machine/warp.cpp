@@ -27,6 +27,7 @@ void Warp::start(LaneMask lanes, uint64_t time) {
   convergence = {};
   wait_loops.clear();
   uncounted_words.clear();
+  timed_clock_reads.clear();
   most_instructions = 0;
   last_poll.addresses.clear();
   local.clear();

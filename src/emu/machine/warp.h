@@ -1,6 +1,7 @@
 // One warp: its registers, and the splits into which divergence has cut it.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "emu/bind/op.h"
@@ -111,8 +112,9 @@ class Warp : public Registers {
   std::vector<Split> splits;
   std::array<LaneMask, kConvergenceBarriers> convergence = {};
   WaitLoops wait_loops;
-  std::vector<Address> uncounted_words;  // of a polling atomic that changed nothing, and may yet be erased
-  uint64_t most_instructions = 0;        // that the recorder has held
+  std::vector<Address> uncounted_words;            // of a polling atomic that changed nothing, and may yet be erased
+  uint64_t most_instructions = 0;                  // that the recorder has held
+  std::map<uint32_t, uint32_t> timed_clock_reads;  // so far, by offset
   LastPoll last_poll;
   LocalMemory local;
 

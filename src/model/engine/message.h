@@ -39,7 +39,7 @@ inline constexpr uint64_t kHostLineBit = uint64_t{1} << 58;
 // A reply carries its request's tag.
 enum class MessageKind : uint8_t {
   // Toward memory.
-  read,
+  read,  // `amount` is kFillsWholeLine, or less
   bulk_read,
   multicast_read,  // the coalescer leaves it alone
   write,           // `amount` is the mask of the sectors that it writes only in part
@@ -84,6 +84,9 @@ enum class MessageKind : uint8_t {
   requester,  // see hosting/requester.h
   prefetch,   // from a slice's prefetcher to the line's slice
 };
+
+// A read that misses in L2 brings the rest of its line there too.
+inline constexpr uint16_t kFillsWholeLine = kLineBytes / kSectorBytes;
 
 enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };
 

@@ -5,6 +5,11 @@
 #include "base/error.h"
 
 namespace warpglass {
+namespace {
+
+constexpr int kSmsFromOneGpc = 8;
+
+}  // namespace
 
 const std::vector<bool>& SmShares::of(uint64_t context, uint32_t sms, uint32_t cluster_blocks) {
   std::vector<bool>& share = shares_[{context, sms}];
@@ -16,8 +21,8 @@ const std::vector<bool>& SmShares::of(uint64_t context, uint32_t sms, uint32_t c
   throw InputError("a cluster of {} blocks fits in no GPC of the {} SMs of its green context", cluster_blocks, sms);
 }
 
-// From the GPCs with the most free SMs, so that a share holds the largest clusters that it can. Once all SMs are
-// given out, further contexts share them with earlier ones.
+// As the driver does it: eight SMs from each GPC in turn. Once all SMs are given out, further contexts share them with
+// earlier ones.
 std::vector<bool> SmShares::take(uint32_t sms) {
   size_t free = 0;
   for (const auto& [group, group_sms] : free_by_cluster_group_) free += group_sms.size();
@@ -30,7 +35,8 @@ std::vector<bool> SmShares::take(uint32_t sms) {
     std::vector<size_t>& largest = std::ranges::max_element(free_by_cluster_group_, {}, [](const auto& group) {
                                      return group.second.size();
                                    })->second;
-    for (; sms != 0 && !largest.empty(); --sms, largest.pop_back()) share[largest.back()] = true;
+    for (int taken = 0; taken < kSmsFromOneGpc && sms != 0 && !largest.empty(); ++taken, --sms, largest.pop_back())
+      share[largest.back()] = true;
   }
   return share;
 }

@@ -9,6 +9,10 @@ constexpr size_t kPrefetchDistance = 6;  // for the host's cache
 
 }  // namespace
 
+uint64_t lines_of_a_translation(const GpuConfig& gpu) {
+  return static_cast<uint64_t>(std::max(1.0, gpu.crossbar.translation_reach * (1 << 20) / kLineBytes));
+}
+
 Gpc::Gpc(const Machine& machine, int index, Translations& translations)
     : Unit(machine.gpc_unit(index)),
       machine_(machine),
@@ -16,7 +20,7 @@ Gpc::Gpc(const Machine& machine, int index, Translations& translations)
       sm_latency_(machine.gpu.crossbar.sm_latency),
       l2_latency_(machine.gpu.crossbar.l2_latency),
       most_merges_(machine.gpu.crossbar.coalescer_merges),
-      region_lines_(std::max(1.0, machine.gpu.crossbar.translation_reach * (1 << 20) / kLineBytes)),
+      region_lines_(lines_of_a_translation(machine.gpu)),
       translations_(translations),
       open_reads_(machine.gpu.crossbar.coalescer_entries),
       slice_queues_(machine.slices),
@@ -28,8 +32,12 @@ Gpc::Gpc(const Machine& machine, int index, Translations& translations)
 Cycle Gpc::translate(LineAddress line, Cycle now) {
   const uint64_t region = number_of(line) / region_lines_;
   std::pair<uint64_t, Cycle>& recent = recent_translations_[region % recent_translations_.size()];
-  if (recent.first != region)
-    recent = *translations_.try_emplace(region, now + machine_.gpu.crossbar.translation_latency).first;
+  if (recent.first != region) {
+    const CrossbarConfig& config = machine_.gpu.crossbar;
+    Cycle& ready = translations_.try_emplace(region, now + config.translation_latency).first->second;
+    if (ready == kNever) ready = now + config.translation_latency + config.page_walk_latency;
+    recent = {region, ready};
+  }
   return std::max(now, recent.second);
 }
 
@@ -90,7 +98,11 @@ void Gpc::handle(const Message& message) {
     send(machine_.host_link(), start + l2_latency_, request);
     return 0;
   }
-  if (request.address < kFirstPrivateLine) start = translate(request.address, start);
+  if (request.address < kFirstPrivateLine) {
+    const Cycle translated = translate(request.address, start);
+    // Nothing waits for a store, whose translation hides behind the end of the launch.
+    if (request.kind != MessageKind::write) start = translated;
+  }
   const int slice = machine_.slice_for(request.address, partition_);
   if (requester_) [[unlikely]] {
     send(machine_.slice_unit(slice), start + l2_latency_, *requester_);

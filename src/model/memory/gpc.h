@@ -8,8 +8,11 @@
 
 namespace warpglass {
 
-// The regions that a GPC has touched, with the time from which each is translated.
+// A GPC's TLB: the regions that it has touched, with the time from which each is translated. kNever stands for one that
+// it has not, and that no other TLB holds either.
 using Translations = std::map<uint64_t, Cycle>;
+
+uint64_t lines_of_a_translation(const GpuConfig& gpu);
 
 // What the SMs of a GPC share: the crossbar ports, the coalescer that answers several reads of a line with one
 // from L2, and the cache of code and constants.

@@ -178,7 +178,8 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
   if (request.kind == MessageKind::read && !machine_.is_slice(request.source)) {
     counters[Counter::l2_read_hits] += sector_count(request.sectors & line.present);
   }
-  if (const SectorMask absent = request.sectors & ~line.present; absent != 0) fill(line, absent, start, home);
+  if (const SectorMask absent = request.sectors & ~line.present; absent != 0)
+    fill(line, request.amount == kFillsWholeLine && !is_atomic(request.kind) ? kWholeLine : absent, start, home);
   if ((request.sectors & line.pending) != 0) {
     misses_.wait(line.fill, request);
   } else {

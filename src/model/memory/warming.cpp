@@ -59,6 +59,12 @@ void flush(WarmState& state) {
   for (Translations& translations : state.translations) translations.clear();
 }
 
+void require_page_walks(WarmState& state, std::span<const uint64_t> regions) {
+  for (Translations& translations : state.translations) {
+    for (const uint64_t region : regions) translations[region] = kNever;
+  }
+}
+
 void warm(WarmState& state, const Machine& machine, AddressRange range) {
   const Address first = range.end() - std::min(range.bytes, bytes_in(machine.gpu.l2.size));
   for (LineAddress line = line_holding(first); first_byte_of(line) < range.end(); line = line + 1)

@@ -14,6 +14,7 @@ struct Footprint {
 // Empty caches.
 WarmState cold_state(const Machine& machine);
 void flush(WarmState& state);
+void require_page_walks(WarmState& state, std::span<const uint64_t> regions);
 
 // Puts the range, or its end if it is too large, in L2.
 void warm(WarmState& state, const Machine& machine, AddressRange range);

@@ -75,6 +75,7 @@ class Sm : public Unit {
   template <bool kHasPolicies>
   Cycle issue_from(int index);
   uint32_t choice_of_policy(int index, Cycle& retry);
+  int first_in_wgmma_queue(int index, int picked, uint32_t slots) const;
   [[noreturn]] void refuse_pick(int slot) const;
   void issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp);
   void yield_to_wgmma(SubCore& sub_core, Pipes& pipes, Warp& warp, const TimedInstruction& instruction);

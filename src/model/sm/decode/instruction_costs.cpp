@@ -69,6 +69,7 @@ void cost_access(const Instruction& instruction, const GpuConfig& gpu, TimedInst
   timed.is_strong = instruction.has("STRONG") || instruction.has("MMIO");
   timed.bypasses_l1 = instruction.has("BYPASS") || instruction.has("MMIO") ||
                       (instruction.has("STRONG") && (instruction.has("GPU") || instruction.has("SYS")));
+  timed.prefetches_line = instruction.has("LTC128B") || instruction.has("LTC256B");
   timed.returns_value = action != Action::atomic || instruction.mnemonic.starts_with("ATOM");
   timed.merges_equal_addresses = action != Action::atomic || instruction.has("POPC");
   timed.waiters_stall = shared ? Counter::stall_short_scoreboard : Counter::stall_long_scoreboard;
@@ -90,7 +91,7 @@ void cost_group_wait(const Instruction& instruction, const GpuConfig& /*gpu*/, T
 }
 
 void cost_multiply(const Instruction& instruction, const GpuConfig& /*gpu*/, TimedInstruction& timed) {
-  if (instruction.has("WIDE") || instruction.has("HI")) timed.interval *= 2;
+  if (has_wide_product(instruction)) timed.interval *= 2;
 }
 
 // The .MMA form is the compiler's way to reach a second pipe.
@@ -114,6 +115,10 @@ void cost_constant_load(const Instruction& instruction, const GpuConfig& gpu, Ti
 
 void cost_long_wait(const Instruction& /*instruction*/, const GpuConfig& /*gpu*/, TimedInstruction& timed) {
   timed.waiters_stall = Counter::stall_long_scoreboard;
+}
+
+void cost_reconvergence(const Instruction& /*instruction*/, const GpuConfig& /*gpu*/, TimedInstruction& timed) {
+  timed.reconverges = true;
 }
 
 void cost_error_barrier(const Instruction& /*instruction*/, const GpuConfig& gpu, TimedInstruction& timed) {
@@ -156,6 +161,7 @@ constexpr CostRow kCostTable[] = {
     {OpClass::special_function, "", "", Pipe::special, Action::none, &PipeConfig::special_latency},
     {OpClass::special_register, "", "", Pipe::special, Action::none, &PipeConfig::special_register_latency},
     {OpClass::uniform, "", "", Pipe::uniform, Action::none, kArithmetic},
+    {OpClass::branch, "BSYNC", "", Pipe::branch, Action::none, kArithmetic, cost_reconvergence},
     {OpClass::branch, "", "", Pipe::branch, Action::none, kArithmetic},
     {OpClass::mma, "", "", Pipe::tensor, Action::mma, nullptr, cost_mma},
     {OpClass::wgmma, "", "", Pipe::wgmma, Action::wgmma, nullptr, cost_wgmma},
@@ -198,6 +204,10 @@ constexpr CostRow kCostTable[] = {
 };
 
 }  // namespace
+
+bool has_wide_product(const Instruction& instruction) {
+  return instruction.op_class == OpClass::integer_multiply && (instruction.has("WIDE") || instruction.has("HI"));
+}
 
 MatrixShape matrix_shape_of(const Instruction& instruction) {
   MatrixShape shape;

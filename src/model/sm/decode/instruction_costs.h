@@ -6,6 +6,7 @@ namespace warpglass {
 
 // Pipe, action and costs, from the opcode alone.
 TimedInstruction cost_of(const Instruction& instruction, const GpuConfig& gpu);
+bool has_wide_product(const Instruction& instruction);
 
 // Of one warp's mma.sync or one warpgroup's WGMMA.
 struct MatrixShape {

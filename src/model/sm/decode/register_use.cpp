@@ -55,8 +55,7 @@ void OperandCache::count_reads(const Instruction& instruction, TimedInstruction&
   if (is_of_kind<PipeKind::queued, PipeKind::memory>(timed.pipe) || timed.action == Action::constant_load)
     take_both_banks(1);
   if (!is_of_kind<PipeKind::arithmetic>(timed.pipe)) return;
-  if (timed.pipe == Pipe::multiply && (instruction.has("WIDE") || instruction.has("HI")))
-    take_both_banks(wide_product_cycles_);
+  if (has_wide_product(instruction)) take_both_banks(wide_product_cycles_);
   std::array<const Operand*, kSlots> sources = {};
   int count = 0;
   for (size_t i = 0; i < instruction.operands.size() && count < kSlots; ++i) {

@@ -77,7 +77,12 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
     timed.has_rare_conditions = timed.by_registers || timed.counted_scoreboard != kNoScoreboard ||
                                 (timed.constant_line != kNoLine && timed.action != Action::constant_load);
   }
-  if (has_control_bits_) shorten_stalls_for_faster_pipes(instructions_, gpu);
+  if (!has_control_bits_) return;
+  shorten_stalls_for_faster_pipes(instructions_, gpu);
+  // The warp itself stands still while a wide product holds the banks.
+  for (TimedInstruction& timed : instructions_) {
+    if (gpu.sm.register_bank_conflicts && has_wide_product(*timed.source)) timed.stall += *gpu.sm.wide_product_cycles;
+  }
 }
 
 void TimedProgram::number_lines(const Program& program, const FetchConfig& config, FetchLines& lines) {

@@ -89,6 +89,8 @@ struct alignas(64) TimedInstruction {
   bool merges_equal_addresses = false;
   bool is_float = false;
   bool is_generic = false;
+  bool prefetches_line = false;  // into L2, if it misses there
+  bool reconverges = false;      // and so costs what a taken branch does
   uint16_t amount = 0;  // WGMMA: cycles of the shared-memory port; mma.sync: tensor cycles; USETMAXREG: registers
   RegisterRange result;
   std::array<RegisterRange, 4> sources = {};

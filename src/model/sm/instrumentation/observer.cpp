@@ -23,6 +23,7 @@ Observer::Observer(const LaunchPlan& launch, UnitId sm, int sms, const ObserveOp
     : launch_(launch),
       sm_(sm),
       is_chosen_(options.most_spans != 0 && sm == options.timeline_sm),
+      notes_clock_reads_(options.notes_clock_reads),
       blocks_(kMostBlocksPerSm),
       tally_by_instruction_(launch.trace.info().program.instructions.size()),
       tallies_(1),
@@ -71,6 +72,8 @@ void Observer::issued(const Warp& warp, Cycle now) {
   charge_waits(warp, instruction);
   count_lanes(warp, instruction);
   record.last = &instruction;
+  if (notes_clock_reads_ && instruction.source->reads_clock())
+    clock_reads_.push_back({blocks_[warp.block].span.amount, warp.number, instruction.offset, now});
   if (instruction.waiters_stall == Counter::stall_long_scoreboard)
     record.raisers[instruction.write_scoreboard] = {now, &instruction};
   record.mbarrier_scoreboards &= ~(1 << instruction.write_scoreboard);
@@ -170,6 +173,7 @@ Observation Observer::gather(const std::deque<Observer>& observers) {
   std::stable_sort(observation.code.begin(), observation.code.end(),
                    [](const InstructionProfile& a, const InstructionProfile& b) { return a.offset < b.offset; });
   for (const Observer& observer : observers) {
+    std::ranges::copy(observer.clock_reads_, std::back_inserter(observation.clock_reads));
     for (const SpanList* list : {&observer.block_spans_, &observer.warp_spans_}) {
       observation.spans.insert(observation.spans.end(), list->kept.begin(), list->kept.end());
       if (list->left_out.amount != 0) observation.spans.push_back(list->left_out);

@@ -69,12 +69,14 @@ class Observer {
   const LaunchPlan& launch_;
   const UnitId sm_;
   const bool is_chosen_;
+  const bool notes_clock_reads_;
   std::vector<BlockRecord> blocks_;
   // Much of a library's kernel never runs, so tallies are made as needed. The first is for no instruction.
   std::vector<uint32_t> tally_by_instruction_;
   std::vector<InstructionTally> tallies_;
   SpanList block_spans_;
   SpanList warp_spans_;
+  std::vector<ClockRead> clock_reads_;
 };
 
 }  // namespace warpglass

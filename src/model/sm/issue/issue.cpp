@@ -111,6 +111,18 @@ void Sm::refuse_pick(int slot) const {
   refuse_policy(context_.gpu, context_.gpu.sm.warp_scheduler, fmt::format("picked slot {}, which is not ready", slot));
 }
 
+// Warps that found the queue of WGMMAs full enter it in the order that they came, whichever the scheduler prefers.
+int Sm::first_in_wgmma_queue(int index, int picked, uint32_t slots) const {
+  const int first_id = index * kSlotsPerSubCore;
+  Cycle earliest = std::min(warps_[first_id + picked].ready_at, pipes_[index].open_at[static_cast<int>(Pipe::wgmma)]);
+  for_each_bit(slots, [&](int slot) {
+    if (warps_[first_id + slot].ready_at >= earliest) return;
+    earliest = warps_[first_id + slot].ready_at;
+    picked = slot;
+  });
+  return picked;
+}
+
 // Returns when the sub-core's other ready warps may next have a chance.
 template <bool kHasPolicies>
 inline Cycle Sm::issue_from(int index) {
@@ -138,14 +150,16 @@ inline Cycle Sm::issue_from(int index) {
       if (static_cast<unsigned>(slot) >= kSlotsPerSubCore || (candidates >> slot & 1) == 0) [[unlikely]]
         refuse_pick(slot);
     }
-    const WarpId id = first_id + slot;
-    const auto pipe = static_cast<int>(warps_[id].next->pipe);
+    const auto pipe = static_cast<int>(warps_[first_id + slot].next->pipe);
     if (pipes.open_at[pipe] > now) {
       retry = std::min(retry, pipes.open_at[pipe]);
       candidates &= ~sub_core.slots_by_pipe[pipe];
       park(pipe);
       continue;
     }
+    if (pipe == static_cast<int>(Pipe::wgmma)) [[unlikely]]
+      slot = first_in_wgmma_queue(index, slot, candidates & sub_core.slots_by_pipe[pipe]);
+    const WarpId id = first_id + slot;
     ready_ &= ~(WarpMask{1} << id);
     const bool same_warp = std::exchange(sub_core.last_slot, slot) == slot;
     if (kHasPolicies) policies_->issues(id, same_warp && sub_core.stays);
@@ -219,8 +233,9 @@ inline Cycle Sm::issue_from(int index) {
   }
   const TimedInstruction& next = *(warp.next = warp.code + warp.reader.index());
   sub_core.slots_by_pipe[static_cast<int>(next.pipe)] |= bit;
-  if (instruction.pipe == Pipe::branch && (next.offset - instruction.offset > kInstructionBytes ||
-                                           (warp.reader.active() != active && !next.by_registers))) {
+  if (instruction.pipe == Pipe::branch &&
+      (next.offset - instruction.offset > kInstructionBytes || instruction.reconverges ||
+       (warp.reader.active() != active && !next.by_registers))) {
     warps_.delay(warp, warp.ready_at + branch_latency_, Counter::stall_branch_resolving);
   }
   if (warp.state != WarpState::held) warps_.schedule(id);

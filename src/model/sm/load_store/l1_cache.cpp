@@ -42,7 +42,7 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       results_(results),
       pipes_(pipes),
       fill_latency_(context.gpu.l1.hit_latency),
-      sector_fill_time_(ticks_in(context.gpu.l1.load_fill_cycles * kSectorBytes / kLineBytes)),
+      fill_time_(ticks_in(context.gpu.l1.load_fill_cycles)),
       port_backlog_(context.gpu.l1.port_backlog),
       most_waiting_(context.gpu.l1.waiting_requests),
       carveout_bytes_(carveout_bytes),
@@ -77,10 +77,14 @@ template <class Use>
 }
 
 [[gnu::always_inline]] inline L1Cache::Hits L1Cache::read_line(SectoredCache::Line& line, const LineAccess& access,
-                                                               uint32_t entry, Cycle time) {
+                                                               uint32_t entry, Cycle time, uint16_t amount) {
   const Hits hits = {sector_count(access.sectors & line.present), sector_count(access.sectors & line.pending)};
   if (const SectorMask absent = access.sectors & ~line.present; absent != 0) {
-    request({.address = access.line, .time = time, .tag = misses_.open(&line, access.line, absent), .sectors = absent});
+    request({.address = access.line,
+             .time = time,
+             .tag = misses_.open(&line, access.line, absent),
+             .amount = amount,
+             .sectors = absent});
   }
   if ((access.sectors & line.pending) != 0) {
     results_.expect(entry);
@@ -89,11 +93,11 @@ template <class Use>
   return hits;
 }
 
-L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time) {
+L1Cache::Hits L1Cache::read(const LineAccess& access, uint32_t entry, Cycle time, uint16_t amount) {
   if (context_.policies != nullptr) [[unlikely]]
     return use_by_policies(access, false, time,
-                           [&](SectoredCache::Line& line) { return read_line(line, access, entry, time); });
-  return read_line(tags_.access(set_of(access.line), access.line).line, access, entry, time);
+                           [&](SectoredCache::Line& line) { return read_line(line, access, entry, time, amount); });
+  return read_line(tags_.access(set_of(access.line), access.line).line, access, entry, time, amount);
 }
 
 void L1Cache::prefetch(LineAddress line, SectorMask sectors, Cycle time) {
@@ -217,8 +221,8 @@ void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
 }
 
 void L1Cache::receive_data(const Message& data) {
-  if (sector_fill_time_ != Ticks())
-    context_.data_array.take(context_.now, sector_fill_time_ * sector_count(data.sectors));
+  // However few its sectors, a line takes a pass of the load/store pipeline, which a WGMMA's reads leave free.
+  if (fill_time_ != Ticks() && !context_.runs_wgmma) context_.data_array.take(context_.now, fill_time_);
   const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
   misses_.close(miss_of(data.tag), [&](uint32_t entry) { results_.answer(entry, usable); });
   ++read_credits_;

@@ -18,8 +18,8 @@ class L1Cache {
     uint32_t pending = 0;  // of those sectors, still on their way
   };
 
-  // `entry` is answered when the data is there.
-  Hits read(const LineAccess& access, uint32_t entry, Cycle time);
+  // `entry` is answered when the data is there. `amount` is as in the Message.
+  Hits read(const LineAccess& access, uint32_t entry, Cycle time, uint16_t amount = 0);
   // Goes to L2 whatever L1 holds, and keeps nothing.
   void read_through(const LineAccess& access, MessageKind kind, uint16_t passes, uint32_t entry, Cycle time,
                     bool needs_line);
@@ -60,7 +60,7 @@ class L1Cache {
   };
 
   uint32_t set_of(LineAddress line) const { return tags_.set_for(number_of(line)); }
-  Hits read_line(SectoredCache::Line& line, const LineAccess& access, uint32_t entry, Cycle time);
+  Hits read_line(SectoredCache::Line& line, const LineAccess& access, uint32_t entry, Cycle time, uint16_t amount);
   uint32_t keep_sectors(const LineAccess& access);
   template <class Use>
   auto use_by_policies(const LineAccess& access, bool is_store, Cycle time, const Use& use);
@@ -74,7 +74,7 @@ class L1Cache {
   OrderedResults& results_;
   SubCorePipes& pipes_;
   const Cycle fill_latency_;
-  const Ticks sector_fill_time_;
+  const Ticks fill_time_;
   const Cycle port_backlog_;
   const uint32_t most_waiting_;
   uint32_t carveout_bytes_;

@@ -26,6 +26,7 @@ LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbar
       pipes_(pipes),
       shared_latency_(context.gpu.l1.shared_latency),
       hit_latency_(context.gpu.l1.hit_latency),
+      wavefront_interval_(context.gpu.l1.wavefront_interval),
       queue_depth_(context.gpu.l1.queue),
       tags_per_cycle_(context.gpu.l1.tags_per_cycle),
       caches_global_(context.gpu.l1.caches_global),
@@ -35,7 +36,7 @@ LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbar
 Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles) {
   SubCoreQueue& queue = queues_[id / kSlotsPerSubCore];
   const Cycle reading = std::max(context_.now, queue.operands_read);
-  queue.operands_read = reading + instruction.interval;
+  queue.operands_read = reading + std::max<Cycle>(instruction.interval, wavefront_interval_ * cycles);
   // Booked now rather than when its operands are read, so that one sub-core's delay leaves no hole for the others.
   const Cycle start = std::max(reading, context_.data_array.take(context_.now, to_ticks(cycles)));
   queue.departures[queue.count++ % queue.departures.size()] = start;
@@ -159,12 +160,13 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
 
 void LoadStoreUnit::read_lines(const TimedInstruction& instruction, Space space, uint32_t entry, Cycle start) {
   const bool bypasses = space == Space::global && (instruction.bypasses_l1 || !caches_global_);
+  const uint16_t amount = instruction.prefetches_line ? kFillsWholeLine : 0;
   L1Cache::Hits hits;
   for (const LineAccess& line : coalesced.lines()) {
     if (bypasses) {
-      l1.read_through(line, MessageKind::read, 0, entry, start, instruction.action != Action::async_copy);
+      l1.read_through(line, MessageKind::read, amount, entry, start, instruction.action != Action::async_copy);
     } else {
-      const L1Cache::Hits found = l1.read(line, entry, start);
+      const L1Cache::Hits found = l1.read(line, entry, start, amount);
       hits = {hits.all + found.all, hits.pending + found.pending};
     }
   }

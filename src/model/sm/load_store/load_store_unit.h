@@ -47,6 +47,7 @@ class LoadStoreUnit {
   SubCorePipes& pipes_;
   const Cycle shared_latency_;
   const Cycle hit_latency_;
+  const Cycle wavefront_interval_;
   const uint32_t queue_depth_;
   const uint32_t tags_per_cycle_;
   const bool caches_global_;
