@@ -127,11 +127,11 @@ fetch:
   preload_latency: 250            # corpus: the fetch stall of short kernels
   parameter_refetch: 220          # probe: 200 to 240
   constant_interval: 2            # corpus: kernels full of LDC
-  preload_lead: 48                # corpus
+  preload_lead: 32                # corpus
   gpc_ways: 16                    # estimate
   parameter_lag: 15               # steps: samples of the first instructions
   indexed_miss_latency: 35        # probe: 128 in all
-  preload_contention: 5           # steps: stalls for constants grow with the SMs
+  preload_contention: 4           # steps: stalls for constants grow with the SMs
   contention_span: 64             # steps
 l1:
   size: 256                       # driver
@@ -219,7 +219,7 @@ dram:
   scheduler: row_hit_first        # estimate
   page_policy: ideal              # estimate
   queue: 128                      # corpus: narrow GEMMs, whose rows arrive a line at a time
-  latency: 132                    # probe: a near miss takes 565
+  latency: 135                    # probe: a near miss takes 565
   activate: 15                    # HBM3
   precharge: 15                   # HBM3
   row_cycle: 45                   # HBM3
@@ -229,7 +229,7 @@ dram:
   write_share: 0.2                # probe: writes fall behind a stream with three reads for each, or fewer
   write_backlog: 640              # probe: what stays dirty after a long one with two
   refresh_interval: 1950          # probe: a refresh delays 11% of lone reads
-  refresh: 190                    # probe: by up to 440 cycles
+  refresh: 170                    # steps; the probe finds delays of up to 220
   activate_overhead: 0.72         # probe: reads by stride
   least_read_batches: 2           # estimate
   idle_turnarounds: 8             # estimate

@@ -23,7 +23,7 @@ dram:
   clock: 3201                     # driver
   bus_width: 6016                 # driver
   channels: 94                    # 64 bits each
-  latency: 132                    # probe: 113 to 132, by machine
+  latency: 135                    # probe: 116 to 135, by machine
   activate_overhead: 0.59         # the H100's, at this clock
 power:
   board_idle: 76.9                # power: with no context

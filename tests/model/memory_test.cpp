@@ -52,7 +52,11 @@ TEST(SharedMemory, EachConflictAddsTwoCyclesToALoad) {
 }
 
 TEST(SharedMemory, AFullConflictHoldsTheArrayThirtyTwoCycles) {
-  EXPECT_EQ(period({"LDS R0, [R1]", accesses(Space::shared, 0, 128)}), 32);
+  EXPECT_EQ(period({"LDS R0, [R1]", accesses(Space::shared, 0, 128)}, {"l1.wavefront_interval=1"}), 32);
+}
+
+TEST(SharedMemory, ASubCoreTakesAWavefrontInEverySecondCycle) {
+  EXPECT_EQ(period({"LDS R0, [R1]", accesses(Space::shared, 0, 128)}), 64);
 }
 
 TEST(SharedMemory, ABroadcastHalvesAWideLoad) {
@@ -61,7 +65,7 @@ TEST(SharedMemory, ABroadcastHalvesAWideLoad) {
 }
 
 TEST(SharedMemory, AtomicsOnOneWordTakeACycleEach) {
-  EXPECT_EQ(period({"ATOMS.ADD RZ, [R0], R1", accesses(Space::shared, 0, 0)}), 32);
+  EXPECT_EQ(period({"ATOMS.ADD RZ, [R0], R1", accesses(Space::shared, 0, 0)}, {"l1.wavefront_interval=1"}), 32);
 }
 
 TEST(SharedMemory, AMatrixStoreReadsItsFourRegistersAndAddress) {

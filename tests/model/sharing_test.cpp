@@ -71,6 +71,14 @@ TEST(Sharing, GreenContextsGetWholeGpcsForTheirClusters) {
   EXPECT_THROW(shares.of(8, 16, 16), InputError);
 }
 
+TEST(Sharing, AGreenContextWithSmallClustersGetsEightSmsOfEachGpc) {
+  const std::vector<SmPlace> places = place_sms(load_gpu("h100"));
+  const std::vector<bool> share = SmShares(places).of(1, 32, 2);
+  std::map<int, int> by_gpc;
+  for (size_t sm = 0; sm < share.size(); ++sm) by_gpc[places[sm].gpc] += share[sm] ? 1 : 0;
+  EXPECT_EQ(std::ranges::count(by_gpc, 8, &std::pair<const int, int>::second), 4);
+}
+
 TEST(Sharing, LaunchesThatOverlapKeepTheirOwnCounts) {
   TestProgram program;
   program.launch(streamer(false, kData, 8, 100));

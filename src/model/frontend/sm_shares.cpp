@@ -7,23 +7,28 @@
 namespace warpglass {
 namespace {
 
-constexpr int kSmsFromOneGpc = 8;
+constexpr uint32_t kSmsFromOneGpc = 8;
 
 }  // namespace
 
 const std::vector<bool>& SmShares::of(uint64_t context, uint32_t sms, uint32_t cluster_blocks) {
   std::vector<bool>& share = shares_[{context, sms}];
-  if (share.empty()) share = take(sms);
-  std::map<int, uint32_t> by_cluster_group;
-  for (size_t sm = 0; sm < share.size(); ++sm) {
-    if (share[sm] && ++by_cluster_group[places_[sm].cluster_group] == cluster_blocks) return share;
-  }
+  const auto holds_cluster = [&] {
+    std::map<int, uint32_t> by_cluster_group;
+    for (size_t sm = 0; sm < share.size(); ++sm) {
+      if (share[sm] && ++by_cluster_group[places_[sm].cluster_group] == cluster_blocks) return true;
+    }
+    return false;
+  };
+  if (holds_cluster()) return share;
+  // A program with larger clusters must have asked the driver for whole GPCs.
+  share = take(sms, cluster_blocks > kSmsFromOneGpc ? sms : kSmsFromOneGpc);
+  if (holds_cluster()) return share;
   throw InputError("a cluster of {} blocks fits in no GPC of the {} SMs of its green context", cluster_blocks, sms);
 }
 
-// As the driver does it: eight SMs from each GPC in turn. Once all SMs are given out, further contexts share them with
-// earlier ones.
-std::vector<bool> SmShares::take(uint32_t sms) {
+// From the GPCs with the most free SMs. Once all are given out, further contexts share them with earlier ones.
+std::vector<bool> SmShares::take(uint32_t sms, uint32_t at_a_time) {
   size_t free = 0;
   for (const auto& [group, group_sms] : free_by_cluster_group_) free += group_sms.size();
   if (free < sms) {
@@ -35,7 +40,7 @@ std::vector<bool> SmShares::take(uint32_t sms) {
     std::vector<size_t>& largest = std::ranges::max_element(free_by_cluster_group_, {}, [](const auto& group) {
                                      return group.second.size();
                                    })->second;
-    for (int taken = 0; taken < kSmsFromOneGpc && sms != 0 && !largest.empty(); ++taken, --sms, largest.pop_back())
+    for (uint32_t taken = 0; taken < at_a_time && sms != 0 && !largest.empty(); ++taken, --sms, largest.pop_back())
       share[largest.back()] = true;
   }
   return share;

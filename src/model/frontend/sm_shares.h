@@ -19,7 +19,7 @@ class SmShares {
   void keep(StateArchive& archive);
 
  private:
-  std::vector<bool> take(uint32_t sms);
+  std::vector<bool> take(uint32_t sms, uint32_t at_a_time);
 
   const std::vector<SmPlace> places_;
   std::map<int, std::vector<size_t>> free_by_cluster_group_;
