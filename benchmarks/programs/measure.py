@@ -23,7 +23,9 @@ def profile(name: str, turn: Path) -> list[Launch]:
     program, _, sms = name.partition("@")
     command = [sys.executable, str(Path(__file__).with_name("run.py")), "run", program, "--turn", str(turn)]
     try:
-        return nsight.profile(command + ["--sms", sms] * bool(sms), nsight.TIMING_METRICS, nsight.PROFILER_RANGE).launches
+        return nsight.profile(
+            command + ["--sms", sms] * bool(sms), nsight.TIMING_METRICS, nsight.PROFILER_RANGE
+        ).launches
     finally:
         turn.touch()
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "emu/analysis/plan.h"
-#include "emu/machine/timed_clock.h"
 #include "emu/memory/global_memory.h"
 
 namespace warpglass::emu {
@@ -11,6 +10,7 @@ EmulationResult emulate_observed(Snapshot& snapshot, const GpuConfig& gpu, const
                                  const StoreObserver* observer);
 
 class LaunchMonitor;
+struct TimedClock;
 
 // Ways to run a launch that show what its trace depends on, or why its output differs from the GPU's.
 struct Probe {

@@ -126,8 +126,11 @@ void TimedDevice::plan_launch(OpenNode& open, const DeviceNode& node, const Trac
       compute_occupancy(share_of(machine_.gpu, share),
                         changes != nullptr && changes->resources ? *changes->resources : info.header.shape);
   const size_t known_programs = run.lines.programs.size();
-  LaunchPlan& plan =
-      open.plan.emplace(LaunchPlan{trace, occupancy, TimedProgram(info.program, machine_.gpu, run.lines)});
+  std::optional<GpuConfig> changed_gpu;
+  if (changes != nullptr && changes->reallocates_registers)
+    changed_gpu.emplace(machine_.gpu).sm.register_bank_conflicts.set("false");
+  LaunchPlan& plan = open.plan.emplace(
+      LaunchPlan{trace, occupancy, TimedProgram(info.program, changed_gpu ? *changed_gpu : machine_.gpu, run.lines)});
   if (run.lines.programs.size() != known_programs) run.chip.renumber(run.lines);
   if (share != 0) {
     plan.context = node.context;

@@ -17,6 +17,7 @@ struct LaunchChanges {
   std::optional<LaunchShape> resources;  // the occupancy is that of this shape
   std::vector<bool> runs_ahead;          // by instruction, or empty: see Lookahead
   uint32_t bytes_ahead = 0;
+  bool reallocates_registers = false;  // so that the bank conflicts of this code say nothing
 };
 
 // A launch if it has a trace, a copy or memset if it has transfers, and else a stand-in that only takes time.

@@ -60,25 +60,27 @@ std::vector<AddressRange> touched_memory(const CaptureReader& capture, size_t in
 }
 
 LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, size_t index) {
-  return {.label = capture->label(index),
-          .load_header = [=] { return capture->description(index).header; },
-          .load_snapshot = [=] { return capture->snapshot(index); },
-          .load_gpu_result = [=](const Snapshot& snapshot) -> std::optional<GpuResult> {
-            if (capture->note(index).check == kMadeWithoutGpu) return std::nullopt;
-            return capture->gpu_result(index, snapshot);
-          },
-          .fingerprint = [=] { return capture->fingerprint(index); },
-          .names = capture->names(index),
-          .load_without_memory = [=] { return capture->snapshot(index, WithMemory::no); },
-          .load_lean_part =
-              [=] {
-                const CaptureNote& note = capture->note(index);
-                if (note.check == kNotEmulated && capture->work(index)->instructions == 0)
-                  throw KernelError("it could not be emulated when it was captured: {}", note.detail);
-                return capture->saved_part(index);
-              },
-          .work = capture->work(index),
-          .load_touched_memory = [=] { return touched_memory(*capture, index); }};
+  LaunchInput input = {.label = capture->label(index),
+                       .load_header = [=] { return capture->description(index).header; },
+                       .load_snapshot = [=] { return capture->snapshot(index); },
+                       .load_gpu_result = [=](const Snapshot& snapshot) -> std::optional<GpuResult> {
+                         if (capture->note(index).check == kMadeWithoutGpu) return std::nullopt;
+                         return capture->gpu_result(index, snapshot);
+                       },
+                       .fingerprint = [=] { return capture->fingerprint(index); },
+                       .names = capture->names(index),
+                       .load_without_memory = [=] { return capture->snapshot(index, WithMemory::no); },
+                       .load_lean_part =
+                           [=] {
+                             const CaptureNote& note = capture->note(index);
+                             if (note.check == kNotEmulated && capture->work(index)->instructions == 0)
+                               throw KernelError("it could not be emulated when it was captured: {}", note.detail);
+                             return capture->saved_part(index);
+                           },
+                       .work = capture->work(index)};
+  if (capture->note(index).check != kMadeWithoutGpu)
+    input.load_touched_memory = [=] { return touched_memory(*capture, index); };
+  return input;
 }
 
 LaunchInput trace_input(const Path& file) {

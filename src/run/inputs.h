@@ -32,7 +32,7 @@ struct LaunchInput {
   // These two are of a lean capture, whose load_snapshot only explains what it lacks.
   std::function<Snapshot()> load_lean_part;
   std::shared_ptr<const LaunchWork> work;
-  // Only of a capture. A lean one lists the largest ranges.
+  // Only of a capture from a GPU. A lean one lists the largest ranges.
   std::function<std::vector<AddressRange>()> load_touched_memory;
 
   bool is_lean() const { return work != nullptr; }

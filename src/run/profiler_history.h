@@ -6,7 +6,7 @@
 
 namespace warpglass {
 
-// Only a capture is a program's run. Any other launch is timed as if replayed: early, and with its memory translated.
+// Only a capture from a GPU has one. Any other launch is timed as if replayed: early, and with its memory translated.
 struct ProfilerHistory {
   std::vector<uint64_t> new_regions;  // of crossbar.translation_reach, that no earlier node touched
   uint64_t late_cycles = 0;           // that the profiler adds beyond launch.profiler_overhead

@@ -26,10 +26,13 @@ def test_the_part_that_was_made_slow_comes_first(rank, setting, first):
 
 
 def test_each_side_is_what_sim_gives(warpglass, rank, tmp_path):
-    ranking, done = rank(SAXPY, "--parameters", "l2.latency,dram.bandwidth", "--factor", "4")
+    steady = SAXPY, "--set", "dram.refresh=0"  # one refresh is 8% of this launch
+    ranking, done = rank(*steady, "--parameters", "l2.latency,dram.bandwidth", "--factor", "4")
     entries = {entry["parameter"]: entry for entry in ranking["parameters"]}
     assert (entries["dram.bandwidth"]["value"], entries["l2.latency"]["lower"]["value"]) == (pytest.approx(3352.32), 17)
-    slower = simulate(warpglass, tmp_path / "r.json", SAXPY, *SMALL_GPU, "--set", "l2.latency=268")["total"]["time_ns"]
+    slower = simulate(warpglass, tmp_path / "r.json", *steady, *SMALL_GPU, "--set", "l2.latency=268")["total"][
+        "time_ns"
+    ]
     assert entries["l2.latency"]["higher"]["time_ns"] == slower
     assert f"{slower / ranking['time_ns'] - 1:+.1%}" in done.stdout and 0 < ranking["noise"] < 0.03
 

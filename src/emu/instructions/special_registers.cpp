@@ -2,6 +2,7 @@
 #include "emu/bind/binder.h"
 #include "emu/instructions/instruction_set.h"
 #include "emu/machine/cluster.h"
+#include "emu/machine/timed_clock.h"
 
 namespace warpglass::emu {
 namespace {

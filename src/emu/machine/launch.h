@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include "emu/machine/timed_clock.h"
 
 #include "emu/analysis/plan.h"
 #include "emu/emulator.h"
@@ -39,6 +38,7 @@ using ThreadIndices = std::array<Lanes, 3>;
 std::vector<ThreadIndices> thread_indices_of(const LaunchShape& shape);
 
 class LaunchMonitor;
+struct TimedClock;
 
 struct Launch {
   const LaunchShape& shape;

@@ -185,6 +185,7 @@ void add_spills(const KernelProfile& kernel, Experiments& experiments) {
        total(sites, sectors) / kernel.count(Counter::sm_active) +
            total(sites, count_of(&Tally::caused_stalls)) / kernel.count(Counter::warps_active),
        editing(kernel, sites, [](uint64_t) { return drop_local_access; })});
+  experiments.back().changes.reallocates_registers = true;
 }
 
 // The block works on a copy in shared memory, and adds each sector of that to global memory once.
