@@ -23,6 +23,7 @@ class Cycles(NamedTuple):
     measured: float
     simulated: float
     fixed: float  # the profiler's part of both
+    time_ratio: float  # simulated over measured nanoseconds
 
     @property
     def error(self) -> float:
@@ -47,9 +48,11 @@ def cycles_of(captures: Path, table: Path, gpu: str) -> dict[int, Cycles]:
         subprocess.run(command, capture_output=True, check=True)
         simulated, _ = parse_simulated(results.read_text(), results)
     return {
-        pair.simulated.number: Cycles(*values, (pair.measured.profiler_overhead or 0) - BLOCK_ROUND_TRIP)
+        pair.simulated.number: Cycles(
+            *cycles, (pair.measured.profiler_overhead or 0) - BLOCK_ROUND_TRIP, times[1] / times[0]
+        )
         for pair in pair_launches(read_counters(table), simulated).pairs
-        if (values := pair.values("cycles"))
+        if (cycles := pair.values("cycles")) and (times := pair.values("gpu__time_duration.sum"))
     }
 
 
@@ -70,9 +73,9 @@ def kendall_tau(launches: list[Cycles]) -> float:
 
 
 def ratio_errors(base: dict[int, Cycles], changed: dict[int, Cycles]) -> list[float]:
-    """Of the predicted ratio of own times, for the launches that are long in the base."""
+    """Of the predicted ratio of times, for launches that are long in the base. Cycles would hide the clock."""
     long = [number for number in base.keys() & changed.keys() if base[number].measured > LONG_CYCLES]
-    return [changed[number].own_ratio / base[number].own_ratio - 1 for number in long]
+    return [changed[number].time_ratio / base[number].time_ratio - 1 for number in long]
 
 
 def main() -> None:
