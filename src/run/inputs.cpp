@@ -52,7 +52,7 @@ LaunchInput snapshot_input(const Path& folder) {
 std::vector<AddressRange> touched_memory(const CaptureReader& capture, size_t index) {
   const std::vector<Region> saved = capture.description(index).regions;
   std::vector<AddressRange> ranges(saved.begin(), saved.end());
-  if (const std::shared_ptr<const LaunchWork> work = capture.work(index)) {
+  if (const std::shared_ptr<const LaunchWork>& work = capture.work(index)) {
     ranges.insert(ranges.end(), work->read.begin(), work->read.end());
     ranges.insert(ranges.end(), work->written.begin(), work->written.end());
   }
