@@ -40,7 +40,7 @@ void Sm::receive(const Message& message) {
   charge(message.node);
   switch (message.kind) {
     case MessageKind::data:
-      return load_store_.l1.receive_data(message);
+      return load_store_.l1.receive_data(message, wgmma_.is_running());
     case MessageKind::bulk_data:
       return tma_.receive_data(message);
     case MessageKind::write_done:

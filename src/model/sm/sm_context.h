@@ -145,7 +145,6 @@ struct SmContext {
   Port in_port;
   Port out_port;
   Port data_array;  // of L1 and shared memory
-  bool runs_wgmma = false;
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers;
   std::vector<Block> blocks;
 };

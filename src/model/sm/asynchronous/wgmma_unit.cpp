@@ -43,7 +43,6 @@ void WgmmaUnit::start_next() {
   const ChargeScope charge(context_.unit, warps_[operations_.front().warps[0]].launch);
   const TimedInstruction& instruction = *operations_.front().instruction;
   started_ = context_.now;
-  context_.runs_wgmma = true;
   fills_at_start_ = context_.fill_ticks;
   context_.data_array.take(started_, to_ticks(instruction.amount));
   context_.set_timer(started_ + std::max(instruction.interval, instruction.amount), TimerKind::wgmma_done);
@@ -58,7 +57,6 @@ void WgmmaUnit::finish_running() {
     return context_.set_timer(reads_done, TimerKind::wgmma_done);
   }
   const Operation operation = operations_.pop();
-  context_.runs_wgmma = false;
   if (context_.observer != nullptr)
     context_.observer->multiplied(warps_[operation.warps[0]], instruction, started_, context_.now);
   busy_cycles_ += instruction.interval;

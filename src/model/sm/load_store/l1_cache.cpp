@@ -220,9 +220,9 @@ void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
   }
 }
 
-void L1Cache::receive_data(const Message& data) {
+void L1Cache::receive_data(const Message& data, bool beside_wgmma) {
   // However few its sectors, a line takes a pass of the load/store pipeline, which a WGMMA's reads leave free.
-  if (fill_time_ != Ticks() && !context_.runs_wgmma) context_.data_array.take(context_.now, fill_time_);
+  if (fill_time_ != Ticks() && !beside_wgmma) context_.data_array.take(context_.now, fill_time_);
   const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
   misses_.close(miss_of(data.tag), [&](uint32_t entry) { results_.answer(entry, usable); });
   ++read_credits_;

@@ -43,7 +43,7 @@ class L1Cache {
   void prefetch_sets(std::span<const LineAccess> lines) const;
   void prefetch_misses(std::span<const Message> arrivals) const;
 
-  void receive_data(const Message& data);
+  void receive_data(const Message& data, bool beside_wgmma = false);
   void write_done(const Message& done);
   void send_waiting();
   void timer_ran_out();
