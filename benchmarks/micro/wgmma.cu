@@ -5,9 +5,9 @@
 namespace {
 
 constexpr int kBatches = 32;
-enum Rival { kNone, kSharedLoads, kBulkCopies, kArithmetic };
+enum Rival { kNone, kSharedLoads, kBulkCopies, kAsyncCopies, kArithmetic };
 
-// Runs until the multiplying warps are done, and counts steps: 512 bytes loaded, 16 KiB copied, or one FFMA.
+// Runs until the multiplying warps are done, and counts steps: 512 bytes of a warp, 16 KiB in bulk, or one FFMA.
 DEVICE uint32_t compete(Rival rival, const char* global, uint32_t done) {
   const uint32_t barrier = done + 16, buffer = done + 1024;
   uint32_t steps = 0;
@@ -24,6 +24,14 @@ DEVICE uint32_t compete(Rival rival, const char* global, uint32_t done) {
       }
 #pragma unroll
       for (int i = 0; i < 16; ++i) x[0] += loaded[i];
+    } else if (rival == kAsyncCopies) {
+      // The look at `done` waits for the data array, so there are many copies to each.
+#pragma unroll 1
+      for (int i = 0; i < 4096; ++i, ++steps) {
+        const uint32_t offset = (i % 64 * 128 + threadIdx.x % 128) * 16;
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(buffer + offset), "l"(global + offset));
+        asm volatile("cp.async.commit_group; cp.async.wait_group 32;");
+      }
     } else if (rival == kArithmetic) {
 #pragma unroll
       for (int i = 0; i < 256; ++i, ++steps)
@@ -68,7 +76,8 @@ __global__ void __launch_bounds__(384) multiply(int batches, Rival rival, const 
       for (int k = 0; k < batch; ++k) Form::issue(tile, fragment);
       wgmma_finish();
     }
-    out[threadIdx.x / 128] = now() - start;
+    // Beside a rival, one warpgroup may get a pass ahead of the other.
+    out[threadIdx.x / 128] = with_rival ? (now() - began) / 2 : now() - start;
   }
   store_shared(done, 1);
   out[32] = first_sum();
@@ -94,8 +103,10 @@ void report_rivals(const std::string& name) {
     Rival rival;
     const char* name;
     double size;
-  } rivals[] = {
-      {kSharedLoads, ".shared_loads", 4 * 512}, {kBulkCopies, ".bulk_copies", 16384}, {kArithmetic, ".ffma", 1}};
+  } rivals[] = {{kSharedLoads, ".shared_loads", 4 * 512},
+                {kBulkCopies, ".bulk_copies", 16384},
+                {kAsyncCopies, ".async_copies", 4 * 512},
+                {kArithmetic, ".ffma", 1}};
   for (const auto& each : rivals) {
     run(multiply<Form, 16, true>, {1, 384, kWholeSm}, 128, each.rival, arena(), results());
     const Samples words = read_results(18);

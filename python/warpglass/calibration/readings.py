@@ -14,7 +14,16 @@ from warpglass.limits import LARGEST_FIGURE
 
 FORMAT = 1
 # These run again under Nsight Compute, which empties the caches and adds its counters. Their names then start "cold.".
-COLD_PROBES = ("fixed_cost", "late_cost", "dram", "replacement", "fetch", "translation", "tma_first")
+COLD_PROBES = {
+    "fixed_cost": (),
+    "late_cost": (),
+    "dram": nsight.DRAM_METRICS,
+    "replacement": nsight.DRAM_METRICS,
+    "fetch": nsight.DRAM_METRICS,
+    "translation": (),
+    "tma_first": (),
+    "coalescer": ("lts__t_sectors_srcunit_tex_op_read.sum",),
+}
 Value = float | str | list[float] | None
 
 
@@ -81,8 +90,8 @@ def take_readings(program: Path) -> Readings:
         raise InputError("the probes could not use a GPU; they need a Hopper one that is otherwise idle")
     readings.values = {name: value for name, value in readings.values.items() if not name.endswith(".launch")}
     try:
-        for probe in COLD_PROBES:
-            metrics = nsight.TIMING_METRICS + nsight.DRAM_METRICS * (probe in ("dram", "replacement", "fetch"))
+        for probe, counters in COLD_PROBES.items():
+            metrics = nsight.TIMING_METRICS + counters
             profile = nsight.profile([str(program), probe], metrics, nsight.PROFILER_RANGE, keep_output=True)
             readings.add_cold(Readings.parse(profile.output, program), profile)
     except InputError as error:
