@@ -3,6 +3,7 @@ import os
 import shutil
 
 import pytest
+from warpglass.calibration.rules import RULES, Use
 from warpglass.calibration.tuning import STORED_READINGS, values_in
 from warpglass.commands.tune import main
 
@@ -40,6 +41,16 @@ def test_stored_readings_give_the_sizes_and_clocks_of_the_preset(tune, parameter
     ):
         assert tuned[key] == preset[key], key
     assert sum(json.loads(tuned["chip.gpc_sms"])) == 132
+
+
+@pytest.mark.parametrize("gpu", ["h100", "h200"])
+def test_both_gpus_have_the_sm_of_the_preset(tune, parameters, tmp_path, gpu):
+    tune(stored(gpu))
+    tuned, preset = parameters(tmp_path / "gpu.yaml"), parameters(gpu)
+    units = "sm.", "pipe.", "tensor.", "l1.", "tma."
+    read_directly = [rule.key for rule in RULES if rule.use is Use.DIRECT and rule.key.startswith(units)]
+    assert len(read_directly) > 15
+    assert {key: tuned[key] for key in read_directly} == {key: preset[key] for key in read_directly}
 
 
 def test_a_slower_reading_moves_its_parameter_and_the_file_says_why(tune, parameters, tmp_path):

@@ -14,6 +14,7 @@ from warpglass.calibration.readings import Readings
 
 _SLICE_BYTES = 640 * 1024  # the same on every Hopper die
 _CHANNEL_BITS = 64
+_EARLY_LAUNCHES = 7  # launch.profiler_early_launches
 
 
 class Use(Enum):
@@ -34,6 +35,10 @@ class Rule:
 
 def _of(key: str, use: Use, reading: str, decimals: int = 0) -> Rule:
     return Rule(key, use, reading, lambda r: r[reading], decimals)
+
+
+def _excess(key: str, use: Use, reading: str, over: str, each_of: int = 1) -> Rule:
+    return Rule(key, use, f"{reading} less {over}", lambda r: (r[reading] - r[over]) / each_of)
 
 
 def _per_l2_cycle(key: str, reading: str) -> Rule:
@@ -95,6 +100,11 @@ def _fixed_cost(r: Readings) -> float:
     return statistics.median(r[name + "cycles"] - r[name + "sm__cycles_active.max"] for name in launches)
 
 
+def _late_cost(r: Readings) -> float:
+    cycles = [r[f"cold.late_cost.empty_{launch}.cycles"] for launch in range(21)]
+    return statistics.median(cycles[_EARLY_LAUNCHES:]) - statistics.median(cycles[:_EARLY_LAUNCHES])
+
+
 def _busy_clock_ratio(r: Readings, name: str) -> float:
     return statistics.fmean(r.series(f"clock.{name}.mhz")[2:10]) / _sm_mhz(r)
 
@@ -107,6 +117,10 @@ def _far_hop(r: Readings) -> float:
 
 def _dram_ns(r: Readings) -> float:
     return (r.percentile("latency.dram", 25) - r["latency.l2_repeated"]) * 1000 / _sm_mhz(r)
+
+
+def _refresh_ns(r: Readings) -> float:
+    return r["refresh.delays"] * 1000 / _sm_mhz(r)
 
 
 def _dram_efficiency(r: Readings) -> float:
@@ -129,6 +143,16 @@ RULES = [
         3,
     ),
     Rule("launch.profiler_overhead", Use.SHIFT, "cold.fixed_cost", _fixed_cost),
+    Rule("launch.profiler_late_overhead", Use.SHIFT, "cold.late_cost", _late_cost),
+    _of("launch.unclustered_period", Use.SCALE, "first_wave.period_of_first_sm"),
+    _of("launch.sm_block_interval", Use.SHIFT, "blocks.threads_128.first_wave_spacing_on_sm"),
+    _of("launch.warp_interval", Use.SCALE, "blocks.threads_1024.first_to_last_warp", 1),
+    Rule(
+        "launch.cluster_interval",
+        Use.SCALE,
+        "launch.cluster_2.thousand_blocks_ns",
+        lambda r: _cycles(r, "launch.cluster_2.thousand_blocks_ns"),
+    ),
     _of("launch.gap", Use.SHIFT, "launch.empty_wave.stream_ns"),
     _per_further_launch("launch.fetch_interval", 8, "stream"),
     Rule(
@@ -154,6 +178,18 @@ RULES = [
     ),
     # Straight graphs are slower after other probes than before; those with branches are not.
     Rule("graph.gap", Use.SHIFT, "branches.fork_of_2.graph_ns", lambda r: r["branches.fork_of_2.graph_ns"] / 2),
+    Rule(
+        "graph.start_gap",
+        Use.SHIFT,
+        "chains.graph_of_4.replay_ns",
+        lambda r: r["chains.graph_of_4.replay_ns"] - 4 * r["chains.empty.graph_ns"],
+    ),
+    _excess(
+        "graph.parameter_latency",
+        Use.SHIFT,
+        "carry_over.increment.width_8.cold_ns",
+        "carry_over.increment.width_8.warm_ns",
+    ),
     _per_further_launch("graph.interval", 16, "graph"),
     _of("graph.dependent_gap", Use.SHIFT, "dependent_launch.early_trigger.empty.graph_ns"),
     _of("graph.dependent_release", Use.SHIFT, "dependent_launch.early_trigger.spin.graph_ns"),
@@ -168,9 +204,13 @@ RULES = [
     _of("sm.registers", Use.DIRECT, "chip.registers"),
     _of("sm.branch_latency", Use.SHIFT, "pipes.loop_turn_warps_1"),
     _of("sm.barrier_latency", Use.SHIFT, "sync.barrier_warps_4"),
+    _excess("sm.barrier_interval", Use.DIRECT, "sync.barrier_warps_16", "sync.barrier_warps_8", each_of=8),
+    _of("sm.mbarrier_wake_latency", Use.DIRECT, "mbarrier.warp.arrival_to_wake"),
     _of("sm.cluster_barrier_latency", Use.SHIFT, "sync.relaxed_cluster_barrier_blocks_2_warps_1"),
     _of("sm.block_fence_latency", Use.SHIFT, "sync.fence_block_warps_1"),
     _of("sm.gpu_fence_latency", Use.SHIFT, "sync.fence_gpu_warps_1"),
+    _excess("sm.gpu_fence_interval", Use.SHIFT, "sync.fence_gpu_warps_16", "sync.fence_gpu_warps_1", each_of=15),
+    _excess("sm.wide_product_cycles", Use.DIRECT, "pipes.multiply_high.warp_interval", "pipes.multiply_high.interval"),
     _of("sm.proxy_fence_latency", Use.SHIFT, "sync.proxy_fence_warps_1"),
     _of("sm.exit_latency", Use.SHIFT, "blocks.threads_384_whole_sm.exit_to_successor"),
     _of("pipe.fp32_interval", Use.DIRECT, "pipes.fp32.interval"),
@@ -203,10 +243,45 @@ RULES = [
         "wgmma.shared_n64.turn_of_one",
         lambda r: r["wgmma.shared_n64.turn_of_one"] - r["wgmma.shared_n64.interval"],
     ),
+    _excess("tensor.mma_latency", Use.DIRECT, "pipes.mma_f16_k16.latency", "pipes.mma_f16_k16.interval"),
+    _excess(
+        "fetch.parameter_refetch", Use.SHIFT, "carry_over.width_4.graph.touches", "carry_over.width_4.stream.touches"
+    ),
+    _excess("fetch.indexed_miss_latency", Use.SHIFT, "fetch.parameter_indexed.sm", "fetch.parameter_operand.sm"),
     _of("fetch.gpc_latency", Use.SHIFT, "fetch.parameter_operand.sm"),
     _of("l1.reserved_shared", Use.DIRECT, "chip.reserved_shared_bytes"),
     _of("l1.hit_latency", Use.SHIFT, "l1.global_chase_stride_0"),
     _of("l1.shared_latency", Use.SHIFT, "l1.shared_load_4_stride_4.chained"),
+    _of("l1.shared_banks", Use.DIRECT, "l1.shared_load_4_stride_128.interval"),
+    Rule(
+        "l1.tags_per_cycle",
+        Use.DIRECT,
+        "l1.global_load_4_stride_132.interval",
+        lambda r: 32 / r["l1.global_load_4_stride_132.interval"],
+    ),
+    _excess(
+        "l1.wavefront_interval",
+        Use.DIRECT,
+        "l1.shared_load_4_stride_128.warp_interval",
+        "l1.shared_load_4_stride_16.warp_interval",
+        each_of=32 - 4,
+    ),
+    _of("tma.command_interval", Use.DIRECT, "tma.load.small_command_interval"),
+    _excess("tma.line_interval", Use.SCALE, "tma.load.latency_8_kib", "tma.load.latency"),
+    _excess("tma.commit_latency", Use.SHIFT, "tma.store.latency", "tma.store.issue"),
+    Rule(
+        "tma.descriptor_latency",
+        Use.SHIFT,
+        "tma_first.load.sm",
+        lambda r: r.series("tma_first.load.sm")[0] - r["tma_first.load.sm"],
+    ),
+    Rule(
+        "crossbar.sm_request_interval",
+        Use.DIRECT,
+        "bandwidth.sm.read_one_sector_lines",
+        lambda r: 1 / r["bandwidth.sm.read_one_sector_lines"],
+    ),
+    _per_l2_cycle("crossbar.gpc_request_rate", "bandwidth.gpc.read_one_sector_lines"),
     _of("crossbar.sm_read_bandwidth", Use.SCALE, "bandwidth.sm.read_bytes"),
     _of("crossbar.sm_write_bandwidth", Use.SCALE, "bandwidth.sm.write_bytes"),
     _per_l2_cycle("crossbar.gpc_read_bandwidth", "bandwidth.gpc.read_bytes"),
@@ -231,9 +306,29 @@ RULES = [
         lambda r: r["atomics.reduce.chip.one_line"] * _l2_mhz(r) / _sm_mhz(r),
         decimals=2,
     ),
+    Rule(
+        "l2.float_atomic_passes",
+        Use.SCALE,
+        "atomics.reduce_float.sm.one_word",
+        lambda r: r["atomics.reduce_float.sm.one_word"] / r["atomics.reduce.sm.one_word"],
+    ),
     _of("dram.clock", Use.DIRECT, "chip.dram_mhz"),
     _of("dram.bus_width", Use.DIRECT, "chip.dram_bits"),
     Rule("dram.channels", Use.DIRECT, "chip.dram_bits, at 64 a channel", lambda r: r["chip.dram_bits"] / _CHANNEL_BITS),
     Rule("dram.efficiency", Use.SCALE, "dram.read_mib_512.repeated_ns", _dram_efficiency, decimals=3, most=1),
     Rule("dram.latency", Use.SHIFT, "latency.dram", _dram_ns),
+    Rule(
+        "dram.activate_interval",
+        Use.SCALE,
+        "dram.million_reads_stride_1024.repeated_ns",
+        lambda r: r["dram.million_reads_stride_1024.repeated_ns"] * r["chip.dram_bits"] / _CHANNEL_BITS,
+        decimals=1,
+    ),
+    Rule("dram.refresh", Use.SCALE, "refresh.delays", _refresh_ns),
+    Rule(
+        "dram.refresh_interval",
+        Use.SCALE,
+        "refresh.delayed_share",
+        lambda r: _refresh_ns(r) / r["refresh.delayed_share"],
+    ),
 ]
