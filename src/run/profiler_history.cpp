@@ -1,5 +1,6 @@
 #include "run/profiler_history.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -10,6 +11,8 @@ namespace warpglass {
 
 std::vector<ProfilerHistory> profiler_history_of(const std::vector<LaunchInput>& launches, const Workload& workload,
                                                  const GpuConfig& gpu) {
+  const auto is_from_gpu = [](const LaunchInput& launch) { return launch.load_touched_memory != nullptr; };
+  if (std::ranges::none_of(launches, is_from_gpu)) return {};
   const uint64_t region_lines = lines_of_a_translation(gpu);
   std::vector<ProfilerHistory> history(workload.nodes.size());
   std::set<uint64_t> touched;
@@ -28,7 +31,7 @@ std::vector<ProfilerHistory> profiler_history_of(const std::vector<LaunchInput>&
       if (transfer.source) touch({transfer.source->address, transfer.bytes()}, own.new_regions);
       touch({transfer.destination.address, transfer.bytes()}, own.new_regions);
     }
-    if (node.kind == NodeKind::launch && launches[node.launch].load_touched_memory) {
+    if (node.kind == NodeKind::launch && is_from_gpu(launches[node.launch])) {
       for (const AddressRange range : unless_it_fails(launches[node.launch].load_touched_memory))
         touch(range, own.new_regions);
       if (++profiled > gpu.launch.profiler_early_launches) own.late_cycles = *gpu.launch.profiler_late_overhead;

@@ -40,7 +40,7 @@ class RunState {
   const RunOptions& options;
   const RunRules& rules;
   const std::vector<LaunchPath> paths;
-  const std::vector<ProfilerHistory> history;  // empty unless RunOptions::cold
+  const std::vector<ProfilerHistory> history;  // empty unless a capture from a GPU runs cold
   std::vector<KernelResult> results;           // of copies and memsets too
   std::optional<LaunchSampler> sampler;        // for RunOptions::reuse, which has one thread
 

@@ -70,6 +70,18 @@ TEST_F(Running, AColdCaptureWalksThePagesOfEachRegionOnceAndItsLaterLaunchesCost
   }
 }
 
+TEST_F(Running, CopiesWalkNoPagesUnlessTheCaptureIsFromAGpu) {
+  input.workload.nodes.push_back(
+      {.kind = NodeKind::copy, .transfers = {{on_device(kData), on_device(2 * kData), 4096}}});
+  add(sleeper(10));
+  const auto end = [&](const std::string& walk) {
+    return simulate_workload(input, program_gpu({walk}), {.cold = true}).kernels[0].start_ns;
+  };
+  EXPECT_EQ(end("crossbar.page_walk_latency=7000"), end("crossbar.page_walk_latency=0"));
+  input.launches.back().load_touched_memory = [] { return std::vector<AddressRange>(); };
+  EXPECT_GT(end("crossbar.page_walk_latency=7000"), end("crossbar.page_walk_latency=0"));
+}
+
 TEST_F(Running, CopiesThatQueueForTheirEngineHoldNoLaunchBack) {
   for (uint64_t stream = 1; stream <= 300; ++stream) {
     input.workload.nodes.push_back(
