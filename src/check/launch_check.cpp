@@ -86,7 +86,7 @@ LaunchFindings check_launch(const std::function<Snapshot()>& load, const GpuConf
                             const CheckOptions& options) {
   Snapshot snapshot = load();
   const LaunchHeader& header = snapshot.header;
-  const GpuConfig gpu = share_of(whole_gpu, header.sms);
+  const GpuConfig gpu = share_of(whole_gpu, header);
   const Program program = parse_listing(snapshot.listing, "code.sass");
   const std::vector<uint64_t> sample = sample_clusters(header.shape, options.most_blocks);
   LaunchChecker checker(sample, options.shadow_bytes);

@@ -58,11 +58,15 @@ std::vector<SmPlace> place_sms(const GpuConfig& gpu) {
   return places;
 }
 
-GpuConfig share_of(const GpuConfig& gpu, uint32_t sms) {
+GpuConfig share_of(const GpuConfig& gpu, const LaunchHeader& launch) {
+  const uint32_t sms = launch.sms;
   GpuConfig share = gpu;
   if (sms == 0 || sms >= static_cast<uint32_t>(gpu.chip.sms)) return share;
   share.chip.sms.set(std::to_string(sms));
-  share.chip.gpcs.set(std::to_string(divide_up<uint32_t>(sms * gpu.chip.gpcs, gpu.chip.sms)));
+  const uint32_t gpcs = launch.shape.blocks_per_cluster() > kGreenContextSmsPerGpc
+                            ? divide_up<uint32_t>(sms * gpu.chip.gpcs, gpu.chip.sms)
+                            : std::min<uint32_t>(divide_up(sms, kGreenContextSmsPerGpc), gpu.chip.gpcs);
+  share.chip.gpcs.set(std::to_string(gpcs));
   share.chip.gpc_sms.set("[]");
   share.chip.unclustered_sms.set("0");
   return share;

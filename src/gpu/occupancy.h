@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/launch_shape.h"
+#include "base/launch_header.h"
 #include "gpu/gpu_config.h"
 
 namespace warpglass {
@@ -33,8 +33,12 @@ struct Occupancy {
   uint32_t block_shared_bytes = 0;
 };
 
-// The GPU as a green context of this many SMs sees it. 0, or more than there are, gives the whole.
-GpuConfig share_of(const GpuConfig& gpu, uint32_t sms);
+// The SMs that a green context takes from each GPC in turn. For larger clusters, a program must have asked the driver
+// for whole GPCs.
+inline constexpr uint32_t kGreenContextSmsPerGpc = 8;
+
+// The GPU as the launch's green context sees it. With none, or one of more SMs than there are, that is the whole.
+GpuConfig share_of(const GpuConfig& gpu, const LaunchHeader& launch);
 
 // Throws InputError, with the reason, for a launch that cannot run on this GPU.
 Occupancy compute_occupancy(const GpuConfig& gpu, const LaunchShape& shape);

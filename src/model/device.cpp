@@ -123,7 +123,7 @@ void TimedDevice::plan_launch(OpenNode& open, const DeviceNode& node, const Trac
   const uint32_t share = std::cmp_less(info.header.sms, machine_.sms) ? info.header.sms : 0;
   const LaunchChanges* const changes = node.changes;
   const Occupancy occupancy =
-      compute_occupancy(share_of(machine_.gpu, share),
+      compute_occupancy(share_of(machine_.gpu, info.header),
                         changes != nullptr && changes->resources ? *changes->resources : info.header.shape);
   const size_t known_programs = run.lines.programs.size();
   std::optional<GpuConfig> changed_gpu;

@@ -47,7 +47,7 @@ void RunJournal::resume_from(std::string_view state, const GpuConfig& gpu) {
   for (std::optional<KernelResult>& node : nodes_) {
     if (!node || !node->timing || node->header.kernel.empty()) continue;
     const LaunchHeader& header = node->header;
-    node->timing->occupancy = compute_occupancy(share_of(gpu, header.sms), header.shape);
+    node->timing->occupancy = compute_occupancy(share_of(gpu, header), header.shape);
   }
 }
 

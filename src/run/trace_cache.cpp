@@ -31,7 +31,7 @@ std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig&
                                       const ProgressCallback& progress) {
   if (!input.is_snapshot()) return std::make_unique<TraceFile>(input.provide_trace(file));
   Snapshot snapshot = input.is_lean() ? input.load_lean_part() : input.load_snapshot();
-  const GpuConfig share = share_of(gpu, snapshot.header.sms);
+  const GpuConfig share = share_of(gpu, snapshot.header);
   const EmulationOptions options = {
       .threads = threads, .trace_path = file, .needs_output = false, .progress = progress};
   if (input.is_lean()) {
@@ -45,7 +45,7 @@ std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig&
 }  // namespace
 
 bool suits(const TraceInfo& trace, const GpuConfig& whole_gpu) {
-  const GpuConfig gpu = share_of(whole_gpu, trace.header.sms);
+  const GpuConfig gpu = share_of(whole_gpu, trace.header);
   const Occupancy occupancy = compute_occupancy(gpu, trace.header.shape);
   return !trace.residency || *trace.residency == Residency{static_cast<uint32_t>(*gpu.chip.sms),
                                                            occupancy.blocks_per_sm, occupancy.resident_clusters};

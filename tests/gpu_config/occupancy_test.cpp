@@ -10,6 +10,18 @@ Occupancy on_h100(const LaunchShape& shape, const std::vector<std::string>& sett
   return compute_occupancy(load_gpu("h100", settings), shape);
 }
 
+TEST(Occupancy, AGreenContextHasEightSmsOfEachGpcUnlessItsClustersAreLarger) {
+  const auto gpcs = [](uint32_t sms, uint32_t cluster_blocks) {
+    LaunchHeader launch;
+    launch.sms = sms;
+    launch.shape.cluster = {cluster_blocks};
+    return *share_of(load_gpu("h100"), launch).chip.gpcs;
+  };
+  EXPECT_EQ(gpcs(32, 1), 4);
+  EXPECT_EQ(gpcs(32, 16), 2);
+  EXPECT_EQ(gpcs(96, 1), 8);
+}
+
 }  // namespace
 
 TEST(Occupancy, NamesWhatLimitsIt) {

@@ -5,11 +5,6 @@
 #include "base/error.h"
 
 namespace warpglass {
-namespace {
-
-constexpr uint32_t kSmsFromOneGpc = 8;
-
-}  // namespace
 
 const std::vector<bool>& SmShares::of(uint64_t context, uint32_t sms, uint32_t cluster_blocks) {
   std::vector<bool>& share = shares_[{context, sms}];
@@ -21,8 +16,7 @@ const std::vector<bool>& SmShares::of(uint64_t context, uint32_t sms, uint32_t c
     return false;
   };
   if (holds_cluster()) return share;
-  // A program with larger clusters must have asked the driver for whole GPCs.
-  share = take(sms, cluster_blocks > kSmsFromOneGpc ? sms : kSmsFromOneGpc);
+  share = take(sms, cluster_blocks > kGreenContextSmsPerGpc ? sms : kGreenContextSmsPerGpc);
   if (holds_cluster()) return share;
   throw InputError("a cluster of {} blocks fits in no GPC of the {} SMs of its green context", cluster_blocks, sms);
 }

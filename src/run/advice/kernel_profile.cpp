@@ -34,7 +34,7 @@ std::vector<Sites> by_line(const Sites& sites, const Weight& weight) {
 }
 
 KernelProfile::KernelProfile(const TraceFile& trace, const KernelTiming& timing, const GpuConfig& gpu)
-    : trace(trace), timing(timing), gpu(share_of(gpu, trace.info().header.sms)), units_(unit_utilisation(timing, gpu)) {
+    : trace(trace), timing(timing), gpu(share_of(gpu, trace.info().header)), units_(unit_utilisation(timing, gpu)) {
   const TraceInfo& info = trace.info();
   std::map<uint32_t, uint32_t> index_at;
   for (uint32_t index = 0; index < info.program.instructions.size(); ++index)

@@ -41,7 +41,7 @@ NodeWork work_of_snapshot(const LaunchInput& input, LaunchGroups& groups, const 
   return {launch.header,
           groups
               .take(
-                  launch, memory, [] {}, share_of(gpu, launch.header.sms), options)
+                  launch, memory, [] {}, share_of(gpu, launch.header), options)
               .lean.work,
           true};
 }

@@ -69,7 +69,7 @@ class NodeClasses {
     return unless_it_fails([&]() -> uint64_t {
       if (header.kernel.empty()) return 0;
       const Occupancy occupancy = header.sms == 0 ? compute_occupancy(gpu_, header.shape)
-                                                  : compute_occupancy(share_of(gpu_, header.sms), header.shape);
+                                                  : compute_occupancy(share_of(gpu_, header), header.shape);
       return divide_up<uint64_t>(header.shape.clusters(), occupancy.resident_clusters);
     });
   }
