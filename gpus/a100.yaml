@@ -28,6 +28,7 @@ crossbar:
   l2_latency: 35
   coalescer_merges: 1
 l2:
+  slice_bandwidth: 64
   size: 40
   slices: 80
   clock: 1410

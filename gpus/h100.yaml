@@ -2,6 +2,7 @@
 #   probe      the microbenchmarks of `warpglass tune`, on an H100
 #   corpus     chosen against the launches that docs/accuracy.md scores
 #   steps      chosen against the launches of real models there, and the hardware's samples of their instructions
+#   programs   chosen against the sets `tuning` and `tilings` of the validation suite, and their counters
 #   power      `warpglass tune --power`, on an H100
 #   published  others' measurements, which we have not repeated
 #   HBM3       timings of that standard, rounded
@@ -19,6 +20,7 @@ chip:
   tensor_load_clock_drop: 0.085   # corpus: 1,650 MHz in a long GEMM
   tensor_clock_recovery: 2500     # estimate
   tensor_load_rate: 2048          # its tensor.rate, at which the loss was measured
+  tensor_load_sms: 132            # its chip.sms
   power_limit: 700                # driver
   governor: power_limit           # published
   observer: none                  # no part of the GPU
@@ -151,10 +153,10 @@ l1:
   fill_cycles: 0                  # probe: TMA does not slow WGMMA
   operand_interval: 2             # estimate
   release_latency: 7              # estimate
-  waiting_requests: 256           # corpus: the hardware hardly throttles
+  waiting_requests: 1024          # corpus: the hardware hardly throttles
   port_backlog: 64                # estimate
   miss_share: 0.875               # estimate
-  load_fill_cycles: 0.55          # steps
+  load_fill_cycles: 0.75          # steps; the probe `fills` agrees
   wavefront_interval: 2           # probe
   store_merge_window: 30          # steps: L2 writes of reductions
   loads_end_in_order: false       # probe
@@ -175,8 +177,11 @@ crossbar:
   gpc_read_bandwidth: 640         # probe
   gpc_write_bandwidth: 460        # probe
   gpc_request_rate: 20            # probe
+  gpc_sectors_in_flight: 8000     # programs: the tilings of a product
   coalescer_merges: 4             # published; the probe agrees
-  coalescer_window: 45            # corpus: L2 reads of GEMMs, convolutions and attention
+  coalescer_window: 65            # probe
+  coalescer_partial_window: 11    # programs: L2 reads of transposes; in an idle L2 the probe finds the whole window
+  coalescer_backlog: 200          # programs: the tilings of a product
   coalescer_entries: 4096         # estimate
   remote_shared_latency: 0        # probe
   remote_shared_bandwidth: 21.3   # probe
@@ -195,7 +200,7 @@ l2:
   partition_interleave: 4096      # probe
   clock: 1707                     # probe
   latency: 67                     # probe
-  slice_bandwidth: 64             # published; the probe gives a lower bound
+  slice_bandwidth: 60             # programs; 64 is published, and the probe gets 56 from all slices at once
   far_latency: 76                 # probe
   far_bandwidth: 640              # probe
   atomic_interval: 1              # probe

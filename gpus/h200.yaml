@@ -24,6 +24,7 @@ dram:
   bus_width: 6016                 # driver
   channels: 94                    # 64 bits each
   latency: 135                    # probe: 116 to 135, by machine
+  refresh: 215                    # probe: delays are a quarter longer than on the H100
   activate_overhead: 0.59         # the H100's, at this clock
 power:
   board_idle: 76.9                # power: with no context

@@ -29,6 +29,8 @@ struct ChipConfig : ParameterGroup {
       this, "tensor_clock_recovery", "cycles", "without tensor work, after which the clock is back", 0, 1e9};
   Param<double> tensor_load_rate{this, "tensor_load_rate", "FMA/cycle",
                                  "16-bit multiply-adds of each SM that cause that further loss", 16};
+  Param<int> tensor_load_sms{
+      this, "tensor_load_sms", "SMs", "that must all do so to cause it, or all of a chip with more", 1, 4096};
   Param<double> power_limit{this, "power_limit", "W", "of the board, which the governor holds under `sim --sustained`",
                             1};
   Param<std::string> governor{this, "governor", "policy", "what sets the SM clock"};
@@ -220,7 +222,7 @@ struct FetchConfig : ParameterGroup {
   Param<int> indexed_miss_latency{this, "indexed_miss_latency", "cycles", "added to an LDC that misses", 0, 10000};
   Param<double> preload_contention{
       this,     "preload_contention",
-      "cycles", "added to a miss of an SM at the start of a launch, for each other SM of its GPC that the launch uses",
+      "cycles", "added on average to a miss at the start of a launch, for each other SM of the GPC that it uses",
       0,        1000};
   Param<double> contention_span{
       this, "contention_span", "cycles/KiB", "of preloaded code, for which preload_contention lasts", 0, 10000};
@@ -261,10 +263,9 @@ struct L1Config : ParameterGroup {
                               0,       1 << 16};
   Param<int> port_backlog{this, "port_backlog", "cycles", "of work that the SM's port takes ahead", 2, 10000};
   Param<double> miss_share{this, "miss_share", "fraction", "of L1's lines that may wait for data", 0.05, 1};
-  Param<double> load_fill_cycles{
-      this,     "load_fill_cycles",
-      "cycles", "of the data array that each line of a load or cp.async takes, unless a WGMMA runs",
-      0,        100};
+  Param<double> load_fill_cycles{this,     "load_fill_cycles",
+                                 "cycles", "of the data array for each 128 bytes that cp.async writes to shared memory",
+                                 0,        100};
   Param<int> wavefront_interval{this, "wavefront_interval", "cycles", "between two wavefronts of one sub-core", 0, 100};
   Param<int> store_merge_window{
       this, "store_merge_window", "cycles", "in which a store to part of a sector joins the one before it", 0, 10000};
@@ -294,11 +295,18 @@ struct CrossbarConfig : ParameterGroup {
   Param<double> gpc_read_bandwidth{this, "gpc_read_bandwidth", "B/L2 cycle", "into one GPC", 1};
   Param<double> gpc_write_bandwidth{this, "gpc_write_bandwidth", "B/L2 cycle", "out of one GPC", 1};
   Param<double> gpc_request_rate{this, "gpc_request_rate", "1/L2 cycle", "requests out of one GPC", 0.01};
+  Param<int> gpc_sectors_in_flight{this,      "gpc_sectors_in_flight",
+                                   "sectors", "that one GPC may await from L2, beyond which its reads wait",
+                                   1,         1 << 24};
   Param<int> coalescer_merges{this,    "coalescer_merges",
                               "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
                               1,       8};
   L2Cycles<int> coalescer_window{this, "coalescer_window", "L2 cycles",
-                                 "for which others can join a read that hits in L2"};
+                                 "for which others can join a read of a whole line that hits in L2"};
+  L2Cycles<int> coalescer_partial_window{this, "coalescer_partial_window", "L2 cycles",
+                                         "the same for a part of a line"};
+  L2Cycles<int> coalescer_backlog{this, "coalescer_backlog", "L2 cycles",
+                                  "most that a slice's queue adds to coalescer_window"};
   Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
   Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one translation covers", 0.001,
                                   1 << 20};

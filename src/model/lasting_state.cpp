@@ -64,7 +64,7 @@ void Sm::keep(StateArchive& archive) {
   Unit::keep(archive);
   archive(context_.now, context_.fill_ticks, context_.in_port, context_.out_port, context_.data_array, next_,
           guarded_off_lanes_, sub_cores_, pipes_, warps_.code_cache(), warps_.operand_cache(), mbarriers_, barriers_,
-          load_store_, constants_, wgmma_, tma_, warp_starter_, residency_);
+          load_store_, constants_, wgmma_, tma_, warp_starter_, next_sub_core_, residency_);
 }
 
 void FetchCache::keep(StateArchive& archive) {

@@ -40,6 +40,8 @@ UncoreCosts::UncoreCosts(const GpuConfig& gpu, double sm_mhz) {
   far_least_write = scaled(far_sector, gpu.l2.far_least_write);
   atomic_pass = ticks_in(l2_cycle * gpu.l2.atomic_interval.l2_cycles());
   coalescer_window = whole_cycles(l2_cycle * gpu.crossbar.coalescer_window.l2_cycles());
+  coalescer_partial_window = whole_cycles(l2_cycle * gpu.crossbar.coalescer_partial_window.l2_cycles());
+  coalescer_backlog = whole_cycles(l2_cycle * gpu.crossbar.coalescer_backlog.l2_cycles());
   l2_latency = whole_cycles(l2_cycle * gpu.l2.latency.l2_cycles());
   far_latency = whole_cycles(l2_cycle * gpu.l2.far_latency.l2_cycles());
 

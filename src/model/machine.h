@@ -18,7 +18,7 @@ struct UncoreCosts {
 
   Ticks gpc_request, gpc_read_sector, gpc_write_sector;
   Ticks slice_access, slice_sector, slice_write_sector, far_sector, far_request, far_least_write, atomic_pass;
-  Cycle l2_latency, far_latency, coalescer_window;
+  Cycle l2_latency, far_latency, coalescer_window, coalescer_partial_window, coalescer_backlog;
   Ticks dram_sector, activate, precharge, row_cycle, activate_interval, activate_overhead, turnaround, refresh_interval,
       refresh;
   Cycle dram_latency;

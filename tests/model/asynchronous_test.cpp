@@ -129,14 +129,16 @@ TEST(Wgmma, TheClockDropsWhileTensorCoresWork) {
 }
 
 TEST(Wgmma, TheDropFollowsTheWorkDoneAndNotTheShareOfTime) {
-  const auto clock = [](const char* rate) {
-    const KernelTiming timing =
-        simulate({.code = repeated(wgmma(64, true), 8000), .shape = {.grid = {2}, .block = {128}, .registers = 32}},
-                 {"chip.sms=2", "chip.gpcs=1", "chip.tensor_load_clock_drop=0.1", "chip.tensor_load_rate=2048", rate});
+  const auto clock = [](const char* rate, const char* supplied = "chip.tensor_load_sms=2") {
+    const KernelTiming timing = simulate(
+        {.code = repeated(wgmma(64, true), 8000), .shape = {.grid = {2}, .block = {128}, .registers = 32}},
+        {"chip.sms=2", "chip.gpcs=1", supplied, "chip.tensor_load_clock_drop=0.1", "chip.tensor_load_rate=2048", rate});
     return timing.cycles / timing.nanoseconds;
   };
   EXPECT_NEAR(clock("tensor.rate=1024"), 0.95, 0.005);
   EXPECT_NEAR(clock("tensor.rate=4096"), 0.8, 0.01);
+  EXPECT_NEAR(clock("tensor.rate=2048", "chip.tensor_load_sms=8"), 0.975, 0.005);
+  EXPECT_NEAR(clock("tensor.rate=2048", "chip.tensor_load_sms=1"), 0.9, 0.005);
 }
 
 TEST(Tma, ALoadTakesACycleForEachFurtherLine) {
@@ -173,6 +175,24 @@ TEST(AsyncCopy, GroupsInFlightOverlapTheirLatency) {
   };
   EXPECT_EQ(copies(0), 30 + 1 + 2 * (40 + 50) + 60 + 1);
   EXPECT_EQ(copies(1), copies(0) / 2);
+}
+
+TEST(AsyncCopy, OnlyOneThatL1KeepsWaitsForAWgmma) {
+  // Four warps multiply with the data array full, while a fifth copies.
+  const auto waits = [](const std::string& copy) {
+    const auto events = [](const Execution& at) {
+      if (at.instruction.mnemonic != "LDGSTS") return;
+      at.trace.add_strided_access(Space::global, kAllLanes, kData, 16);
+      at.trace.add_strided_access(Space::shared, kAllLanes, 0, 16);
+    };
+    const TestKernel kernel = {repeated(copy + " [R0], [R2] ; read=0 wait=1", 100) + repeated(wgmma(64), 400),
+                               events,
+                               {.block = {160}, .registers = 32},
+                               [](uint64_t, uint32_t warp, uint32_t index) { return (warp == 4) != (index < 100); }};
+    return simulate(kernel).counters[Counter::stall_long_scoreboard];
+  };
+  EXPECT_LT(waits("LDGSTS.E.BYPASS.128"), 100 * 16);
+  EXPECT_GT(waits("LDGSTS.E.128"), 400 * 32 * 0.9);
 }
 
 TEST(AsyncCopy, ALoadDoesNotWaitBehindIt) {

@@ -21,6 +21,31 @@ TEST(Issue, ATakenBranchAddsItsLatency) {
 
 TEST(Issue, ABranchThatFallsThroughAddsNothing) { EXPECT_EQ(period("@P0 BRA 0x0 ; stall=5\nNOP"), 6); }
 
+TEST(Issue, TheFirstWarpsOfBlocksTakeTheSubCoresInTurn) {
+  for (const uint32_t warps : {1, 3, 4, 8}) {
+    // Only they work, and one of them keeps a sub-core's pipe full.
+    const auto cycles = [=](int instructions) {
+      return simulate({.code = "NOP\n" + repeated("MUFU.EX2 R0, R1", instructions),
+                       .shape = {.grid = {4}, .block = {32 * warps}, .registers = 32},
+                       .skips = [](uint64_t, uint32_t warp, uint32_t index) { return warp != 0 && index != 0; }},
+                      {"chip.sms=1", "chip.gpcs=1"})
+          .cycles;
+    };
+    EXPECT_EQ(cycles(200) - cycles(100), 100 * 8) << warps;
+  }
+}
+
+TEST(Issue, AWaitToReuseTheRegistersOfAGlobalAccessIsALongOne) {
+  const auto stalls = [](const std::string& store, Space space) {
+    return simulate({store + " ; read=0\nMOV R2, RZ ; wait=1", accesses(space, 0, 4)}).counters;
+  };
+  const Counters global = stalls("STG.E [R2], R0", Space::global), shared = stalls("STS [R2], R0", Space::shared);
+  EXPECT_GT(global[Counter::stall_long_scoreboard], 0);
+  EXPECT_EQ(global[Counter::stall_short_scoreboard], 0);
+  EXPECT_EQ(shared[Counter::stall_long_scoreboard], 0);
+  EXPECT_GT(shared[Counter::stall_short_scoreboard], 0);
+}
+
 TEST(Issue, AnUnknownInstructionFailsTheKernelAndIsNamed) {
   EXPECT_THAT(kernel_error_of([] { simulate({"FROB R0"}); }), HasSubstr("block (0,0,0) warp 0 at 0x0000 `FROB R0`"));
 }

@@ -176,17 +176,27 @@ TEST(Coalescer, AnswersTheSmsOfAGpcWithOneRead) {
 
 TEST(Coalescer, AHitIsJoinedOnlyWhileItIsInTheSlice) {
   // Blocks 0 and 1 share a GPC, and the second waits before its load.
-  const auto sectors_read = [](int waits) {
+  const auto sectors_read = [](int waits, int16_t stride = 4) {
     TestKernel delayed = {.code = repeated("NOP ; stall=10", waits) + kChase,
-                          .events = accesses(Space::global, kData, 4),
+                          .events = accesses(Space::global, kData, stride),
                           .shape = {.grid = {2}, .block = {32}, .registers = 32}};
     delayed.skips = [=](uint64_t block, uint32_t, uint32_t index) { return block == 0 && std::cmp_less(index, waits); };
-    Simulator simulator(test_gpu({"chip.gpcs=1", "crossbar.coalescer_window=60"}));
+    Simulator simulator(
+        test_gpu({"chip.gpcs=1", "crossbar.coalescer_window=60", "crossbar.coalescer_partial_window=15"}));
     simulator.preload_l2({kData, kLineBytes});
     return simulator.run(*trace_of(delayed)).counters[Counter::l2_read_sectors];
   };
   EXPECT_EQ(sectors_read(5), 4);
   EXPECT_EQ(sectors_read(7), 2 * 4);
+  EXPECT_EQ(sectors_read(1, 0), 1);
+  EXPECT_EQ(sectors_read(3, 0), 2);
+}
+
+TEST(Crossbar, AGpcWithoutCreditsReadsOneLineInEachRoundTrip) {
+  const TestKernel kernel = {"LDG.E.STRONG.GPU R0, [R2]", accesses(Space::global, kData, 4, kLineBytes)};
+  const auto line_cycles = [&](const char* credits) { return period(kernel, {"l2.perfect=true", credits}); };
+  EXPECT_NEAR(line_cycles("crossbar.gpc_sectors_in_flight=4"), 2 * 50 + 60, 1);
+  EXPECT_NEAR(line_cycles("crossbar.gpc_sectors_in_flight=16"), (2 * 50 + 60) / 4.0, 1);
 }
 
 TEST(Translation, TheFirstTouchOfARegionPaysOnce) {

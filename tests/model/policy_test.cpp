@@ -31,8 +31,9 @@ TestKernel walk(uint64_t step = kLineBytes) {
 struct PolicyRun {
   // The caches and queues are small, so that requests wait in L1 and in L2.
   PolicyRun(const TestKernel& kernel, Settings settings, int threads = 1) {
-    settings.insert(settings.begin(), {"l2.partitions=2", "l2.size=0.125", "l2.fills_in_flight=8", "l1.size=32",
-                                       "l1.carveouts=[8]", "l1.reads_in_flight=16"});
+    settings.insert(settings.begin(),
+                    {"l2.partitions=2", "l2.size=0.125", "l2.fills_in_flight=8", "l1.size=32", "l1.carveouts=[8]",
+                     "l1.reads_in_flight=16", "crossbar.gpc_sectors_in_flight=48"});
     const GpuConfig gpu = test_gpu(settings);
     timing = Simulator(gpu, threads).run(*trace_of(kernel), {.sample_interval_ns = 1000});
     for (size_t index = 0; const Declared& counter : policy_counters(gpu))

@@ -153,13 +153,18 @@ TEST(Start, ParametersWaitBehindOnlySoMuchCode) {
 }
 
 TEST(Start, SmsOfOneGpcDelayEachOthersFirstFetches) {
-  const auto added = [](uint32_t blocks) {
-    const TestKernel kernel = {.code = "NOP", .shape = {.grid = {blocks}, .block = {32}, .registers = 32}};
-    return simulate(kernel, {"fetch.perfect=false", "fetch.preload_contention=50"}).cycles -
-           simulate(kernel, {"fetch.perfect=false", "fetch.preload_contention=0"}).cycles;
+  const auto run = [](uint32_t blocks, const char* contention) {
+    return simulate({.code = "NOP", .shape = {.grid = {blocks}, .block = {32}, .registers = 32}},
+                    {"chip.sms=64", "chip.gpcs=32", "fetch.perfect=false", contention});
   };
-  EXPECT_EQ(added(1), 0);
-  EXPECT_EQ(added(4), 50);
+  const auto added_wait = [&](uint32_t blocks) {
+    return run(blocks, "fetch.preload_contention=50").counters[Counter::stall_no_instruction] -
+           run(blocks, "fetch.preload_contention=0").counters[Counter::stall_no_instruction];
+  };
+  EXPECT_EQ(added_wait(1), 0);
+  EXPECT_NEAR(added_wait(64) / 64.0, 50, 1);
+  // The last to be served waits twice the mean.
+  EXPECT_NEAR(run(64, "fetch.preload_contention=1000").cycles - run(64, "fetch.preload_contention=500").cycles, 1000, 20);
 }
 
 TEST(CarryOver, CodeStaysInTheSm) {

@@ -1,4 +1,4 @@
-"""The microbenchmarks run on the model, and must read what they read on an H100."""
+"""The microbenchmarks run on the model, and must read what they read on a GPU."""
 
 import shutil
 
@@ -12,7 +12,7 @@ if shutil.which("nvcc") is None:
     pytest.skip("there is no CUDA toolkit to compile the microbenchmarks", allow_module_level=True)
 
 TOLERANCE = 0.15
-PROBES = ["pipes", "l1", "sync"]
+PROBES = {"pipes": "h100", "l1": "h100", "sync": "h100", "fills": "h200"}  # with the GPU that read each
 # docs/accuracy.md gives the causes.
 KNOWN_GAPS = {
     "l1.global_load_16_stride_144.warp_interval",
@@ -56,8 +56,9 @@ def micro(tmp_path_factory):
 @pytest.mark.parametrize("probe", PROBES)
 def test_the_model_gives_the_readings_of_the_gpu(warpglass, micro, probe):
     without_alarm = ["sh", "-c", 'trap "" ALRM; exec "$@"', "sh"]
-    done = warpglass("run", "--no-timing", "--timed-clock", "--", *without_alarm, micro, probe)
-    ours, theirs = Readings.parse(done.stdout, probe), Readings.load(STORED_READINGS / "h100.json")
+    gpu = PROBES[probe]
+    done = warpglass("run", "--gpu", gpu, "--no-timing", "--timed-clock", "--", *without_alarm, micro, probe)
+    ours, theirs = Readings.parse(done.stdout, probe), Readings.load(STORED_READINGS / f"{gpu}.json")
     names = {name for name in theirs.values if name.startswith(f"{probe}.")}
     assert names and ours.values.keys() - {"format"} == names
     off = {name for name in names if ours[name] != pytest.approx(theirs[name], rel=TOLERANCE)}

@@ -52,11 +52,19 @@ DRAWN = random.Random(1).sample([(launch, more) for launch in KINDS.split() for 
 # More tensor work lowers the clock, unless the supply grows too.
 GOES_WITH = {"tensor.rate=4096": ["chip.tensor_load_rate=4096"]}
 ONCE_SLOWER = [("histogram", "l2.slices=160"), ("triton_gemm", "chip.sms=264"), ("triton_gemm_tma", "chip.sms=264")]
+# All the pairs that are slower. Their writes fill the link between L2's partitions, which more SMs do not widen.
+BOUND_BY_THE_LINK = [("bulk_copy", "chip.sms=264"), ("local_array", "chip.sms=264")]
 
 
 @pytest.mark.parametrize(("launch", "more"), [*DRAWN, *ONCE_SLOWER])
 def test_more_of_a_resource_is_not_slower(run, launch, more):
     assert run(launch, more, *GOES_WITH.get(more, ()))["time_ns"] <= 1.03 * run(launch)["time_ns"]
+
+
+@pytest.mark.parametrize(("launch", "more"), BOUND_BY_THE_LINK)
+def test_the_exceptions_are_small_and_go_with_the_link(run, launch, more):
+    assert run(launch, more)["time_ns"] <= 1.05 * run(launch)["time_ns"]
+    assert run(launch, more, "l2.partitions=1")["time_ns"] <= 1.03 * run(launch, "l2.partitions=1")["time_ns"]
 
 
 def test_the_text_says_when_time_depends_on_which_blocks_share_a_gpc(warpglass):

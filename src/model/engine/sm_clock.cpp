@@ -27,8 +27,10 @@ void SmClock::follow_load(Cycle now, uint64_t tensor_cycles) {
   if (tensor_cycles == 0) return;
   const uint64_t used = tensor_cycles - std::exchange(tensor_cycles_, tensor_cycles);
   if (used != 0) tensor_used_at_ = now;
-  const double busy_share = std::min(1.0, 1.0 * used / step_ / kSubCores / machine_.sms);
   const ChipConfig& config = machine_.gpu.chip;
+  // Fewer SMs load the same supply less. A larger chip is taken to have a larger one.
+  const int supplied_sms = std::max(machine_.sms, *config.tensor_load_sms);
+  const double busy_share = std::min(1.0, 1.0 * used / step_ / kSubCores / supplied_sms);
   const bool has_recovered = std::cmp_greater(now - tensor_used_at_, *config.tensor_clock_recovery);
   unscaled_mhz_ = has_recovered ? config.sm_clock : clock_under_tensor_load(machine_.gpu, busy_share);
   scale(now, changes_.back().scale);

@@ -22,6 +22,7 @@ Gpc::Gpc(const Machine& machine, int index, Translations& translations)
       most_merges_(machine.gpu.crossbar.coalescer_merges),
       region_lines_(lines_of_a_translation(machine.gpu)),
       translations_(translations),
+      read_credits_(machine.gpu.crossbar.gpc_sectors_in_flight),
       open_reads_(machine.gpu.crossbar.coalescer_entries),
       slice_queues_(machine.slices),
       code_cache_(machine.gpu.fetch.gpc_cache * 1024, machine.gpu.fetch.gpc_ways, machine.l1_replacement) {
@@ -112,18 +113,26 @@ void Gpc::handle(const Message& message) {
   return slice;
 }
 
-// The hardware merges at the slice, behind its queue, where a hit stays only for a short window. Here, before the links
-// and the queue, a read that is still open after a hit's round trip is known to have missed.
+// The hardware merges at the slice, where a hit stays for a short window, and longer while its reply waits to leave.
+// Here, before the links and the queue, a read that is still open well after a hit's round trip is known to have
+// missed.
 bool Gpc::can_join(const Reader& first, const Message& request) const {
   if (first.line != request.address || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
     return false;
+  const UncoreCosts& costs = machine_.costs;
   const Cycle age = static_cast<uint32_t>(request.time) - first.asked_at;
-  if (age > machine_.costs.l2_latency + 2 * l2_latency_ + slice_queues_[first.slice]) return true;
-  // Counters show that a hit on a single sector is gone before another read can join it.
-  return age < machine_.costs.coalescer_window && sector_count(first.sectors) > 1;
+  const Cycle backlog = slice_queues_[first.slice];
+  if (age > costs.l2_latency + 2 * l2_latency_ + backlog + costs.coalescer_window) return true;
+  return age < (first.sectors == kWholeLine ? costs.coalescer_window + std::min(backlog, costs.coalescer_backlog)
+                                            : costs.coalescer_partial_window);
 }
 
 void Gpc::read(const Message& request, MessageKind reply) {
+  if (read_credits_ <= 0) {
+    if (requester_) [[unlikely]]
+      held_.push(*std::exchange(requester_, std::nullopt));
+    return held_.push(request);
+  }
   const uint32_t id =
       readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1, 0, request.node});
   Message onward = request;
@@ -142,6 +151,7 @@ void Gpc::read(const Message& request, MessageKind reply) {
     slot = {id, static_cast<uint32_t>(number_of(request.address))};
   }
   onward.tag = MessageTag(id);
+  read_credits_ -= static_cast<int>(sector_count(request.sectors));
   readers_[id].slice = to_l2(onward, machine_.costs.gpc_request);
   readers_[id].asked_at = request.time;
 }
@@ -149,13 +159,21 @@ void Gpc::read(const Message& request, MessageKind reply) {
 void Gpc::answer(const Message& data) {
   if (OpenRead& slot = coalescer_slot(data.address); slot.reader == number_of(data.tag)) slot.reader = kNoItem;
   if (number_of(data.address) < kHostLineBit) slice_queues_[readers_[number_of(data.tag)].slice] = data.amount;
-  const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * sector_count(data.sectors));
+  // Each sector of a reply names one reader, so a short one is sent again for the others.
+  const uint32_t sectors = sector_count(data.sectors);
+  const auto flits = round_up<uint32_t>(readers_[number_of(data.tag)].chain_length, sectors);
+  const Cycle start = in_.take(data.time, machine_.costs.gpc_read_sector * flits);
   for (uint32_t id = number_of(data.tag); id != kNoItem;) {
     const Reader reader = readers_.remove(id);
     charge(reader.node);
     send(reader.sm, start + sm_latency_,
          {.address = data.address, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
     id = reader.next;
+  }
+  for (read_credits_ += static_cast<int>(sectors); read_credits_ > 0 && !held_.empty();) {
+    Message request = held_.pop();
+    request.time = data.time;
+    handle(request);
   }
 }
 

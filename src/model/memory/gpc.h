@@ -71,6 +71,9 @@ class Gpc : public Unit {
   std::array<std::pair<uint64_t, Cycle>, 8> recent_translations_;
   Port in_;
   Port out_;
+  // In sectors. Under back-pressure they give each GPC an equal share of L2, however many SMs it has.
+  int read_credits_;
+  Queue<Message> held_;  // for lack of credits
   Pool<Reader> readers_;
   std::vector<OpenRead> open_reads_;
   std::vector<uint16_t> slice_queues_;  // in cycles, as each slice last reported

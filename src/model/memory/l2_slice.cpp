@@ -251,7 +251,7 @@ void L2Slice::serve(const Message& request, Cycle start) {
   }
   start = std::max(start, data_.take(now_, costs.slice_sector * sector_count(request.sectors)));
   Message reply = request;
-  reply.amount = std::min<Cycle>(std::max(tags_.free_at(), now_) - now_, UINT16_MAX);
+  reply.amount = std::min<Cycle>(std::max({tags_.free_at(), data_.free_at(), now_}) - now_, UINT16_MAX);
   reply.kind = request.kind == MessageKind::fetch_code ? MessageKind::fetched : MessageKind::data;
   if (machine_.is_slice(request.source)) {
     const Cycle sent = std::max(start, far_link_.take(now_, costs.far_sector * sector_count(request.sectors)));

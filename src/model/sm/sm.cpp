@@ -19,11 +19,12 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
       warps_(context_, lines),
       mbarriers_(context_, warps_),
       barriers_(context_, warps_),
-      load_store_(context_, warps_, mbarriers_, pipes_, largest_carveout(machine.gpu.l1)),
+      load_store_(context_, warps_, mbarriers_, pipes_, wgmma_, largest_carveout(machine.gpu.l1)),
       constants_(context_, warps_, lines),
       wgmma_(context_, warps_, pipes_),
       tma_(context_, warps_, mbarriers_),
       assignments_(assignments),
+      next_sub_core_(static_cast<uint32_t>(context_.phase() * kSubCores)),
       policies_(SmPolicies::make(context_, warps_)) {
   context_.policies = policies_.get();
 }
@@ -40,7 +41,7 @@ void Sm::receive(const Message& message) {
   charge(message.node);
   switch (message.kind) {
     case MessageKind::data:
-      return load_store_.l1.receive_data(message, wgmma_.is_running());
+      return load_store_.l1.receive_data(message);
     case MessageKind::bulk_data:
       return tma_.receive_data(message);
     case MessageKind::write_done:
@@ -108,8 +109,9 @@ void Sm::start_block(uint8_t slot) {
   barriers_.start_block(slot);
   change_residency(static_cast<int>(count));
 
-  const auto emptier = [](const SubCore& a, const SubCore& b) { return a.warp_count < b.warp_count; };
-  const int first_sub_core = std::min_element(sub_cores_.begin(), sub_cores_.end(), emptier) - sub_cores_.begin();
+  // The turn moves on after a whole round too, so the blocks' first warps, which often do more, spread over all.
+  const uint32_t first_sub_core = next_sub_core_;
+  next_sub_core_ = (first_sub_core + std::max(count % kSubCores, 1U)) % kSubCores;
   // Of one block's warps, the schedulers take the last for the oldest.
   for (uint32_t number = count; number-- > 0;) block.warps[number] = seat_warp(first_sub_core + number);
   for (uint32_t number = 0; number < count; ++number) {

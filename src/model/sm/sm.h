@@ -106,6 +106,7 @@ class Sm : public Unit {
   Observer* observer_ = nullptr;
   NodeId failed_node_ = kNoNode;
   Port warp_starter_;
+  uint32_t next_sub_core_;
   WarpMask claiming_registers_ = 0;
   std::array<uint16_t, kWarpSlots> claimed_registers_ = {};
   WarpResidency residency_;

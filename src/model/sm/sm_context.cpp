@@ -1,5 +1,8 @@
 #include "model/sm/sm_context.h"
 
+#include <cmath>
+#include <numbers>
+
 #include "model/hosting/sm_policies.h"
 
 namespace warpglass {
@@ -21,6 +24,8 @@ SmContext::SmContext(Unit& sm, const Machine& model)
       read_sector_time(ticks_in(kSectorBytes / gpu.crossbar.sm_read_bandwidth)),
       fill_time(ticks_in(gpu.l1.fill_cycles)),
       blocks(gpu.sm.blocks) {}
+
+double SmContext::phase() const { return std::fmod(unit.id() * std::numbers::phi, 1); }
 
 void SmContext::name_requester(Cycle arrival) const { policies->name_requester(arrival); }
 

@@ -104,6 +104,10 @@ struct SmContext {
   }
   void count(Counter counter, uint64_t amount) { unit.counters[counter] += amount; }
 
+  // From 0 up to 1, and far from its neighbours'. Real SMs start out of step: earlier work leaves each at another
+  // sub-core, and their GPC serves them one by one. In step, they would merge far more reads than the hardware's do.
+  double phase() const;
+
   // Sends a request toward L2 through the SM's port, and returns when it left.
   [[gnu::always_inline]] Cycle send_to_memory(Cycle earliest, Message request) {
     const Cycle start =

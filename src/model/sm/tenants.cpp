@@ -20,7 +20,8 @@ void Sm::begin_tenancy(const BlockAssignment& assignment) {
   const uint64_t sms_in_gpc =
       divide_up<uint64_t>(std::min<uint64_t>(launch.shape().grid.count(), machine.sms), machine.gpcs);
   tenant.contended_until = assignment.preload_start + launch.program.contended_cycles();
-  tenant.preload_contention = std::llround(static_cast<double>(sms_in_gpc - 1) * machine.gpu.fetch.preload_contention);
+  const double mean_contention = static_cast<double>(sms_in_gpc - 1) * machine.gpu.fetch.preload_contention;
+  tenant.preload_contention = std::llround(2 * context_.phase() * mean_contention);
   tenant.parameters_in_l2 = assignment.parameters_in_l2;
   if (assignment.parameters_in_l2 != 0) tenant.refetched_parameters.emplace();
   tenant.host_memory = launch.trace.info().header.host_memory;

@@ -81,7 +81,7 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
   shorten_stalls_for_faster_pipes(instructions_, gpu);
   // The warp itself stands still while a wide product holds the banks.
   for (TimedInstruction& timed : instructions_) {
-    if (gpu.sm.register_bank_conflicts && has_wide_product(*timed.source)) timed.stall += *gpu.sm.wide_product_cycles;
+    if (has_wide_product(*timed.source)) timed.stall += *gpu.sm.wide_product_cycles;
   }
 }
 

@@ -58,7 +58,9 @@ class WarpSet {
 
   // The instruction that is issuing has read its sources, or has its result, at this time.
   void sources_read(WarpId id, const TimedInstruction& instruction, Cycle time) {
-    end_raise(id, instruction.read_scoreboard, Counter::stall_short_scoreboard, time);
+    const bool is_cached = instruction.pipe == Pipe::global_queue;
+    end_raise(id, instruction.read_scoreboard, is_cached ? instruction.waiters_stall : Counter::stall_short_scoreboard,
+              time);
   }
   void result_at(WarpId id, const TimedInstruction& instruction, Cycle time) {
     end_raise(id, instruction.write_scoreboard, instruction.waiters_stall, time);

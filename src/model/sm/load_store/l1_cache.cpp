@@ -42,7 +42,6 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       results_(results),
       pipes_(pipes),
       fill_latency_(context.gpu.l1.hit_latency),
-      fill_time_(ticks_in(context.gpu.l1.load_fill_cycles)),
       port_backlog_(context.gpu.l1.port_backlog),
       most_waiting_(context.gpu.l1.waiting_requests),
       carveout_bytes_(carveout_bytes),
@@ -220,9 +219,7 @@ void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
   }
 }
 
-void L1Cache::receive_data(const Message& data, bool beside_wgmma) {
-  // However few its sectors, a line takes a pass of the load/store pipeline, which a WGMMA's reads leave free.
-  if (fill_time_ != Ticks() && !beside_wgmma) context_.data_array.take(context_.now, fill_time_);
+void L1Cache::receive_data(const Message& data) {
   const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
   misses_.close(miss_of(data.tag), [&](uint32_t entry) { results_.answer(entry, usable); });
   ++read_credits_;

@@ -43,7 +43,7 @@ class L1Cache {
   void prefetch_sets(std::span<const LineAccess> lines) const;
   void prefetch_misses(std::span<const Message> arrivals) const;
 
-  void receive_data(const Message& data, bool beside_wgmma = false);
+  void receive_data(const Message& data);
   void write_done(const Message& done);
   void send_waiting();
   void timer_ran_out();
@@ -74,7 +74,6 @@ class L1Cache {
   OrderedResults& results_;
   SubCorePipes& pipes_;
   const Cycle fill_latency_;
-  const Ticks fill_time_;
   const Cycle port_backlog_;
   const uint32_t most_waiting_;
   uint32_t carveout_bytes_;

@@ -16,7 +16,7 @@ thread_local CoalescedAccess coalesced;
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbarriers, SubCorePipes& pipes,
-                             uint32_t carveout_bytes)
+                             const WgmmaUnit& wgmma, uint32_t carveout_bytes)
     : results(context, warps, mbarriers),
       l1(context, warps, results, pipes, carveout_bytes),
       remote(context, results, l1),
@@ -24,6 +24,7 @@ LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbar
       warps_(warps),
       mbarriers_(mbarriers),
       pipes_(pipes),
+      wgmma_(wgmma),
       shared_latency_(context.gpu.l1.shared_latency),
       hit_latency_(context.gpu.l1.hit_latency),
       wavefront_interval_(context.gpu.l1.wavefront_interval),
@@ -33,12 +34,14 @@ LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbar
       banks_(context.gpu.l1.shared_banks) {}
 
 // Passes the instruction through its sub-core's queue, and returns its last cycle in the data array.
-Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles) {
+Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles, bool needs_data_array) {
   SubCoreQueue& queue = queues_[id / kSlotsPerSubCore];
   const Cycle reading = std::max(context_.now, queue.operands_read);
   queue.operands_read = reading + std::max<Cycle>(instruction.interval, wavefront_interval_ * cycles);
   // Booked now rather than when its operands are read, so that one sub-core's delay leaves no hole for the others.
-  const Cycle start = std::max(reading, context_.data_array.take(context_.now, to_ticks(cycles)));
+  const Cycle start =
+      std::max(reading, needs_data_array ? context_.data_array.take(context_.now, to_ticks(cycles))
+                                         : queue.departures[(queue.count - 1) % queue.departures.size()]);
   queue.departures[queue.count++ % queue.departures.size()] = start;
 
   Pipes& pipes = pipes_[id / kSlotsPerSubCore];
@@ -66,8 +69,8 @@ void LoadStoreUnit::shuffle(WarpId id, const TimedInstruction& instruction) {
 void LoadStoreUnit::access(WarpId id, const TimedInstruction& instruction, Payload payload) {
   if (instruction.action == Action::remote_store) mbarriers_.apply_all(warps_[id].block, payload, context_.now);
   if (payload.next_kind() != EventKind::access) {
-    // It touches nothing, but still ends after those before it.
-    const Cycle done = enter(id, instruction, 1) + shared_latency_;
+    // It touches nothing, so no WGMMA holds it up, but it still ends after those before it.
+    const Cycle done = enter(id, instruction, 1, !wgmma_.is_running()) + shared_latency_;
     return instruction.pipe == Pipe::global_queue ? results.answer(results.begin(id, instruction), done)
                                                   : warps_.result_at(id, instruction, done);
   }
@@ -107,6 +110,19 @@ void LoadStoreUnit::access_remote(WarpId id, const TimedInstruction& instruction
   results.answer(entry, sent);
 }
 
+// A copy's write to shared memory comes when its data does, and is booked here. One that L1 keeps is also read from
+// there.
+uint32_t LoadStoreUnit::copy_cycles(const TimedInstruction& instruction, const Access& source, Payload& rest,
+                                    uint32_t tag_cycles) {
+  const std::optional<Access> destination = rest.take_access();
+  const SharedBanks::Cost cost = destination ? banks_.cost(*destination, instruction) : SharedBanks::Cost{};
+  count_wavefronts(instruction, cost);
+  const double write_cycles =
+      passes_wgmma(instruction) ? 0 : (cost.wavefronts - cost.conflicts) * context_.gpu.l1.load_fill_cycles;
+  const uint32_t read_cycles = instruction.bypasses_l1 ? 0 : banks_.cost(source, instruction).wavefronts;
+  return std::max(tag_cycles, static_cast<uint32_t>(write_cycles)) + cost.conflicts + read_cycles;
+}
+
 void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest) {
   if (access.space() == Space::local) {
     coalesced.of_local(access, instruction.access_bytes,
@@ -124,15 +140,10 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   const uint32_t wavefronts =
       reads_banks ? std::max<uint32_t>(banks_.cost(access, instruction).wavefronts, instruction.access_bytes / 16 * 4)
                   : divide_up(sectors, 4U);
-  uint32_t cycles = std::max(divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_), wavefronts);
-  if (instruction.action == Action::async_copy) {
-    // Its data goes straight to shared memory when it arrives, which costs more only where banks conflict.
-    const std::optional<Access> destination = rest.take_access();
-    const SharedBanks::Cost cost = destination ? banks_.cost(*destination, instruction) : SharedBanks::Cost{};
-    count_wavefronts(instruction, cost);
-    cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_) + cost.conflicts;
-  }
-  const Cycle last = enter(id, instruction, cycles);
+  const auto tag_cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_);
+  const uint32_t cycles = instruction.action == Action::async_copy ? copy_cycles(instruction, access, rest, tag_cycles)
+                                                                   : std::max(tag_cycles, wavefronts);
+  const Cycle last = enter(id, instruction, cycles, !passes_wgmma(instruction));
   const Cycle start = last + 1 - cycles;
   context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/sm/asynchronous/wgmma_unit.h"
 #include "model/sm/load_store/l1_cache.h"
 #include "model/sm/load_store/remote_shared.h"
 #include "model/sm/load_store/shared_banks.h"
@@ -10,7 +11,8 @@ namespace warpglass {
 // place in it is known at issue; only what goes to L2 or another SM ends at a time that is not.
 class LoadStoreUnit {
  public:
-  LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbarriers, SubCorePipes& pipes, uint32_t carveout_bytes);
+  LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbarriers, SubCorePipes& pipes, const WgmmaUnit& wgmma,
+                uint32_t carveout_bytes);
 
   void access(WarpId id, const TimedInstruction& instruction, Payload payload);
   void shuffle(WarpId id, const TimedInstruction& instruction);
@@ -30,7 +32,12 @@ class LoadStoreUnit {
     Cycle operands_read = 0;
   };
 
-  Cycle enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles);
+  Cycle enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles, bool needs_data_array = true);
+  uint32_t copy_cycles(const TimedInstruction& instruction, const Access& source, Payload& rest, uint32_t tag_cycles);
+  // A copy that L1 does not keep needs only the tags, which a WGMMA leaves free.
+  bool passes_wgmma(const TimedInstruction& instruction) const {
+    return instruction.action == Action::async_copy && instruction.bypasses_l1 && wgmma_.is_running();
+  }
   void count_wavefronts(const TimedInstruction& instruction, SharedBanks::Cost cost);
   void access_shared(WarpId id, const TimedInstruction& instruction, const Access& access);
   void access_remote(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest);
@@ -45,6 +52,7 @@ class LoadStoreUnit {
   WarpSet& warps_;
   Mbarriers& mbarriers_;
   SubCorePipes& pipes_;
+  const WgmmaUnit& wgmma_;
   const Cycle shared_latency_;
   const Cycle hit_latency_;
   const Cycle wavefront_interval_;
