@@ -11,4 +11,4 @@ python3 "$here/run.py" list tuning aside tilings | xargs -P "$(nproc)" -I NAME \
 for set in tuning aside tilings; do
   python3 "$here/run.py" list $set | xargs python3 "$here/measure.py" "$out/$set"
 done
-python3 "$here/measure.py" "$out/tuning" {convnext_stage,gemma_prefill,image_decoder,unet_block}@{32,64}
+python3 "$here/measure.py" "$out/tuning" {convnext_stage,gemma_prefill,image_decoder,unet_block,vision_transformer}@{32,64}

@@ -1,4 +1,4 @@
-"""A Triton matrix product and an attention kernel, each under the tilings that an autotuner would try."""
+"""Two Triton matrix products and an attention kernel, each under the tilings that an autotuner would try."""
 
 import itertools
 from functools import partial
@@ -7,18 +7,20 @@ import triton
 import triton.language as tl
 from registry import PROGRAMS, Program, Run, data
 
-SIDE, HEADS, LENGTH, WIDTH = 2048, 24, 1024, 64
+HEADS, LENGTH, WIDTH = 24, 1024, 64
 
 
 @triton.jit
-def product_kernel(a, b, out, SIDE: tl.constexpr, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr):
+def product_kernel(
+    a, b, out, COLUMNS: tl.constexpr, DEPTH: tl.constexpr, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr
+):
     rows, columns = tl.program_id(0) * M + tl.arange(0, M), tl.program_id(1) * N + tl.arange(0, N)
     total = tl.zeros((M, N), tl.float32)
-    for start in range(0, SIDE, K):
+    for start in range(0, DEPTH, K):
         inner = start + tl.arange(0, K)
-        left, right = tl.load(a + rows[:, None] * SIDE + inner), tl.load(b + inner[:, None] * SIDE + columns)
+        left, right = tl.load(a + rows[:, None] * DEPTH + inner), tl.load(b + inner[:, None] * COLUMNS + columns)
         total = tl.dot(left, right, total)
-    tl.store(out + rows[:, None] * SIDE + columns, total.to(tl.bfloat16))
+    tl.store(out + rows[:, None] * COLUMNS + columns, total.to(tl.bfloat16))
 
 
 @triton.jit
@@ -37,10 +39,10 @@ def attention_kernel(q, k, v, out, LENGTH: tl.constexpr, WIDTH: tl.constexpr, M:
     tl.store(out + own, (total / weight[:, None]).to(tl.bfloat16))
 
 
-def products(tiles: list[tuple[int, int]]) -> Run:
-    tensors = [data(SIDE, SIDE) for _ in range(3)]
+def products(tiles: list[tuple[int, int]], rows: int, columns: int, depth: int) -> Run:
+    tensors = [data(rows, depth), data(depth, columns), data(rows, columns)]
     return lambda: [
-        product_kernel[SIDE // m, SIDE // n](*tensors, SIDE, m, n, k, num_warps=warps, num_stages=stages)
+        product_kernel[rows // m, columns // n](*tensors, columns, depth, m, n, k, num_warps=warps, num_stages=stages)
         for (m, n), (k, warps, stages) in itertools.product(tiles, [(32, 4, 4), (64, 4, 3), (64, 8, 4), (128, 8, 2)])
     ]
 
@@ -55,5 +57,6 @@ def attentions(tiles: list[tuple[int, int]]) -> Run:
 
 PRODUCT_TILES = [(32, 64), (64, 64), (64, 128), (128, 64), (128, 128), (64, 256), (256, 64)]
 ATTENTION_TILES = [(32, 64), (64, 32), (64, 64), (64, 128), (128, 32), (128, 64), (128, 128)]
-PROGRAMS["product_tilings"] = Program(partial(products, PRODUCT_TILES), "tilings")
+PROGRAMS["product_tilings"] = Program(partial(products, PRODUCT_TILES, 2048, 2048, 2048), "tilings")
+PROGRAMS["projection_tilings"] = Program(partial(products, PRODUCT_TILES, 1536, 3072, 1280), "tilings")
 PROGRAMS["attention_tilings"] = Program(partial(attentions, ATTENTION_TILES), "tilings")
