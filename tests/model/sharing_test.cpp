@@ -164,7 +164,8 @@ TEST(Start, SmsOfOneGpcDelayEachOthersFirstFetches) {
   EXPECT_EQ(added_wait(1), 0);
   EXPECT_NEAR(added_wait(64) / 64.0, 50, 1);
   // The last to be served waits twice the mean.
-  EXPECT_NEAR(run(64, "fetch.preload_contention=1000").cycles - run(64, "fetch.preload_contention=500").cycles, 1000, 20);
+  EXPECT_NEAR(run(64, "fetch.preload_contention=1000").cycles - run(64, "fetch.preload_contention=500").cycles, 1000,
+              20);
 }
 
 TEST(CarryOver, CodeStaysInTheSm) {
