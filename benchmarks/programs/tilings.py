@@ -1,4 +1,4 @@
-"""Two Triton matrix products and an attention kernel, each under the tilings that an autotuner would try."""
+"""Three Triton matrix products and an attention kernel, each under the tilings that an autotuner would try."""
 
 import itertools
 from functools import partial
@@ -59,4 +59,5 @@ PRODUCT_TILES = [(32, 64), (64, 64), (64, 128), (128, 64), (128, 128), (64, 256)
 ATTENTION_TILES = [(32, 64), (64, 32), (64, 64), (64, 128), (128, 32), (128, 64), (128, 128)]
 PROGRAMS["product_tilings"] = Program(partial(products, PRODUCT_TILES, 2048, 2048, 2048), "tilings")
 PROGRAMS["projection_tilings"] = Program(partial(products, PRODUCT_TILES, 1536, 3072, 1280), "tilings")
+PROGRAMS["wide_tilings"] = Program(partial(products, PRODUCT_TILES, 2560, 1792, 1536), "tilings")
 PROGRAMS["attention_tilings"] = Program(partial(attentions, ATTENTION_TILES), "tilings")
