@@ -69,6 +69,8 @@ class WarpReader {
   WarpReader(BlockReader& block, uint32_t warp) : block_(&block), warp_(warp) {}
 
   bool advance() { return ++index_ < run_end_ || begin_run(); }
+  // advance(), if that needs no new run.
+  bool advance_in_run() { return index_ + 1 < run_end_ && ++index_ != 0; }
   void prefetch() const { __builtin_prefetch(at_ + 4); }
   uint32_t index() const { return index_; }
   LaneMask active() const { return active_; }
@@ -84,6 +86,7 @@ class WarpReader {
     }
     if ((words & kStepPayload) != 0 && step.executing != 0) {
       step.payload = {at_, step.executing};
+      __builtin_prefetch(at_ + 24);
       skip_events();
     }
     return step;

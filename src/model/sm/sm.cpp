@@ -12,6 +12,7 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
     : Unit(id),
       context_(*this, machine),
       scheduler_(machine.warp_scheduler),
+      picks_oldest_(*machine.gpu.sm.warp_scheduler == "greedy_oldest"),
       branch_latency_(machine.gpu.sm.branch_latency),
       operand_lead_(machine.gpu.sm.operand_lead),
       special_queue_(machine.gpu.pipe.special_queue),
@@ -27,6 +28,11 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
       next_sub_core_(static_cast<uint32_t>(context_.phase() * kSubCores)),
       policies_(SmPolicies::make(context_, warps_)) {
   context_.policies = policies_.get();
+  for (uint32_t first_id = 0; SubCore & sub_core : sub_cores_) {
+    sub_core.first_id = std::exchange(first_id, first_id + kSlotsPerSubCore);
+    sub_core.last = WarpMask{1} << sub_core.first_id;
+    sub_core.warps = (sub_core.last << kSlotsPerSubCore) - sub_core.last;
+  }
 }
 
 Sm::~Sm() = default;
@@ -119,18 +125,14 @@ void Sm::start_block(uint8_t slot) {
     warps_.start(id, slot, number, warp_starter_.take(context_.now, ticks_in(context_.gpu.launch.warp_interval)));
     if (policies_) policies_->warp_started(id);
     if (const TimedInstruction* const next = warps_[id].next)
-      sub_cores_[id / kSlotsPerSubCore].slots_by_pipe[static_cast<int>(next->pipe)] |= 1 << id % kSlotsPerSubCore;
+      warps_by_pipe_[static_cast<int>(next->pipe)] |= warps_[id].bit;
   }
 }
 
 WarpId Sm::seat_warp(int preferred_sub_core) {
   int index = preferred_sub_core % kSubCores;
-  while (sub_cores_[index].warp_count == kSlotsPerSubCore) index = (index + 1) % kSubCores;
-  SubCore& sub_core = sub_cores_[index];
-  const int slot = std::countr_one(sub_core.occupied);
-  sub_core.occupied |= 1 << slot;
-  sub_core.by_age[sub_core.warp_count++] = slot;
-  return index * kSlotsPerSubCore + slot;
+  while (sub_cores_[index].by_age.is_full()) index = (index + 1) % kSubCores;
+  return sub_cores_[index].first_id + sub_cores_[index].by_age.take_lowest_free();
 }
 
 void Sm::collect_ended_warps() {
@@ -151,11 +153,7 @@ void Sm::collect_ended_warps() {
 void Sm::vacate(WarpId id) {
   Warp& warp = warps_[id];
   Block& block = warps_.block_of(id);
-  SubCore& sub_core = sub_cores_[id / kSlotsPerSubCore];
-  sub_core.occupied &= ~(1 << id % kSlotsPerSubCore);
-  const auto ages = std::span(sub_core.by_age).first(sub_core.warp_count--);
-  const auto own = std::find(ages.begin(), ages.end(), id % kSlotsPerSubCore);
-  std::copy(own + 1, ages.end(), own);
+  sub_cores_[id / kSlotsPerSubCore].by_age.vacate(id % kSlotsPerSubCore);
 
   charge(warp.launch);
   Tenant& tenant = *context_.tenant;

@@ -3,6 +3,7 @@
 #include "model/sm/asynchronous/tma_engine.h"
 #include "model/sm/asynchronous/wgmma_unit.h"
 #include "model/sm/fetch/constant_loader.h"
+#include "model/sm/issue/sub_core.h"
 #include "model/sm/load_store/load_store_unit.h"
 #include "model/sm/synchronisation/barriers.h"
 
@@ -39,19 +40,6 @@ class Sm : public Unit {
   void keep(StateArchive& archive) override;
 
  private:
-  struct SubCore {
-    std::array<uint16_t, kPipes> slots_by_pipe = {};  // of their next instruction
-    std::array<Cycle, 2> bank_free = {};
-    Ticks owed_to_wgmma = {};  // less than a cycle
-    Cycle next_issue = 0;
-    std::array<Cycle, kQueuedPipesBefore.back()> queued_pipe_free = {};
-    int last_slot = 0;
-    bool stays = false;
-    uint16_t occupied = 0;
-    uint8_t warp_count = 0;
-    std::array<uint8_t, kSlotsPerSubCore> by_age = {};
-  };
-
   void receive(const Message& message);
   void fire(const Timer& timer);
   void fetched(uint8_t cache, uint32_t line);
@@ -69,16 +57,21 @@ class Sm : public Unit {
   void lose_cached_data(bool constants_too);
   void release_block(const Message& release);
 
-  template <bool kHasPolicies>
+  // Without `kAsksPolicies`, the scheduler is greedy_oldest and no policy object is here.
+  template <bool kAsksPolicies>
   Cycle run_cycles(std::span<const Message> arrivals, Cycle end);
   void prefetch_for(std::span<const Message> arrivals, Cycle end) const;
-  template <bool kHasPolicies>
-  Cycle issue_from(int index);
-  uint32_t choice_of_policy(int index, Cycle& retry);
-  int first_in_wgmma_queue(int index, int picked, uint32_t slots) const;
-  [[noreturn]] void refuse_pick(int slot) const;
-  void issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp);
-  void yield_to_wgmma(SubCore& sub_core, Pipes& pipes, Warp& warp, const TimedInstruction& instruction);
+  template <bool kAsksPolicies>
+  void issue_from(SubCore& sub_core, Pipes& pipes);
+  WarpMask choice_of_policy(const SubCore& sub_core, const Pipes& pipes);
+  WarpId choice_of_scheduler(const SubCore& sub_core, WarpMask candidates) const;
+  WarpId first_in_wgmma_queue(Cycle open_at, WarpId picked, WarpMask candidates) const;
+  void park(WarpMask warps, Cycle until);
+  template <bool kIsPlain>
+  void issue(SubCore& sub_core, Pipes& pipes, Warp& warp);
+  template <bool kMayBeObserved>
+  void yield_to_wgmma(SubCore& sub_core, Cycle& open_at, Warp& warp, const TimedInstruction& instruction);
+  void move_on(Warp& warp, const TimedInstruction& issued);
   void perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step);
   void synchronise(WarpId id, const TimedInstruction& instruction, Payload payload);
 
@@ -87,10 +80,12 @@ class Sm : public Unit {
   Cycle next_ = kNever;
   uint64_t guarded_off_lanes_ = 0;
   const WarpScheduler scheduler_;
+  const bool picks_oldest_;
   const Cycle branch_latency_;
   const Cycle operand_lead_;
   const uint32_t special_queue_;
   const Ticks wgmma_turns_per_cycle_;
+  std::array<WarpMask, kPipes> warps_by_pipe_ = {};  // of their next instruction
   std::array<SubCore, kSubCores> sub_cores_;
   SubCorePipes pipes_;
   WarpSet warps_;

@@ -76,6 +76,9 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
       counted_scoreboards_ |= 1 << timed.counted_scoreboard;
     timed.has_rare_conditions = timed.by_registers || timed.counted_scoreboard != kNoScoreboard ||
                                 (timed.constant_line != kNoLine && timed.action != Action::constant_load);
+    timed.has_conditions = timed.has_rare_conditions || timed.wait_mask != 0;
+    timed.is_plain = timed.action == Action::none && (timed.step_words & kStepPayload) == 0 &&
+                     is_of_kind<PipeKind::arithmetic, PipeKind::uniform>(timed.pipe);
   }
   if (!has_control_bits_) return;
   shorten_stalls_for_faster_pipes(instructions_, gpu);

@@ -90,6 +90,8 @@ struct alignas(64) TimedInstruction {
   bool is_float = false;
   bool is_generic = false;
   bool prefetches_line = false;  // into L2, if it misses there
+  bool is_plain = false;         // it only takes its pipe for a fixed time, and is no branch
+  bool has_conditions = false;   // scoreboards or rare ones
   bool reconverges = false;      // and so costs what a taken branch does
   uint16_t amount = 0;  // WGMMA: cycles of the shared-memory port; mma.sync: tensor cycles; USETMAXREG: registers
   RegisterRange result;

@@ -15,7 +15,9 @@ class FetchCache {
              uint32_t prefetch_lines);
 
   // On a miss, the line is on its way afterwards.
-  bool has(uint32_t line) { return states_[line] == State::used || use(line); }
+  bool has(uint32_t line) { return is_in_use(line) || use(line); }
+  // If so, has() has nothing to do.
+  bool is_in_use(uint32_t line) const { return states_[line] == State::used; }
 
   void fill(uint32_t line);
   void invalidate();

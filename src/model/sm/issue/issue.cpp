@@ -12,8 +12,17 @@ struct Throttle {
   Cycle cycles;
 };
 
+// After its first turn, a busy pipe is open in one cycle of each interval. Counters show it busy for about two thirds
+// of a long wait.
+[[gnu::always_inline]] inline Throttle math_throttle_of(const TimedInstruction& instruction, Cycle waited) {
+  const Cycle closed = instruction.interval - 1;
+  if (waited <= closed) return {Counter::stall_math_pipe_throttle, waited};
+  const Cycle busy = (waited - closed) * closed * 2 / 3;
+  return {Counter::stall_math_pipe_throttle, closed + (closed == 1 ? busy / 2 : busy / instruction.interval)};
+}
+
 // The part of a wait that the hardware's counters put down to the pipe.
-Throttle throttle_of(const TimedInstruction& instruction, Cycle waited) {
+[[gnu::always_inline]] inline Throttle throttle_of(const TimedInstruction& instruction, Cycle waited) {
   switch (instruction.pipe) {
     case Pipe::wgmma:
       return {Counter::stall_gmma, waited};
@@ -27,51 +36,47 @@ Throttle throttle_of(const TimedInstruction& instruction, Cycle waited) {
   // Special registers come through the same queue as shared memory.
   if (instruction.pipe == Pipe::special && instruction.source->op_class == OpClass::special_register)
     return {Counter::stall_mio_throttle, waited};
-  // After its first turn, a busy pipe is open in one cycle of each interval. Counters show it busy for about two thirds
-  // of a long wait.
-  const Cycle closed = instruction.interval - 1;
-  const Cycle first_turn = std::min(waited, closed);
-  return {Counter::stall_math_pipe_throttle,
-          first_turn + (waited - first_turn) * closed * 2 / 3 / instruction.interval};
+  return math_throttle_of(instruction, waited);
 }
 
 }  // namespace
 
 Cycle Sm::run(std::span<const Message> arrivals, Cycle end) {
   try {
-    return context_.policies != nullptr ? run_cycles<true>(arrivals, end) : run_cycles<false>(arrivals, end);
+    return context_.policies != nullptr || !picks_oldest_ ? run_cycles<true>(arrivals, end)
+                                                          : run_cycles<false>(arrivals, end);
   } catch (...) {
     failed_node_ = charged_node();
     throw;
   }
 }
 
-template <bool kHasPolicies>
+template <bool kAsksPolicies>
 inline Cycle Sm::run_cycles(std::span<const Message> arrivals, Cycle end) {
   const Message* arrival = arrivals.data();
   const Message* const no_more = arrival + arrivals.size();
   auto& timers = context_.timers;
   prefetch_for(arrivals, end);
-  for (Cycle now = std::min(next_, arrival != no_more ? arrival->time : kNever); now < end;
-       now = std::min(next_, arrival != no_more ? arrival->time : kNever)) {
+  Cycle next_arrival = arrival != no_more ? arrival->time : kNever;
+  for (Cycle now = std::min(next_, next_arrival); now < end; now = std::min(next_, next_arrival)) {
     context_.now = now;
-    for (; arrival != no_more && arrival->time == now; ++arrival) receive(*arrival);
+    for (; next_arrival == now; next_arrival = arrival != no_more ? arrival->time : kNever) receive(*arrival++);
     while (!timers.empty() && timers.top().time == now) {
       const Timer timer = timers.top();
       timers.pop();
       fire(timer);
     }
-    ready_ |= warps_.wheel.take(now);
-    Cycle next = kNever;
-    for (WarpMask waiting = ready_; waiting != 0;) {
-      const int index = std::countr_zero(waiting) / kSlotsPerSubCore;
-      waiting &= ~(WarpMask{0xffff} << index * kSlotsPerSubCore);
-      next = std::min(next, issue_from<kHasPolicies>(index));
+    next_ = kNever;
+    if (const WarpMask ready = ready_ |= warps_.wheel.take(now); ready != 0) {
+#pragma GCC unroll 4
+      for (int index = 0; index < kSubCores; ++index) {
+        if (static_cast<uint16_t>(ready >> index * kSlotsPerSubCore) != 0)
+          issue_from<kAsksPolicies>(sub_cores_[index], pipes_[index]);
+      }
     }
     if ((warps_.exited | warps_.drained) != 0) collect_ended_warps();
-    if (next != now + 1)
-      next = std::min({next, warps_.wheel.next(now + 1), timers.empty() ? kNever : timers.top().time});
-    next_ = next;
+    if (next_ != now + 1)
+      next_ = std::min({next_, warps_.wheel.next(now + 1), timers.empty() ? kNever : timers.top().time});
   }
   return next_;
 }
@@ -91,165 +96,187 @@ void Sm::prefetch_for(std::span<const Message> arrivals, Cycle end) const {
   for_each_bit(due, [&](int id) { warps_[id].reader.prefetch(); });
 }
 
-// The bit of the slot that the policy object picks, or none; `retry` then becomes the time to ask again.
-uint32_t Sm::choice_of_policy(int index, Cycle& retry) {
-  const SubCore& sub_core = sub_cores_[index];
-  const int first_id = index * kSlotsPerSubCore;
-  uint32_t candidates = 0;
-  for_each_bit<uint32_t>(static_cast<uint16_t>(ready_ >> first_id), [&](int slot) {
-    const Cycle open_at = pipes_[index][warps_[first_id + slot].next->pipe];
+// The warp that the policy object picks, or none.
+WarpMask Sm::choice_of_policy(const SubCore& sub_core, const Pipes& pipes) {
+  WarpMask candidates = 0;
+  Cycle retry = kNever;
+  for_each_bit(ready_ & sub_core.warps, [&](int id) {
+    const Cycle open_at = pipes.open_at[static_cast<int>(warps_[id].next->pipe)];
     retry = std::min(retry, std::max(open_at, context_.now + 1));
-    if (open_at <= context_.now) candidates |= 1U << slot;
+    if (open_at <= context_.now) candidates |= warps_[id].bit;
   });
-  if (candidates == 0) return 0;
-  const std::optional<int> slot = policies_->pick(index, candidates, {sub_core.by_age.data(), sub_core.warp_count},
-                                                  sub_core.stays ? sub_core.last_slot : -1);
-  return slot ? 1U << *slot : 0;
+  const std::optional<int> slot =
+      candidates == 0
+          ? std::nullopt
+          : policies_->pick(static_cast<int>(sub_core.first_id / kSlotsPerSubCore), sub_core.slots_of(candidates),
+                            sub_core.by_age.slots(), sub_core.staying != 0 ? sub_core.last_slot() : -1);
+  if (!slot) next_ = std::min(next_, retry);
+  return slot ? warps_[sub_core.first_id + *slot].bit : 0;
 }
 
-void Sm::refuse_pick(int slot) const {
-  refuse_policy(context_.gpu, context_.gpu.sm.warp_scheduler, fmt::format("picked slot {}, which is not ready", slot));
+WarpId Sm::choice_of_scheduler(const SubCore& sub_core, WarpMask candidates) const {
+  if (std::has_single_bit(candidates)) return std::countr_zero(candidates);
+  const uint32_t slots = sub_core.slots_of(candidates);
+  const int slot = scheduler_.pick(slots, sub_core.last_slot(), sub_core.by_age.slots());
+  if (static_cast<unsigned>(slot) >= kSlotsPerSubCore || (slots >> slot & 1) == 0) [[unlikely]]
+    refuse_policy(context_.gpu, context_.gpu.sm.warp_scheduler,
+                  fmt::format("picked slot {}, which is not ready", slot));
+  return sub_core.first_id + slot;
 }
 
 // Warps that found the queue of WGMMAs full enter it in the order that they came, whichever the scheduler prefers.
-int Sm::first_in_wgmma_queue(int index, int picked, uint32_t slots) const {
-  const int first_id = index * kSlotsPerSubCore;
-  Cycle earliest = std::min(warps_[first_id + picked].ready_at, pipes_[index].open_at[static_cast<int>(Pipe::wgmma)]);
-  for_each_bit(slots, [&](int slot) {
-    if (warps_[first_id + slot].ready_at >= earliest) return;
-    earliest = warps_[first_id + slot].ready_at;
-    picked = slot;
+[[gnu::always_inline]] inline WarpId Sm::first_in_wgmma_queue(Cycle open_at, WarpId picked, WarpMask candidates) const {
+  Cycle earliest = std::min(warps_[picked].ready_at, open_at);
+  for_each_bit(candidates, [&](int id) {
+    if (warps_[id].ready_at >= earliest) return;
+    earliest = warps_[id].ready_at;
+    picked = id;
   });
   return picked;
 }
 
-// Returns when the sub-core's other ready warps may next have a chance.
-template <bool kHasPolicies>
-inline Cycle Sm::issue_from(int index) {
-  SubCore& sub_core = sub_cores_[index];
-  Pipes& pipes = pipes_[index];
-  const Cycle now = context_.now;
-  if (sub_core.next_issue > now) return sub_core.next_issue;
-  const int first_id = index * kSlotsPerSubCore;
-  // Ready warps whose pipe opens at a known time go back on the wheel together, so that nothing looks at them before.
-  const auto park = [&](int pipe) {
-    const WarpMask waiting = ready_ & WarpMask{sub_core.slots_by_pipe[pipe]} << first_id;
-    if (waiting == 0 || pipes.open_at[pipe] - now - 1 >= WakeWheel::kReach - 1) return;
-    ready_ &= ~waiting;
-    warps_.wheel.add(pipes.open_at[pipe], waiting);
-  };
+// Ready warps whose pipe opens at a known time go back on the wheel together, so that nothing looks at them before.
+[[gnu::always_inline]] inline void Sm::park(WarpMask warps, Cycle until) {
+  if (warps == 0 || until - context_.now >= WakeWheel::kReach) return;
+  ready_ &= ~warps;
+  warps_.wheel.add(until, warps);
+}
+
+// Lowers `next_` to when the sub-core's other ready warps may next have a chance.
+template <bool kAsksPolicies>
+[[gnu::noinline]] void Sm::issue_from(SubCore& sub_core, Pipes& pipes) {
+  if (sub_core.next_issue > context_.now) {
+    next_ = std::min(next_, sub_core.next_issue);
+    return;
+  }
+  WarpMask candidates = ready_ & sub_core.warps;
+  const bool asks_object = kAsksPolicies && policies_ && policies_->schedules_warps();
+  if (asks_object) candidates = choice_of_policy(sub_core, pipes);
   Cycle retry = kNever;
-  uint32_t candidates = static_cast<uint16_t>(ready_ >> first_id);
-  if (kHasPolicies && policies_->schedules_warps()) candidates = choice_of_policy(index, retry);
   while (candidates != 0) {
-    int slot = std::countr_zero(candidates);
-    if ((candidates & (candidates - 1)) != 0) {
-      const bool stays = sub_core.stays && (candidates >> sub_core.last_slot & 1) != 0;
-      slot = stays ? sub_core.last_slot
-                   : scheduler_.pick(candidates, sub_core.last_slot, {sub_core.by_age.data(), sub_core.warp_count});
-      if (static_cast<unsigned>(slot) >= kSlotsPerSubCore || (candidates >> slot & 1) == 0) [[unlikely]]
-        refuse_pick(slot);
-    }
-    const auto pipe = static_cast<int>(warps_[first_id + slot].next->pipe);
-    if (pipes.open_at[pipe] > now) {
-      retry = std::min(retry, pipes.open_at[pipe]);
-      candidates &= ~sub_core.slots_by_pipe[pipe];
-      park(pipe);
+    const WarpMask preferred = (candidates & sub_core.staying) != 0 ? sub_core.staying : candidates;
+    WarpId id = kAsksPolicies ? choice_of_scheduler(sub_core, preferred)
+                : (preferred & (preferred - 1)) == 0
+                    ? std::countr_zero(preferred)
+                    : sub_core.first_id + sub_core.by_age.oldest_of(sub_core.slots_of(preferred));
+    const auto pipe = static_cast<int>(warps_[id].next->pipe);
+    const Cycle open_at = pipes.open_at[pipe];
+    if (open_at > context_.now) {
+      retry = std::min(retry, open_at);
+      candidates &= ~warps_by_pipe_[pipe];
+      park(ready_ & sub_core.warps & warps_by_pipe_[pipe], open_at);
       continue;
     }
     if (pipe == static_cast<int>(Pipe::wgmma)) [[unlikely]]
-      slot = first_in_wgmma_queue(index, slot, candidates & sub_core.slots_by_pipe[pipe]);
-    const WarpId id = first_id + slot;
-    ready_ &= ~(WarpMask{1} << id);
-    const bool same_warp = std::exchange(sub_core.last_slot, slot) == slot;
-    if (kHasPolicies) policies_->issues(id, same_warp && sub_core.stays);
-    issue(sub_core, pipes, id, same_warp);
-    if (pipes.open_at[pipe] > now + 1) park(pipe);
-    return static_cast<uint16_t>(ready_ >> first_id) != 0 ? sub_core.next_issue : kNever;
+      id = first_in_wgmma_queue(open_at, id, candidates & warps_by_pipe_[pipe]);
+    Warp& warp = warps_[id];
+    if (kAsksPolicies && policies_) policies_->issues(id, sub_core.staying == warp.bit);
+    const bool is_plain = warp.next->is_plain && warp.launch == charged_node() && context_.observer == nullptr;
+    return is_plain ? issue<true>(sub_core, pipes, warp) : issue<false>(sub_core, pipes, warp);
   }
-  return retry;
+  next_ = std::min(next_, retry);
 }
 
-[[gnu::always_inline]] inline void Sm::issue(SubCore& sub_core, Pipes& pipes, WarpId id, bool same_warp) {
-  Warp& warp = warps_[id];
+// A plain instruction, of the launch that is charged and with no observer, needs no call but a last one.
+template <bool kIsPlain>
+[[gnu::noinline]] void Sm::issue(SubCore& sub_core, Pipes& pipes, Warp& warp) {
   const TimedInstruction& instruction = *warp.next;
-  const Cycle now = context_.now;
-  const auto pipe = static_cast<int>(instruction.pipe);
-  const WarpReader::Step step = warp.reader.take(instruction.step_words);
-  const LaneMask active = warp.reader.active();
-  charge(warp.launch);
+  if (!kIsPlain) charge(warp.launch);
+  const WarpReader::Step step =
+      warp.reader.take(kIsPlain ? instruction.step_words & kStepGuardMask : instruction.step_words);
   InstructionCounts& counts = context_.tenant->instructions;
   ++counts.warp;
   counts.thread += lane_count(step.executing);
-  if (step.executing != active) guarded_off_lanes_ += lane_count(active & ~step.executing);
+  if (step.executing != warp.reader.active()) guarded_off_lanes_ += lane_count(warp.reader.active() & ~step.executing);
 
+  const Cycle now = context_.now;
+  const auto pipe = static_cast<size_t>(instruction.pipe);
+  Cycle& open_at = pipes.open_at[pipe];
   // Since it was ready, the warp waited for its pipe or for its turn.
-  if (pipes.open_at[pipe] > warp.ready_at && instruction.interval > 1) {
-    const Throttle throttle = throttle_of(instruction, now - warp.ready_at);
-    warps_.delay(warp, warp.ready_at + throttle.cycles, throttle.reason);
+  if (open_at > warp.ready_at && instruction.interval > 1) {
+    const Throttle throttle =
+        kIsPlain ? math_throttle_of(instruction, now - warp.ready_at) : throttle_of(instruction, now - warp.ready_at);
+    warps_.delay<!kIsPlain>(warp, warp.ready_at + throttle.cycles, throttle.reason);
   }
   counters[Counter::stall_not_selected] += now - warp.ready_at;
-  if (context_.observer != nullptr) [[unlikely]]
+  if (!kIsPlain && context_.observer != nullptr) [[unlikely]]
     context_.observer->issued(warp, now);
-  counters[Counter::stall_wait] += instruction.stall - 1;
+  counters[Counter::stall_wait] += Cycle{instruction.stall} - 1;
   warp.ready_at = now + instruction.stall;
 
-  const std::array<uint8_t, 2>& reads = instruction.bank_reads[same_warp ? 1 : 0];
-  sub_core.bank_free = {std::max(sub_core.bank_free[0], now) + reads[0],
-                        std::max(sub_core.bank_free[1], now) + reads[1]};
-  sub_core.next_issue =
-      std::max(now + 1 + operand_lead_, std::max(sub_core.bank_free[0], sub_core.bank_free[1])) - operand_lead_;
-  sub_core.stays = scheduler_.greedy && !instruction.yields;
+  const WarpMask bit = warp.bit;
+  const std::array<uint8_t, 2>& reads = instruction.bank_reads[std::exchange(sub_core.last, bit) == bit ? 1 : 0];
+  const Cycle even_free = sub_core.bank_free[0] = std::max(sub_core.bank_free[0], now) + reads[0];
+  const Cycle odd_free = sub_core.bank_free[1] = std::max(sub_core.bank_free[1], now) + reads[1];
+  sub_core.next_issue = std::max(now + 1 + operand_lead_, std::max(even_free, odd_free)) - operand_lead_;
+  sub_core.staying = bit & -WarpMask{scheduler_.greedy > instruction.yields};
+  ready_ &= ~bit;
+  warps_by_pipe_[pipe] &= ~bit;
 
   Cycle start = now;
-  if (is_of_kind<PipeKind::queued>(instruction.pipe)) {
+  if (!kIsPlain && is_of_kind<PipeKind::queued>(instruction.pipe)) {
     const Cycle slack = Cycle{special_queue_} * instruction.interval;
     Cycle& free = sub_core.queued_pipe_free[kQueuedPipesBefore[pipe]];
     start = std::max(now, free);
     free = start + instruction.interval;
-    pipes.open_at[pipe] = std::max(free, slack) - slack;
-  } else if (!is_of_kind<PipeKind::none, PipeKind::wgmma, PipeKind::memory>(instruction.pipe)) {
-    pipes.open_at[pipe] = now + instruction.interval;
+    open_at = std::max(free, slack) - slack;
+  } else if (kIsPlain || !is_of_kind<PipeKind::none, PipeKind::wgmma, PipeKind::memory>(instruction.pipe)) {
+    open_at = now + instruction.interval;
   }
   pipes.busy[pipe] += instruction.interval;
-  if (wgmma_.is_running()) yield_to_wgmma(sub_core, pipes, warp, instruction);
+  if (wgmma_.is_running()) yield_to_wgmma<!kIsPlain>(sub_core, open_at, warp, instruction);
 
-  // Moving on may replace the page that holds the step's payload, and an action may release this very warp.
-  warp.next = nullptr;
-  warp.state = WarpState::issuing;
-  if (instruction.action == Action::result_after_latency) {
-    warps_.sources_read(id, instruction, start + instruction.latency / 2);
-    warps_.result_at(id, instruction, start + instruction.latency);
-  } else if (instruction.action != Action::none) {
-    perform(id, instruction, step);
+  if (!kIsPlain) {
+    // Moving on may replace the page that holds the step's payload, and an action may release this very warp.
+    warp.next = nullptr;
+    warp.state = WarpState::issuing;
+    if (instruction.action == Action::result_after_latency) {
+      warps_.sources_read(warp.id, instruction, start + instruction.latency / 2);
+      warps_.result_at(warp.id, instruction, start + instruction.latency);
+    } else if (instruction.action != Action::none) {
+      perform(warp.id, instruction, step);
+    }
   }
 
-  const uint16_t bit = 1 << id % kSlotsPerSubCore;
-  sub_core.slots_by_pipe[pipe] &= ~bit;
+  if (const WarpMask others = ready_ & sub_core.warps; others != 0) {
+    const WarpMask same_pipe = others & warps_by_pipe_[pipe];
+    if (open_at > now + 1) park(same_pipe, open_at);
+    if ((ready_ & others) != 0) next_ = std::min(next_, sub_core.next_issue);
+  }
+  if (!kIsPlain || !warp.reader.advance_in_run()) return move_on(warp, instruction);
+  const TimedInstruction& next = *(warp.next = &instruction + 1);
+  warps_by_pipe_[static_cast<int>(next.pipe)] |= bit;
+  warps_.schedule_inline(warp, next, now);
+}
+
+void Sm::move_on(Warp& warp, const TimedInstruction& issued) {
+  const LaneMask active = warp.reader.active();
+  warp.next = nullptr;
   if (!warp.reader.advance()) {
     warp.has_ended = true;
-    if (warp.state != WarpState::held) warps_.retire(id);
+    if (warp.state != WarpState::held) warps_.retire(warp.id);
     return;
   }
   const TimedInstruction& next = *(warp.next = warp.code + warp.reader.index());
-  sub_core.slots_by_pipe[static_cast<int>(next.pipe)] |= bit;
-  if (instruction.pipe == Pipe::branch &&
-      (next.offset - instruction.offset > kInstructionBytes || instruction.reconverges ||
-       (warp.reader.active() != active && !next.by_registers))) {
+  warps_by_pipe_[static_cast<int>(next.pipe)] |= warp.bit;
+  if (issued.pipe == Pipe::branch && (next.offset - issued.offset > kInstructionBytes || issued.reconverges ||
+                                      (warp.reader.active() != active && !next.by_registers))) {
     warps_.delay(warp, warp.ready_at + branch_latency_, Counter::stall_branch_resolving);
   }
-  if (warp.state != WarpState::held) warps_.schedule(id);
+  if (warp.state != WarpState::held) warps_.schedule_inline(warp, next, context_.now);
 }
 
 // A WGMMA's accumulators pass through the registers' ports, and arithmetic stands still in those cycles.
-void Sm::yield_to_wgmma(SubCore& sub_core, Pipes& pipes, Warp& warp, const TimedInstruction& instruction) {
+template <bool kMayBeObserved>
+[[gnu::always_inline]] inline void Sm::yield_to_wgmma(SubCore& sub_core, Cycle& open_at, Warp& warp,
+                                                      const TimedInstruction& instruction) {
   if (!is_of_kind<PipeKind::arithmetic, PipeKind::queued>(instruction.pipe)) return;
   const Ticks owed = sub_core.owed_to_wgmma + wgmma_turns_per_cycle_ * std::min<int>(instruction.stall, 2);
   const Cycle lost = whole_cycles_in(owed);
   sub_core.owed_to_wgmma = owed % kTicksPerCycle;
   sub_core.next_issue += lost;
-  pipes[instruction.pipe] += lost;
-  warps_.delay(warp, warp.ready_at + lost, Counter::stall_dispatch);
+  open_at += lost;
+  warps_.delay<kMayBeObserved>(warp, warp.ready_at + lost, Counter::stall_dispatch);
 }
 
 void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step) {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "model/sm/issue/wake_wheel.h"
 #include "model/sm/sm_context.h"
 
 namespace warpglass {
 
-// Portable builds have no instruction for this, and most masks are full.
-inline uint32_t lane_count(LaneMask lanes) { return lanes == kAllLanes ? kWarpLanes : std::popcount(lanes); }
+inline uint32_t lane_count(LaneMask lanes) { return std::popcount(lanes); }
 
 enum class WarpState : uint8_t {
   vacant,
@@ -28,9 +28,10 @@ struct PendingResult {
 struct alignas(64) Warp {
   WarpReader reader;
   const TimedInstruction* next = nullptr;  // null while it issues, and at the end
-  const TimedInstruction* code = nullptr;
 
+  WarpMask bit = 0;
   Cycle ready_at = 0;  // or, while it is blocked, since when
+  const TimedInstruction* code = nullptr;
   uint32_t code_line = kNoLine;
   NodeId launch = 0;
   std::array<Counter, 8> scoreboard_stall = {};
@@ -39,13 +40,14 @@ struct alignas(64) Warp {
   uint8_t counted_mask = 0;
   WarpState state = WarpState::vacant;
   Counter stall = Counter::stall_wait;  // while it is blocked
+  WarpId id = 0;
   uint8_t block = 0;
   uint8_t number = 0;  // in its block
   bool has_ended = false;
   uint32_t unfinished = 0;  // operations that must end before its slot is free
-  std::array<uint16_t, 8> unresolved = {};
 
   alignas(64) std::array<Cycle, 8> scoreboard_ready = {};  // when the raises with a known end are all over
+  std::array<uint16_t, 8> unresolved = {};
   uint32_t registers = 0;
   Cycle stores_left_at = 0;
 };

@@ -1,9 +1,12 @@
 #include "model/sm/issue/warp_set.h"
 
+#include <utility>
+
 namespace warpglass {
 
 WarpSet::WarpSet(SmContext& context, const FetchLines& lines)
     : context_(context),
+      counters_(context.unit.counters),
       code_(context, FetchCacheId::code, lines.code, context.gpu.fetch.instruction_cache * 1024 / kLineBytes,
             context.gpu.fetch.prefetch_lines),
       operands_(context, FetchCacheId::operands, lines.constants,
@@ -12,8 +15,11 @@ WarpSet::WarpSet(SmContext& context, const FetchLines& lines)
 void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
   Block& block = context_.blocks[block_slot];
   const TimedProgram& program = block.launch().program;
-  Warp& warp =
-      warps_[id] = {.reader = WarpReader(block.reader, number), .code = program.instructions(), .ready_at = time};
+  Warp& warp = warps_[id] = {.reader = WarpReader(block.reader, number),
+                             .bit = WarpMask{1} << id,
+                             .ready_at = time,
+                             .code = program.instructions(),
+                             .id = id};
   warp.launch = block.assignment->node;
   warp.block = block_slot;
   warp.number = number;
@@ -29,10 +35,44 @@ void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
     register_times_ = std::make_unique<decltype(register_times_)::element_type>();
   if (!warp.reader.advance()) return retire(id);
   warp.next = warp.code + warp.reader.index();
-  schedule(id);
+  schedule(warp);
 }
 
-bool WarpSet::meets_rare_conditions(WarpId id) {
+template <bool kMayBeObserved>
+[[gnu::always_inline]] inline bool WarpSet::has_scoreboards(Warp& warp, uint32_t wait_mask) {
+  if (const uint32_t open = wait_mask & warp.unresolved_mask; open != 0) {
+    warp.state = WarpState::awaits_result;
+    warp.stall = warp.scoreboard_stall[std::countr_zero(open)];
+    return false;
+  }
+  for_each_bit(wait_mask, [&](int index) {
+    delay<kMayBeObserved>(warp, warp.scoreboard_ready[index], warp.scoreboard_stall[index]);
+  });
+  return true;
+}
+
+// All that needs a call is left to schedule_rare(), so that this saves no registers.
+void WarpSet::schedule(Warp& warp) {
+  const TimedInstruction& next = *warp.next;
+  const bool needs_fetch = next.code_line != warp.code_line && !code_.is_in_use(next.code_line);
+  if (needs_fetch || next.has_rare_conditions || context_.observer != nullptr) return schedule_rare(warp);
+  warp.code_line = next.code_line;
+  if (has_scoreboards<false>(warp, next.wait_mask)) wake_when_ready(warp, context_.now);
+}
+
+[[gnu::noinline]] void WarpSet::schedule_rare(Warp& warp) {
+  const TimedInstruction& next = *warp.next;
+  if (std::exchange(warp.code_line, next.code_line) != next.code_line && !code_.has(next.code_line))
+    return block(warp.id, WarpState::awaits_code, Counter::stall_no_instruction);
+  if (has_scoreboards<true>(warp, next.wait_mask) && (!next.has_rare_conditions || meets_rare_conditions(warp.id)))
+    wake_when_ready(warp, context_.now);
+}
+
+[[gnu::noinline]] void WarpSet::wake_by_timer(const Warp& warp) {
+  context_.set_timer(warp.ready_at, TimerKind::wake_warp, warp.id);
+}
+
+[[gnu::always_inline]] inline bool WarpSet::meets_rare_conditions(WarpId id) {
   const TimedInstruction& next = *warps_[id].next;
   if (next.counted_scoreboard != kNoScoreboard && !meets_count(id, next.counted_scoreboard, next.amount)) return false;
   if (next.by_registers) {
@@ -138,7 +178,7 @@ void WarpSet::release(WarpId id, Cycle time) {
   const ChargeScope charge(context_.unit, warp.launch);
   delay(warp, time, warp.stall);
   if (warp.has_ended) return retire(id);
-  if (warp.next != nullptr) return schedule(id);
+  if (warp.next != nullptr) return schedule(warp);
   warp.state = WarpState::issuing;
 }
 

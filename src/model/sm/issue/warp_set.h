@@ -24,34 +24,19 @@ class WarpSet {
   void start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time);
 
   // Works out when the warp's next instruction may issue, and files it for then.
-  [[gnu::always_inline]] void schedule(WarpId id) {
-    Warp& warp = warps_[id];
-    const TimedInstruction& next = *warp.next;
-    if (next.code_line != warp.code_line) {
-      warp.code_line = next.code_line;
-      if (!code_.has(next.code_line)) return block(id, WarpState::awaits_code, Counter::stall_no_instruction);
-    }
-    if (next.wait_mask != 0) {
-      if (const uint8_t open = next.wait_mask & warp.unresolved_mask; open != 0) {
-        return block(id, WarpState::awaits_result, warp.scoreboard_stall[std::countr_zero(open)]);
-      }
-      for_each_bit<uint32_t>(
-          next.wait_mask, [&](int index) { delay(warp, warp.scoreboard_ready[index], warp.scoreboard_stall[index]); });
-    }
-    if (next.has_rare_conditions && !meets_rare_conditions(id)) return;
-    warp.state = WarpState::scheduled;
-    warp.ready_at = std::max(warp.ready_at, context_.now + 1);
-    if (warp.ready_at - context_.now < WakeWheel::kReach) {
-      wheel.add(warp.ready_at, WarpMask{1} << id);
-    } else {
-      context_.set_timer(warp.ready_at, TimerKind::wake_warp, id);
-    }
+  void schedule(WarpId id) { schedule(warps_[id]); }
+  void schedule(Warp& warp);
+  // The same, with no call for an instruction that waits for nothing but the stall count.
+  [[gnu::always_inline]] void schedule_inline(Warp& warp, const TimedInstruction& next, Cycle now) {
+    if (next.code_line != warp.code_line || next.has_conditions) return schedule(warp);
+    wake_when_ready(warp, now);
   }
 
-  void delay(Warp& warp, Cycle until, Counter reason) {
+  template <bool kMayBeObserved = true>
+  [[gnu::always_inline]] void delay(Warp& warp, Cycle until, Counter reason) {
     const Cycle later = std::max(until, warp.ready_at);
-    context_.count(reason, later - warp.ready_at);
-    if (context_.observer != nullptr) [[unlikely]]
+    counters_[reason] += later - warp.ready_at;
+    if (kMayBeObserved && context_.observer != nullptr) [[unlikely]]
       context_.observer->waited(warp, later, reason);
     warp.ready_at = later;
   }
@@ -128,6 +113,18 @@ class WarpSet {
     }
   }
 
+  [[gnu::always_inline]] void wake_when_ready(Warp& warp, Cycle now) {
+    const Cycle time = warp.ready_at = std::max(warp.ready_at, now + 1);
+    warp.state = WarpState::scheduled;
+    if (time - now >= WakeWheel::kReach) [[unlikely]]
+      return wake_by_timer(warp);
+    wheel.add(time, warp.bit);
+  }
+
+  template <bool kMayBeObserved>
+  bool has_scoreboards(Warp& warp, uint32_t wait_mask);
+  void schedule_rare(Warp& warp);
+  void wake_by_timer(const Warp& warp);
   bool meets_rare_conditions(WarpId id);
   bool meets_count(WarpId id, uint8_t scoreboard, uint32_t most);
   bool has_registers(WarpId id, RegisterRange range);
@@ -135,6 +132,7 @@ class WarpSet {
   void resume(WarpId id, Cycle time);
 
   SmContext& context_;
+  Counters& counters_;
   FetchCache code_;
   FetchCache operands_;
   std::array<Warp, kWarpSlots> warps_;
