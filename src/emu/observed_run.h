@@ -25,6 +25,7 @@ struct Probe {
   LaunchMonitor* monitor = nullptr;
   bool poisons_shared = false;
   const TimedClock* timed_clock = nullptr;
+  RegionReader read_regions;  // for a snapshot without memory, where a performed access needs it
 };
 
 EmulationResult emulate_probed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,

@@ -29,10 +29,13 @@ std::vector<const Parameter*> GpuConfig::parameters() const {
 }
 
 Parameter& GpuConfig::at(std::string_view key) {
-  std::vector<std::string> keys;
-  for (Parameter* parameter : parameters()) {
-    if (keys.emplace_back(parameter->key()) == key) return *parameter;
+  const std::vector<Parameter*> all = parameters();
+  const std::string_view group = key.substr(0, key.find('.'));
+  for (Parameter* const parameter : all) {
+    if (parameter->group() == group && parameter->key() == key) return *parameter;
   }
+  std::vector<std::string> keys(all.size());
+  std::ranges::transform(all, keys.begin(), &Parameter::key);
   const std::string nearest = suggestion(key, keys);
   if (nearest.empty() && std::ranges::count(key, '.') == 2)
     throw InputError("unknown parameter '{}'; that of a policy needs its --plugin", printable(key));

@@ -80,7 +80,7 @@ const GpuConfig& default_gpu() {
   static const GpuConfig parsed = [] {
     GpuConfig gpu;
     std::set<std::string> seen;
-    apply_map(only_document(std::string(find_preset(kDefaultGpu)->content), kDefaultGpu), "", kDefaultGpu, seen, gpu);
+    apply_map(YAML::Load(std::string(find_preset(kDefaultGpu)->content)), "", kDefaultGpu, seen, gpu);
     return gpu;
   }();
   return parsed;

@@ -224,6 +224,18 @@ Snapshot CaptureReader::saved_part(size_t index, WithMemory memory) const {
   return snapshot;
 }
 
+RegionReader CaptureReader::open_regions(size_t index, const Snapshot& snapshot) const {
+  require_memory(snapshot.memory_bytes(), label(index));
+  std::map<Address, uint64_t> positions;
+  for (uint64_t position = 0; const Region& region : snapshot.regions)
+    positions[region.address] = std::exchange(position, position + region.bytes);
+  return [positions = std::move(positions), read = pages_->open(entries_[index].before, snapshot.memory_bytes())](
+             Address address, std::span<char> into) {
+    const auto& [start, position] = *std::prev(positions.upper_bound(address));
+    read(position + (address - start), into);
+  };
+}
+
 std::string CaptureReader::fingerprint(size_t index) const {
   const Entry& entry = entries_[index];
   return pages_->fingerprint(entry.description) + pages_->fingerprint(entry.code) + pages_->fingerprint(entry.before);

@@ -87,6 +87,8 @@ class CaptureReader {
   Snapshot snapshot(size_t index, WithMemory memory = WithMemory::yes) const;
   // The same, but a lean capture gives it with the memory that steers it.
   Snapshot saved_part(size_t index, WithMemory memory = WithMemory::yes) const;
+  // For a snapshot without memory, of a capture that is not lean. It lasts as long as this reader.
+  RegionReader open_regions(size_t index, const Snapshot& snapshot) const;
   GpuResult gpu_result(size_t index, const Snapshot& snapshot) const;
   // Differs between launches whose snapshots do.
   std::string fingerprint(size_t index) const;

@@ -14,6 +14,7 @@ namespace warpglass {
 namespace {
 
 constexpr size_t kCachedFrames = 256;
+constexpr size_t kRecentFrames = 4;
 constexpr uint64_t kFrameChecksumBytes = 4;  // at its end
 constexpr uint64_t kMostExtentBytes = uint64_t{1} << 40;
 // Only the digits of constant banks can fill equal pages of one text.
@@ -101,37 +102,59 @@ size_t PageReader::frame_at(uint64_t offset) const {
   return std::upper_bound(stream_offsets_.begin(), stream_offsets_.end(), offset) - stream_offsets_.begin() - 1;
 }
 
+PageReader::Frame PageReader::unpacked(size_t frame) const {
+  std::unique_lock lock(mutex_);
+  if (const auto recent = std::ranges::find(recent_frames_, frame, &std::pair<size_t, Frame>::first);
+      recent != recent_frames_.end()) {
+    std::rotate(recent, recent + 1, recent_frames_.end());
+    return recent_frames_.back().second;
+  }
+  lock.unlock();
+  std::string packed;
+  file_.read(file_offsets_[frame], file_offsets_[frame + 1] - file_offsets_[frame], packed);
+  const auto content = std::make_shared<Buffer>(stream_offsets_[frame + 1] - stream_offsets_[frame]);
+  zstd_decompress_frame(packed, content->span(), file_.path());
+  lock.lock();
+  if (recent_frames_.size() == kRecentFrames) recent_frames_.pop_front();
+  return recent_frames_.emplace_back(frame, content).second;
+}
+
 std::string_view PageReader::bytes_at(uint64_t offset, FrameCache& cache) const {
   const size_t frame = frame_at(offset);
   if (!cache.contains(frame)) {
     if (cache.size() == kCachedFrames) cache.clear();
-    std::string packed;
-    file_.read(file_offsets_[frame], file_offsets_[frame + 1] - file_offsets_[frame], packed);
-    std::string& content = cache[frame];
-    content.resize(stream_offsets_[frame + 1] - stream_offsets_[frame]);
-    zstd_decompress_frame(packed, content, file_.path());
+    cache.emplace(frame, unpacked(frame));
   }
-  return std::string_view(cache[frame]).substr(offset - stream_offsets_[frame]);
+  return cache[frame]->view().substr(offset - stream_offsets_[frame]);
+}
+
+std::function<void(uint64_t, std::span<char>)> PageReader::open(const Extents& extents, uint64_t bytes) const {
+  if (bytes != size_of(extents))
+    throw InputError("{} holds a launch whose memory does not fit its regions", file_.path().string());
+  std::vector<uint64_t> starts = {0};
+  for (const Extent& extent : extents) starts.push_back(starts.back() + extent.bytes * extent.repeats);
+  return [this, &extents, starts = std::move(starts), cache = FrameCache()](uint64_t position,
+                                                                            std::span<char> room) mutable {
+    size_t index = std::ranges::upper_bound(starts, position) - starts.begin() - 1;
+    while (!room.empty()) {
+      while (position >= starts[index + 1]) ++index;
+      const Extent& extent = extents[index];
+      const uint64_t inside = (position - starts[index]) % extent.bytes;
+      const size_t copied =
+          bytes_at(extent.offset + inside, cache).copy(room.data(), std::min(room.size(), extent.bytes - inside));
+      room = room.subspan(copied);
+      position += copied;
+    }
+  };
 }
 
 void PageReader::read(const Extents& extents, const std::vector<std::span<char>>& targets) const {
   uint64_t wanted = 0;
   for (const std::span<char> target : targets) wanted += target.size();
-  if (wanted != size_of(extents))
-    throw InputError("{} holds a launch whose memory does not fit its regions", file_.path().string());
-
-  FrameCache cache;
-  auto next_target = targets.begin();
-  std::span<char> room;
-  for (const Extent& extent : extents) {
-    for (uint64_t done = 0; done < extent.bytes * extent.repeats;) {
-      while (room.empty()) room = *next_target++;
-      const uint64_t position = done % extent.bytes;
-      const size_t copied =
-          bytes_at(extent.offset + position, cache).copy(room.data(), std::min(room.size(), extent.bytes - position));
-      room = room.subspan(copied);
-      done += copied;
-    }
+  const auto read_part = open(extents, wanted);
+  for (uint64_t position = 0; const std::span<char> target : targets) {
+    read_part(position, target);
+    position += target.size();
   }
 }
 

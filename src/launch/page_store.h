@@ -1,10 +1,15 @@
 // The bytes of a capture: one stream in which each distinct page stands once, kept as a row of zstd frames.
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/files.h"
 
 namespace warpglass {
@@ -60,20 +65,28 @@ class PageReader {
   // Fills the targets one after another; their sizes must add up to the extents'.
   void read(const Extents& extents, const std::vector<std::span<char>>& targets) const;
   std::string read_text(const Extents& extents) const;
+  // For reading parts of `bytes` bytes, which must be the extents' size, by their position. One thread at a time may
+  // call it, for as long as this reader and the extents last.
+  std::function<void(uint64_t, std::span<char>)> open(const Extents& extents, uint64_t bytes) const;
 
   // Changes when the extents' content does. It reads only the frames' checksums.
   std::string fingerprint(const Extents& extents) const;
 
  private:
-  using FrameCache = std::map<size_t, std::string>;
+  using Frame = std::shared_ptr<const Buffer>;
+  using FrameCache = std::map<size_t, Frame>;
 
   size_t frame_at(uint64_t offset) const;
+  Frame unpacked(size_t frame) const;
   // From `offset` to the end of its frame.
   std::string_view bytes_at(uint64_t offset, FrameCache& cache) const;
 
   RandomAccessFile file_;
   std::vector<uint64_t> file_offsets_ = {0};    // of each frame, and of the end
   std::vector<uint64_t> stream_offsets_ = {0};  // likewise
+  // Small launches share their frames.
+  mutable std::deque<std::pair<size_t, Frame>> recent_frames_;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace warpglass

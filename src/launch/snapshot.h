@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -28,6 +29,9 @@ struct Snapshot {
 
   uint64_t memory_bytes() const;
 };
+
+// Gives bytes of one region as they were before the launch. One thread at a time may call it.
+using RegionReader = std::function<void(Address, std::span<char>)>;
 
 // What the GPU left in each region; empty for one that it did not change.
 using GpuResult = std::vector<Buffer>;

@@ -80,6 +80,8 @@ LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, 
                        .work = capture->work(index)};
   if (capture->note(index).check != kMadeWithoutGpu)
     input.load_touched_memory = [=] { return touched_memory(*capture, index); };
+  if (!capture->is_lean())
+    input.open_regions = [=](const Snapshot& snapshot) { return capture->open_regions(index, snapshot); };
   return input;
 }
 

@@ -34,9 +34,17 @@ struct LaunchInput {
   std::shared_ptr<const LaunchWork> work;
   // Only of a capture from a GPU. A lean one lists the largest ranges.
   std::function<std::vector<AddressRange>()> load_touched_memory;
+  // Optional: reads parts of the regions that load_without_memory leaves empty.
+  std::function<RegionReader(const Snapshot&)> open_regions;
 
   bool is_lean() const { return work != nullptr; }
   bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
+  // Few of a launch's values reach its trace, so most of its memory need not be read.
+  std::function<Snapshot()> LaunchInput::*loader_for_trace() const {
+    return is_lean()      ? &LaunchInput::load_lean_part
+           : open_regions ? &LaunchInput::load_without_memory
+                          : &LaunchInput::load_snapshot;
+  }
   // The message, with the label before it unless it has that already.
   std::string naming_it(const std::string& message) const;
 };

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/thread_pool.h"
 #include "base/write_error.h"
 #include "emu/analysis/clock_use.h"
 #include "gpu/gpu_file.h"
@@ -15,11 +14,9 @@
 namespace warpglass {
 namespace {
 
-constexpr size_t kMostTracesAhead = 64;
-
 LaunchInput with_timed_reading(LaunchInput input, double& seconds) {
   if (!input.is_snapshot()) return input;
-  std::function<Snapshot()>& reader = input.is_lean() ? input.load_lean_part : input.load_snapshot;
+  std::function<Snapshot()>& reader = input.*input.loader_for_trace();
   reader = [load = reader, &seconds] {
     Stopwatch stopwatch;
     Snapshot snapshot = load();
@@ -58,31 +55,32 @@ RunState::RunState(const std::vector<LaunchInput>& launches, const Workload& wor
   if (const std::optional<std::string> obstacle = sampler ? sampler->obstacle() : std::nullopt) warn(*obstacle);
 }
 
-// A launch that fails here fails again in its turn, and is reported then.
-void RunState::make_traces_ahead(size_t position, int threads) {
-  traces_ahead_.erase(traces_ahead_.begin(), traces_ahead_.lower_bound(position));
-  std::vector<size_t> ahead =
-      sampler->small_launches_ahead(position, std::min(kMostTracesAhead, 4 * static_cast<size_t>(threads)));
-  std::erase_if(ahead, [&](size_t node) { return traces_ahead_.contains(node); });
-  if (ahead.size() < 2 || ahead[0] != position) return;
-  std::vector<std::unique_ptr<TraceFile>> traces(ahead.size());
-  const ProgressCallback checkpoint = [&](double) {
-    if (options.checkpoint) options.checkpoint();
-  };
-  ThreadPool(std::min<int>(threads, ahead.size())).for_each(ahead.size(), [&](size_t turn, int) {
-    traces[turn] =
-        unless_it_fails([&] { return cache_.trace_of(launches_[results[ahead[turn]].index], gpu, 1, checkpoint); });
-  });
-  for (size_t turn = 0; turn < ahead.size(); ++turn) traces_ahead_[ahead[turn]] = std::move(traces[turn]);
+// The launches from this one on that hold little memory while they are emulated.
+std::vector<size_t> RunState::launches_ahead(size_t position, size_t most) const {
+  if (sampler) return sampler->small_launches_ahead(position, most);
+  std::vector<size_t> ahead;
+  for (size_t node = position; node < results.size() && ahead.size() < most; ++node) {
+    if (workload.nodes[node].kind != NodeKind::launch) continue;
+    const LaunchInput& input = launches_[results[node].index];
+    if (!input.is_lean() && !input.open_regions) break;
+    ahead.push_back(node);
+  }
+  return ahead;
 }
 
 std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, const ProgressCallback& progress) {
   KernelResult& result = results[position];
   Stopwatch stopwatch;
   std::unique_ptr<TraceFile> trace;
-  if (sampler && threads > 1) {
-    if (!traces_ahead_.contains(position)) make_traces_ahead(position, threads);
-    if (auto ready = traces_ahead_.extract(position)) trace = std::move(ready.mapped());
+  if (threads > 1) {
+    if (sampler) traces_ahead_.drop_before(position);
+    if (!traces_ahead_.has_tried(position)) {
+      traces_ahead_.make(launches_ahead(position, traces_ahead_.room_for(threads)), threads, options.checkpoint,
+                         [&](size_t node, const ProgressCallback& on_progress) {
+                           return cache_.trace_of(launches_[results[node].index], gpu, 1, on_progress);
+                         });
+    }
+    trace = traces_ahead_.take(position);
   }
   if (!trace)
     trace =

@@ -8,6 +8,7 @@
 #include "run/run_journal.h"
 #include "run/sampling/launch_sampler.h"
 #include "run/trace_cache.h"
+#include "run/traces_ahead.h"
 
 namespace warpglass {
 
@@ -47,13 +48,13 @@ class RunState {
  private:
   RunResult settings() const;
   void announce(size_t position);
-  void make_traces_ahead(size_t position, int threads);
+  std::vector<size_t> launches_ahead(size_t position, size_t most) const;
   void warn_about(const TraceInfo& trace);
 
   const std::vector<LaunchInput>& launches_;
   const TraceCache cache_;
   const uint32_t captured_sms_;
-  std::map<size_t, std::unique_ptr<TraceFile>> traces_ahead_;
+  TracesAhead traces_ahead_;
   std::set<Address> copied_to_;
   std::mutex mutex_;
   std::vector<bool> done_;

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/write_error.h"
-#include "emu/emulator.h"
+#include "emu/observed_run.h"
 #include "gpu/occupancy.h"
 #include "lean/lean_emulation.h"
 #include "trace/trace_writer.h"
@@ -30,14 +30,15 @@ std::unique_ptr<TraceFile> open_cached(const Path& path, const GpuConfig& gpu) {
 std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig& gpu, const Path& file, int threads,
                                       const ProgressCallback& progress) {
   if (!input.is_snapshot()) return std::make_unique<TraceFile>(input.provide_trace(file));
-  Snapshot snapshot = input.is_lean() ? input.load_lean_part() : input.load_snapshot();
+  Snapshot snapshot = (input.*input.loader_for_trace())();
   const GpuConfig share = share_of(gpu, snapshot.header);
   const EmulationOptions options = {
       .threads = threads, .trace_path = file, .needs_output = false, .progress = progress};
   if (input.is_lean()) {
     trace_lean_launch(std::move(snapshot), share, options);
   } else {
-    emulate(snapshot, share, options);
+    emu::emulate_probed(snapshot, share, options,
+                        {.read_regions = input.open_regions ? input.open_regions(snapshot) : nullptr});
   }
   return std::make_unique<TraceFile>(file);
 }

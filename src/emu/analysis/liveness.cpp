@@ -16,12 +16,16 @@ Demand demand_under(const Source<bool>& guard) {
   return 2 + 2 * guard.index + (guard.flip != 0 ? 1 : 0);
 }
 
-Demand either(Demand a, Demand b) { return a == kNever ? b : b == kNever || a == b ? a : kAlways; }
+// Without branches, so that loops over all places are vectorised.
+Demand either(Demand a, Demand b) {
+  const auto all_if = [](bool condition) { return static_cast<Demand>(condition ? kAlways : kNever); };
+  return a | b | (all_if(a != kNever) & all_if(b != kNever) & all_if(a != b));
+}
 
 struct Demands {
   std::array<Demand, Places::kCount> of = {};
 
-  bool add(const Demands& other) {
+  bool add(const Demands& __restrict other) {
     Demand changed = 0;
     for (int place = 0; place < Places::kCount; ++place) {
       const Demand both = either(of[place], other.of[place]);
@@ -32,7 +36,8 @@ struct Demands {
   }
 
   void forget_predicate(int index) {
-    for (Demand& demand : of) demand = demand >> 1 == 1 + index ? kAlways : demand;
+    const auto inverted = static_cast<Demand>(3 + 2 * index);
+    for (Demand& demand : of) demand |= static_cast<Demand>(demand | 1) == inverted ? kAlways : kNever;
   }
 };
 

@@ -41,11 +41,14 @@ void for_each_stored_chunk(const Segment& segment, Visit visit) {
 }  // namespace
 
 GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy,
-                           const LiveMemory* live)
-    : regions_(regions), source_(source), lazy_(lazy), live_(live) {
+                           const LiveMemory* live, RegionReader read_regions)
+    : regions_(regions), source_(source), lazy_(lazy), live_(live), read_regions_(std::move(read_regions)) {
   for (Region& region : regions) {
+    if (read_regions_) region.content = Buffer(region.bytes);
     if (region.content.size() != region.bytes) throw InputError("the region at {:#x} has no content", region.address);
-    if (region.bytes != 0) add(region);
+    if (region.bytes == 0) continue;
+    Segment& segment = add(region);
+    if (read_regions_) segment.filled_chunks = Buffer(divide_up(segment.bytes, Segment::kChunkBytes));
   }
 }
 
@@ -142,7 +145,7 @@ Segment* GlobalMemory::add_live(Address address) {
   return &segment;
 }
 
-void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool loads) {
+void GlobalMemory::mark_used(Segment& segment, Address address, uint64_t bytes, bool loads) const {
   const auto [first, end] = sectors_of(segment, address, bytes);
   const bool can_read = static_cast<bool>(lazy_->read);
   for (uint64_t sector = first; sector < end && (loads || !can_read); ++sector) {
@@ -158,7 +161,12 @@ void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool 
     }
     used.fetch_or(words, kRelaxed);
   }
-  if (!can_read) return;
+}
+
+void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool loads) {
+  if (segment.is_lazy()) mark_used(segment, address, bytes, loads);
+  const RegionReader& read = segment.is_lazy() ? lazy_->read : read_regions_;
+  if (!read) return;
   const uint64_t last = address + bytes - 1 - segment.address;
   for (uint64_t chunk = (address - segment.address) / Segment::kChunkBytes; chunk <= last / Segment::kChunkBytes;
        ++chunk) {
@@ -167,8 +175,7 @@ void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool 
     const std::lock_guard lock(mutex_);
     if (filled.load(kRelaxed) != 0) continue;
     const uint64_t offset = chunk * Segment::kChunkBytes;
-    lazy_->read(segment.address + offset,
-                {segment.content + offset, std::min(Segment::kChunkBytes, segment.bytes - offset)});
+    read(segment.address + offset, {segment.content + offset, std::min(Segment::kChunkBytes, segment.bytes - offset)});
     filled.store(1, std::memory_order_release);
   }
 }
@@ -209,6 +216,10 @@ bool GlobalMemory::read_original(Address address, std::span<char> into) const {
   const auto next = segments_.upper_bound(address);
   if (next == segments_.end() || next->second.is_lazy() || !next->second.holds(address, into.size())) return false;
   const Segment& segment = next->second;
+  if (segment.filled_chunks.size() != 0) {
+    read_regions_(address, into);
+    return true;
+  }
   for (uint64_t at = 0, offset = address - segment.address; at < into.size(); ++at, ++offset) {
     const bool was_stored = segment.stored_chunks.data()[offset / Segment::kChunkBytes] != 0;
     into[at] = was_stored ? segment.originals.data()[offset] : segment.content[offset];

@@ -41,8 +41,9 @@ struct Segment : AddressRange {
   Buffer poisons;        // by sector
   Buffer slices;         // by sector, the slices that last stored and loaded there
   bool poisoned = false;
-  Buffer filled_chunks;  // this and the next are empty unless the memory is lazy
-  Buffer used_words;     // by sector, a bit for each word that was loaded; if there is nothing to read, that was stored
+  Buffer filled_chunks;  // empty if all the content is there
+  // Of lazy memory: by sector, a bit for each word that was loaded; if there is nothing to read, that was stored.
+  Buffer used_words;
 
   bool is_lazy() const { return used_words.size() != 0; }
 };
@@ -59,7 +60,7 @@ struct Bookkeeping {
 class GlobalMemory {
  public:
   GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy = nullptr,
-               const LiveMemory* live = nullptr);
+               const LiveMemory* live = nullptr, RegionReader read_regions = {});
 
   // Adds memory that is no part of the snapshot.
   void add_private(Address address, std::string_view content);
@@ -78,7 +79,7 @@ class GlobalMemory {
   // A store with a poison is not performed.
   void note_store(Segment& segment, Address address, uint64_t bytes, uint32_t slice, uint8_t poison);
 
-  // Comes before those two, for a performed access to a lazy segment.
+  // Comes before those two, for a performed access to a segment that has `filled_chunks`.
   void fill(Segment& segment, Address address, uint64_t bytes, bool loads);
   // The lazy memory that any run loaded: runs of sectors, without the unused words at their ends.
   std::vector<AddressRange> loaded() const;
@@ -103,6 +104,7 @@ class GlobalMemory {
   Segment* add_lazy(Address address);
   Segment* add_live(Address address);
   Segment* add_fetched(Address address);
+  void mark_used(Segment& segment, Address address, uint64_t bytes, bool loads) const;
   void prepare(Segment& segment) const;
   void keep_original(Segment& segment, uint64_t chunk);
 
@@ -110,6 +112,7 @@ class GlobalMemory {
   const MemorySource& source_;
   const LazyMemory* lazy_;
   const LiveMemory* live_;
+  const RegionReader read_regions_;
   Bookkeeping bookkeeping_;
   std::shared_ptr<OperandSample> operand_sample_;
   std::map<Address, Segment> segments_;  // by their end

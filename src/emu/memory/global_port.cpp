@@ -6,7 +6,7 @@ namespace warpglass::emu {
 namespace {
 
 bool needs_content(const Segment& segment, const Touch& touch) {
-  return segment.is_lazy() && (touch.loads || (touch.stores && touch.poison == 0));
+  return segment.filled_chunks.size() != 0 && (touch.loads || (touch.stores && touch.poison == 0));
 }
 
 }  // namespace
