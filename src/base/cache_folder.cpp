@@ -91,10 +91,13 @@ std::string file_stamp(const Path& file) {
 }
 
 std::string build_stamp() {
-  Dl_info library = {};
-  dladdr(reinterpret_cast<void*>(&build_stamp), &library);
-  const bool is_library = library.dli_fname != nullptr && std::string_view(library.dli_fname).ends_with(".so");
-  return file_stamp(is_library ? library.dli_fname : "/proc/self/exe");
+  static const std::string stamp = [] {
+    Dl_info library = {};
+    dladdr(reinterpret_cast<void*>(&build_stamp), &library);
+    const bool is_library = library.dli_fname != nullptr && std::string_view(library.dli_fname).ends_with(".so");
+    return file_stamp(is_library ? library.dli_fname : "/proc/self/exe");
+  }();
+  return stamp;
 }
 
 Path cached_file(const Path& folder, const std::string& key, std::string_view extension) {

@@ -41,11 +41,15 @@ JsonFields::JsonFields(const Json& object, std::string source) : object_(object)
   if (!object.is_object()) throw InputError("{}: expected a JSON object, not {}", source_, object.type_name());
 }
 
-bool JsonFields::has(const char* key) const { return object_.contains(key) && !object_[key].is_null(); }
+bool JsonFields::has(const char* key) const {
+  const auto found = object_.find(std::string_view(key));
+  return found != object_.end() && !found->is_null();
+}
 
 const Json& JsonFields::at(const char* key) const {
-  if (!has(key)) throw InputError("{}: the key '{}' is missing", source_, key);
-  return object_[key];
+  const auto found = object_.find(std::string_view(key));
+  if (found == object_.end() || found->is_null()) throw InputError("{}: the key '{}' is missing", source_, key);
+  return *found;
 }
 
 void JsonFields::reject(const char* key, const char* wanted) const {

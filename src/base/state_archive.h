@@ -16,6 +16,13 @@ class StateArchive {
  public:
   StateArchive() = default;
   explicit StateArchive(std::string_view saved) : unread_(saved) {}
+  // For saving, in the memory of an earlier state.
+  static StateArchive replacing(std::string earlier) {
+    StateArchive archive;
+    archive.bytes_ = std::move(earlier);
+    archive.bytes_.clear();
+    return archive;
+  }
 
   bool is_loading() const { return unread_.has_value(); }
   std::string take_bytes() { return std::move(bytes_); }

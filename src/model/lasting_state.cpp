@@ -67,10 +67,10 @@ void Sm::keep(StateArchive& archive) {
           load_store_, constants_, wgmma_, tma_, warp_starter_, next_sub_core_, residency_);
 }
 
+// At rest, no line is on its way.
 void FetchCache::keep(StateArchive& archive) {
-  states_.resize(archive.exchange(states_.size()));
-  archive.pass_bytes(states_.data(), states_.size());
   archive(by_age_);
+  for (uint32_t age = 0; age < by_age_.size(); ++age) archive(states_.at(by_age_[age]));
 }
 
 void Mbarriers::keep(StateArchive& archive) { archive(port_); }

@@ -16,6 +16,7 @@ namespace warpglass {
 namespace {
 
 constexpr int kResultsFormat = 1;
+constexpr size_t kUsualKernelKeys = 40;
 
 void add_policy_counts(const Counters& counters, const GpuConfig& gpu, Json& json) {
   for (size_t index = 0; const Declared& counter : policy_counters(gpu))
@@ -33,10 +34,14 @@ Json units_json(const GpuConfig& gpu) {
 }
 
 Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
-  Json json;
-  for (const DerivedCounter& counter : derived_counters()) json[counter.name] = counter.value(timing, gpu);
+  // The names differ, and looking each up among those before it would take longer than a small launch does.
+  Json::object_t counters;
+  counters.reserve(derived_counters().size() + std::size(kCounterTable));
+  for (const DerivedCounter& counter : derived_counters())
+    counters.emplace_back(counter.name, counter.value(timing, gpu));
   const Counters profiled = profiled_counters(timing);
-  for (const CounterInfo& info : kCounterTable) json[std::string(info.name)] = profiled[info.counter];
+  for (const CounterInfo& info : kCounterTable) counters.emplace_back(info.name, profiled[info.counter]);
+  Json json = std::move(counters);
   add_policy_counts(timing.counters, gpu, json);
   return json;
 }
@@ -116,6 +121,8 @@ Json kernel_json(const Placement& placement, const RunResult& run) {
                {"blocks", shape.grid.count()},
                {"warp_instructions", timing.warp_instructions},
                {"thread_instructions", timing.thread_instructions}};
+  // An ordered object copies its members as it grows.
+  json.get_ref<Json::object_t&>().reserve(kUsualKernelKeys);
   json.update(place_json(placement));
   json["launch_mode"] = name_of(kernel.launch_mode);
   json.update(to_json(shape));

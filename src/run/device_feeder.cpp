@@ -40,11 +40,8 @@ void DeviceFeeder::run() {
   find_ready_nodes();
   if (journal_ != nullptr) resume(journal_->earlier_device());
   for (submit_ready_nodes(); !open_.empty(); submit_ready_nodes()) {
-    if (journal_ != nullptr && journal_->wants_device() && device_.is_at_rest()) {
-      StateArchive archive;
-      keep(archive);
-      journal_->set_device(archive.take_bytes());
-    }
+    if (journal_ != nullptr && journal_->wants_device() && device_.is_at_rest())
+      journal_->save_device([&](StateArchive& archive) { keep(archive); });
     try {
       advance();
     } catch (const KernelError&) {

@@ -1,6 +1,7 @@
 #include "run/run_journal.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpglass {
 
@@ -85,9 +86,14 @@ void RunJournal::add(size_t position, KernelResult node) {
   nodes_[position] = std::move(node);
 }
 
-void RunJournal::set_device(std::string state) {
+void RunJournal::save_device(const std::function<void(StateArchive&)>& keep_device) {
+  // What stays unused of this takes no memory, where growing would leave the smaller copies behind.
+  constexpr size_t kUsualMostBytes = 32 << 20;
   const std::lock_guard lock(mutex_);
-  device_ = std::move(state);
+  device_.reserve(kUsualMostBytes);
+  StateArchive archive = StateArchive::replacing(std::exchange(device_, {}));
+  keep_device(archive);
+  device_ = archive.take_bytes();
   device_saved_at_ = std::chrono::steady_clock::now();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <mutex>
 
 #include "base/state_archive.h"
@@ -33,7 +34,7 @@ class RunJournal {
   std::string earlier_device() const;
   void add(size_t position, KernelResult node);
   bool wants_device() const { return std::chrono::steady_clock::now() - device_saved_at_ >= interval_; }
-  void set_device(std::string state);
+  void save_device(const std::function<void(StateArchive&)>& keep_device);
 
  private:
   const std::chrono::milliseconds interval_;

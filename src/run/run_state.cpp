@@ -68,7 +68,21 @@ std::vector<size_t> RunState::launches_ahead(size_t position, size_t most) const
   return ahead;
 }
 
+void RunState::make_first_trace() {
+  std::optional<ProgressBar> bar;
+  if (options.shows_progress) bar.emplace(fmt::format("emulating 1 of {}", results.size()));
+  std::packaged_task task([&] {
+    return trace_of(0, options.threads, [&](double fraction) {
+      if (options.checkpoint) options.checkpoint();
+      if (bar) bar->update(fraction);
+    });
+  });
+  task();
+  first_trace_ = task.get_future();
+}
+
 std::unique_ptr<TraceFile> RunState::trace_of(size_t position, int threads, const ProgressCallback& progress) {
+  if (first_trace_.valid()) return first_trace_.get();
   KernelResult& result = results[position];
   Stopwatch stopwatch;
   std::unique_ptr<TraceFile> trace;

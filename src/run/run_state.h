@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <mutex>
 #include <set>
 
@@ -22,6 +23,8 @@ class RunState {
   bool is_timed(size_t position) { return !sampler || sampler->is_timed(position); }
   // Throws what the emulator and the readers do.
   std::unique_ptr<TraceFile> trace_of(size_t position, int threads, const ProgressCallback& progress);
+  // Makes what the first trace_of() will give or throw.
+  void make_first_trace();
   // The launch's copies from the host that no node times.
   std::vector<AddressRange> untimed_copies(size_t position) const;
 
@@ -55,6 +58,7 @@ class RunState {
   const TraceCache cache_;
   const uint32_t captured_sms_;
   TracesAhead traces_ahead_;
+  std::future<std::unique_ptr<TraceFile>> first_trace_;
   std::set<Address> copied_to_;
   std::mutex mutex_;
   std::vector<bool> done_;

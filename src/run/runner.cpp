@@ -41,6 +41,8 @@ void run_on_one_device(RunState& run) {
   const size_t count = run.workload.nodes.size();
   if (run.rules.lasting != nullptr)
     return DeviceFeeder(run, run.rules.lasting->device, 0, count, options.threads, options.shows_progress).run();
+  // A lone launch's data is gone before the device takes its memory.
+  if (count == 1 && run.workload.nodes[0].kind == NodeKind::launch && !run.sampler) run.make_first_trace();
   TimedDevice device(run.gpu, options.threads, options.simulation);
   if (!run.rules.isolates_nodes)
     return DeviceFeeder(run, device, 0, count, options.threads, options.shows_progress).run();

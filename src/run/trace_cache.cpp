@@ -17,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::unique_ptr<TraceFile> open_cached(const Path& path, const GpuConfig& gpu) {
+  if (std::error_code ignored; !fs::exists(path, ignored)) return nullptr;
   try {
     auto trace = std::make_unique<TraceFile>(path);
     if (!suits(trace->info(), gpu)) return nullptr;
@@ -46,10 +47,11 @@ std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig&
 }  // namespace
 
 bool suits(const TraceInfo& trace, const GpuConfig& whole_gpu) {
+  if (!trace.residency) return true;
   const GpuConfig gpu = share_of(whole_gpu, trace.header);
   const Occupancy occupancy = compute_occupancy(gpu, trace.header.shape);
-  return !trace.residency || *trace.residency == Residency{static_cast<uint32_t>(*gpu.chip.sms),
-                                                           occupancy.blocks_per_sm, occupancy.resident_clusters};
+  return *trace.residency ==
+         Residency{static_cast<uint32_t>(*gpu.chip.sms), occupancy.blocks_per_sm, occupancy.resident_clusters};
 }
 
 TraceCache::TraceCache() : most_bytes_(cache_limit_bytes()) {
@@ -86,8 +88,11 @@ std::unique_ptr<TraceFile> TraceCache::trace_of(const LaunchInput& input, const 
       std::error_code error;
       const uint64_t bytes = fs::file_size(fresh, error);
       if (!error) fs::rename(fresh, *cached, error);
-      if (!error) count_cached_file(*cached, bytes, most_bytes_);
-      fs::remove(fresh, error);
+      if (error) {
+        fs::remove(fresh, error);
+      } else {
+        count_cached_file(*cached, bytes, most_bytes_);
+      }
       return trace;
     } catch (const WriteError&) {
       is_full_ = true;

@@ -1,5 +1,7 @@
 #include "trace/description.h"
 
+#include <fmt/compile.h>
+
 #include "base/json.h"
 #include "base/text.h"
 
@@ -41,8 +43,8 @@ std::string describe_trace(const TraceInfo& info, uint64_t warp_instructions) {
   json["awaited_words"] = info.awaited_words;
   std::string code;
   for (const Instruction& instruction : info.program.instructions) {
-    code += fmt::format("{:x} {:x} {:x} {}\n", instruction.offset, instruction.encoding[0], instruction.encoding[1],
-                        instruction.text);
+    fmt::format_to(std::back_inserter(code), FMT_COMPILE("{:x} {:x} {:x} {}\n"), instruction.offset,
+                   instruction.encoding[0], instruction.encoding[1], instruction.text);
   }
   json["code"] = std::move(code);
   return dump_json(json, -1);

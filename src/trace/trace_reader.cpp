@@ -48,7 +48,9 @@ void TraceFile::read_frame(FrameExtent extent, std::vector<T>& into) const {
 void TraceFile::reject() const { throw InputError("{} is corrupt: its records do not fit together", path().string()); }
 
 TraceFile::TraceFile(const Path& path) : file_(path) {
-  if (!is_trace_file(path)) throw InputError("{} is not a Warpglass trace", path.string());
+  std::string magic;
+  if (file_.size() >= kTraceMagic.size()) file_.read(0, kTraceMagic.size(), magic);
+  if (magic != kTraceMagic) throw InputError("{} is not a Warpglass trace", path.string());
   if (const auto version = read_struct<uint64_t>(file_, kTraceMagic.size()); version != kTraceVersion) {
     throw InputError("{}: this version cannot read trace format {}", path.string(), version);
   }

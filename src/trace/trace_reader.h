@@ -78,7 +78,7 @@ class WarpReader {
   Step take() { return take(block_->file_->step_words_[index_]); }
 
   // For a caller that has step_words_of(the instruction) at hand.
-  Step take(uint8_t words) {
+  [[gnu::always_inline]] Step take(uint8_t words) {
     Step step = {active_, {}};
     if ((words & kStepGuardMask) != 0) {
       if (at_ == end_) reject();

@@ -33,9 +33,13 @@ Engine::Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads)
   for (size_t share = 0; share < shares; ++share) {
     if (share != 0) seated_.resize(seated_.size() + kHostLineBytes / sizeof(Window));
     shares_[share].first_seat = seated_.size();
-    for (size_t index = units.size() * share / shares; index < units.size() * (share + 1) / shares; ++index) {
-      seats_[units[index]->id()] = {static_cast<uint16_t>(seated_.size()), static_cast<uint16_t>(share)};
-      seated_.push_back(units[index]);
+    const size_t first = units.size() * share / shares;
+    const auto own = std::span(units).subspan(first, units.size() * (share + 1) / shares - first);
+    // Units of one kind then run in a row, and their messages are nearly in order.
+    std::ranges::sort(own, {}, &Unit::id);
+    for (Unit* const unit : own) {
+      seats_[unit->id()] = {static_cast<uint16_t>(seated_.size()), static_cast<uint16_t>(share)};
+      seated_.push_back(unit);
     }
     shares_[share].end_seat = seated_.size();
   }
@@ -93,7 +97,11 @@ void Engine::run_window() {
   }
   if (threads_.threads() > 1 && active_.size() >= kLeastUnitsInParallel) return run_in_parallel();
   Outlet outlet = filing_outlet();
-  for (const uint16_t seat : active_) run_unit(seat, outlet);
+  for (size_t turn = 0; turn < active_.size(); ++turn) {
+    if (turn + 1 < active_.size()) inboxes_[seated_[active_[turn + 1]]->id()].prefetch(window_);
+    if (turn + 2 < active_.size()) __builtin_prefetch(seated_[active_[turn + 2]], 1);
+    run_unit(active_[turn], outlet);
+  }
   window_ = *std::ranges::min_element(due_);
 }
 

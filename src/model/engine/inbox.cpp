@@ -34,7 +34,7 @@ std::span<const Message> Inbox::take(Window window, Cycle span) {
   MessageBatch& batch = ring_[window & mask_];
   const std::span<const Message> slot = batch.messages();
   if (slot.empty()) return {};
-  for (size_t i = 0; i < std::min<size_t>(slot.size(), 32); i += 2) __builtin_prefetch(&slot[i]);
+  prefetch(window);
   thread_local std::vector<Message> buffer;
   thread_local std::vector<uint32_t> places;
   if (buffer.size() < slot.size()) buffer.resize(2 * slot.size());

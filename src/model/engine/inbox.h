@@ -59,6 +59,12 @@ class alignas(64) Inbox {
   // They are valid until this thread calls again.
   std::span<const Message> take(Window window, Cycle span);
 
+  // Only warms the host's cache.
+  void prefetch(Window window) const {
+    const std::span<const Message> messages = ring_[window & mask_].messages();
+    for (size_t i = 0; i < std::min<size_t>(messages.size(), 32); i += 2) __builtin_prefetch(&messages[i]);
+  }
+
   uint32_t count_in(Window window) const { return ring_[window & mask_].messages().size(); }
 
   // The first window after the given one with a message, or kNever.

@@ -44,6 +44,7 @@ void touch(WarmState& state, const Machine& machine, LineAddress number, bool wr
 
 WarmState cold_state(const Machine& machine) {
   WarmState state = {.translations = std::vector<Translations>(machine.gpcs)};
+  state.l2.reserve(machine.slices);
   for (int slice = 0; slice < machine.slices; ++slice) {
     state.l2.emplace_back(bytes_in(machine.gpu.l2.size / machine.slices), machine.gpu.l2.ways, machine.l2_replacement);
     if (machine.has_policy_objects) CachePolicies::install(state.l2.back(), machine.gpu, policy::Unit::l2_slice, slice);

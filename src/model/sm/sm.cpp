@@ -80,7 +80,7 @@ void Sm::receive(const Message& message) {
 void Sm::fire(const Timer& timer) {
   switch (timer.kind) {
     case TimerKind::wake_warp:
-      ready_ |= WarpMask{1} << timer.index;
+      warps_.ready |= WarpMask{1} << timer.index;
       return;
     case TimerKind::wgmma_done:
       return wgmma_.finish_running();

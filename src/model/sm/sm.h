@@ -76,7 +76,6 @@ class Sm : public Unit {
   void synchronise(WarpId id, const TimedInstruction& instruction, Payload payload);
 
   SmContext context_;
-  WarpMask ready_ = 0;
   Cycle next_ = kNever;
   uint64_t guarded_off_lanes_ = 0;
   const WarpScheduler scheduler_;

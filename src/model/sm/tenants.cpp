@@ -31,6 +31,10 @@ void Sm::begin_tenancy(const BlockAssignment& assignment) {
   warps_.operand_cache().invalidate();
   constants_.cache().invalidate();
   tma_.forget_maps();
+  // Or each slot would keep the trace pages of the largest block that it ever had.
+  for (Block& block : context_.blocks) {
+    if (block.assignment == nullptr) block.reader = {};
+  }
 }
 
 void Sm::lose_cached_data(bool constants_too) {

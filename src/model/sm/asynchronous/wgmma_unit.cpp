@@ -67,6 +67,7 @@ void WgmmaUnit::finish_running() {
     if (--queued_[id / kSlotsPerSubCore] < queue_depth_) pipes_[id / kSlotsPerSubCore][Pipe::wgmma] = context_.now;
     warps_.resolve({&instruction, id}, context_.now + instruction.latency);
   }
+  warps_.pipe_reopened();
   if (!operations_.empty()) start_next();
 }
 

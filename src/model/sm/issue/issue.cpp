@@ -67,10 +67,10 @@ inline Cycle Sm::run_cycles(std::span<const Message> arrivals, Cycle end) {
       fire(timer);
     }
     next_ = kNever;
-    if (const WarpMask ready = ready_ |= warps_.wheel.take(now); ready != 0) {
+    if ((warps_.ready |= warps_.wheel.take(now)) != 0) {
 #pragma GCC unroll 4
       for (int index = 0; index < kSubCores; ++index) {
-        if (static_cast<uint16_t>(ready >> index * kSlotsPerSubCore) != 0)
+        if (static_cast<uint16_t>(warps_.ready >> index * kSlotsPerSubCore) != 0)
           issue_from<kAsksPolicies>(sub_cores_[index], pipes_[index]);
       }
     }
@@ -83,7 +83,7 @@ inline Cycle Sm::run_cycles(std::span<const Message> arrivals, Cycle end) {
 
 // Since the last window the other SMs have pushed this one out of the host's cache. Misses overlap if started together.
 void Sm::prefetch_for(std::span<const Message> arrivals, Cycle end) const {
-  const WarpMask due = ready_ | (next_ < end ? warps_.wheel.waking_between(next_, end) : 0);
+  const WarpMask due = warps_.ready | (next_ < end ? warps_.wheel.waking_between(next_, end) : 0);
   for_each_bit(due, [&](int id) {
     __builtin_prefetch(&warps_[id], 1);
     __builtin_prefetch(&warps_[id].ready_at, 1);
@@ -100,7 +100,7 @@ void Sm::prefetch_for(std::span<const Message> arrivals, Cycle end) const {
 WarpMask Sm::choice_of_policy(const SubCore& sub_core, const Pipes& pipes) {
   WarpMask candidates = 0;
   Cycle retry = kNever;
-  for_each_bit(ready_ & sub_core.warps, [&](int id) {
+  for_each_bit(warps_.ready & sub_core.warps, [&](int id) {
     const Cycle open_at = pipes.open_at[static_cast<int>(warps_[id].next->pipe)];
     retry = std::min(retry, std::max(open_at, context_.now + 1));
     if (open_at <= context_.now) candidates |= warps_[id].bit;
@@ -135,11 +135,17 @@ WarpId Sm::choice_of_scheduler(const SubCore& sub_core, WarpMask candidates) con
   return picked;
 }
 
-// Ready warps whose pipe opens at a known time go back on the wheel together, so that nothing looks at them before.
+// Ready warps whose pipe is closed wait together, so that nothing looks at them before it opens.
 [[gnu::always_inline]] inline void Sm::park(WarpMask warps, Cycle until) {
-  if (warps == 0 || until - context_.now >= WakeWheel::kReach) return;
-  ready_ &= ~warps;
-  warps_.wheel.add(until, warps);
+  if (warps == 0) return;
+  if (until - context_.now < WakeWheel::kReach) {
+    warps_.wheel.add(until, warps);
+  } else if (until == kNever && context_.policies == nullptr) {
+    warps_.behind_closed_pipes |= warps;
+  } else {
+    return;
+  }
+  warps_.ready &= ~warps;
 }
 
 // Lowers `next_` to when the sub-core's other ready warps may next have a chance.
@@ -149,7 +155,7 @@ template <bool kAsksPolicies>
     next_ = std::min(next_, sub_core.next_issue);
     return;
   }
-  WarpMask candidates = ready_ & sub_core.warps;
+  WarpMask candidates = warps_.ready & sub_core.warps;
   const bool asks_object = kAsksPolicies && policies_ && policies_->schedules_warps();
   if (asks_object) candidates = choice_of_policy(sub_core, pipes);
   Cycle retry = kNever;
@@ -164,7 +170,7 @@ template <bool kAsksPolicies>
     if (open_at > context_.now) {
       retry = std::min(retry, open_at);
       candidates &= ~warps_by_pipe_[pipe];
-      park(ready_ & sub_core.warps & warps_by_pipe_[pipe], open_at);
+      park(warps_.ready & sub_core.warps & warps_by_pipe_[pipe], open_at);
       continue;
     }
     if (pipe == static_cast<int>(Pipe::wgmma)) [[unlikely]]
@@ -210,7 +216,7 @@ template <bool kIsPlain>
   const Cycle odd_free = sub_core.bank_free[1] = std::max(sub_core.bank_free[1], now) + reads[1];
   sub_core.next_issue = std::max(now + 1 + operand_lead_, std::max(even_free, odd_free)) - operand_lead_;
   sub_core.staying = bit & -WarpMask{scheduler_.greedy > instruction.yields};
-  ready_ &= ~bit;
+  warps_.ready &= ~bit;
   warps_by_pipe_[pipe] &= ~bit;
 
   Cycle start = now;
@@ -238,10 +244,10 @@ template <bool kIsPlain>
     }
   }
 
-  if (const WarpMask others = ready_ & sub_core.warps; others != 0) {
+  if (const WarpMask others = warps_.ready & sub_core.warps; others != 0) {
     const WarpMask same_pipe = others & warps_by_pipe_[pipe];
     if (open_at > now + 1) park(same_pipe, open_at);
-    if ((ready_ & others) != 0) next_ = std::min(next_, sub_core.next_issue);
+    if ((warps_.ready & others) != 0) next_ = std::min(next_, sub_core.next_issue);
   }
   if (!kIsPlain || !warp.reader.advance_in_run()) return move_on(warp, instruction);
   const TimedInstruction& next = *(warp.next = &instruction + 1);

@@ -27,12 +27,12 @@ void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
   warp.registers = round_up(block.launch().shape().registers, 8U);
   warp.scoreboard_stall.fill(Counter::stall_short_scoreboard);
   occupied_ |= WarpMask{1} << id;
-  if (warp.counted_mask != 0) {
-    if (!recent_ends_) recent_ends_ = std::make_unique<decltype(recent_ends_)::element_type>();
-    for_each_bit<uint32_t>(warp.counted_mask, [&](int scoreboard) { (*recent_ends_)[id][scoreboard].count = 0; });
-  }
-  if (!program.has_control_bits() && !register_times_)
-    register_times_ = std::make_unique<decltype(register_times_)::element_type>();
+  for_each_bit<uint32_t>(warp.counted_mask, [&](int scoreboard) {
+    auto& ends = recent_ends_[scoreboard];
+    if (!ends) ends = std::make_unique<std::array<RecentEnds, kWarpSlots>>();
+    (*ends)[id].count = 0;
+  });
+  if (!program.has_control_bits() && !register_times_[id]) register_times_[id] = std::make_unique<RegisterTimes>();
   if (!warp.reader.advance()) return retire(id);
   warp.next = warp.code + warp.reader.index();
   schedule(warp);
@@ -96,14 +96,14 @@ bool WarpSet::meets_count(WarpId id, uint8_t scoreboard, uint32_t most) {
   const uint32_t spare = most - warp.unresolved[scoreboard];
   if (spare == 0) {
     delay(warp, warp.scoreboard_ready[scoreboard], reason);
-  } else if (const RecentEnds& ends = (*recent_ends_)[id][scoreboard]; spare < std::min(ends.count, kRecentEnds)) {
+  } else if (const RecentEnds& ends = (*recent_ends_[scoreboard])[id]; spare < std::min(ends.count, kRecentEnds)) {
     delay(warp, ends.times[(ends.count - 1 - spare) % kRecentEnds], reason);
   }
   return true;
 }
 
 bool WarpSet::has_registers(WarpId id, RegisterRange range) {
-  const RegisterTimes& times = (*register_times_)[id];
+  const RegisterTimes& times = *register_times_[id];
   for (int index = range.first; index < range.first + range.count; ++index) {
     if (times.unresolved[index] != 0) {
       block(id, WarpState::awaits_result, times.stall[index]);
@@ -115,7 +115,7 @@ bool WarpSet::has_registers(WarpId id, RegisterRange range) {
 }
 
 void WarpSet::write_registers(WarpId id, const TimedInstruction& instruction, Cycle time, int unresolved_change) {
-  RegisterTimes& times = (*register_times_)[id];
+  RegisterTimes& times = *register_times_[id];
   const bool is_fixed = !is_of_kind<PipeKind::queued>(instruction.pipe) &&
                         (instruction.action == Action::result_after_latency || instruction.action == Action::mma);
   for (int index = instruction.result.first; index < instruction.result.first + instruction.result.count; ++index) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "model/sm/fetch/fetch_cache.h"
 #include "model/sm/instrumentation/observer.h"
@@ -75,6 +76,11 @@ class WarpSet {
   FetchCache& code_cache() { return code_; }
   FetchCache& operand_cache() { return operands_; }
 
+  // For a pipe that had no time to open at, and now has one.
+  void pipe_reopened() { ready |= std::exchange(behind_closed_pipes, 0); }
+
+  WarpMask ready = 0;
+  WarpMask behind_closed_pipes = 0;  // and so not looked at, though ready
   WakeWheel wheel;
   // For the SM to collect: warps that have just left their barriers for good, and ones whose slots are free.
   WarpMask exited = 0;
@@ -108,7 +114,7 @@ class WarpSet {
       if ((warp.unresolved_mask >> scoreboard & 1) == 0) warp.scoreboard_stall[scoreboard] = stall;
     }
     if ((warp.counted_mask >> scoreboard & 1) != 0) {
-      RecentEnds& ends = (*recent_ends_)[id][scoreboard];
+      RecentEnds& ends = (*recent_ends_[scoreboard])[id];
       ends.times[ends.count++ % kRecentEnds] = warp.scoreboard_ready[scoreboard];
     }
   }
@@ -137,8 +143,8 @@ class WarpSet {
   FetchCache operands_;
   std::array<Warp, kWarpSlots> warps_;
   // Made only for programs that need them.
-  std::unique_ptr<std::array<std::array<RecentEnds, 8>, kWarpSlots>> recent_ends_;
-  std::unique_ptr<std::array<RegisterTimes, kWarpSlots>> register_times_;
+  std::array<std::unique_ptr<std::array<RecentEnds, kWarpSlots>>, 8> recent_ends_;  // by scoreboard
+  std::array<std::unique_ptr<RegisterTimes>, kWarpSlots> register_times_;
   WarpMask occupied_ = 0;
 };
 

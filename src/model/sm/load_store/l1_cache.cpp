@@ -203,6 +203,7 @@ void L1Cache::send_waiting() {
     backed_up_ = full;
     for (Pipes& pipes : pipes_)
       pipes[Pipe::global_queue] = full ? kNever : std::max(context_.now, pipes[Pipe::shared_queue]);
+    if (!full) warps_.pipe_reopened();
   }
 }
 

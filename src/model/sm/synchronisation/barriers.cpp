@@ -15,8 +15,7 @@ Barriers::Barriers(SmContext& context, WarpSet& warps)
     : context_(context),
       warps_(warps),
       latency_(context.gpu.sm.barrier_latency),
-      cluster_latency_(context.gpu.sm.cluster_barrier_latency),
-      blocks_(context.blocks.size()) {}
+      cluster_latency_(context.gpu.sm.cluster_barrier_latency) {}
 
 uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const {
   uint32_t fewest = UINT32_MAX;
@@ -123,7 +122,7 @@ void Barriers::announce_to_cluster(uint8_t block) {
 void Barriers::receive(const Message& cluster_arrival) {
   const int block = addressee_of(context_, cluster_arrival);
   if (block < 0) return;
-  blocks_[block].rounds_by_rank[cluster_arrival.amount] = number_of(cluster_arrival.tag);
+  of_slot(block).rounds_by_rank[cluster_arrival.amount] = number_of(cluster_arrival.tag);
   blocks_[block].cluster.last_arrival = std::max(blocks_[block].cluster.last_arrival, context_.now);
   check_cluster(block);
 }

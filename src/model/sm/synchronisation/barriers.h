@@ -10,7 +10,7 @@ class Barriers {
  public:
   Barriers(SmContext& context, WarpSet& warps);
 
-  void start_block(uint8_t block) { blocks_[block] = {}; }
+  void start_block(uint8_t block) { of_slot(block) = {}; }
 
   void arrive(WarpId id, Action action, BarrierArrival arrival);
   void warp_exited(WarpId id);
@@ -45,6 +45,10 @@ class Barriers {
     std::array<uint32_t, kMostBlocksPerCluster> rounds_by_rank = {};
   };
 
+  BlockBarriers& of_slot(uint8_t block) {
+    if (blocks_.size() <= block) blocks_.resize(block + 1);
+    return blocks_[block];
+  }
   void arrive_at_block(WarpId id, BarrierArrival arrival, bool waits);
   void arrive_at_warpgroup(WarpId id);
   void wait_for_warpgroup(WarpId id);
@@ -63,7 +67,7 @@ class Barriers {
   const Cycle latency_;
   const Cycle cluster_latency_;
   Port port_;
-  std::vector<BlockBarriers> blocks_;
+  std::vector<BlockBarriers> blocks_;  // up to the highest slot that has been used
 };
 
 }  // namespace warpglass
