@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/huge_pages.h"
 #include "base/last_act.h"
 #include "base/text.h"
 #include "cli/resume_file.h"
@@ -65,6 +66,7 @@ GpuConfig SimulationCommand::prepare(const RunInput& found) {
 }
 
 ExitStatus SimulationCommand::simulate(const Path& input) {
+  put_heap_on_huge_pages();
   const RunInput found = find_workload(input);
   const bool is_short = describes_launches(
       options_.kernels.empty() ? found.launches.size() : choose_launches(found.launches, options_.kernels).size());

@@ -117,6 +117,8 @@ class Emulation {
     }
     if (writer) writer->commit(info_);
     if (probe_.at_end) probe_.at_end(memory_, plan);
+    info_.warp_instructions = instructions;
+    if (probe_.written != nullptr) *probe_.written = std::move(info_);
     return {instructions, interacted, memory_.finish(), restarts_, launch.printed.text()};
   }
 

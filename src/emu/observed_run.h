@@ -2,6 +2,7 @@
 
 #include "emu/analysis/plan.h"
 #include "emu/memory/global_memory.h"
+#include "trace/trace_info.h"
 
 namespace warpglass::emu {
 
@@ -25,7 +26,8 @@ struct Probe {
   LaunchMonitor* monitor = nullptr;
   bool poisons_shared = false;
   const TimedClock* timed_clock = nullptr;
-  RegionReader read_regions;  // for a snapshot without memory, where a performed access needs it
+  std::optional<TraceInfo>* written = nullptr;  // gets the trace's description
+  RegionReader read_regions;                    // for a snapshot without memory, where a performed access needs it
 };
 
 EmulationResult emulate_probed(Snapshot& snapshot, const GpuConfig& gpu, const EmulationOptions& options,

@@ -1,7 +1,7 @@
 warpglass_module(model USES warpglass_trace warpglass_gpu warpglass_workload PRIVATE warpglass_energy EXCLUDE "/policies/")
 # Without it a prefetch for writing only reads, and the write still waits for the other cores to give the line up.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_compile_options(warpglass_model PRIVATE -mprfchw -mpopcnt)
+  target_compile_options(warpglass_model PRIVATE -mprfchw)
 endif()
 
 # A policy registers itself, and nothing names it, so a linker would drop it from an archive.

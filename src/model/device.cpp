@@ -16,6 +16,9 @@
 namespace warpglass {
 namespace {
 
+// Beside a launch of this size, growing the units' queues again takes little time.
+constexpr uint64_t kInstructionsWorthTrimming = 1'000'000;
+
 Cycle checked_span(const Machine& machine, Cycle wanted) {
   if (wanted != 0 && machine.longest_window() % wanted != 0)
     throw InputError("the span must divide {}, the shortest link's latency", machine.longest_window());
@@ -274,6 +277,7 @@ KernelTiming TimedDevice::close(NodeId node) {
   }
   run.nodes.erase(node);
   run.chip.close_account(node, run.nodes.empty() ? run.next_node : run.nodes.begin()->first);
+  if (timing.warp_instructions >= kInstructionsWorthTrimming) run.engine.trim();
   return timing;
 }
 

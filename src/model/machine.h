@@ -57,15 +57,18 @@ class Machine {
   int home_partition(LineAddress line) const {
     return spread(HashTarget::partition, number_of(line) >> partition_shift_, partitions);
   }
-  int slice_for(LineAddress line, int partition) const {
+  int slice_for(LineAddress line, int partition) const { return slice_for(line, partition, home_partition(line)); }
+  // This and index_in_slice() are quicker for a caller that knows the line's `home`.
+  int slice_for(LineAddress line, int partition, int home) const {
     const int place = spread(HashTarget::slice, paired(among_its_home(line)) >> slice_shift_, slices_per_partition) +
-                      home_partition(line) * (slices_per_partition / partitions);
+                      home * (slices_per_partition / partitions);
     return partition * slices_per_partition + (place < slices_per_partition ? place : place - slices_per_partition);
   }
   // Numbers the lines of one slice densely.
-  uint64_t index_in_slice(LineAddress line) const {
+  uint64_t index_in_slice(LineAddress line) const { return index_in_slice(line, home_partition(line)); }
+  uint64_t index_in_slice(LineAddress line, int home) const {
     const uint64_t own = paired(among_its_home(line));
-    const uint64_t piece = (own >> slice_shift_) / slices_per_partition * partitions + home_partition(line);
+    const uint64_t piece = (own >> slice_shift_) / slices_per_partition * partitions + home;
     return piece << slice_shift_ | own % (1U << slice_shift_);
   }
   uint32_t most_dirty_ways() const { return std::max(1L, std::lround(gpu.l2.dirty_limit * gpu.l2.ways)); }

@@ -35,13 +35,15 @@ std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig&
   const GpuConfig share = share_of(gpu, snapshot.header);
   const EmulationOptions options = {
       .threads = threads, .trace_path = file, .needs_output = false, .progress = progress};
+  std::optional<TraceInfo> written;
   if (input.is_lean()) {
     trace_lean_launch(std::move(snapshot), share, options);
   } else {
-    emu::emulate_probed(snapshot, share, options,
-                        {.read_regions = input.open_regions ? input.open_regions(snapshot) : nullptr});
+    emu::emulate_probed(
+        snapshot, share, options,
+        {.written = &written, .read_regions = input.open_regions ? input.open_regions(snapshot) : nullptr});
   }
-  return std::make_unique<TraceFile>(file);
+  return std::make_unique<TraceFile>(file, std::move(written));
 }
 
 }  // namespace

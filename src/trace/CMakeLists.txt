@@ -1,1 +1,5 @@
 warpglass_module(trace USES warpglass_isa)
+# The emulator and the model count lanes in every instruction, and every x86 processor since 2008 can.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(warpglass_trace PUBLIC $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:-mpopcnt>>)
+endif()

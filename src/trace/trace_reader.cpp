@@ -47,7 +47,7 @@ void TraceFile::read_frame(FrameExtent extent, std::vector<T>& into) const {
 
 void TraceFile::reject() const { throw InputError("{} is corrupt: its records do not fit together", path().string()); }
 
-TraceFile::TraceFile(const Path& path) : file_(path) {
+TraceFile::TraceFile(const Path& path, std::optional<TraceInfo> written) : file_(path) {
   std::string magic;
   if (file_.size() >= kTraceMagic.size()) file_.read(0, kTraceMagic.size(), magic);
   if (magic != kTraceMagic) throw InputError("{} is not a Warpglass trace", path.string());
@@ -58,8 +58,8 @@ TraceFile::TraceFile(const Path& path) : file_(path) {
   if (std::string_view(footer.magic, sizeof footer.magic) != kTraceMagic)
     throw InputError("{} is cut short", path.string());
   std::vector<char> description;
-  read_frame(footer.description, description);
-  info_ = parse_trace_description({description.data(), description.size()}, path);
+  if (!written) read_frame(footer.description, description);
+  info_ = written ? std::move(*written) : parse_trace_description({description.data(), description.size()}, path);
   read_frame(footer.block_index, index_);
   for (const Instruction& instruction : info_.program.instructions) step_words_.push_back(step_words_of(instruction));
 }

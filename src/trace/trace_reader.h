@@ -14,7 +14,9 @@ bool is_trace_file(const Path& path);
 // An open trace. Any number of threads may read blocks from it. Damage is an InputError when it is met.
 class TraceFile {
  public:
-  explicit TraceFile(const Path& path);
+  explicit TraceFile(const Path& path) : TraceFile(path, std::nullopt) {}
+  // The file's writer may hand over what it wrote, which saves parsing the code again.
+  TraceFile(const Path& path, std::optional<TraceInfo> written);
 
   const TraceInfo& info() const { return info_; }
   const Path& path() const { return file_.path(); }

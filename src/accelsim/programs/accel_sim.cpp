@@ -3,6 +3,7 @@
 #include "accelsim/programs/list_runner.h"
 #include "accelsim/programs/program.h"
 #include "base/error.h"
+#include "base/huge_pages.h"
 
 namespace warpglass::accelsim {
 namespace {
@@ -29,6 +30,7 @@ void require_not_an_input(const Path& output, const Options& options, const Kern
 }
 
 int simulate(const std::vector<std::string>& arguments) {
+  put_heap_on_huge_pages();
   Options options(arguments);
   const RunOptions run = run_options_from(options);
   const GpuConfig gpu = gpu_from_options(options);

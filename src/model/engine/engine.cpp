@@ -75,6 +75,11 @@ bool Engine::rests_but_for(UnitId id) const {
       seats_, [&](const Outlet::Seat& seat) { return &seat == &seats_[id] || due_[seat.number] == kNever; });
 }
 
+void Engine::trim() {
+  for (const Outlet::Seat& seat : seats_) seated_[seat.number]->trim();
+  for (Inbox& inbox : inboxes_) inbox.trim();
+}
+
 Outlet Engine::filing_outlet() {
   Outlet outlet;
   outlet.span_ = span_;

@@ -26,6 +26,8 @@ class Engine {
   // Whether no message is on its way, and no other unit than this has anything to do.
   bool rests_but_for(UnitId id) const;
 
+  // See Unit::trim().
+  void trim();
   void keep(StateArchive& archive);
 
  private:

@@ -65,6 +65,8 @@ class alignas(64) Inbox {
     for (size_t i = 0; i < std::min<size_t>(messages.size(), 32); i += 2) __builtin_prefetch(&messages[i]);
   }
 
+  void trim() { spare_.clear(); }
+
   uint32_t count_in(Window window) const { return ring_[window & mask_].messages().size(); }
 
   // The first window after the given one with a message, or kNever.

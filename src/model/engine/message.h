@@ -108,8 +108,7 @@ struct Message {
   NodeId node = 0;  // whose work it is
 };
 
-// Portable builds have no population-count instruction, and this is on the path of every line.
-constexpr uint32_t sector_count(SectorMask sectors) { return 0x4332322132212110 >> 4 * sectors & 0xf; }
+constexpr uint32_t sector_count(SectorMask sectors) { return std::popcount<uint8_t>(sectors & kWholeLine); }
 
 // The sectors that a range of bytes inside one line touches, and those that it covers whole.
 constexpr SectorMask sectors_touching(Address from, Address to) {

@@ -27,6 +27,10 @@ class Pool {
 
   void prefetch(uint32_t id) const { __builtin_prefetch(items_.data() + id, 1); }
 
+  void trim() {
+    if (free_count_ == items_.size()) *this = {};
+  }
+
   // Those in use, and others.
   std::span<Item> records() { return items_; }
 
@@ -62,6 +66,10 @@ class Queue {
   }
 
   Item pop() { return ring_[head_++ & mask_]; }
+
+  void trim() {
+    if (empty()) *this = {};
+  }
 
   // Costs as many moves as there are items before it.
   Item remove(uint32_t position) {

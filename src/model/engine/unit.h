@@ -99,6 +99,9 @@ class alignas(64) Unit {
     outlet_->post(to, message);
   }
 
+  // Frees the queues and tables that are empty, which would stay as large as any launch has needed them.
+  virtual void trim() {}
+
   virtual void keep(StateArchive& archive);
 
  protected:

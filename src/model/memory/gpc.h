@@ -23,6 +23,10 @@ class Gpc : public Unit {
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
 
+  void trim() override {
+    held_.trim();
+    readers_.trim();
+  }
   void keep(StateArchive& archive) override;
 
  private:

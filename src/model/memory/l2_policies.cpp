@@ -55,7 +55,7 @@ SectoredCache::Lookup L2Slice::use_line_by_policies(const Message& request) {
                      .cycle = now_,
                      .warp = warp_named_by(policies_->requester),
                      .is_remote = machine_.is_slice(request.source) && request.kind != MessageKind::prefetch});
-  return warpglass::look_up(cache_, set_, access);
+  return warpglass::look_up(cache_, place_.set, access);
 }
 
 void L2Slice::name_requester(UnitId to, Cycle arrival) {

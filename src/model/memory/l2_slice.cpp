@@ -35,18 +35,18 @@ L2Slice::~L2Slice() {
 
 Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
   // The host's cache misses of a whole window overlap if they are started together.
-  sets_.clear();
+  places_.clear();
   for (const Message& message : arrivals) {
     if (message.kind == MessageKind::data) {
       misses_.prefetch(message.tag);
     } else if (message.kind != MessageKind::writes_backed_up) {
-      cache_.prefetch(sets_.emplace_back(cache_.set_for(machine_.index_in_slice(message.address))));
+      cache_.prefetch(places_.emplace_back(place_of(message.address)).set);
     }
   }
   for (const Message& message : arrivals) {
     if (message.kind == MessageKind::data) misses_.prefetch_line(message.tag);
   }
-  const uint32_t* next_set = sets_.data();
+  const Place* next_place = places_.data();
   for (const Message& message : arrivals) {
     now_ = message.time;
     charge(message.node);
@@ -55,9 +55,10 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
     } else if (message.kind == MessageKind::writes_backed_up) {
       writes_held_until_ = std::max(writes_held_until_, message.carried());
     } else if (message.kind == MessageKind::invalidate) {
-      if (SectoredCache::Line* const copy = cache_.find(*next_set++, message.address)) copy->present &= copy->pending;
+      if (SectoredCache::Line* const copy = cache_.find(next_place++->set, message.address))
+        copy->present &= copy->pending;
     } else {
-      set_ = *next_set++;
+      place_ = *next_place++;
       if (message.kind > MessageKind::invalidate) [[unlikely]] {
         receive_for_policies(message);
       } else if (!machine_.is_slice(message.source) && (open_fills_ >= most_fills_ || !held_.empty())) {
@@ -83,7 +84,7 @@ void L2Slice::receive_fill(const Message& fill) {
       receive_for_policies(held_.pop());
     const Message request = held_.pop();
     charge(request.node);
-    set_ = cache_.set_for(machine_.index_in_slice(request.address));
+    place_ = place_of(request.address);
     receive_request(request);
   }
 }
@@ -93,7 +94,7 @@ void L2Slice::receive_request(const Message& request) {
   Cycle start = look_up(request);
   if (is_write(request.kind))
     start = std::max(start, data_.take(now_, machine_.costs.slice_write_sector * flits_of(request)));
-  const int home = machine_.is_slice(request.source) ? partition_ : machine_.home_partition(request.address);
+  const int home = machine_.is_slice(request.source) ? partition_ : place_.home;
   if (home != partition_ && (is_write(request.kind) || is_atomic(request.kind))) {
     pass_home(request, start, home);
   } else if (is_write(request.kind)) {
@@ -124,9 +125,10 @@ void L2Slice::count(const Message& request) {
 }
 
 SectoredCache::Line& L2Slice::use_line(const Message& request, Cycle now) {
-  const SectoredCache::Lookup lookup = policies_ ? use_line_by_policies(request) : cache_.access(set_, request.address);
+  const SectoredCache::Lookup lookup =
+      policies_ ? use_line_by_policies(request) : cache_.access(place_.set, request.address);
   // What a copy engine brings in leaves first, so a large copy does not empty L2.
-  if (request.origin == host_link_ && lookup.line.present == 0) cache_.demote(set_, lookup.line);
+  if (request.origin == host_link_ && lookup.line.present == 0) cache_.demote(place_.set, lookup.line);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, now);
   if (perfect_) lookup.line.present = kWholeLine;
   if (machine_.is_slice(request.source)) lookup.line.copies |= 1 << partition_of(request.source);
@@ -147,7 +149,7 @@ void L2Slice::make_dirty(SectoredCache::Line& line, SectorMask sectors, Cycle no
   const bool was_clean = line.dirty == 0;
   line.dirty |= sectors;
   if (!was_clean) return;
-  if (SectoredCache::Line* const oldest = cache_.excess_dirty(set_, most_dirty_)) {
+  if (SectoredCache::Line* const oldest = cache_.excess_dirty(place_.set, most_dirty_)) {
     write_back(*oldest, MessageKind::urgent_write_back, now);
     oldest->dirty = 0;
   }
@@ -189,11 +191,11 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
 
 void L2Slice::prefetch(const Message& request) {
   const Cycle start = tags_.take(now_, machine_.costs.slice_access);
-  const SectorMask absent = absent_from(cache_.find(set_, request.address), request.sectors);
+  const SectorMask absent = absent_from(cache_.find(place_.set, request.address), request.sectors);
   if (absent == 0 || perfect_ || open_fills_ >= most_fills_) return;
   const SectoredCache::Lookup lookup = use_line_by_policies(request);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);
-  fill(lookup.line, absent, start, machine_.home_partition(request.address));
+  fill(lookup.line, absent, start, place_.home);
   ++counters[Counter::l2_prefetches];
 }
 

@@ -22,9 +22,22 @@ class L2Slice : public Unit {
   // The arrival of the last acknowledgement that it sent.
   Cycle last_write_done() const { return last_write_done_; }
 
+  void trim() override {
+    held_.trim();
+    misses_.trim();
+  }
   void keep(StateArchive& archive) override;
 
  private:
+  struct Place {
+    uint32_t set;
+    int home;  // the partition
+  };
+
+  Place place_of(LineAddress line) const {
+    const int home = machine_.home_partition(line);
+    return {cache_.set_for(machine_.index_in_slice(line, home)), home};
+  }
   void account_changed() override;
   Ticks busy() const;
   void receive_fill(const Message& fill);
@@ -66,9 +79,9 @@ class L2Slice : public Unit {
   std::unique_ptr<SlicePolicies> policies_;  // null unless a policy object is here or below
   MissTable<Message> misses_;
   int open_fills_ = 0;
-  Queue<Message> held_;         // SMs' requests, hits too, while no more fills can be opened
-  std::vector<uint32_t> sets_;  // of this window's requests
-  uint32_t set_ = 0;            // of the request at hand
+  Queue<Message> held_;        // SMs' requests, hits too, while no more fills can be opened
+  std::vector<Place> places_;  // of this window's requests
+  Place place_ = {};           // of the request at hand
   // Ports are booked from the arrival of the message at hand, so that a wait in one leaves no hole in another.
   Cycle now_ = 0;
   Port tags_;

@@ -142,6 +142,11 @@ class MissTable {
     miss.last_waiter = node;
   }
 
+  void trim() {
+    misses_.trim();
+    waiters_.trim();
+  }
+
   // The cache is gone, so what still arrives is not kept.
   void forget_lines() {
     for (Miss& miss : misses_.records()) miss.line = nullptr;

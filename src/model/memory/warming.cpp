@@ -10,8 +10,21 @@ namespace {
 
 uint64_t bytes_in(double mebibytes) { return static_cast<uint64_t>(mebibytes * (1 << 20)); }
 
-SectoredCache::Line& use_line(SectoredCache& cache, const Machine& machine, LineAddress line) {
-  const uint32_t set = cache.set_for(machine.index_in_slice(line));
+// A line's set in one partition.
+struct Place {
+  SectoredCache* slice;
+  uint32_t set;
+  LineAddress line;
+};
+
+Place place_in(WarmState& state, const Machine& machine, LineAddress line, int partition, int home) {
+  SectoredCache& slice = state.l2[machine.slice_for(line, partition, home)];
+  return {&slice, slice.set_for(machine.index_in_slice(line, home)), line};
+}
+
+SectoredCache::Line& use_line(const Place& place) {
+  const auto [slice, set, line] = place;
+  SectoredCache& cache = *slice;
   CachePolicies* const policies = cache.policies();
   if (policies == nullptr) return cache.access(set, line).line;
   Counters* const counters = policies->count_into(nullptr);
@@ -21,23 +34,36 @@ SectoredCache::Line& use_line(SectoredCache& cache, const Machine& machine, Line
   return used;
 }
 
-SectoredCache::Line& line_at_home(WarmState& state, const Machine& machine, LineAddress line) {
-  return use_line(state.l2[machine.home_slice(line)], machine, line);
+// The host's cache misses of a batch overlap.
+template <class Change>
+void use_lines_at_home(WarmState& state, const Machine& machine, LineAddress first, uint64_t count,
+                       const Change& change) {
+  std::array<Place, 16> places;
+  for (uint64_t done = 0; done < count; done += places.size()) {
+    const auto batch = std::span(places).first(std::min<uint64_t>(places.size(), count - done));
+    for (LineAddress line = first + done; Place & place : batch) {
+      const int home = machine.home_partition(line);
+      place = place_in(state, machine, std::exchange(line, line + 1), home, home);
+      place.slice->prefetch(place.set);
+    }
+    for (const Place& place : batch) change(use_line(place));
+  }
 }
 
 // Half of the lines belong to an SM of the other partition, which then keeps a copy.
 void touch(WarmState& state, const Machine& machine, LineAddress number, bool writes) {
-  SectoredCache::Line& line = line_at_home(state, machine, number);
+  const int home = machine.home_partition(number);
+  const Place at_home = place_in(state, machine, number, home, home);
+  SectoredCache::Line& line = use_line(at_home);
   line.present = kWholeLine;
   const int partition = static_cast<int>((number_of(number) * 0x9e3779b97f4a7c15 >> 40) % machine.partitions);
-  if (partition != machine.home_partition(number)) {
-    use_line(state.l2[machine.slice_for(number, partition)], machine, number).present = kWholeLine;
+  if (partition != home) {
+    use_line(place_in(state, machine, number, partition, home)).present = kWholeLine;
     line.copies |= 1 << partition;
   }
   if (!writes || std::exchange(line.dirty, kWholeLine) != 0) return;
-  SectoredCache& home = state.l2[machine.home_slice(number)];
-  const uint32_t set = home.set_for(machine.index_in_slice(number));
-  if (SectoredCache::Line* const oldest = home.excess_dirty(set, machine.most_dirty_ways())) oldest->dirty = 0;
+  if (SectoredCache::Line* const oldest = at_home.slice->excess_dirty(at_home.set, machine.most_dirty_ways()))
+    oldest->dirty = 0;
 }
 
 }  // namespace
@@ -68,8 +94,9 @@ void require_page_walks(WarmState& state, std::span<const uint64_t> regions) {
 
 void warm(WarmState& state, const Machine& machine, AddressRange range) {
   const Address first = range.end() - std::min(range.bytes, bytes_in(machine.gpu.l2.size));
-  for (LineAddress line = line_holding(first); first_byte_of(line) < range.end(); line = line + 1)
-    line_at_home(state, machine, line).present = kWholeLine;
+  use_lines_at_home(state, machine, line_holding(first),
+                    divide_up<Address>(range.end(), kLineBytes) - first / kLineBytes,
+                    [](SectoredCache::Line& line) { line.present = kWholeLine; });
 }
 
 void warm(WarmState& state, const Machine& machine, const Footprint& footprint) {
@@ -108,10 +135,8 @@ void warm(WarmState& state, const Machine& machine, const Footprint& footprint) 
 
 void plant_dirty_lines(WarmState& state, const Machine& machine, double mebibytes) {
   const uint64_t lines = bytes_in(std::min<double>(mebibytes, machine.gpu.l2.size)) / kLineBytes;
-  for (uint64_t index = 0; index < lines; ++index) {
-    SectoredCache::Line& line = line_at_home(state, machine, kFirstUnbackedLine + index);
-    line.present = line.dirty = kWholeLine;
-  }
+  use_lines_at_home(state, machine, kFirstUnbackedLine, lines,
+                    [](SectoredCache::Line& line) { line.present = line.dirty = kWholeLine; });
 }
 
 }  // namespace warpglass

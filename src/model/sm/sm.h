@@ -37,6 +37,7 @@ class Sm : public Unit {
   // Appends one line for each resident warp.
   void describe_waits(std::vector<std::string>& lines) const;
 
+  void trim() override;
   void keep(StateArchive& archive) override;
 
  private:

@@ -31,7 +31,11 @@ void Sm::begin_tenancy(const BlockAssignment& assignment) {
   warps_.operand_cache().invalidate();
   constants_.cache().invalidate();
   tma_.forget_maps();
-  // Or each slot would keep the trace pages of the largest block that it ever had.
+}
+
+void Sm::trim() {
+  load_store_.l1.trim();
+  load_store_.results.trim();
   for (Block& block : context_.blocks) {
     if (block.assignment == nullptr) block.reader = {};
   }

@@ -50,6 +50,10 @@ class L1Cache {
 
   bool is_backed_up() const { return backed_up_; }
 
+  void trim() {
+    waiting_.trim();
+    misses_.trim();
+  }
   void keep(StateArchive& archive);
 
  private:

@@ -27,6 +27,8 @@ class OrderedResults {
   // For a Lookahead, which answers the entry, not before `earliest`. Returns another entry for its requests.
   uint32_t run_ahead(uint32_t entry, Cycle earliest);
 
+  void trim() { entries_.trim(); }
+
   void update_mbarrier_at_end(uint32_t entry, const MbarrierEvent& event);
   void tell_store_board_at_end(uint32_t entry, Address word);
 

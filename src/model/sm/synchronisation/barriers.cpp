@@ -122,7 +122,7 @@ void Barriers::announce_to_cluster(uint8_t block) {
 void Barriers::receive(const Message& cluster_arrival) {
   const int block = addressee_of(context_, cluster_arrival);
   if (block < 0) return;
-  of_slot(block).rounds_by_rank[cluster_arrival.amount] = number_of(cluster_arrival.tag);
+  blocks_[block].rounds_by_rank[cluster_arrival.amount] = number_of(cluster_arrival.tag);
   blocks_[block].cluster.last_arrival = std::max(blocks_[block].cluster.last_arrival, context_.now);
   check_cluster(block);
 }

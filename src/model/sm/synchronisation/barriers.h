@@ -10,7 +10,10 @@ class Barriers {
  public:
   Barriers(SmContext& context, WarpSet& warps);
 
-  void start_block(uint8_t block) { of_slot(block) = {}; }
+  void start_block(uint8_t block) {
+    blocks_.resize(std::max<size_t>(blocks_.size(), block + 1));
+    blocks_[block] = {};
+  }
 
   void arrive(WarpId id, Action action, BarrierArrival arrival);
   void warp_exited(WarpId id);
@@ -45,10 +48,6 @@ class Barriers {
     std::array<uint32_t, kMostBlocksPerCluster> rounds_by_rank = {};
   };
 
-  BlockBarriers& of_slot(uint8_t block) {
-    if (blocks_.size() <= block) blocks_.resize(block + 1);
-    return blocks_[block];
-  }
   void arrive_at_block(WarpId id, BarrierArrival arrival, bool waits);
   void arrive_at_warpgroup(WarpId id);
   void wait_for_warpgroup(WarpId id);
