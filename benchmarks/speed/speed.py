@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures how fast `warpglass sim` is: emulation and timing apart, peak memory, and speed-up by thread count.
 
-Each figure is the best of the repeats, with no cached trace. Reading the input is listed apart, and left out of the
-speed-up. The exit status is 1 if a result differs between thread counts or a target that was asked for is missed.
+An input is a launch or a whole capture. Each figure is the best of the repeats, with an empty cache and no sampling.
+One speed-up is of emulation and timing, and one of the whole process.
+The exit status is 1 if a result differs between thread counts or a target that was asked for is missed.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,7 @@ class Measurement:
     model_s: float
     peak_mb: float
     cpu_s: float
+    wall_s: float
 
     @property
     def seconds(self) -> float:
@@ -40,16 +43,20 @@ def measure_once(binary: Path, launch: Path, threads: int) -> Measurement:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "results.json"
         command = [str(binary.resolve()), "sim", str(launch), "--threads", str(threads), "--json", str(output)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"WARPGLASS_CACHE_MB": "0"})
-        _, status, usage = os.wait4(process.pid, 0)
+        environment = os.environ | {"WARPGLASS_CACHE_DIR": str(Path(folder) / "cache")}
+        start = time.perf_counter()
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment).pid, 0)
+        wall_s = time.perf_counter() - start
         if status != 0:
             sys.exit(f"{launch} failed")
         results = json.loads(output.read_text())
+    if any("reused_from" in kernel for kernel in results["kernels"]):
+        sys.exit(f"{launch} was sampled; capture it without --lean")
     reading, emulation, model = (
         sum(w[key] for w in results["wall_times"]) for key in ("reading_s", "emulation_s", "model_s")
     )
     return Measurement(
-        results["kernels"], reading, emulation, model, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+        results["kernels"], reading, emulation, model, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime, wall_s
     )
 
 
@@ -67,7 +74,8 @@ def report_launch(launch: Path, options: argparse.Namespace) -> bool:
         print(
             f"{'/'.join(launch.parts[-2:]):28.28} {threads:7} {run.reading_s:7.2f} {run.seconds:7.2f} "
             f"{rates[0]:9.2f} {rates[1]:9.2f} {rates[2]:8.2f} "
-            f"{cycles / run.model_s / 1e3:9.0f} {run.peak_mb:6.0f} {first.seconds / run.seconds:8.2f}",
+            f"{cycles / run.model_s / 1e3:9.0f} {run.peak_mb:6.0f} {first.seconds / run.seconds:8.2f} "
+            f"{run.wall_s:7.2f} {first.wall_s / run.wall_s:8.2f}",
             flush=True,
         )
     same = all(run.kernels == first.kernels for run in runs.values())
@@ -109,7 +117,9 @@ def main() -> int:
         "--length", action="store_true", help="also check that time and memory scale with a launch's length"
     )
     options = parser.parse_args()
-    print(f"{'launch':28} threads  read s   run s  emul M/s model M/s both M/s kcycles/s     MB speed-up")
+    print(
+        f"{'launch':28} threads  read s   run s  emul M/s model M/s both M/s kcycles/s     MB speed-up  wall s speed-up"
+    )
     passed = [report_launch(launch, options) for launch in options.launches]
     if options.length:
         passed.append(report_length(options))

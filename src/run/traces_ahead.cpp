@@ -1,6 +1,7 @@
 #include "run/traces_ahead.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 
 #include "base/thread_pool.h"
@@ -12,8 +13,9 @@ namespace {
 // Each holds an open file, and its program.
 constexpr size_t kMostTraces = 64;
 constexpr size_t kTracesPerThread = 4;
-// What a launch that is given up may cost the run. Its own thread spends this times the number of threads.
-constexpr std::chrono::milliseconds kMostLostTime(12);
+// About what it costs to make a trace in its own turn. A launch is given up once it has had more than that for each
+// launch under way, so the last few do not keep the other threads waiting.
+constexpr std::chrono::milliseconds kTimeOfATurn(15);
 
 struct TookTooLong {};
 
@@ -29,17 +31,21 @@ void TracesAhead::make(std::vector<size_t> positions, int threads, const std::fu
   if (positions.size() < 2) return;
   std::vector<std::unique_ptr<TraceFile>> traces(positions.size());
   ThreadPool pool(std::min<int>(threads, positions.size()));
+  std::atomic<int> unfinished = std::ssize(positions);
   pool.for_each(positions.size(), [&](size_t turn, int) {
-    const auto deadline = std::chrono::steady_clock::now() + kMostLostTime * pool.threads();
+    const auto start = std::chrono::steady_clock::now();
     const ProgressCallback on_progress = [&](double done) {
       if (checkpoint) checkpoint();
-      if (done < 0.5 && std::chrono::steady_clock::now() > deadline) throw TookTooLong();
+      if (done < 0.5 &&
+          std::chrono::steady_clock::now() - start > kTimeOfATurn * std::min<int>(pool.threads(), unfinished))
+        throw TookTooLong();
     };
     try {
       traces[turn] = unless_it_fails([&] { return maker(positions[turn], on_progress); });
     } catch (const TookTooLong&) {
       traces[turn] = nullptr;
     }
+    --unfinished;
   });
   for (size_t turn = 0; turn < positions.size(); ++turn) {
     if (traces[turn]) made_[positions[turn]] = std::move(traces[turn]);

@@ -51,6 +51,22 @@ TEST_F(CaptureFileTest, ALaunchReadsBackAsItWas) {
   }
 }
 
+TEST_F(CaptureFileTest, AnyPartOfARegionReadsAlone) {
+  std::ranges::copy(noise(6000, 3), launch.regions[1].content.data() + 500'000);
+  add(1);
+  const CaptureReader reader(folder.path());
+  const RegionReader read = reader.open_regions(0, reader.snapshot(0, WithMemory::no));
+  // Backwards, across frames and repeated pages, and up to the regions' ends.
+  for (const Region& region : launch.regions) {
+    for (int64_t end = std::ssize(region.content.view()); end > 0; end -= 70'001) {
+      const int64_t first = std::max<int64_t>(0, end - 70'001);
+      std::string part(end - first, 'x');
+      read(region.address + first, part);
+      EXPECT_TRUE(part == region.content.view().substr(first, part.size())) << first;
+    }
+  }
+}
+
 TEST_F(CaptureFileTest, RepeatedCodeAndPagesAreStoredOnce) {
   EXPECT_LT(add(1).value(), 1'520'000);
   launch.regions[0].content.data()[700'000] ^= 1;

@@ -4,7 +4,10 @@
 
 #include "base/cache_folder.h"
 #include "base/write_error.h"
+#include "gpu/gpu_file.h"
+#include "launch/capture_file.h"
 #include "test_program.h"
+#include "trace/description.h"
 
 namespace warpglass {
 namespace {
@@ -54,6 +57,28 @@ TEST_F(Caching, AFullDiskOnlyTurnsTheCacheOff) {
   for (int turn = 0; turn < 2; ++turn) EXPECT_NE(cache.trace_of(input, program_gpu(), 1, nullptr), nullptr);
   EXPECT_TRUE(cache.is_full());
   EXPECT_EQ(refusals, 1);
+}
+
+// Some follow pointers or copy what they load, and some meet through atomics.
+TEST_F(Caching, ACaptureThatIsReadOnDemandGivesTheTraceOfItsSnapshot) {
+  const GpuConfig gpu = load_gpu("h100");
+  const auto bytes_of_trace = [&](const Path& input, int threads) {
+    const std::unique_ptr<TraceFile> trace = TraceCache().trace_of(find_inputs(input).at(0), gpu, threads, nullptr);
+    const Path file = *fs::directory_iterator(folder);
+    const TraceInfo reread = TraceFile(file).info();
+    EXPECT_EQ(describe_trace(trace->info(), trace->info().warp_instructions),
+              describe_trace(reread, reread.warp_instructions));
+    std::string bytes = read_file(file);
+    fs::remove(file);
+    return bytes;
+  };
+  for (const char* name : {"chase_dram", "histogram", "look_back_scan", "spinlock", "tma_rank2"}) {
+    const Path launch = Path("tests/data/launches") / name;
+    const Snapshot snapshot = read_snapshot(launch);
+    CaptureWriter(root.path() / name, "a GPU").add({1, "exact"}, snapshot, GpuResult(snapshot.regions.size()));
+    const std::string whole = bytes_of_trace(launch, 1);
+    for (const int threads : {1, 3}) EXPECT_TRUE(bytes_of_trace(root.path() / name, threads) == whole) << name;
+  }
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ constexpr uint32_t kRepeatingRoundsBeforeFailure = 2;
 // When no cluster has finished in so many instructions, the first gets as many slices as all others together. If all
 // loop for ever, it then reaches the limit for a warp long before they would.
 constexpr uint64_t kInstructionsBeforeLead = 1 << 28;
+constexpr uint64_t kInstructionsWorthReporting = 1 << 10;
 constexpr size_t kMostDescribedClusters = 8;
 
 }  // namespace
@@ -48,6 +49,8 @@ uint64_t Grid::run() {
     const size_t lead = executed_ - executed_at_last_finish_ > kInstructionsBeforeLead ? running.size() : 1;
     pool_.for_each(running.size(), [&](size_t at, int thread) {
       run_slices(*running[at], workshops_[thread], first_slice + at, at == 0 ? lead : 1);
+      // A round can be most of a launch, and whoever watches may want to stop it.
+      if (pool_.threads() == 1 && running[at]->executed > kInstructionsWorthReporting) report_progress();
     });
     for (Place* const place : running) collect(*place);
     check_progress(running);
