@@ -16,6 +16,7 @@ class Pool {
     if (free_count_ == 0) [[unlikely]]
       grow();
     const uint32_t id = free_[--free_count_];
+    if (free_count_ >= kPrefetchDistance) prefetch(free_[free_count_ - kPrefetchDistance]);
     items_[id] = item;
     return id;
   }
@@ -38,6 +39,8 @@ class Pool {
   const Item& operator[](uint32_t id) const { return items_[id]; }
 
  private:
+  static constexpr uint32_t kPrefetchDistance = 3;
+
   [[gnu::noinline]] void grow() {
     const uint32_t before = items_.size();
     items_.resize(before + before / 2 + 8);
@@ -62,10 +65,14 @@ class Queue {
 
   [[gnu::always_inline]] void push(const Item& item) {
     if (size() == mask_ + 1) grow();
+    __builtin_prefetch(&ring_[(tail_ + 4) & mask_], 1);
     ring_[tail_++ & mask_] = item;
   }
 
-  Item pop() { return ring_[head_++ & mask_]; }
+  Item pop() {
+    __builtin_prefetch(&ring_[(head_ + 4) & mask_]);
+    return ring_[head_++ & mask_];
+  }
 
   void trim() {
     if (empty()) *this = {};

@@ -5,7 +5,7 @@
 namespace warpglass {
 namespace {
 
-constexpr size_t kPrefetchDistance = 6;  // for the host's cache
+constexpr size_t kPrefetchDistance = 8;  // for the host's cache
 
 }  // namespace
 
@@ -43,6 +43,7 @@ Cycle Gpc::translate(LineAddress line, Cycle now) {
 }
 
 Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
+  for (const Message& message : arrivals.first(std::min(arrivals.size(), 2 * kPrefetchDistance))) prefetch_for(message);
   for (size_t i = 0; i < arrivals.size(); ++i) {
     if (i + 2 * kPrefetchDistance < arrivals.size()) prefetch_for(arrivals[i + 2 * kPrefetchDistance]);
     if (i + kPrefetchDistance < arrivals.size()) prefetch_merged(arrivals[i + kPrefetchDistance]);
@@ -171,6 +172,7 @@ void Gpc::answer(const Message& data) {
     id = reader.next;
   }
   for (read_credits_ += static_cast<int>(sectors); read_credits_ > 0 && !held_.empty();) {
+    if (held_.size() > kPrefetchDistance) prefetch_for(held_[kPrefetchDistance]);
     Message request = held_.pop();
     request.time = data.time;
     handle(request);

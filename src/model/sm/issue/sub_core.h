@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "model/sm/issue/pipes.h"
@@ -36,11 +37,14 @@ class SlotsByAge {
   // Tests four slots at a time, with no branch for the host to mispredict.
   int oldest_of(uint32_t candidates) const {
     static_assert(std::endian::native == std::endian::little);
-    const auto fours = std::bit_cast<std::array<uint64_t, kSlotsPerSubCore / 4>>(bits_);
     const uint64_t repeated = candidates * uint64_t{0x0001000100010001};
-    const auto first_of = [](uint64_t older, uint64_t younger) { return older | (younger & -uint64_t{older == 0}); };
-    const uint64_t found = first_of(first_of(fours[0] & repeated, fours[1] & repeated),
-                                    first_of(fours[2] & repeated, fours[3] & repeated));
+    uint64_t found = 0;
+#pragma GCC unroll 4
+    for (int age = kSlotsPerSubCore - 4; age >= 0; age -= 4) {
+      uint64_t four = 0;
+      std::memcpy(&four, &bits_[age], sizeof four);
+      found = __builtin_expect_with_probability((four & repeated) != 0, true, 0.5) ? four & repeated : found;
+    }
     return __builtin_ctzll(found) % kSlotsPerSubCore;
   }
 
