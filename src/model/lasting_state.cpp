@@ -6,6 +6,7 @@
 #include "model/frontend/frontend.h"
 #include "model/frontend/host_link.h"
 #include "model/frontend/sm_shares.h"
+#include "model/sm/issue/sub_core.h"
 #include "model/sm/sm.h"
 
 namespace warpglass {

@@ -4,6 +4,7 @@
 
 #include "gpu/shared_capacity.h"
 #include "model/hosting/sm_policies.h"
+#include "model/sm/issue/sub_core.h"
 
 namespace warpglass {
 
@@ -17,6 +18,7 @@ Sm::Sm(const Machine& machine, UnitId id, std::span<const LaunchPlan> /*launches
       operand_lead_(machine.gpu.sm.operand_lead),
       special_queue_(machine.gpu.pipe.special_queue),
       wgmma_turns_per_cycle_(ticks_in(1 / (1 - machine.gpu.tensor.wgmma_dispatch_share) - 1)),
+      sub_cores_(kSubCores),
       warps_(context_, lines),
       mbarriers_(context_, warps_),
       barriers_(context_, warps_),

@@ -3,11 +3,12 @@
 #include "model/sm/asynchronous/tma_engine.h"
 #include "model/sm/asynchronous/wgmma_unit.h"
 #include "model/sm/fetch/constant_loader.h"
-#include "model/sm/issue/sub_core.h"
 #include "model/sm/load_store/load_store_unit.h"
 #include "model/sm/synchronisation/barriers.h"
 
 namespace warpglass {
+
+struct SubCore;
 
 // A streaming multiprocessor: four sub-cores that each issue one instruction a cycle, and the units that they share.
 // sm.cpp has its events and blocks, issue/issue.cpp the sub-cores, tenants.cpp what it keeps for each launch.
@@ -86,7 +87,7 @@ class Sm : public Unit {
   const uint32_t special_queue_;
   const Ticks wgmma_turns_per_cycle_;
   std::array<WarpMask, kPipes> warps_by_pipe_ = {};  // of their next instruction
-  std::array<SubCore, kSubCores> sub_cores_;
+  std::vector<SubCore> sub_cores_;
   SubCorePipes pipes_;
   WarpSet warps_;
   Mbarriers mbarriers_;

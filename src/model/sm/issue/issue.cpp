@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "model/hosting/sm_policies.h"
+#include "model/sm/issue/sub_core.h"
 #include "model/sm/sm.h"
 
 namespace warpglass {
@@ -89,8 +90,10 @@ void Sm::prefetch_for(std::span<const Message> arrivals, Cycle end) const {
     __builtin_prefetch(&warps_[id].ready_at, 1);
   });
   if (due != 0) {
-    for (size_t byte = 0; byte < sizeof sub_cores_ + sizeof pipes_; byte += 64)
-      __builtin_prefetch(reinterpret_cast<const char*>(&sub_cores_) + byte, 1);
+    for (const std::span<const std::byte> state :
+         {std::as_bytes(std::span(sub_cores_)), std::as_bytes(std::span<const Pipes>(pipes_))}) {
+      for (size_t byte = 0; byte < state.size(); byte += 64) __builtin_prefetch(&state[byte], 1);
+    }
   }
   load_store_.l1.prefetch_misses(arrivals);
   for_each_bit(due, [&](int id) { warps_[id].reader.prefetch(); });
