@@ -11,18 +11,18 @@ namespace {
 uint64_t bytes_in(double mebibytes) { return static_cast<uint64_t>(mebibytes * (1 << 20)); }
 
 // A line's set in one partition.
-struct Place {
+struct LineInSet {
   SectoredCache* slice;
   uint32_t set;
   LineAddress line;
 };
 
-Place place_in(WarmState& state, const Machine& machine, LineAddress line, int partition, int home) {
+LineInSet place_in(WarmState& state, const Machine& machine, LineAddress line, int partition, int home) {
   SectoredCache& slice = state.l2[machine.slice_for(line, partition, home)];
   return {&slice, slice.set_for(machine.index_in_slice(line, home)), line};
 }
 
-SectoredCache::Line& use_line(const Place& place) {
+SectoredCache::Line& use_line(const LineInSet& place) {
   const auto [slice, set, line] = place;
   SectoredCache& cache = *slice;
   CachePolicies* const policies = cache.policies();
@@ -38,22 +38,22 @@ SectoredCache::Line& use_line(const Place& place) {
 template <class Change>
 void use_lines_at_home(WarmState& state, const Machine& machine, LineAddress first, uint64_t count,
                        const Change& change) {
-  std::array<Place, 16> places;
+  std::array<LineInSet, 16> places;
   for (uint64_t done = 0; done < count; done += places.size()) {
     const auto batch = std::span(places).first(std::min<uint64_t>(places.size(), count - done));
-    for (LineAddress line = first + done; Place & place : batch) {
+    for (LineAddress line = first + done; LineInSet & place : batch) {
       const int home = machine.home_partition(line);
       place = place_in(state, machine, std::exchange(line, line + 1), home, home);
       place.slice->prefetch(place.set);
     }
-    for (const Place& place : batch) change(use_line(place));
+    for (const LineInSet& place : batch) change(use_line(place));
   }
 }
 
 // Half of the lines belong to an SM of the other partition, which then keeps a copy.
 void touch(WarmState& state, const Machine& machine, LineAddress number, bool writes) {
   const int home = machine.home_partition(number);
-  const Place at_home = place_in(state, machine, number, home, home);
+  const LineInSet at_home = place_in(state, machine, number, home, home);
   SectoredCache::Line& line = use_line(at_home);
   line.present = kWholeLine;
   const int partition = static_cast<int>((number_of(number) * 0x9e3779b97f4a7c15 >> 40) % machine.partitions);
