@@ -104,7 +104,7 @@ void Engine::run_window() {
   Outlet outlet = filing_outlet();
   for (size_t turn = 0; turn < active_.size(); ++turn) {
     if (turn + 1 < active_.size()) inboxes_[seated_[active_[turn + 1]]->id()].prefetch(window_);
-    if (turn + 2 < active_.size()) __builtin_prefetch(seated_[active_[turn + 2]], 1);
+    if (turn + 2 < active_.size()) prefetch_on_host<true>(seated_[active_[turn + 2]]);
     run_unit(active_[turn], outlet);
   }
   window_ = *std::ranges::min_element(due_);
@@ -142,7 +142,7 @@ void Engine::deliver(size_t share, uint64_t turn) {
     if (outlet.turn_ == turn) batches[count++] = outlet.batches_[share].messages();
   }
   for (const std::span<const Message>& batch : std::span(batches).first(count)) {
-    for (size_t i = 0; i < std::min<size_t>(batch.size(), 32); i += 2) __builtin_prefetch(&batch[i]);
+    for (size_t i = 0; i < std::min<size_t>(batch.size(), 32); i += 2) prefetch_on_host(&batch[i]);
   }
   Outlet outlet = filing_outlet();
   for (const std::span<const Message>& batch : std::span(batches).first(count)) {

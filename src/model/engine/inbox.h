@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/engine/message.h"
+#include "model/engine/pool.h"
 
 namespace warpglass {
 
@@ -19,7 +20,7 @@ class MessageBatch {
     if (size_ == capacity_) [[unlikely]]
       grow();
     Message* const place = items_.get() + size_++;
-    __builtin_prefetch(place + 4, 1);
+    prefetch_on_host<true>(place + 4);
     place->address = message.address;
     place->time = message.time;
     place->tag = message.tag;
@@ -62,7 +63,7 @@ class alignas(64) Inbox {
   // Only warms the host's cache.
   void prefetch(Window window) const {
     const std::span<const Message> messages = ring_[window & mask_].messages();
-    for (size_t i = 0; i < std::min<size_t>(messages.size(), 32); i += 2) __builtin_prefetch(&messages[i]);
+    for (size_t i = 0; i < std::min<size_t>(messages.size(), 32); i += 2) prefetch_on_host(&messages[i]);
   }
 
   void trim() { spare_.clear(); }

@@ -8,6 +8,14 @@ namespace warpglass {
 
 inline constexpr uint32_t kNoItem = UINT32_MAX;
 
+// A hint to the host's cache. GCC takes a function that only prefetches to do nothing, and drops calls of it, unless it
+// also has the empty statement.
+template <bool kForWriting = false>
+[[gnu::always_inline]] inline void prefetch_on_host(const void* address) {
+  __builtin_prefetch(address, kForWriting ? 1 : 0);
+  asm volatile("");
+}
+
 // Records named by index. It allocates only when more are in use than ever before; that moves them.
 template <class Item>
 class Pool {
@@ -26,7 +34,7 @@ class Pool {
     return items_[id];
   }
 
-  void prefetch(uint32_t id) const { __builtin_prefetch(items_.data() + id, 1); }
+  void prefetch(uint32_t id) const { prefetch_on_host<true>(items_.data() + id); }
 
   void trim() {
     if (free_count_ == items_.size()) *this = {};
@@ -65,12 +73,12 @@ class Queue {
 
   [[gnu::always_inline]] void push(const Item& item) {
     if (size() == mask_ + 1) grow();
-    __builtin_prefetch(&ring_[(tail_ + 4) & mask_], 1);
+    prefetch_on_host<true>(&ring_[(tail_ + 4) & mask_]);
     ring_[tail_++ & mask_] = item;
   }
 
   Item pop() {
-    __builtin_prefetch(&ring_[(head_ + 4) & mask_]);
+    prefetch_on_host(&ring_[(head_ + 4) & mask_]);
     return ring_[head_++ & mask_];
   }
 

@@ -53,7 +53,7 @@ Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
 }
 
 void Gpc::prefetch_for(const Message& message) {
-  __builtin_prefetch(&coalescer_slot(message.address), 1);
+  prefetch_on_host<true>(&coalescer_slot(message.address));
   if (message.kind == MessageKind::data) readers_.prefetch(number_of(message.tag));
 }
 

@@ -41,7 +41,7 @@ class SectoredCache {
 
   void prefetch(uint32_t set) const {
     const char* const first = storage_.data() + set * set_bytes_;
-    for (size_t byte = 0; byte < set_bytes_; byte += 64) __builtin_prefetch(first + byte, 1);
+    for (size_t byte = 0; byte < set_bytes_; byte += 64) prefetch_on_host<true>(first + byte);
   }
 
   // Uses the line; if it is absent, it takes another's place with no sectors.
@@ -155,7 +155,7 @@ class MissTable {
   // Two steps toward having what close() reads in the host's cache. The second gives the first waiter.
   void prefetch(MessageTag tag) const { misses_.prefetch(number_of(tag)); }
   const Waiter& prefetch_line(MessageTag tag) const {
-    __builtin_prefetch(misses_[number_of(tag)].line, 1);
+    prefetch_on_host<true>(misses_[number_of(tag)].line);
     return misses_[number_of(tag)].first;
   }
 

@@ -86,13 +86,13 @@ inline Cycle Sm::run_cycles(std::span<const Message> arrivals, Cycle end) {
 void Sm::prefetch_for(std::span<const Message> arrivals, Cycle end) const {
   const WarpMask due = warps_.ready | (next_ < end ? warps_.wheel.waking_between(next_, end) : 0);
   for_each_bit(due, [&](int id) {
-    __builtin_prefetch(&warps_[id], 1);
-    __builtin_prefetch(&warps_[id].ready_at, 1);
+    prefetch_on_host<true>(&warps_[id]);
+    prefetch_on_host<true>(&warps_[id].ready_at);
   });
   if (due != 0) {
     for (const std::span<const std::byte> state :
          {std::as_bytes(std::span(sub_cores_)), std::as_bytes(std::span<const Pipes>(pipes_))}) {
-      for (size_t byte = 0; byte < state.size(); byte += 64) __builtin_prefetch(&state[byte], 1);
+      for (size_t byte = 0; byte < state.size(); byte += 64) prefetch_on_host<true>(&state[byte]);
     }
   }
   load_store_.l1.prefetch_misses(arrivals);
