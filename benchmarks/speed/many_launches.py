@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that the time of `warpglass sim` grows no faster than the number of launches, with the trace cache on.
+"""Checks that the time of `warpglass sim` grows no faster than the number of launches, on one thread.
 
 Each run is of a capture of one-block launches that all differ, so that each adds a trace to a cache that starts empty.
 The exit status is 1 if ten times the launches take more than twelve times as long.
@@ -61,7 +61,7 @@ def measure(binary: Path, launches: int) -> float:
         write_capture(capture, launches)
         start = time.perf_counter()
         subprocess.run(
-            [binary.resolve(), "sim", capture, "--json", Path(name) / "results.json"],
+            [binary.resolve(), "sim", capture, "--threads", "1", "--json", Path(name) / "results.json"],
             stdout=subprocess.DEVNULL,
             env=os.environ | {"WARPGLASS_CACHE_DIR": str(cache)},
             check=True,
