@@ -59,10 +59,17 @@ std::vector<AddressRange> touched_memory(const CaptureReader& capture, size_t in
   return ranges;
 }
 
+struct CapturedSnapshot {
+  Snapshot operator()() const { return capture->snapshot(index); }
+
+  std::shared_ptr<const CaptureReader> capture;
+  size_t index;
+};
+
 LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, size_t index) {
   LaunchInput input = {.label = capture->label(index),
                        .load_header = [=] { return capture->description(index).header; },
-                       .load_snapshot = [=] { return capture->snapshot(index); },
+                       .load_snapshot = CapturedSnapshot{capture, index},
                        .load_gpu_result = [=](const Snapshot& snapshot) -> std::optional<GpuResult> {
                          if (capture->note(index).check == kMadeWithoutGpu) return std::nullopt;
                          return capture->gpu_result(index, snapshot);
@@ -80,8 +87,6 @@ LaunchInput captured_input(const std::shared_ptr<const CaptureReader>& capture, 
                        .work = capture->work(index)};
   if (capture->note(index).check != kMadeWithoutGpu)
     input.load_touched_memory = [=] { return touched_memory(*capture, index); };
-  if (!capture->is_lean())
-    input.open_regions = [=](const Snapshot& snapshot) { return capture->open_regions(index, snapshot); };
   return input;
 }
 
@@ -207,6 +212,14 @@ class InputFinder {
 };
 
 }  // namespace
+
+bool LaunchInput::reads_on_demand() const { return !is_lean() && load_snapshot.target<CapturedSnapshot>() != nullptr; }
+
+RegionReader LaunchInput::open_regions(const Snapshot& snapshot) const {
+  if (!reads_on_demand()) return nullptr;
+  const CapturedSnapshot& source = *load_snapshot.target<CapturedSnapshot>();
+  return source.capture->open_regions(source.index, snapshot);
+}
 
 std::string LaunchInput::naming_it(const std::string& message) const {
   return message.find(label) != std::string::npos ? message : label + ": " + message;

@@ -34,16 +34,18 @@ struct LaunchInput {
   std::shared_ptr<const LaunchWork> work;
   // Only of a capture from a GPU. A lean one lists the largest ranges.
   std::function<std::vector<AddressRange>()> load_touched_memory;
-  // Optional: reads parts of the regions that load_without_memory leaves empty.
-  std::function<RegionReader(const Snapshot&)> open_regions;
 
   bool is_lean() const { return work != nullptr; }
   bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
+  // Whether load_snapshot is that of a capture with all its memory, and no caller has put another in its place.
+  bool reads_on_demand() const;
+  // If so, this reads parts of the regions that load_without_memory leaves empty. Otherwise it is empty.
+  RegionReader open_regions(const Snapshot& snapshot) const;
   // Few of a launch's values reach its trace, so most of its memory need not be read.
   std::function<Snapshot()> LaunchInput::*loader_for_trace() const {
-    return is_lean()      ? &LaunchInput::load_lean_part
-           : open_regions ? &LaunchInput::load_without_memory
-                          : &LaunchInput::load_snapshot;
+    return is_lean()           ? &LaunchInput::load_lean_part
+           : reads_on_demand() ? &LaunchInput::load_without_memory
+                               : &LaunchInput::load_snapshot;
   }
   // The message, with the label before it unless it has that already.
   std::string naming_it(const std::string& message) const;

@@ -62,7 +62,7 @@ std::vector<size_t> RunState::launches_ahead(size_t position, size_t most) const
   for (size_t node = position; node < results.size() && ahead.size() < most; ++node) {
     if (workload.nodes[node].kind != NodeKind::launch) continue;
     const LaunchInput& input = launches_[results[node].index];
-    if (!input.is_lean() && !input.open_regions) break;
+    if (!input.is_lean() && !input.reads_on_demand()) break;
     ahead.push_back(node);
   }
   return ahead;

@@ -39,9 +39,7 @@ std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig&
   if (input.is_lean()) {
     trace_lean_launch(std::move(snapshot), share, options);
   } else {
-    emu::emulate_probed(
-        snapshot, share, options,
-        {.written = &written, .read_regions = input.open_regions ? input.open_regions(snapshot) : nullptr});
+    emu::emulate_probed(snapshot, share, options, {.written = &written, .read_regions = input.open_regions(snapshot)});
   }
   return std::make_unique<TraceFile>(file, std::move(written));
 }

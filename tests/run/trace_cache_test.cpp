@@ -81,5 +81,18 @@ TEST_F(Caching, ACaptureThatIsReadOnDemandGivesTheTraceOfItsSnapshot) {
   }
 }
 
+TEST_F(Caching, ACallerMayReplaceTheLoaderOfACapturedLaunch) {
+  const Snapshot snapshot = read_snapshot("tests/data/launches/saxpy_small");
+  CaptureWriter(root.path() / "capture", "a GPU").add({1, "exact"}, snapshot, GpuResult(snapshot.regions.size()));
+  LaunchInput input = find_inputs(root.path() / "capture").at(0);
+  EXPECT_TRUE(input.reads_on_demand());
+  input.load_snapshot = [load = input.load_snapshot] {
+    Snapshot changed = load();
+    changed.header.shape.grid = {3, 1, 1};
+    return changed;
+  };
+  EXPECT_EQ(TraceCache().trace_of(input, load_gpu("h100"), 1, nullptr)->info().header.shape.grid.count(), 3);
+}
+
 }  // namespace
 }  // namespace warpglass
