@@ -21,6 +21,12 @@ void require_shallow(std::string_view text, const std::string& source) {
   }
 }
 
+// A key whose value is null counts as missing.
+const Json* value_of(const Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  return found != object.end() && !found->is_null() ? &*found : nullptr;
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& source) {
@@ -41,15 +47,12 @@ JsonFields::JsonFields(const Json& object, std::string source) : object_(object)
   if (!object.is_object()) throw InputError("{}: expected a JSON object, not {}", source_, object.type_name());
 }
 
-bool JsonFields::has(const char* key) const {
-  const auto found = object_.find(std::string_view(key));
-  return found != object_.end() && !found->is_null();
-}
+bool JsonFields::has(const char* key) const { return value_of(object_, key) != nullptr; }
 
 const Json& JsonFields::at(const char* key) const {
-  const auto found = object_.find(std::string_view(key));
-  if (found == object_.end() || found->is_null()) throw InputError("{}: the key '{}' is missing", source_, key);
-  return *found;
+  const Json* const value = value_of(object_, key);
+  if (value == nullptr) throw InputError("{}: the key '{}' is missing", source_, key);
+  return *value;
 }
 
 void JsonFields::reject(const char* key, const char* wanted) const {

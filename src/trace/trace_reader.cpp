@@ -57,9 +57,13 @@ TraceFile::TraceFile(const Path& path, std::optional<TraceInfo> written) : file_
   const auto footer = read_struct<TraceFooter>(file_, file_.size() - sizeof(TraceFooter));
   if (std::string_view(footer.magic, sizeof footer.magic) != kTraceMagic)
     throw InputError("{} is cut short", path.string());
-  std::vector<char> description;
-  if (!written) read_frame(footer.description, description);
-  info_ = written ? std::move(*written) : parse_trace_description({description.data(), description.size()}, path);
+  if (written) {
+    info_ = std::move(*written);
+  } else {
+    std::vector<char> description;
+    read_frame(footer.description, description);
+    info_ = parse_trace_description({description.data(), description.size()}, path);
+  }
   read_frame(footer.block_index, index_);
   for (const Instruction& instruction : info_.program.instructions) step_words_.push_back(step_words_of(instruction));
 }

@@ -118,7 +118,6 @@ WarpMask Sm::choice_of_policy(const SubCore& sub_core, const Pipes& pipes) {
 }
 
 WarpId Sm::choice_of_scheduler(const SubCore& sub_core, WarpMask candidates) const {
-  if (std::has_single_bit(candidates)) return std::countr_zero(candidates);
   const uint32_t slots = sub_core.slots_of(candidates);
   const int slot = scheduler_.pick(slots, sub_core.last_slot(), sub_core.by_age.slots());
   if (static_cast<unsigned>(slot) >= kSlotsPerSubCore || (slots >> slot & 1) == 0) [[unlikely]]
@@ -159,15 +158,15 @@ template <bool kAsksPolicies>
     return;
   }
   WarpMask candidates = warps_.ready & sub_core.warps;
-  const bool asks_object = kAsksPolicies && policies_ && policies_->schedules_warps();
-  if (asks_object) candidates = choice_of_policy(sub_core, pipes);
+  if (kAsksPolicies && policies_ && policies_->schedules_warps()) candidates = choice_of_policy(sub_core, pipes);
   Cycle retry = kNever;
   while (candidates != 0) {
     const WarpMask preferred = (candidates & sub_core.staying) != 0 ? sub_core.staying : candidates;
-    WarpId id = kAsksPolicies ? choice_of_scheduler(sub_core, preferred)
-                : (preferred & (preferred - 1)) == 0
-                    ? std::countr_zero(preferred)
-                    : sub_core.first_id + sub_core.by_age.oldest_of(sub_core.slots_of(preferred));
+    WarpId id = std::countr_zero(preferred);
+    if ((preferred & (preferred - 1)) != 0) {
+      id = kAsksPolicies ? choice_of_scheduler(sub_core, preferred)
+                         : sub_core.first_id + sub_core.by_age.oldest_of(sub_core.slots_of(preferred));
+    }
     const auto pipe = static_cast<int>(warps_[id].next->pipe);
     const Cycle open_at = pipes.open_at[pipe];
     if (open_at > context_.now) {

@@ -41,8 +41,7 @@ void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
 template <bool kMayBeObserved>
 [[gnu::always_inline]] inline bool WarpSet::has_scoreboards(Warp& warp, uint32_t wait_mask) {
   if (const uint32_t open = wait_mask & warp.unresolved_mask; open != 0) {
-    warp.state = WarpState::awaits_result;
-    warp.stall = warp.scoreboard_stall[std::countr_zero(open)];
+    block(warp.id, WarpState::awaits_result, warp.scoreboard_stall[std::countr_zero(open)]);
     return false;
   }
   for_each_bit(wait_mask, [&](int index) {
