@@ -18,6 +18,9 @@ endif()
 # The emulator is bit-exact only if the compiler fuses no multiply with an add.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-restrict;-ffp-contract=off>")
 
+# g++ spends a twentieth of its time collecting garbage, unless it may hold a gigabyte first.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>")
+
 # See src/base/distinct.h.
 add_compile_definitions(WARPGLASS_DISTINCT_TYPES)
 
@@ -29,6 +32,7 @@ find_package(CLI11 REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_package(GTest)
 
+option(WARPGLASS_UNITY "Compile each library as one unit: faster from scratch, slower after a small edit" ON)
 include(cmake/Modules.cmake)
 include(cmake/Embed.cmake)
 

@@ -1,9 +1,10 @@
-# A script that writes each header of SOURCES that LIST names to STAGE, as it is installed: the folders of model/sm are
-# left out of its paths, and the internal headers that it includes are pasted in.
+# A script that writes each header of SOURCES that LIST names to STAGE, as it is installed: paths are those of version
+# 0.1, and the internal headers that it includes are pasted in.
 file(STRINGS ${LIST} public_headers)
 
-function(without_sm_folders text result)
+function(with_released_paths text result)
   string(REGEX REPLACE "model/sm/[a-z_]+/" "model/sm/" flat "${text}")
+  string(REPLACE "memory/spin_wait_monitor.h" "memory/store_board.h" flat "${flat}")
   set(${result} "${flat}" PARENT_SCOPE)
 endfunction()
 
@@ -13,20 +14,20 @@ function(read_whole header result)
   list(REMOVE_DUPLICATES includes)
   foreach(include IN LISTS includes)
     string(REGEX REPLACE "#include \"(.+)\"" "\\1" needed "${include}")
-    without_sm_folders(${needed} name)
+    with_released_paths(${needed} name)
     list(FIND public_headers ${name} place)
     if(place EQUAL -1)
       read_whole(${needed} pasted)
       string(REPLACE "${include}" "${pasted}" text "${text}")
     endif()
   endforeach()
-  without_sm_folders("${text}" text)
+  with_released_paths("${text}" text)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
 file(GLOB_RECURSE headers RELATIVE ${SOURCES} ${SOURCES}/*.h ${SOURCES}/*.def)
 foreach(header IN LISTS headers)
-  without_sm_folders(${header} name)
+  with_released_paths(${header} name)
   list(FIND public_headers ${name} place)
   if(NOT place EQUAL -1)
     read_whole(${header} text)

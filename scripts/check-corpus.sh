@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks a quick part of the corpus of real launches: exact output, and no more cycle error than we have reached.
-# The corpus holds third parties' machine code, so it is not in the repository; without it this does nothing.
+# The corpus holds third parties' machine code, so it is not in the repository; without it this says that it was skipped.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

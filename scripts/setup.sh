@@ -1,19 +1,21 @@
 #!/usr/bin/env bash
-# Installs what the named jobs (build, test, lint, browser, slurm) need and this machine lacks. For Debian and Ubuntu.
+# Installs what the named jobs (demo, build, test, wheel, lint, browser, slurm) need and this machine lacks. For Debian and Ubuntu.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages_for() {
   case $1 in
-    build)
+    demo)
       echo g++ ccache cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libzstd-dev liblzma-dev
-      echo libprotobuf-dev protobuf-compiler zlib1g-dev
+      echo libdw-dev liblz4-dev
       ;;
+    build) packages_for demo && echo libprotobuf-dev protobuf-compiler libutfcpp-dev zlib1g-dev ;;
+    wheel) echo python3 python3-dev python3-venv ;;
     test) echo libgtest-dev libgmock-dev python3 python3-dev python3-venv zstd ;;
     browser) echo chromium fonts-dejavu-core ;;
     slurm) echo slurmctld slurmd slurm-client munge iproute2 ;;
     lint) echo clang-format clang-tidy git ;;
-    *) echo "setup.sh: unknown job '$1'; the jobs are build, test, lint, browser and slurm" >&2 && exit 2 ;;
+    *) echo "setup.sh: unknown job '$1'; the jobs are demo, build, test, wheel, lint, browser and slurm" >&2 && exit 2 ;;
   esac
 }
 
@@ -44,5 +46,5 @@ for job in "$@"; do
   packages=$(packages_for "$job")
   # shellcheck disable=SC2086
   install_packages $packages
-  if [[ $job == test ]]; then install_python_packages; fi
+  if [[ $job == test || $job == wheel ]]; then install_python_packages; fi
 done

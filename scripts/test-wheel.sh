@@ -2,7 +2,7 @@
 # Tests what users install, outside the checkout: the wheel alone, the wheel with Triton and a CPU build of PyTorch, and
 # `cmake --install`. Run it after `make test`, whose objects ccache then serves to the wheel.
 #
-#   scripts/test-wheel.sh [WHEEL | git+URL]     The default is to build this checkout; the wheel stays in build/dist.
+#   scripts/test-wheel.sh [WHEEL | git+URL]     The default is to build this checkout.
 #
 # PyTorch comes from conda-forge if micromamba is there, and else from PyPI, whose build is far larger.
 # WARPGLASS_TORCH_PYTHON names a Python that already has it.
@@ -49,18 +49,20 @@ downloads=$!
 
 step "building the wheel"
 # The same compiler, and a build folder at the same depth, give ccache the same commands.
-CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$release/CMakeCache.txt") CCACHE_BASEDIR=${CCACHE_BASEDIR:-$checkout} \
-  "$python" -m pip wheel -q --no-deps -w "$scratch" -Cbuild-dir=build/wheel \
-  -Ccmake.define.WARPGLASS_WHEEL_MICROBENCHMARKS=OFF "$source"
+if [[ $source != . ]]; then
+  "$python" -m pip wheel -q --no-deps -w "$scratch" "$source"
+else
+  CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$release/CMakeCache.txt") scripts/build-wheel.sh --quick "$scratch"
+fi
 wheel=$(echo "$scratch"/warpglass-*.whl)
-mkdir -p build/dist && cp "$wheel" build/dist
 cd "$scratch"
 
 step "the wheel in a clean environment"
 "$python" -m venv --without-pip clean
-if command -v nvcc >/dev/null; then extra=nvdisasm; else extra=cuda; fi
-pip_install clean "${wheel}[$extra]"
-clean/bin/warpglass demo
+if command -v nvcc >/dev/null; then extra=""; else extra="[cuda]"; fi
+pip_install clean "$wheel$extra"
+clean/bin/warpglass demo --report report.html
+clean/bin/warpglass plot "$checkout/tests/data/stored/profile-1" -o profile.png >/dev/null
 clean/bin/python "$checkout/examples/no_gpu/vector_add.py"
 clean/bin/python "$checkout/tests/installed/check_wheel.py" "$release"
 
@@ -74,7 +76,7 @@ WARPGLASS_PYTHON=$python prefix/bin/warpglass correlate --help >/dev/null
 
 step "waiting for PyTorch and Triton"
 wait "$downloads" || { cat torch.log && exit 1; }
-pip_install torch "${wheel}[$extra]"
+pip_install torch "$wheel$extra"
 
 step "the API, Triton, the profiler and the layer hooks"
 run_tests torch test_api_simulate.py test_api_launch.py test_api_triton.py test_kineto.py test_torch_hook.py

@@ -1,6 +1,6 @@
 # Not part of the default build: cmake --build --preset release --target full_system_example
 find_program(NVCC nvcc HINTS $ENV{CUDA_HOME}/bin /usr/local/cuda/bin)
-if(NOT NVCC)
+if(NOT NVCC OR NOT TARGET cupti_profiler)
   return()
 endif()
 set(program ${PROJECT_BINARY_DIR}/full_system_profiling)

@@ -1,8 +1,8 @@
 """Reading text as people save it, and writing files whole."""
 
-import codecs
 import contextlib
 import io
+import math
 import os
 import tempfile
 from collections.abc import Iterator
@@ -27,13 +27,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    data = read_bytes(path)
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    """In any encoding that editors and spreadsheets save."""
+    from charset_normalizer import from_bytes  # reports do without it
+
+    # A sample of one character leaves the choice to whichever encoding decodes the whole file, the first preferred.
+    text = from_bytes(read_bytes(path), 1, 1, math.inf, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)
 
 
 def read_log(path: Path) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from warpglass.errors import InputError
-from warpglass.files import read_text
+from warpglass.files import read_bytes
 from warpglass.limits import DEEPEST_NESTING
 
 _STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
@@ -32,4 +32,5 @@ def parse_json(text: str, source: object) -> Any:
 
 
 def read_json(path: Path) -> Any:
-    return parse_json(read_text(path), path)
+    data = read_bytes(path)
+    return parse_json(data.decode(json.detect_encoding(data), "replace"), path)

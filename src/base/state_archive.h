@@ -60,13 +60,21 @@ class StateArchive {
     } else if constexpr (requires { item.has_value(); }) {
       if (exchange(item.has_value())) pass(item ? *item : item.emplace());
     } else {
-      if constexpr (requires { item.resize(0); }) item.resize(exchange(item.size()));
+      if constexpr (requires { item.resize(0); }) item.resize(exchange_length(item.size()));
       for (auto& element : item) pass(element);
     }
   }
 
+  size_t exchange_length(size_t length) {
+    pass(length);
+    if (is_loading() && length > unread_->size()) throw InputError("the saved state is cut short");
+    return length;
+  }
+
+  void pass(bool& flag) { flag = exchange<uint8_t>(flag) != 0; }
+
   void pass(std::string& text) {
-    text.resize(exchange(text.size()));
+    text.resize(exchange_length(text.size()));
     pass_bytes(text.data(), text.size());
   }
 

@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <fmt/format.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <charconv>
@@ -34,22 +35,14 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    return static_cast<uint8_t>(bytes[at + (big_endian ? 1 : 0)]) |
-           static_cast<uint8_t>(bytes[at + (big_endian ? 0 : 1)]) << 8;
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text += static_cast<char>(trailing == 0 ? code : 0xff80 >> trailing | code >> 6 * trailing);
-    for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
-  }
+// Nothing if the bytes are not whole UTF-16, which starts with its byte-order mark.
+std::optional<std::string> utf16_to_utf8(std::string& bytes) {
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char *from = bytes.data(), *to = text.data();
+  size_t unread = bytes.size(), room = text.size();
+  const std::unique_ptr<void, int (*)(void*)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  if (iconv(converter.get(), &from, &unread, &to, &room) == SIZE_MAX) return std::nullopt;
+  text.resize(text.size() - room);
   return text;
 }
 
@@ -80,7 +73,7 @@ std::string_view take_line(std::string_view& text) {
 }
 
 std::string clean_text(std::string text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = utf16_to_utf8(text, text[0] == '\xfe');
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = utf16_to_utf8(text).value_or(text);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
     if (at + 1 == text.size() || text[at + 1] != '\n') text[at] = '\n';

@@ -1,13 +1,15 @@
 # The extension warpglass._core. A checkout builds it only if its .venv has nanobind; a wheel cannot do without it.
 if(SKBUILD)
   set(need REQUIRED)
+  # The stable ABI, so that one wheel serves every Python. The rest of nanobind is then a package of its own.
+  set(stable_abi BACKEND_MODULE nanobind_backend)
 elseif(EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(need QUIET)
   set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
 else()
   return()
 endif()
-find_package(Python 3.10 ${need} COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 ${need} COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_DIR
                   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -18,8 +20,9 @@ if(NOT nanobind_FOUND)
   return()
 endif()
 
-nanobind_add_module(python_core NB_SUPPRESS_WARNINGS NB_DOMAIN warpglass module.cpp jobs.cpp live_gpu.cpp)
+nanobind_add_module(python_core NB_SUPPRESS_WARNINGS NB_DOMAIN warpglass ${stable_abi} module.cpp jobs.cpp live_gpu.cpp)
 set_target_properties(python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
+warpglass_unity(python_core)
 target_link_libraries(python_core PRIVATE warpglass_live)
 # nanobind's own sources compile faster as one, and are not ours to lint.
 if(TARGET nanobind-static)

@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "capture/summary.h"
+#include "workload/filter.h"
 
 namespace warpglass {
 namespace {
@@ -18,11 +19,15 @@ constexpr double kLargeBytes = 512 << 20;
 constexpr uint64_t kMostPlannedLaunches = 1'000'000;
 
 uint64_t most_launches_of(const CaptureSettings& settings) {
-  if (settings.launches.empty()) return settings.most_launches;
-  uint64_t chosen = 0;
-  for (const NumberRange& range : parse_number_ranges(settings.launches, "--launches"))
-    chosen += std::min(range.last - range.first, kMostPlannedLaunches) + 1;
-  return std::min(chosen, settings.most_launches);
+  uint64_t most = settings.most_launches;
+  for (const LaunchFilter& filter :
+       {LaunchFilter(settings.launch_filter), LaunchFilter::of_numbers_from_one(settings.launches)}) {
+    if (filter.takes_all() || filter.needs_header()) continue;
+    uint64_t chosen = 0;
+    for (const auto& [first, last] : filter.ranges()) chosen += std::min(last - first, kMostPlannedLaunches) + 1;
+    most = std::min(most, chosen);
+  }
+  return most;
 }
 
 }  // namespace

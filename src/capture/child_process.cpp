@@ -1,6 +1,5 @@
 #include "capture/child_process.h"
 
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,7 +8,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "base/subprocess.h"
 
 namespace warpglass {
 namespace {
@@ -33,29 +32,16 @@ struct sigaction outlive(int signal) {
 
 }  // namespace
 
-int run_and_wait(const std::vector<std::string>& command) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+int run_program(const std::vector<std::string>& command) {
   std::fflush(nullptr);
-  pid_t child = 0;
-  if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ)) return -error;
+  const pid_t child = start_process({command});
   running_child = child;
   const struct sigaction on_interrupt = outlive(SIGINT);
   const struct sigaction on_terminate = outlive(SIGTERM);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_for_process(child);
   sigaction(SIGINT, &on_interrupt, nullptr);
   sigaction(SIGTERM, &on_terminate, nullptr);
   running_child = 0;
-  return status;
-}
-
-int run_program(const std::vector<std::string>& command) {
-  const int status = run_and_wait(command);
-  if (status < 0) throw InputError("cannot run '{}': {}", printable(command[0]), std::strerror(-status));
   return status;
 }
 

@@ -7,9 +7,7 @@
 
 namespace warpglass {
 
-// Returns the wait status, or minus the reason why the command could not start. Signals are passed on to it.
-int run_and_wait(const std::vector<std::string>& command);
-// The same, but throws InputError if it could not start.
+// Returns the wait status, or throws InputError if the command cannot start. Signals are passed on to it.
 int run_program(const std::vector<std::string>& command);
 // How a program ended, as a sentence; nothing if it succeeded.
 std::optional<std::string> describe_failure(int wait_status);

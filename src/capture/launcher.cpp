@@ -10,7 +10,7 @@ namespace warpglass {
 Path find_capture_library() {
   Path library = executable_folder() / "libwarpglass-capture.so";
   if (!std::filesystem::exists(library)) {
-    throw InputError("{} is missing; it is built only where there is a CUDA toolkit, 12.8 or later, with CUPTI",
+    throw InputError("{} is missing; `make build` builds it where there is a CUDA toolkit, 12.8 or later, with CUPTI",
                      library.string());
   }
   return library;
@@ -40,7 +40,11 @@ std::optional<std::string> why_no_gpu() {
 bool draw_graph(const Path& dot_file) {
   const Path file = std::filesystem::absolute(dot_file);
   const TemporaryFolder scratch;
-  if (run_and_wait({"dot", "-Tsvg", "-o", scratch.path() / "graph.svg", file}) != 0) return false;
+  try {
+    if (run_program({"dot", "-Tsvg", "-o", scratch.path() / "graph.svg", file}) != 0) return false;
+  } catch (const InputError&) {
+    return false;  // Graphviz is optional
+  }
   write_file(Path(file).replace_extension(".svg"), read_file(scratch.path() / "graph.svg"));
   return true;
 }

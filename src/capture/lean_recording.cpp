@@ -16,9 +16,9 @@ constexpr const char* kCheckedInPart = "kernels compared with the GPU in some bl
 constexpr const char* kUnchecked = "kernels not compared: too large, or with blocks that cannot run alone";
 
 const char* phrase_of(LeanOrigin origin) {
-  constexpr const char* kPhrases[] = {"launches emulated",
-                                      "launches that repeat an emulated one, at their own addresses",
-                                      "launches with stand-ins for the large arrays that steer them"};
+  constexpr const char* kPhrases[] = {
+      "launches emulated", "launches that repeat an emulated one, at their own addresses",
+      "launches with substitutes for large arrays that their addresses or branches depend on"};
   return kPhrases[static_cast<int>(origin)];
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "workload/filter.h"
 
 namespace warpglass {
 namespace {
@@ -29,18 +30,6 @@ bool matches_wildcards(const std::string& pattern, const std::string& name) {
 
 }  // namespace
 
-std::string plain_kernel_name(const std::string& mangled) {
-  std::string name;
-  int depth = 0;
-  for (const char letter : demangle(mangled)) {
-    if (letter == '<' || letter == '(') ++depth;
-    if (depth == 0) name += letter;
-    if (letter == '>' || letter == ')') --depth;
-  }
-  name = trim(name);
-  return name.substr(name.find_last_of(": ") + 1);
-}
-
 bool Selection::NameFilter::remember(const std::string& name, const std::function<bool(const std::string&)>& matches) {
   if (names_seen_.size() < kMostRememberedNames) names_seen_.insert(name);
   bool accepted = false;
@@ -56,11 +45,10 @@ bool Selection::NameFilter::accepts(const std::string& name) {
   return remember(name, [&](const std::string& pattern) { return matches_wildcards(pattern, name); });
 }
 
-bool Selection::NameFilter::accepts_kernel(const std::string& mangled) {
-  const std::string readable = demangle(mangled);
-  return remember(plain_kernel_name(mangled), [&](const std::string& pattern) {
-    return readable.find(pattern) != std::string::npos || matches_wildcards("*" + pattern + "*", readable) ||
-           matches_wildcards("*" + pattern + "*", mangled);
+void Selection::NameFilter::note_kernel(const std::string& mangled, bool are_parts) {
+  if (!is_set()) return;
+  remember(plain_kernel_name(mangled), [&](const std::string& pattern) {
+    return (are_parts ? LaunchFilter::of_name_parts({pattern}) : LaunchFilter(pattern)).takes_name(mangled);
   });
 }
 
@@ -73,14 +61,18 @@ void Selection::NameFilter::add_hints(std::vector<std::string>& hints) const {
 }
 
 Selection::Selection(const CaptureSettings& settings)
-    : launches_(parse_number_ranges(settings.launches, "--launches")),
+    : filter_(std::make_shared<LaunchFilter>(settings.launch_filter)),
+      numbers_(std::make_shared<LaunchFilter>(LaunchFilter::of_numbers_from_one(settings.launches))),
+      parts_(std::make_shared<LaunchFilter>(LaunchFilter::of_name_parts(settings.kernels))),
       calls_(parse_number_ranges(settings.calls, "--calls")),
       tracer_filter_(settings.tracer_filter),
-      kernel_names_("kernel name", settings.kernels),
+      kernel_names_("kernel name", filter_->names()),
+      kernel_parts_("kernel name", settings.kernels),
       layer_names_("layer", settings.layers),
       range_names_("NVTX range", settings.nvtx_ranges),
       profiler_range_(settings.profiler_range),
-      last_launch_(std::min(last_of(launches_), tracer_filter_.last_number())),
+      last_launch_(std::min(std::min({filter_->last_index(), numbers_->last_index(), UINT64_MAX - 1}) + 1,
+                            tracer_filter_.last_number())),
       has_tracer_filter_(!trim(settings.tracer_filter).empty()) {}
 
 const char* Selection::why_outside(const Scope& scope, std::optional<uint64_t>& call) {
@@ -105,16 +97,21 @@ const char* Selection::why_outside(const Scope& scope, std::optional<uint64_t>& 
 }
 
 const char* Selection::consider(const std::string& kernel, const Scope& scope) {
-  ++seen_;
+  const uint64_t index = seen_++;
   const auto [entry, is_new] = kernels_.try_emplace(kernel);
-  if (is_new) entry->second.wanted = !kernel_names_.is_set() || kernel_names_.accepts_kernel(kernel);
+  if (is_new) {
+    entry->second = {filter_->takes_name(kernel), parts_->takes(index, kernel, "")};
+    kernel_names_.note_kernel(kernel, false);
+    kernel_parts_.note_kernel(kernel, true);
+  }
   const uint64_t kernel_call = ++entry->second.launches;
 
   std::optional<uint64_t> marked_call;
   if (const char* const reason = why_outside(scope, marked_call)) return reason;
   if (marked_call && *marked_call > last_of(calls_)) past_last_call_ = true;
-  if (!any_holds(launches_, seen_)) return "outside the chosen launch numbers";
-  if (!entry->second.wanted) return "not among the chosen kernels";
+  if (!numbers_->takes_index(index)) return "outside the chosen launch numbers";
+  const bool is_chosen = filter_->takes_index(index) || entry->second.has_name || filter_->takes_tag(scope.tag());
+  if (!is_chosen || !entry->second.has_part) return "not among the chosen kernels";
   if (!tracer_filter_.accepts(seen_, kernel)) return "outside DYNAMIC_KERNEL_RANGE";
   if (!any_holds(calls_, marked_call.value_or(kernel_call))) return "outside the chosen calls";
   return nullptr;
@@ -123,8 +120,12 @@ const char* Selection::consider(const std::string& kernel, const Scope& scope) {
 const char* Selection::consider_other_work(const Scope& scope) {
   std::optional<uint64_t> call;
   if (const char* const reason = why_outside(scope, call)) return reason;
-  if (!any_holds(launches_, seen_) || !any_holds(launches_, seen_ + 1)) return "not between the chosen launch numbers";
-  if (kernel_names_.is_set() || has_tracer_filter_ || (!calls_.empty() && !call)) return "only kernels were chosen";
+  const auto lies_between = [&](const LaunchFilter& filter) {
+    return filter.takes_all() || (seen_ > 0 && filter.takes_index(seen_ - 1) && filter.takes_index(seen_));
+  };
+  if (!lies_between(*numbers_)) return "not between the chosen launch numbers";
+  if (!lies_between(*filter_) && !filter_->takes_tag(scope.tag())) return "outside the chosen launches";
+  if (kernel_parts_.is_set() || has_tracer_filter_ || (!calls_.empty() && !call)) return "only kernels were chosen";
   if (call && !any_holds(calls_, *call)) return "outside the chosen calls";
   return nullptr;
 }
@@ -132,7 +133,8 @@ const char* Selection::consider_other_work(const Scope& scope) {
 std::vector<std::string> Selection::hints() const {
   std::vector<std::string> hints;
   if (seen_ == 0) return hints;
-  for (const NameFilter* const filter : {&kernel_names_, &layer_names_, &range_names_}) filter->add_hints(hints);
+  for (const NameFilter* const filter : {&kernel_names_, &kernel_parts_, &layer_names_, &range_names_})
+    filter->add_hints(hints);
   return hints;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <set>
 #include <unordered_map>
 
@@ -8,6 +9,8 @@
 #include "capture/tracer_filter.h"
 
 namespace warpglass {
+
+class LaunchFilter;
 
 // The C++ name without its namespaces, template arguments and parameters.
 std::string plain_kernel_name(const std::string& mangled);
@@ -38,7 +41,7 @@ class Selection {
 
     bool is_set() const { return !patterns_.empty(); }
     bool accepts(const std::string& name);
-    bool accepts_kernel(const std::string& mangled);
+    void note_kernel(const std::string& mangled, bool are_parts);
     void add_hints(std::vector<std::string>& hints) const;
 
    private:
@@ -51,17 +54,21 @@ class Selection {
   };
 
   struct KernelState {
-    bool wanted = false;
+    bool has_name = false;  // that --kernels gives
+    bool has_part = false;  // likewise for --kernel
     uint64_t launches = 0;
   };
 
   // Applies the filters on where the program is. `call` is set to that of the chosen NVTX range or layer, if any.
   const char* why_outside(const Scope& scope, std::optional<uint64_t>& call);
 
-  std::vector<NumberRange> launches_;
+  std::shared_ptr<const LaunchFilter> filter_;
+  std::shared_ptr<const LaunchFilter> numbers_;  // of --launches
+  std::shared_ptr<const LaunchFilter> parts_;    // of --kernel
   std::vector<NumberRange> calls_;
   TracerFilter tracer_filter_;
-  NameFilter kernel_names_;
+  NameFilter kernel_names_;  // these two only give hints
+  NameFilter kernel_parts_;
   NameFilter layer_names_;
   NameFilter range_names_;
   bool profiler_range_;

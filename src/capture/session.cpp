@@ -140,7 +140,7 @@ bool CaptureSession::finish_at(const Node* place, Started started, const std::fu
     const std::string cause = started.lean ? started.lean->note.detail : started.recording->failure().value_or("");
     give_up(cause.empty() ? error.what()
                           : fmt::format("{}; in the emulator, launch {} failed too: {}", error.what(),
-                                        started.choice.number, cause.substr(0, cause.find('\n'))));
+                                        started.choice.number - 1, cause.substr(0, cause.find('\n'))));
   }
   busy_ += Clock::now() - busy_since_;
   if (started.needs_result() || Clock::now() - last_published_ > std::chrono::seconds(1)) publish();
@@ -193,7 +193,7 @@ bool CaptureSession::save(const Started& started, const Node* place) {
   summary_.touched_bytes += started.lean ? started.lean->lean.work.bytes : recorded.snapshot.memory_bytes();
   ++summary_.checks[note.check];
   if (is_fault(note.check) && summary_.faults.size() < kMostSummaryLines) {
-    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number,
+    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number - 1,
                                           plain_kernel_name(started.choice.kernel), note.check,
                                           note.detail.substr(0, note.detail.find('\n'))));
   }

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "workload/filter.h"
 
 namespace warpglass {
 namespace {
@@ -44,15 +45,7 @@ std::optional<bool> flag_variable(const char* name) {
 
 std::vector<NumberRange> parse_number_ranges(std::string_view text, std::string_view source) {
   std::vector<NumberRange> ranges;
-  for (const std::string_view item : split(text, ',')) {
-    const size_t dash = item.find('-');
-    const std::string_view end = dash == std::string_view::npos ? item : trim(item.substr(dash + 1));
-    const int64_t first = parse_integer(trim(item.substr(0, dash))).value_or(0);
-    const int64_t last = end.empty() ? INT64_MAX : parse_integer(end).value_or(0);
-    if (first < 1 || last < first)
-      throw InputError("{}: '{}' is not a number from 1 on, or a range such as 3-9 or 12-", source, printable(item));
-    ranges.push_back({static_cast<uint64_t>(first), end.empty() ? UINT64_MAX : static_cast<uint64_t>(last)});
-  }
+  for (const auto& [first, last] : parse_ranges_from_one(text, source)) ranges.push_back({first, last});
   return ranges;
 }
 
@@ -76,6 +69,7 @@ std::string encode_settings(const CaptureSettings& settings) {
   visit_settings(settings, [&](const char* key, const auto& member) { json[key] = member; });
   if (settings.names_operators) json["names_operators"] = true;
   if (settings.is_lean) json["is_lean"] = true;
+  if (!settings.launch_filter.empty()) json["launch_filter"] = settings.launch_filter;
   if (settings.starts_on) json["starts_on"] = *settings.starts_on;
   return dump_json(json, -1);
 }
@@ -101,6 +95,7 @@ CaptureSettings settings_from_environment() {
   if (json.contains("starts_on")) settings.starts_on = json.at("starts_on").get<bool>();
   settings.names_operators = json.value("names_operators", false);
   settings.is_lean = json.value("is_lean", false);
+  settings.launch_filter = json.value("launch_filter", "");
   return settings;
 }
 

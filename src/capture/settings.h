@@ -42,6 +42,7 @@ struct CaptureSettings {
   RecordingLimits limits;
   bool names_operators = false;  // ask PyTorch for the operator and module of each launch
   bool is_lean = false;          // save only what decides the timing
+  std::string launch_filter;     // the value of --kernels, which has taken the place of `launches` and `kernels`
 };
 
 // Carries settings from the command to the library.

@@ -1,17 +1,25 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(warpglass ${sources})
-target_include_directories(warpglass PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(warpglass PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-foreach(module IN ITEMS base isa launch gpu trace emu model report check run coverage accelsim capture live)
-  target_link_libraries(warpglass PRIVATE warpglass_${module})
-endforeach()
-target_compile_options(warpglass PRIVATE -O1)
-find_package(CUDAToolkit QUIET)
-set_source_files_properties(program_environment.cpp PROPERTIES COMPILE_DEFINITIONS
-                            WARPGLASS_CUDA_RUNTIME="libcudart.so.${CUDAToolkit_VERSION_MAJOR}")
+# Two executables share this folder's sources, and each has a folder of subcommands. The companion has those that the
+# demo does not need, and `warpglass` passes them on to it.
+file(GLOB shared CONFIGURE_DEPENDS *.cpp)
+add_library(warpglass_cli OBJECT ${shared})
+target_include_directories(warpglass_cli PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(warpglass_cli PUBLIC warpglass_run PRIVATE CLI11::CLI11)
+target_compile_options(warpglass_cli PUBLIC -O1)
+warpglass_unity(warpglass_cli)
 
+function(warpglass_executable name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE warpglass_cli ${ARGN})
+  warpglass_unity(${name})
+endfunction()
+
+warpglass_executable(warpglass commands warpglass_accelsim)
 file(GLOB_RECURSE demo CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/demo/*)
 warpglass_embed(warpglass demo_files ${PROJECT_SOURCE_DIR}/demo ${demo})
+add_dependencies(warpglass python_calls)
 
-# `warpglass profile` loads it at run time.
-add_dependencies(warpglass cupti_profiler)
+warpglass_executable(warpglass-companion companion warpglass_coverage warpglass_live)
+find_package(CUDAToolkit QUIET)
+target_compile_definitions(warpglass-companion PRIVATE
+                           WARPGLASS_CUDA_RUNTIME="libcudart.so.${CUDAToolkit_VERSION_MAJOR}")

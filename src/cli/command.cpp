@@ -55,14 +55,14 @@ void Arguments::flag(const std::string& names, bool& value, const std::string& h
   app_.add_flag(names, value, help);
 }
 
-std::vector<CommandEntry>& command_table() {
-  static std::vector<CommandEntry> table;
-  return table;
+void Arguments::launch_filter(std::string& value) {
+  option("--kernels", "FILTER", value,
+         "Only these launches: indices from 0, ranges, names or tag:LAYER, between commas");
 }
 
-bool register_python_command(const char* name, const char* summary) {
-  command_table().push_back({name, summary, {}});
-  return true;
+std::map<std::string, std::function<std::unique_ptr<Command>()>>& registered_commands() {
+  static std::map<std::string, std::function<std::unique_ptr<Command>()>> commands;
+  return commands;
 }
 
 }  // namespace warpglass::cli

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,7 +25,8 @@ class Arguments {
   void positional(const std::string& name, std::vector<std::string>& values, const std::string& help,
                   bool required = true);
 
-  // `names` is "--json" or "-o,--output"; `value_name` is what the help shows after it.
+  // `names` is "--json" or "-o,--output"; `value_name` is what the help shows after it. An option with no `help` is an
+  // older spelling: it works, but is not shown.
   void option(const std::string& names, const std::string& value_name, std::string& value, const std::string& help,
               bool required = false);
   void option(const std::string& names, const std::string& value_name, std::optional<std::string>& value,
@@ -35,12 +37,15 @@ class Arguments {
   void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
   void flag(const std::string& names, bool& value, const std::string& help);
+  // --kernels, with one syntax and one help in every command.
+  void launch_filter(std::string& value);
 
  private:
   CLI::App& app_;
 };
 
-// To add a subcommand, add one file to commands/ with a Command and a call of register_command.
+// To add a subcommand, add a row to command_list.cpp, and a file to commands/ or companion/ with a Command and a call
+// of register_command. One in Python is `main` in python/warpglass/commands/NAME.py, and parses its own arguments.
 class Command {
  public:
   virtual ~Command() = default;
@@ -48,21 +53,13 @@ class Command {
   virtual ExitStatus run() = 0;
 };
 
-struct CommandEntry {
-  std::string name;
-  std::string summary;
-  std::function<std::unique_ptr<Command>()> make;  // empty for a subcommand written in Python
-};
-
-std::vector<CommandEntry>& command_table();
+// The subcommands of this executable, by name.
+std::map<std::string, std::function<std::unique_ptr<Command>()>>& registered_commands();
 
 template <class CommandType>
-bool register_command(const char* name, const char* summary) {
-  command_table().push_back({name, summary, [] { return std::make_unique<CommandType>(); }});
+bool register_command(const char* name) {
+  registered_commands()[name] = [] { return std::make_unique<CommandType>(); };
   return true;
 }
-
-// Its arguments go unparsed to `main` in python/warpglass/commands/NAME.py.
-bool register_python_command(const char* name, const char* summary);
 
 }  // namespace warpglass::cli

@@ -7,33 +7,25 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/command.h"
+#include "cli/command_list.h"
 #include "cli/python_handover.h"
 
 namespace warpglass::cli {
 namespace {
 
-void print_overview(std::FILE* stream) {
-  std::vector<CommandEntry> entries = command_table();
-  std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
-  fmt::print(stream,
-             "Warpglass shows where a GPU program spends its time on NVIDIA Hopper.\n\nUsage: warpglass COMMAND "
-             "[ARGUMENTS]\n\n");
-  for (const CommandEntry& entry : entries) fmt::print(stream, "  {:<13}{}\n", entry.name, entry.summary);
-  fmt::print(stream, "\nStart with `warpglass demo`. `warpglass COMMAND --help` explains one command.\n");
-}
+bool is_older_spelling(const CLI::Option* option) { return option->get_description().empty(); }
 
-const CommandEntry& find_command(const std::string& name) {
-  std::vector<std::string> names;
-  for (const CommandEntry& entry : command_table()) {
-    if (entry.name == name) return entry;
-    names.push_back(entry.name);
+// CLI11's own hidden options lose their names in errors.
+class Help : public CLI::Formatter {
+  std::string make_option(const CLI::Option* option, bool is_positional) const override {
+    return is_older_spelling(option) ? "" : Formatter::make_option(option, is_positional);
   }
-  throw InputError("unknown command '{}'{}", name, suggestion(name, names));
-}
+};
 
 void reject_unknown_option(const CLI::App& app) {
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) {
+    if (is_older_spelling(option)) continue;
     for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
   }
   for (const std::string& word : app.remaining()) {
@@ -51,6 +43,17 @@ bool captures_suites(const std::vector<std::string>& words) {
          });
 }
 
+[[noreturn]] void hand_over(Home home, const std::vector<std::string>& words) {
+  Invocation program = {{executable_folder() / (home == Home::companion ? "warpglass-companion" : "warpglass")}};
+  program.words.insert(program.words.end(), words.begin(), words.end());
+  try {
+    become_process(home == Home::python ? in_python(words) : program);
+  } catch (const InputError& error) {
+    throw InputError("`{}` needs {}: {}", words[0], home == Home::python ? "Python" : "what `make build` builds",
+                     error.what());
+  }
+}
+
 ExitStatus dispatch(const std::vector<std::string>& words) {
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print_overview(words.empty() ? stderr : stdout);
@@ -61,10 +64,12 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
     return ExitStatus::done;
   }
   const CommandEntry& entry = find_command(words[0]);
-  if (!entry.make || captures_suites(words)) hand_over_to_python(words);
+  if (captures_suites(words)) hand_over(Home::python, words);
+  if (!registered_commands().contains(entry.name)) hand_over(entry.home, words);
 
-  const std::unique_ptr<Command> command = entry.make();
-  CLI::App app(entry.summary, "warpglass " + entry.name);
+  const std::unique_ptr<Command> command = registered_commands().at(entry.name)();
+  CLI::App app(entry.summary, "warpglass " + words[0]);
+  app.formatter(std::make_shared<Help>());
   Arguments arguments(app);
   command->declare(arguments);
   try {

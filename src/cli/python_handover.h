@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "base/subprocess.h"
 
 namespace warpglass::cli {
 
-// Replaces this process with `python -m warpglass ARGUMENTS`. WARPGLASS_PYTHON names the interpreter; the default is
-// the checkout's .venv, else python3. The package finds this executable in WARPGLASS_EXECUTABLE.
-[[noreturn]] void hand_over_to_python(const std::vector<std::string>& arguments);
+// `python -m warpglass ARGUMENTS`. WARPGLASS_PYTHON names the interpreter; the default is the checkout's .venv, else
+// python3. The package finds the executable in WARPGLASS_EXECUTABLE.
+Invocation in_python(const std::vector<std::string>& arguments);
 
 }  // namespace warpglass::cli

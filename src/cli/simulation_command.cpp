@@ -28,8 +28,7 @@ void show(const std::string& text) {
 
 void SimulationCommand::declare(Arguments& arguments) {
   gpu_.declare(arguments, "the captured one, or else h100");
-  arguments.option("--kernels", "FILTER", options_.kernels,
-                   "Only these launches: indices, ranges, names or tag:LAYER, between commas");
+  arguments.launch_filter(options_.kernels);
   arguments.flag("--cold", options_.cold, "Empty the caches before each launch, as Nsight Compute does");
   arguments.flag("--reuse", options_.reuse,
                  "Time samples of the launches that repeat (the default for a lean capture)");

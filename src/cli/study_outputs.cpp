@@ -1,9 +1,6 @@
 #include "cli/study_outputs.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
-
-#include <csignal>
 
 #include "base/error.h"
 #include "cli/own_inputs.h"
@@ -17,20 +14,12 @@ namespace warpglass::cli {
 namespace {
 
 bool run_in_python(const std::vector<std::string>& arguments) {
-  const pid_t child = fork();
-  if (child == 0) {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
-    try {
-      hand_over_to_python(arguments);
-    } catch (const InputError& error) {
-      dprintf(STDERR_FILENO, "warpglass: %s\n", error.what());
-    }
-    _exit(2);
+  try {
+    return wait_for_process(start_process(in_python(arguments))) == 0;
+  } catch (const InputError& error) {
+    dprintf(STDERR_FILENO, "warpglass: a report needs Python: %s\n", error.what());
+    return false;
   }
-  int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {

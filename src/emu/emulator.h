@@ -33,7 +33,7 @@ struct EmulationOptions {
 };
 
 struct EmulationResult {
-  uint64_t warp_instructions = 0;  // without the fruitless turns of wait loops
+  uint64_t warp_instructions = 0;  // without the failed iterations of spin loops
   bool blocks_interacted = false;  // the trace is valid for this GPU's residency only
   // What memory_source gave, sorted and as it was before the launch; `written` says that the kernel stored there.
   // The same pieces, as the launch left them, have joined the snapshot's regions.

@@ -117,7 +117,8 @@ struct SmConfig : ParameterGroup {
   Param<int> warps{this, "warps", "warps", "resident warps, over four sub-cores", 4, 64};
   Param<int> blocks{this, "blocks", "blocks", "resident blocks", 1, 64};
   Param<int> registers{this, "registers", "registers", "32-bit registers", 1024, 1 << 24};
-  Param<std::string> warp_scheduler{this, "warp_scheduler", "policy", "which ready warp a sub-core issues"};
+  Param<std::string> warp_scheduler{this, "warp_scheduler", "policy",
+                                    "which ready warp a sub-core issues; greedy_oldest is GTO, and round_robin is LRR"};
   Param<bool> register_bank_conflicts{this, "register_bank_conflicts", "",
                                       "each of a sub-core's two register banks serves one read a cycle"};
   Param<int> branch_latency{this, "branch_latency", "cycles", "added by a taken branch or a change of active lanes", 0,
@@ -245,10 +246,13 @@ struct L1Config : ParameterGroup {
   Param<int> tags_per_cycle{this, "tags_per_cycle", "lines", "lines that the tag stage looks up in a cycle", 1, 32};
   Param<int> queue{this, "queue", "instructions", "memory instructions of a sub-core waiting for the load/store unit",
                    1,    64};
-  Param<int> reads_in_flight{
-      this,    "reads_in_flight",
-      "lines", "unanswered reads of an SM; those that are not asynchronous copies also need a line of L1 each",
-      1,       8192};
+  Param<int> reads_in_flight{this,
+                             "reads_in_flight",
+                             "lines",
+                             "MSHRs of an SM, one for each unanswered read; reads that are not asynchronous copies "
+                             "also need a line of L1 each",
+                             1,
+                             8192};
   Param<double> fill_cycles{
       this, "fill_cycles", "cycles", "of the data array that an arriving line takes from loads and WGMMA", 0, 100};
   Param<int> writes_in_flight{this, "writes_in_flight", "lines", "unacknowledged writes of an SM", 1, 8192};
@@ -298,22 +302,24 @@ struct CrossbarConfig : ParameterGroup {
   Param<int> gpc_sectors_in_flight{this,      "gpc_sectors_in_flight",
                                    "sectors", "that one GPC may await from L2, beyond which its reads wait",
                                    1,         1 << 24};
-  Param<int> coalescer_merges{this,    "coalescer_merges",
-                              "reads", "reads of one line from a GPC that L2 answers as one; 1 is no coalescer",
-                              1,       8};
+  Param<int> coalescer_merges{
+      this,    "coalescer_merges",
+      "reads", "reads of one line that a GPC's L2 request coalescer (LRC) sends as one; 1 is no LRC",
+      1,       8};
   L2Cycles<int> coalescer_window{this, "coalescer_window", "L2 cycles",
                                  "for which others can join a read of a whole line that hits in L2"};
   L2Cycles<int> coalescer_partial_window{this, "coalescer_partial_window", "L2 cycles",
                                          "the same for a part of a line"};
   L2Cycles<int> coalescer_backlog{this, "coalescer_backlog", "L2 cycles",
                                   "most that a slice's queue adds to coalescer_window"};
-  Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's coalescer tracks", 1, 1 << 16};
-  Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one translation covers", 0.001,
+  Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's LRC tracks", 1, 1 << 16};
+  Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one TLB entry covers", 0.001,
                                   1 << 20};
   Param<int> translation_latency{this, "translation_latency", "cycles",
-                                 "added to a GPC's first access to such a region after a cold start"};
-  Param<int> page_walk_latency{this, "page_walk_latency", "cycles",
-                               "added too under --cold, if no earlier node of the capture has touched the region"};
+                                 "of a TLB miss: a GPC's first access to such a region after a cold start"};
+  Param<int> page_walk_latency{
+      this, "page_walk_latency", "cycles",
+      "of the page walk that a TLB miss needs under --cold, if no earlier node has touched the region"};
   Param<int> remote_shared_latency{this, "remote_shared_latency", "cycles",
                                    "of a remote shared access at its target, beyond the links"};
   Param<double> remote_shared_bandwidth{this, "remote_shared_bandwidth", "B/cycle",
@@ -351,8 +357,9 @@ struct L2Config : ParameterGroup {
                             0.01,       1};
   Param<int> fill_bytes{this, "fill_bytes", "bytes", "least that a miss reads from DRAM", 32, 128};
   Param<bool> perfect{this, "perfect", "", "every access hits"};
-  Param<int> fills_in_flight{
-      this, "fills_in_flight", "lines", "open misses of a slice, beyond which all requests of SMs wait", 1, 1 << 20};
+  Param<int> fills_in_flight{this,    "fills_in_flight",
+                             "lines", "MSHRs of a slice; while all are in use, every request of the SMs waits",
+                             1,       1 << 20};
   Param<double> far_request_cost{
       this, "far_request_cost", "sectors", "of the link between partitions that a read request takes", 0, 100};
   Param<double> far_least_write{this,      "far_least_write",
@@ -368,7 +375,9 @@ struct DramConfig : ParameterGroup {
   Param<double> efficiency{this, "efficiency", "fraction", "share of a busy bus's time that moves data", 0.05, 1};
   Param<int> banks{this, "banks", "banks", "of one channel", 1, 256};
   Param<int> row_bytes{this, "row_bytes", "bytes", "consecutive bytes that share a row", 128, 1 << 16};
-  Param<std::string> scheduler{this, "scheduler", "policy", "which waiting request a channel serves next"};
+  Param<std::string> scheduler{
+      this, "scheduler", "policy",
+      "which waiting request a channel serves next; row_hit_first is FR-FCFS, and in_order is FCFS"};
   Param<std::string> page_policy{this, "page_policy", "policy", "when a bank closes its row"};
   Param<int> queue{this, "queue", "requests", "waiting requests that the scheduler chooses among", 1, 256};
   DramTime latency{this, "latency", "ns", "through controller and pins for an open row, beyond the links"};

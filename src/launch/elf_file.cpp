@@ -17,7 +17,7 @@ bool takes_no_room(uint32_t type) {
 
 }  // namespace
 
-ElfFile::ElfFile(std::string_view image, std::string source) : source_(std::move(source)) {
+ElfFile::ElfFile(std::string_view image, std::string source) : image_(image), source_(std::move(source)) {
   if (!matches(image)) throw InputError("{} is not an ELF file", source_);
   ByteReader reader(image, source_);
   const auto header = reader.read<Elf64_Ehdr>();

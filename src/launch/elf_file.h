@@ -46,6 +46,7 @@ class ElfFile {
   static bool matches(std::string_view image) { return image.starts_with("\177ELF"); }
 
   const std::string& source() const { return source_; }
+  std::string_view image() const { return image_; }
   uint16_t machine() const { return machine_; }
   uint32_t flags() const { return flags_; }
   uint8_t abi_version() const { return abi_version_; }
@@ -57,6 +58,7 @@ class ElfFile {
  private:
   void read_symbols(const ElfSection& table);
 
+  std::string_view image_;
   std::string source_;
   uint16_t machine_ = 0;
   uint32_t flags_ = 0;

@@ -1,6 +1,7 @@
 #include "launch/embedded_cubins.h"
 
 #include <elf.h>
+#include <lz4.h>
 
 #include <algorithm>
 
@@ -78,35 +79,22 @@ void add_bare_cubins(std::string_view bytes, const std::string& source, Embedded
   }
 }
 
-// One LZ4 block: runs of literals, each followed by a copy of earlier output.
-std::string unpack_lz4(ByteReader reader, uint64_t bytes) {
-  const auto length = [&](uint64_t nibble) {
-    for (uint8_t more = nibble == 15 ? 255 : 0; more == 255; nibble += more) more = reader.read<uint8_t>();
-    return nibble;
-  };
-  std::string output;
-  while (output.size() < bytes) {
-    const auto token = reader.read<uint8_t>();
-    output += reader.take(length(token >> 4));
-    if (output.size() >= bytes) break;
-    const auto distance = reader.read<uint16_t>();
-    if (distance == 0 || distance > output.size()) reader.fail();
-    const uint64_t end = std::min(bytes, output.size() + length(token & 15) + 4);
-    while (output.size() < end) output += output[output.size() - distance];
-  }
-  return output;
-}
-
 }  // namespace
 
 std::string EmbeddedCubin::unpack(const std::string& source) const {
   if (packing == Packing::none) return std::string(packed);
   const ByteReader reader(packed, source);
   require_piece(bytes, source);
-  if (packing == Packing::lz4) return unpack_lz4(reader, bytes);
-  if (zstd_frame_size(packed, source) != bytes) reader.fail();
+  if (packing == Packing::zstd && zstd_frame_size(packed, source) != bytes) reader.fail();
   std::string image(bytes, '\0');
-  zstd_decompress_frame(packed, image, source);
+  if (packing == Packing::zstd) {
+    zstd_decompress_frame(packed, image, source);
+  } else {
+    require_piece(packed.size(), source);
+    const int size = static_cast<int>(bytes);
+    if (LZ4_decompress_safe_partial(packed.data(), image.data(), static_cast<int>(packed.size()), size, size) != size)
+      reader.fail();
+  }
   return image;
 }
 

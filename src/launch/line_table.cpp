@@ -1,165 +1,95 @@
 #include "launch/line_table.h"
 
-#include <optional>
+#include <elfutils/libdw.h>
+#include <libelf.h>
+
+#include <memory>
 #include <unordered_map>
 
-#include "base/files.h"
 #include "launch/byte_reader.h"
 #include "launch/source_places.h"
 
 namespace warpglass {
 namespace {
 
-// Runs the line programs of DWARF 2 and 3, which is what ptxas writes.
-class LineTableReader {
- public:
-  LineTableReader(const ElfFile& elf, const ElfSection& section, const std::map<uint32_t, uint32_t>& offset_of_section)
-      : reader_(section.content, elf.source()) {
-    for (const ElfRelocation& relocation : elf.relocations_of(section)) {
-      const ElfSymbol& symbol = elf.symbols()[relocation.symbol];
-      const auto placed = offset_of_section.find(symbol.section);
-      if (placed != offset_of_section.end())
-        starts_[relocation.offset] = placed->second + symbol.value + relocation.addend;
-    }
-  }
+// Until a cubin is loaded, each function's sequence of rows starts at address 0. libdw sorts the rows by address, so
+// each sequence is given addresses of its own, with its number in the upper half.
+constexpr int kSequenceShift = 32;
 
-  std::map<uint32_t, SourceLine> read() {
-    while (!reader_.at_end()) {
-      const uint64_t length = reader_.read<uint32_t>();
-      const uint64_t end = reader_.position() + length;
-      if (length >= 2 && reader_.read<uint16_t>() <= 3) {
-        read_header();
-        while (reader_.position() < end) step(reader_.read<uint8_t>());
-      }
-      reader_.seek(end);
-    }
-    return std::move(rows_);
-  }
-
- private:
-  struct Row {
-    bool wanted = false;
-    uint64_t address = 0;
-    uint64_t file = 1;
-    uint32_t line = 1;
-    uint64_t call_site = 0;  // of inlined code: the row of its call, counted from 1 in the sequence
-  };
-
-  struct File {
-    std::string path;
-    bool is_library = true;
-  };
-
-  struct Place {
-    uint64_t file;
-    uint32_t line;
-  };
-
-  void read_header() {
-    const uint64_t length = reader_.read<uint32_t>();
-    const uint64_t program = reader_.position() + length;
-    address_unit_ = reader_.read<uint8_t>();
-    reader_.take(1);
-    line_base_ = reader_.read<uint8_t>();
-    line_range_ = reader_.read<uint8_t>();
-    argument_counts_ = reader_.take(reader_.read<uint8_t>() - 1);
-    if (line_range_ == 0) reader_.fail();
-    std::vector<Path> folders(1);
-    for (std::string_view name = reader_.text(); !name.empty(); name = reader_.text()) folders.emplace_back(name);
-    files_.assign(1, {});
-    for (std::string_view name = reader_.text(); !name.empty(); name = reader_.text()) {
-      const uint64_t folder = reader_.leb128();
-      const Path path = folders[folder < folders.size() ? folder : 0] / name;
-      files_.push_back({path, is_library_source(path)});
-      reader_.leb128();  // time
-      reader_.leb128();  // size
-    }
-    reader_.seek(program);
-  }
-
-  void step(uint8_t opcode) {
-    const int first_special = argument_counts_.size() + 1;
-    if (opcode >= first_special) {
-      row_.address += (opcode - first_special) / line_range_ * address_unit_;
-      row_.line += static_cast<int8_t>(line_base_) + (opcode - first_special) % line_range_;
-      return add_row();
-    }
-    switch (opcode) {
-      case 0:
-        return extended_step();
-      case 1:
-        return add_row();
-      case 2:
-        row_.address += static_cast<uint64_t>(reader_.leb128()) * address_unit_;
-        return;
-      case 3:
-        row_.line += reader_.leb128(true);
-        return;
-      case 4:
-        row_.file = reader_.leb128();
-        return;
-      case 8:
-        row_.address += (255 - first_special) / line_range_ * address_unit_;
-        return;
-      case 9:
-        row_.address += reader_.read<uint16_t>();
-        return;
-      default:
-        for (int argument = 0; argument < argument_counts_[opcode - 1]; ++argument) reader_.leb128();
-    }
-  }
-
-  void extended_step() {
-    constexpr uint8_t kEndSequence = 1, kSetAddress = 2, kNvidiaInlinedCall = 0x90;
-    const uint64_t length = reader_.leb128();
-    if (length == 0 || length > reader_.remaining()) reader_.fail();
-    const uint64_t end = reader_.position() + length;
-    const auto opcode = reader_.read<uint8_t>();
-    if (opcode == kEndSequence) {
-      row_ = {};
-      places_.clear();
-    }
-    if (opcode == kNvidiaInlinedCall) row_.call_site = reader_.leb128();
-    if (opcode == kSetAddress) {
-      const auto start = starts_.find(reader_.position());
-      row_.wanted = start != starts_.end();
-      if (row_.wanted) row_.address = start->second + reader_.read<uint64_t>();
-    }
-    reader_.seek(end);
-  }
-
-  bool is_users(uint64_t file) const { return file < files_.size() && !files_[file].is_library; }
-
-  // A library's inlined code counts for the nearest call in the user's own.
-  void add_row() {
-    if (!row_.wanted) return;
-    Place place = {row_.file, row_.line};
-    const uint64_t call = row_.call_site - 1;
-    if (!is_users(place.file) && call < places_.size() && is_users(places_[call].file)) place = places_[call];
-    places_.push_back(place);
-    if (place.file < files_.size())
-      rows_[row_.address] = {static_cast<uint32_t>(row_.address), files_[place.file].path, place.line};
-  }
-
-  ByteReader reader_;
-  std::unordered_map<uint64_t, uint64_t> starts_;  // by the position of a sequence's address
-  uint8_t address_unit_ = 1;
-  uint8_t line_base_ = 0;
-  uint8_t line_range_ = 1;
-  std::string_view argument_counts_;
-  std::vector<File> files_;
-  std::vector<Place> places_;  // that the sequence's rows count for
-  Row row_;
-  std::map<uint32_t, SourceLine> rows_;
+struct RelocatedImage {
+  std::string bytes;
+  std::map<uint64_t, uint64_t> starts;  // in the listing, by the number of each wanted sequence
 };
+
+RelocatedImage relocate(const ElfFile& elf, const ElfSection& table,
+                        const std::map<uint32_t, uint32_t>& offset_of_section) {
+  RelocatedImage image = {std::string(elf.image())};
+  for (uint64_t sequence = 0; const ElfRelocation& relocation : elf.relocations_of(table)) {
+    const uint64_t address = ByteReader(table.content, elf.source()).seek(relocation.offset).read<uint64_t>() +
+                             (++sequence << kSequenceShift);
+    std::memcpy(&image.bytes[table.content.data() - elf.image().data() + relocation.offset], &address, sizeof address);
+    const ElfSymbol& symbol = elf.symbols()[relocation.symbol];
+    if (const auto placed = offset_of_section.find(symbol.section); placed != offset_of_section.end())
+      image.starts[sequence] = placed->second + symbol.value + relocation.addend;
+  }
+  return image;
+}
+
+// A library's inlined code counts for the nearest call in the user's own.
+void add_rows(Dwarf_Lines* lines, size_t count, const RelocatedImage& image, std::map<uint32_t, SourceLine>& rows) {
+  std::unordered_map<const Dwarf_Line*, size_t> position_of;
+  for (size_t position = 0; position < count; ++position) position_of[dwarf_onesrcline(lines, position)] = position;
+  std::unordered_map<const char*, bool> is_users_file = {{nullptr, false}};
+  const auto is_users = [&](const char* file) {
+    const auto [entry, is_new] = is_users_file.try_emplace(file);
+    if (is_new) entry->second = !is_library_source(file);
+    return entry->second;
+  };
+  std::map<uint64_t, std::vector<std::pair<const char*, int>>> places;  // that each sequence's rows count for
+  for (size_t position = 0; position < count; ++position) {
+    Dwarf_Line* const row = dwarf_onesrcline(lines, position);
+    Dwarf_Addr address = 0;
+    bool ends_sequence = false;
+    std::pair place(dwarf_linesrc(row, nullptr, nullptr), 0);
+    dwarf_lineaddr(row, &address);
+    dwarf_lineendsequence(row, &ends_sequence);
+    dwarf_lineno(row, &place.second);
+    const auto start = image.starts.find(address >> kSequenceShift);
+    if (ends_sequence || start == image.starts.end()) continue;
+    // ptxas counts the row of the call within its sequence, and libdw takes that for a position in the whole table.
+    const Dwarf_Line* const context = dwarf_linecontext(lines, row);
+    const size_t call = context != nullptr ? position_of.at(context) : SIZE_MAX;
+    auto& earlier = places[start->first];
+    if (!is_users(place.first) && call < earlier.size() && is_users(earlier[call].first)) place = earlier[call];
+    earlier.push_back(place);
+    const auto offset = static_cast<uint32_t>(start->second + address);
+    if (place.first != nullptr) rows[offset] = {offset, place.first, static_cast<uint32_t>(place.second)};
+  }
+}
+
+std::map<uint32_t, SourceLine> read_rows(RelocatedImage image, const std::string& source) {
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(image.bytes.data(), image.bytes.size()), elf_end);
+  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr), dwarf_end);
+  std::map<uint32_t, SourceLine> rows;
+  Dwarf_CU* unit = nullptr;
+  for (Dwarf_Off next = 0;;) {
+    Dwarf_Lines* lines = nullptr;
+    size_t count = 0;
+    const int status = dwarf_next_lines(dwarf.get(), next, &next, &unit, nullptr, nullptr, &lines, &count);
+    if (status > 0) return rows;
+    if (status < 0) throw InputError("{} has a damaged table of source lines: {}", source, dwarf_errmsg(-1));
+    add_rows(lines, count, image, rows);
+  }
+}
 
 }  // namespace
 
 std::vector<SourceLine> read_line_table(const ElfFile& elf, const std::map<uint32_t, uint32_t>& offset_of_section) {
   const ElfSection* const section = elf.find_section(".debug_line");
   std::vector<SourceLine> lines;
-  if (section == nullptr) return lines;
-  std::map<uint32_t, SourceLine> rows = LineTableReader(elf, *section, offset_of_section).read();
+  if (section == nullptr || section->content.empty()) return lines;
+  std::map<uint32_t, SourceLine> rows = read_rows(relocate(elf, *section, offset_of_section), elf.source());
   // A function without lines must not pass for the end of the one before.
   for (const auto& [index, offset] : offset_of_section) {
     if (!rows.empty() && offset > rows.begin()->first) rows.try_emplace(offset, SourceLine{offset});

@@ -1,2 +1,1 @@
 warpglass_module(lean USES warpglass_launch warpglass_trace warpglass_gpu warpglass_emu)
-set_target_properties(warpglass_lean PROPERTIES UNITY_BUILD ON)

@@ -7,6 +7,7 @@ endif()
 # A policy registers itself, and nothing names it, so a linker would drop it from an archive.
 file(GLOB policies CONFIGURE_DEPENDS policies/*.cpp)
 add_library(warpglass_policies OBJECT ${policies})
+warpglass_unity(warpglass_policies)
 target_include_directories(warpglass_policies PRIVATE $<TARGET_PROPERTY:warpglass_model,INCLUDE_DIRECTORIES>)
 target_link_libraries(warpglass_policies PRIVATE warpglass_base)
 target_sources(warpglass_model INTERFACE $<TARGET_OBJECTS:warpglass_policies>)

@@ -17,7 +17,7 @@ void spread(const std::vector<std::unique_ptr<Kind>>& units, std::vector<std::pa
 }  // namespace
 
 Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const FetchLines& lines, WarmState& warm)
-    : scheduler_(machine, launches), store_board_(machine), host_link_(std::make_unique<HostLink>(machine)) {
+    : scheduler_(machine, launches), spin_wait_monitor_(machine), host_link_(std::make_unique<HostLink>(machine)) {
   for (int sm = 0; sm < machine.sms; ++sm)
     sms_.push_back(std::make_unique<Sm>(machine, sm, launches, lines, scheduler_.assignments_of(sm)));
   for (int gpc = 0; gpc < machine.gpcs; ++gpc)
@@ -27,7 +27,7 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
   for (int channel = 0; channel < machine.channels; ++channel)
     channels_.push_back(std::make_unique<DramChannel>(machine, channel));
 
-  std::vector<std::pair<double, Unit*>> placed = {{0, &scheduler_}, {1, &store_board_}, {1, host_link_.get()}};
+  std::vector<std::pair<double, Unit*>> placed = {{0, &scheduler_}, {1, &spin_wait_monitor_}, {1, host_link_.get()}};
   spread(gpcs_, placed);
   spread(sms_, placed);
   spread(slices_, placed);
@@ -137,7 +137,7 @@ std::string Chip::describe_deadlock() const {
   std::string text = fmt::format("deadlock in the model: {} warps wait, and nothing can move", waits.size());
   for (size_t i = 0; i < std::min(waits.size(), kMostWaitsListed); ++i) text += "\n  " + waits[i];
   if (waits.size() > kMostWaitsListed) text += fmt::format("\n  and {} more", waits.size() - kMostWaitsListed);
-  const std::string polls = store_board_.describe_waits();
+  const std::string polls = spin_wait_monitor_.describe_waits();
   if (polls.empty()) return text;
   return text + polls +
          "\n  The block that would store may have no room on this GPU; emulate the snapshot again for it.";

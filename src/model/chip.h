@@ -7,7 +7,7 @@
 #include "model/memory/dram_channel.h"
 #include "model/memory/gpc.h"
 #include "model/memory/l2_slice.h"
-#include "model/memory/store_board.h"
+#include "model/memory/spin_wait_monitor.h"
 
 namespace warpglass {
 
@@ -17,8 +17,8 @@ class Sm;
 
 // What outlasts a restart of the device.
 struct WarmState {
-  std::vector<SectoredCache> l2;           // by slice
-  std::vector<Translations> translations;  // by GPC
+  std::vector<SectoredCache> l2;  // by slice
+  std::vector<Tlb> translations;  // by GPC
 };
 
 // All the units of a GPU.
@@ -58,7 +58,7 @@ class Chip {
 
  private:
   BlockScheduler scheduler_;
-  StoreBoard store_board_;
+  SpinWaitMonitor spin_wait_monitor_;
   std::unique_ptr<HostLink> host_link_;
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<std::unique_ptr<Gpc>> gpcs_;

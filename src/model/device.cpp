@@ -10,8 +10,8 @@
 #include "model/hosting/governor_policy.h"
 #include "model/sampler.h"
 #include "model/sm/decode/tensor_use.h"
-#include "model/sm/instrumentation/lookahead.h"
 #include "model/sm/instrumentation/observer.h"
+#include "model/sm/instrumentation/run_ahead.h"
 
 namespace warpglass {
 namespace {
@@ -19,9 +19,9 @@ namespace {
 // Beside a launch of this size, growing the units' queues again takes little time.
 constexpr uint64_t kInstructionsWorthTrimming = 1'000'000;
 
-Cycle checked_span(const Machine& machine, Cycle wanted) {
+Cycle checked_lookahead(const Machine& machine, Cycle wanted) {
   if (wanted != 0 && machine.longest_window() % wanted != 0)
-    throw InputError("the span must divide {}, the shortest link's latency", machine.longest_window());
+    throw InputError("the lookahead must divide {}, the shortest link's latency", machine.longest_window());
   return wanted != 0 ? wanted : machine.longest_window();
 }
 
@@ -31,7 +31,7 @@ struct TimedDevice::OpenNode {
   std::unique_ptr<TraceFile> copy_kernel;
   std::optional<LaunchPlan> plan;
   std::deque<Observer> observers;
-  std::deque<Lookahead> lookaheads;
+  std::deque<RunAhead> run_aheads;
   std::optional<Sampler> sampler;
   bool counts_all = false;
   TensorUse tensor_use;  // for a governor
@@ -42,7 +42,7 @@ struct TimedDevice::Running {
   explicit Running(TimedDevice& device)
       : clock(device.machine_),
         chip(device.machine_, {}, lines, device.warm_),
-        engine(chip.units(), checked_span(device.machine_, device.options_.span), device.threads_),
+        engine(chip.units(), checked_lookahead(device.machine_, device.options_.span), device.threads_),
         frontend(chip.scheduler().frontend()),
         shares(device.machine_.sm_places) {
     const GpuConfig& gpu = device.machine_.gpu;
@@ -75,7 +75,7 @@ TimedDevice::TimedDevice(const GpuConfig& gpu, int threads, SimulationOptions op
 TimedDevice::~TimedDevice() = default;
 
 void TimedDevice::restart(SimulationOptions options) {
-  checked_span(machine_, options.span);
+  checked_lookahead(machine_, options.span);
   const bool is_fresh = running_ && running_->next_node == 0 && running_->now == 0 && options.span == options_.span;
   options_ = std::move(options);
   if (is_fresh) return;
@@ -146,14 +146,14 @@ void TimedDevice::plan_launch(OpenNode& open, const DeviceNode& node, const Trac
   for (int sm = 0; options_.observe && sm < machine_.sms; ++sm)
     plan.observers.push_back(&open.observers.emplace_back(plan, sm, machine_.sms, *options_.observe));
   for (int sm = 0; changes != nullptr && !changes->runs_ahead.empty() && sm < machine_.sms; ++sm)
-    plan.lookaheads.push_back(&open.lookaheads.emplace_back(plan.program, changes->runs_ahead, changes->bytes_ahead));
+    plan.run_aheads.push_back(&open.run_aheads.emplace_back(plan.program, changes->runs_ahead, changes->bytes_ahead));
 }
 
-// Every step ends at a multiple of the longest span, whatever span the engine uses.
+// Every step ends at a multiple of the longest lookahead, whatever lookahead the engine uses.
 bool TimedDevice::run_until(Cycle time, bool stops_at_rest) {
   Running& run = *running_;
-  const Cycle span = machine_.span();
-  const bool visits_every_span = options_.sample_interval_ns > 0 || options_.watch;
+  const Cycle lookahead = machine_.lookahead();
+  const bool visits_every_window = options_.sample_interval_ns > 0 || options_.watch;
   const auto count_news = [&] { return run.frontend.newly_started.size() + run.frontend.newly_ended.size(); };
   const size_t known_news = count_news();
   while (run.now < time && !run.was_stopped) {
@@ -162,8 +162,8 @@ bool TimedDevice::run_until(Cycle time, bool stops_at_rest) {
       if (!run.frontend.is_idle()) throw KernelError("{}", run.chip.describe_deadlock());
       return false;
     }
-    run.now =
-        std::min(round_up((visits_every_span ? run.now : next) + 1, span), round_up(run.now + 1, run.clock.step()));
+    run.now = std::min(round_up((visits_every_window ? run.now : next) + 1, lookahead),
+                       round_up(run.now + 1, run.clock.step()));
     if (run.engine.run_until(run.now)) after_step();
     if (count_news() != known_news || (stops_at_rest && is_at_rest())) break;
   }
@@ -207,7 +207,7 @@ void TimedDevice::govern() {
 void TimedDevice::after_step() {
   Running& run = *running_;
   if (options_.sample_interval_ns > 0) take_samples();
-  if (options_.watch && run.now / options_.watch_cycles != (run.now - machine_.span()) / options_.watch_cycles)
+  if (options_.watch && run.now / options_.watch_cycles != (run.now - machine_.lookahead()) / options_.watch_cycles)
     run.was_stopped = !options_.watch(run.now, counters_by_unit(run.now));
   if (run.now % run.clock.step() != 0) return;
   run.clock.follow_load(run.now, run.chip.tensor_cycles());
@@ -299,7 +299,7 @@ void TimedDevice::take_caches(const WarmState& caches, bool whole_lines) {
   std::ranges::copy(caches.l2, warm_.l2.begin());
   std::ranges::copy(caches.translations, warm_.translations.begin());
   for (SectoredCache& slice : warm_.l2) slice.settle(whole_lines);
-  for (Translations& translations : warm_.translations) {
+  for (Tlb& translations : warm_.translations) {
     for (auto& [region, ready] : translations) ready = 0;
   }
 }

@@ -15,7 +15,7 @@ namespace warpglass {
 // Departures of a launch from what its trace says.
 struct LaunchChanges {
   std::optional<LaunchShape> resources;  // the occupancy is that of this shape
-  std::vector<bool> runs_ahead;          // by instruction, or empty: see Lookahead
+  std::vector<bool> runs_ahead;          // by instruction, or empty: see RunAhead
   uint32_t bytes_ahead = 0;
   bool reallocates_registers = false;  // so that the bank conflicts of this code say nothing
 };

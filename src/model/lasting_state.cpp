@@ -94,7 +94,7 @@ void SectoredCache::keep(StateArchive& archive) {
 
 void Gpc::keep(StateArchive& archive) {
   Unit::keep(archive);
-  archive(translations_, recent_translations_, in_, out_, slice_queues_, code_cache_);
+  archive(tlb_, recent_tlb_lookups_, in_, out_, slice_queues_, code_cache_);
 }
 
 void L2Slice::keep(StateArchive& archive) {

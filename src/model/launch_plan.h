@@ -12,7 +12,7 @@ namespace warpglass {
 inline constexpr int kMostBlocksPerSm = 64;
 inline constexpr int kMostBlocksPerCluster = 16;
 
-class Lookahead;
+class RunAhead;
 class Observer;
 
 // A launch, prepared for the model.
@@ -20,10 +20,10 @@ struct LaunchPlan {
   const TraceFile& trace;
   Occupancy occupancy;
   TimedProgram program;
-  uint64_t context = 0;                     // the green context; 0 for the whole GPU
-  std::vector<bool> may_use_sm = {};        // empty for all
-  std::vector<Observer*> observers = {};    // by SM, or none
-  std::vector<Lookahead*> lookaheads = {};  // the same
+  uint64_t context = 0;                    // the green context; 0 for the whole GPU
+  std::vector<bool> may_use_sm = {};       // empty for all
+  std::vector<Observer*> observers = {};   // by SM, or none
+  std::vector<RunAhead*> run_aheads = {};  // the same
 
   const LaunchShape& shape() const { return trace.info().header.shape; }
 };

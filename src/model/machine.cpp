@@ -83,10 +83,10 @@ Machine::Machine(const GpuConfig& config)
       slice_shift_(lines_shift(gpu.l2.interleave) + (gpu.l2.paired_pieces ? 1 : 0)),
       row_shift_(lines_shift(gpu.dram.row_bytes)) {
   const double loaded_mhz = clock_under_tensor_load(gpu, 1);
-  longest_window_ = span_ = shortest_link(gpu, loaded_mhz);
+  longest_window_ = lookahead_ = shortest_link(gpu, loaded_mhz);
   if (!names_object(gpu, gpu.chip.governor)) return;
   longest_window_ = shortest_link(gpu, loaded_mhz * GovernorPolicy(gpu).lowest_mhz() / sm_mhz_);
-  while (span_ % longest_window_ != 0) --longest_window_;
+  while (lookahead_ % longest_window_ != 0) --longest_window_;
 }
 
 int Machine::spread_by_object(HashTarget target, uint64_t index, uint32_t targets, uint32_t chosen) const {

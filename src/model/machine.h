@@ -36,7 +36,8 @@ class Machine {
   Cycle cycles_in(double nanoseconds) const { return std::llround(nanoseconds * sm_mhz_ / 1000); }
 
   // The shortest time that any message takes.
-  Cycle span() const { return span_; }
+  Cycle lookahead() const { return lookahead_; }
+  Cycle span() const { return lookahead_; }  // its name in version 0.1
   // A divisor of that, which no message undercuts at a governor's lowest clock either.
   Cycle longest_window() const { return longest_window_; }
 
@@ -45,8 +46,9 @@ class Machine {
   UnitId slice_unit(int slice) const { return sms + gpcs + slice; }
   UnitId channel_unit(int channel) const { return sms + gpcs + slices + channel; }
   UnitId block_scheduler() const { return channel_unit(channels); }
-  UnitId store_board() const { return block_scheduler() + 1; }
-  UnitId host_link() const { return store_board() + 1; }
+  UnitId spin_wait_monitor() const { return block_scheduler() + 1; }
+  UnitId store_board() const { return spin_wait_monitor(); }  // its name in version 0.1
+  UnitId host_link() const { return spin_wait_monitor() + 1; }
   bool is_slice(UnitId unit) const { return unit >= slice_unit(0) && unit < channel_unit(0); }
 
   // In turn, so that a grid that fills only some GPCs has all of L2.
@@ -114,7 +116,7 @@ class Machine {
   std::shared_ptr<const PolicyHost> hash_object_;
   uint64_t pair_bit_;
   double sm_mhz_;
-  Cycle span_, longest_window_;
+  Cycle lookahead_, longest_window_;
   int partition_shift_, slice_shift_, row_shift_;
 };
 

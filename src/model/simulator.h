@@ -15,7 +15,7 @@ namespace warpglass {
 
 struct SimulationOptions {
   double sample_interval_ns = 0;  // 0: no samples
-  uint32_t span = 0;              // cycles between exchanges of messages; 0 takes the longest that is exact
+  uint32_t span = 0;              // the lookahead, in cycles; 0 takes the longest that is exact
   ProgressCallback progress;
   // Sees the counts so far about every `watch_cycles`, and at the end. Returning false stops the run where it is.
   std::function<bool(uint64_t cycle, const ChipCounters&)> watch;

@@ -1,4 +1,4 @@
-warpglass_module(plugin USES warpglass_base PRIVATE ${CMAKE_DL_LIBS})
+warpglass_module(plugin COLD USES warpglass_base PRIVATE ${CMAKE_DL_LIBS})
 
 # The program carries the headers that plugins are built against, so that they always match it.
 set(headers plugin/declarations.h plugin/events.h plugin/policies.h model/policy.h)

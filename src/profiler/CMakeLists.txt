@@ -1,4 +1,12 @@
-find_package(Protobuf REQUIRED)
+find_package(Protobuf QUIET)
+find_path(UTF8CPP_INCLUDE_DIR utf8cpp/utf8.h)
+if(NOT Protobuf_FOUND OR NOT UTF8CPP_INCLUDE_DIR)
+  if(SKBUILD)
+    message(FATAL_ERROR "The profiler needs protobuf and utfcpp; `scripts/setup.sh build` installs them")
+  endif()
+  message(STATUS "No protobuf or no utfcpp: `warpglass profile` will not work")
+  return()
+endif()
 include(CudaHeaders.cmake)
 include(Schemas.cmake)
 
@@ -10,6 +18,7 @@ else()
   warpglass_module(profiler USES warpglass_base profiler_wire EXCLUDE "/profiler/cuda/[a-z_]+\\.cpp$")
 endif()
 target_include_directories(warpglass_profiler PUBLIC include)
+target_include_directories(warpglass_profiler SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
 # Nearly every file needs protobuf's headers, which take longer to compile than the file itself.
 set_target_properties(warpglass_profiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                                                     VISIBILITY_INLINES_HIDDEN ON)

@@ -88,9 +88,14 @@ void Session::start_power() {
   }
 }
 
-void Session::start(bool gpus_paused, const std::string& launches_folder) {
-  require_configured(configured_);
+void Session::start() {
   if (running_) return;
+  start_before_program(false, "");
+  follow(0);
+}
+
+void Session::start_before_program(bool gpus_paused, const std::string& launches_folder) {
+  require_configured(configured_);
   const uint64_t now = wall_now();
   manifest_.set_format_version(1);
   manifest_.set_hostname(host_name());
@@ -102,9 +107,22 @@ void Session::start(bool gpus_paused, const std::string& launches_folder) {
     start_gpus(gpus_paused);
     start_power();
     write_manifest();
-    if (config_.system().enabled()) system.Start();
-    if (config_.disk().enabled()) disk.Start();
     if (config_.events().enabled()) events.Start();
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+void Session::follow(uint32_t pid) {
+  const auto start_probe = [&](auto& probe, auto config) {
+    for (cupti_profiler::TrackedProcess& process : config.Processes) process.pid = process.pid == 0 ? pid : process.pid;
+    if (pid != 0) probe.Configure(config);
+    probe.Start();
+  };
+  try {
+    if (config_.system().enabled()) start_probe(system, system_config(config_));
+    if (config_.disk().enabled()) start_probe(disk, disk_config(config_));
   } catch (...) {
     stop();
     throw;

@@ -12,8 +12,11 @@ class Session {
  public:
   void load(wire::ProfilerSuiteConfig config);
   void configure();
-  // With `gpus_paused` the caller takes the GPUs' bursts. `launches_folder` goes into the manifest.
-  void start(bool gpus_paused = false, const std::string& launches_folder = {});
+  void start();
+  // The same in two steps, for a program that is not this one. With `gpus_paused` the caller takes the GPUs' bursts.
+  // `launches_folder` goes into the manifest. Process 0 of the configuration becomes `pid`.
+  void start_before_program(bool gpus_paused, const std::string& launches_folder);
+  void follow(uint32_t pid);
   void stop();
 
   // The devices that are being sampled.

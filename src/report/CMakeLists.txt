@@ -1,1 +1,1 @@
-warpglass_module(report USES warpglass_model warpglass_energy)
+warpglass_module(report COLD USES warpglass_model warpglass_energy)

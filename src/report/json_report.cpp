@@ -23,16 +23,6 @@ void add_policy_counts(const Counters& counters, const GpuConfig& gpu, Json& jso
     json[counter.name] = counters.of_policy(index++);
 }
 
-Json units_json(const GpuConfig& gpu) {
-  constexpr const char* kPlaces[] = {"pipe", "sm", "chip"};
-  Json json;
-  for (const UnitKind& unit : unit_kinds(gpu)) {
-    json[unit.name] = {{"title", unit.title}, {"place", kPlaces[static_cast<int>(unit.place)]}};
-    if (unit.interval != nullptr) json[unit.name].update({{"interval", unit.interval->key()}, {"flop", unit.flop}});
-  }
-  return json;
-}
-
 Json counters_json(const KernelTiming& timing, const GpuConfig& gpu) {
   // The names differ, and looking each up among those before it would take longer than a small launch does.
   Json::object_t counters;

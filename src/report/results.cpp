@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/stalls.h"
 #include "report/unit_kinds.h"
 
 namespace warpglass {
@@ -26,18 +27,23 @@ std::vector<Share> unit_utilisation(const KernelTiming& timing, const GpuConfig&
   return largest_first(std::move(shares));
 }
 
-std::vector<Share> stall_shares(const Counters& counters) {
-  constexpr std::string_view kPrefix = "smsp__warps_issue_stalled_";
-  std::vector<Share> shares = {{"selected", static_cast<double>(counters[Counter::instructions])}};
-  double cycles = shares[0].fraction;
-  for (const CounterInfo& info : kCounterTable) {
-    if (!info.name.starts_with(kPrefix)) continue;
-    shares.push_back({std::string(info.name.substr(kPrefix.size(), info.name.find('.') - kPrefix.size())),
-                      static_cast<double>(counters[info.counter])});
-    cycles += shares.back().fraction;
+std::vector<Share> stall_shares(const std::map<std::string, double>& counters) {
+  std::vector<Share> shares;
+  double cycles = 0;
+  for (const auto& [name, value] : counters) {
+    if (!name.starts_with(kStallPrefix)) continue;
+    shares.push_back({name.substr(kStallPrefix.size(), name.find('.') - kStallPrefix.size()), value});
+    cycles += value;
   }
   for (Share& share : shares) share.fraction = ratio(share.fraction, cycles);
   return largest_first(std::move(shares));
+}
+
+std::vector<Share> stall_shares(const Counters& counters) {
+  std::map<std::string, double> named = {
+      {fmt::format("{}selected.sum", kStallPrefix), counters[Counter::instructions]}};
+  for (const CounterInfo& info : kCounterTable) named.emplace(info.name, counters[info.counter]);
+  return stall_shares(named);
 }
 
 double achieved_occupancy(const KernelTiming& timing, const GpuConfig& gpu) {

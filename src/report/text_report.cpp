@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <regex>
-
+#include "base/kernel_names.h"
 #include "base/text.h"
 #include "base/wording.h"
 #include "gpu/policy_catalogue.h"
@@ -57,12 +56,6 @@ std::string governor_text(const RunResult& run) {
 
 std::string cut_to_line(const std::string& name) {
   return printable(name.size() > kLongestName ? name.substr(0, kLongestName - 3) + "..." : name);
-}
-
-// What tells PyTorch's elementwise kernels apart, their functor, comes after many namespaces.
-std::string without_namespaces(const std::string& name) {
-  static const std::regex kNamespace(R"((\b[a-z_]\w*|\(anonymous namespace\))::)");
-  return std::regex_replace(name.substr(0, 10 * kLongestName), kNamespace, "");
 }
 
 std::string contents_of(const Total& total) {
@@ -135,7 +128,11 @@ std::string short_kernel_name(const std::string& mangled) {
     name.erase(open);
     if (name.starts_with("void ")) name.erase(0, 5);
   }
-  return cut_to_line(name.size() > kLongestName ? without_namespaces(name) : name);
+  if (name.size() <= kLongestName) return printable(name);
+  // What tells PyTorch's elementwise kernels apart, their functor, comes after many namespaces.
+  const std::string plain = plain_kernel_name(mangled), applied = kernel_name_with_functor(mangled);
+  const size_t start = name.find(plain);
+  return cut_to_line(applied != plain || start == std::string::npos ? applied : name.substr(start));
 }
 
 std::string kernel_summary(const KernelResult& kernel, const GpuConfig& gpu) {

@@ -28,4 +28,14 @@ std::vector<UnitKind> unit_kinds(const GpuConfig& gpu) {
   };
 }
 
+Json units_json(const GpuConfig& gpu) {
+  constexpr const char* kPlaces[] = {"pipe", "sm", "chip"};
+  Json json;
+  for (const UnitKind& unit : unit_kinds(gpu)) {
+    json[unit.name] = {{"title", unit.title}, {"place", kPlaces[static_cast<int>(unit.place)]}};
+    if (unit.interval != nullptr) json[unit.name].update({{"interval", unit.interval->key()}, {"flop", unit.flop}});
+  }
+  return json;
+}
+
 }  // namespace warpglass

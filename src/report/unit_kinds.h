@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/json.h"
 #include "gpu/gpu_config.h"
 #include "model/counters.h"
 
@@ -21,5 +22,7 @@ struct UnitKind {
 };
 
 std::vector<UnitKind> unit_kinds(const GpuConfig& gpu);
+// As the results give them.
+Json units_json(const GpuConfig& gpu);
 
 }  // namespace warpglass

@@ -150,7 +150,7 @@ class InputFinder {
       found_.notes.push_back(fmt::format("The {} captures are timed one after another, on one GPU.", captures_));
     if (approximated_ != 0) {
       found_.notes.push_back(
-          fmt::format("{} launches are steered by large arrays for which the lean capture holds stand-ins.",
+          fmt::format("{} launches depend on large arrays for which the lean capture holds substitutes.",
                       with_commas(approximated_)));
     }
     if (lacks_order_ && found_.launches.size() > 1) {

@@ -1,7 +1,5 @@
 #include "run/launch_filter.h"
 
-#include "base/error.h"
-#include "base/text.h"
 #include "workload/filter.h"
 
 namespace warpglass {
@@ -13,9 +11,7 @@ std::vector<size_t> choose_launches(const std::vector<LaunchInput>& inputs, cons
     if (filter.takes_index(index) || (filter.needs_header() && filter.takes_header(inputs[index].load_header())))
       chosen.push_back(index);
   }
-  if (chosen.empty())
-    throw InputError("--kernels '{}' matches none of the {} launches; `warpglass dump` lists them", printable(text),
-                     inputs.size());
+  if (chosen.empty()) throw no_launch_matches(text, inputs.size());
   return chosen;
 }
 

@@ -13,7 +13,7 @@ std::vector<ProfilerHistory> profiler_history_of(const std::vector<LaunchInput>&
                                                  const GpuConfig& gpu) {
   const auto is_from_gpu = [](const LaunchInput& launch) { return launch.load_touched_memory != nullptr; };
   if (std::ranges::none_of(launches, is_from_gpu)) return {};
-  const uint64_t region_lines = lines_of_a_translation(gpu);
+  const uint64_t region_lines = lines_of_a_tlb_entry(gpu);
   std::vector<ProfilerHistory> history(workload.nodes.size());
   std::set<uint64_t> touched;
   const auto touch = [&](AddressRange range, std::vector<uint64_t>& new_regions) {

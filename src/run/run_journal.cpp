@@ -48,6 +48,7 @@ void RunJournal::resume_from(std::string_view state, const GpuConfig& gpu) {
   for (std::optional<KernelResult>& node : nodes_) {
     if (!node || !node->timing || node->header.kernel.empty()) continue;
     const LaunchHeader& header = node->header;
+    header.shape.validate("the saved state");
     node->timing->occupancy = compute_occupancy(share_of(gpu, header), header.shape);
   }
 }

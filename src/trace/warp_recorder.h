@@ -57,7 +57,7 @@ class WarpRecorder {
 
   uint64_t instructions() const { return state_.closed_instructions + open_instructions(); }
 
-  // A place between two instructions. Rewinding to it erases a fruitless turn of a wait loop; that fails, and changes
+  // A place between two instructions. Rewinding to it erases a failed iteration of a spin loop; that fails, and changes
   // nothing, if the page has ended since.
   struct Mark {
     size_t words = 0;

@@ -1,1 +1,1 @@
-warpglass_module(workload USES warpglass_base)
+warpglass_module(workload COLD USES warpglass_base)

@@ -37,17 +37,35 @@ bool matches_kernel_name(const std::string& pattern, const std::string& mangled)
   return matches_name(pattern, mangled) || matches_name(pattern, demangle(mangled));
 }
 
+std::optional<IndexRange> parse_range(std::string_view text) {
+  const size_t dash = text.find('-');
+  const std::optional<int64_t> first = parse_integer(trim(text.substr(0, dash)));
+  if (!first || *first < 0) return std::nullopt;
+  if (dash == std::string_view::npos) return IndexRange(*first, *first);
+  const std::string_view end = trim(text.substr(dash + 1));
+  if (end.empty()) return IndexRange(*first, UINT64_MAX);
+  const std::optional<int64_t> last = parse_integer(end);
+  if (!last) return std::nullopt;
+  return IndexRange(*first, std::max<int64_t>(*last, 0));
+}
+
+std::vector<IndexRange> parse_ranges_from_one(std::string_view text, std::string_view source) {
+  std::vector<IndexRange> ranges;
+  for (const std::string_view item : split(text, ',')) {
+    const std::optional<IndexRange> range = parse_range(item);
+    if (!range || range->first < 1 || range->second < range->first)
+      throw InputError("{}: '{}' is not a number from 1 on, or a range such as 3-9 or 12-", source, printable(item));
+    ranges.push_back(*range);
+  }
+  return ranges;
+}
+
 LaunchFilter::LaunchFilter(const std::string& text) {
   for (const std::string_view item : split(text, ',')) {
     if (item.empty()) continue;
-    const size_t dash = item.find('-');
-    const std::optional<int64_t> first = parse_integer(item.substr(0, dash));
-    const std::optional<int64_t> last = dash == std::string_view::npos ? first
-                                        : dash + 1 == item.size()      ? INT64_MAX
-                                                                       : parse_integer(item.substr(dash + 1));
-    if (first && last) {
-      if (*last < *first) throw InputError("--kernels: the range {} runs backward", item);
-      ranges_.emplace_back(*first, *last);
+    if (const std::optional<IndexRange> range = parse_range(item)) {
+      if (range->second < range->first) throw InputError("--kernels: the range {} runs backward", item);
+      ranges_.push_back(*range);
     } else if (item.starts_with("tag:")) {
       tags_.emplace_back(item.substr(4));
     } else {
@@ -56,20 +74,46 @@ LaunchFilter::LaunchFilter(const std::string& text) {
   }
 }
 
+LaunchFilter LaunchFilter::of_numbers_from_one(std::string_view text) {
+  LaunchFilter filter("");
+  for (const auto& [first, last] : parse_ranges_from_one(text, "--launches"))
+    filter.ranges_.emplace_back(first - 1, last == UINT64_MAX ? last : last - 1);
+  return filter;
+}
+
+LaunchFilter LaunchFilter::of_name_parts(const std::vector<std::string>& parts) {
+  LaunchFilter filter("");
+  for (const std::string& part : parts) filter.names_.insert(filter.names_.end(), {part, '*' + part + '*'});
+  return filter;
+}
+
+bool LaunchFilter::takes(uint64_t index, const std::string& kernel, const std::string& tag) const {
+  return takes_index(index) || takes_name(kernel) || takes_tag(tag);
+}
+
+uint64_t LaunchFilter::last_index() const {
+  if (ranges_.empty() || needs_header()) return UINT64_MAX;
+  return std::ranges::max(ranges_, {}, &IndexRange::second).second;
+}
+
 bool LaunchFilter::takes_index(size_t index) const {
   return takes_all() || std::any_of(ranges_.begin(), ranges_.end(),
                                     [&](const auto& range) { return range.first <= index && index <= range.second; });
 }
 
-bool LaunchFilter::takes_header(const LaunchHeader& header) const {
-  const auto by_name = [&](const std::string& pattern) { return matches_kernel_name(pattern, header.kernel); };
-  return std::any_of(names_.begin(), names_.end(), by_name) || takes_tag(header.tag);
+bool LaunchFilter::takes_name(const std::string& kernel) const {
+  return std::ranges::any_of(names_, [&](const std::string& pattern) { return matches_kernel_name(pattern, kernel); });
 }
 
 bool LaunchFilter::takes_tag(const std::string& tag) const {
   return std::any_of(tags_.begin(), tags_.end(), [&](const std::string& pattern) {
     return pattern == tag || matches_glob(pattern, tag) || matches_glob(pattern + ".*", tag);
   });
+}
+
+InputError no_launch_matches(const std::string& filter, size_t launches) {
+  return InputError("--kernels '{}' matches none of the {} launches; `warpglass dump` lists them", printable(filter),
+                    launches);
 }
 
 void keep_nodes(Workload& workload, const std::function<bool(const Node&)>& is_kept) {

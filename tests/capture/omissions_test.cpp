@@ -67,7 +67,7 @@ TEST_F(OmissionsTest, ALaunchThatFaultsOnTheGpuHasTheEmulatorsCause) {
   auto started = session.start(session.consider("saxpy", {}).value(), device, [&] { return launch; });
   EXPECT_FALSE(session.finish_at(nullptr, std::move(started.value()), [] { throw KernelError("a fault"); }));
   session.close();
-  EXPECT_THAT(omissions(), ElementsAre(Pair(testing::ContainsRegex("a fault; .* launch 1 .*misaligned address"), 1)));
+  EXPECT_THAT(omissions(), ElementsAre(Pair(testing::ContainsRegex("a fault; .* launch 0 .*misaligned address"), 1)));
 }
 
 TEST_F(OmissionsTest, AnOlderSummaryStillTellsOfAnUncapturedGraph) {

@@ -56,6 +56,19 @@ TEST(Cubin, GivesEachKernelItsOwnSourceLines) {
   EXPECT_THAT(cubin.link("report").source_lines, Contains(Field(&SourceLine::line, 23)));
 }
 
+TEST(Cubin, ReadsLaterVersionsOfDwarfAndRefusesUnknownOnes) {
+  std::string image = cubin_image("whole");
+  const size_t table = ElfFile(image, "whole").find_section(".debug_line")->content.data() - image.data();
+  constexpr size_t kVersion = 4, kOperationsPerInstruction = 11;
+  // Version 4 has one more byte in its header, for which a folder's name makes room.
+  image[table + kVersion] = 4;
+  image.erase(image.find("/tmp", table) + 1, 1).insert(table + kOperationsPerInstruction, 1, 1);
+  EXPECT_THAT(Cubin(image, "whole").link("halve").source_lines,
+              ElementsAre(FieldsAre(0, testing::EndsWith("/module.cu"), 27)));
+  image[table + kVersion] = 9;
+  EXPECT_THAT(input_error_of([&] { Cubin(image, "whole").link("halve"); }), testing::HasSubstr("DWARF version"));
+}
+
 TEST(Cubin, KnowsALibrarysSourceFromTheUsers) {
   EXPECT_TRUE(is_library_source("/usr/local/cuda/bin/../targets/x86_64-linux/include/sm_30_intrinsics.hpp"));
   EXPECT_TRUE(is_library_source("/env/lib/python3.12/site-packages/nvidia/cu13/include/cuda_fp16.hpp"));

@@ -19,7 +19,7 @@ def test_the_kernel_without_a_mistake_is_exact():
 def test_a_mistake_that_stops_the_gpu_stops_the_emulator(mistake, cause):
     assert "CUDARuntimeError" in run(*FAULTY, mistake, status=1).stderr
     summary = capture("--", *FAULTY, mistake, status=2).stderr.partition("CUDARuntimeError")[2]
-    assert any(cause in line for line in summary.splitlines() if "launch 1" in line)
+    assert any(cause in line for line in summary.splitlines() if "launch 0" in line)
 
 
 def test_a_float_scan_is_not_called_wrong():

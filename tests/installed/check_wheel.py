@@ -1,6 +1,8 @@
 """Checks that the installed wheel has every program and library of a build, and that each part finds the others."""
 
+import importlib.metadata
 import importlib.util
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +15,14 @@ assert package.is_relative_to(sys.prefix), f"{package} is not the installed pack
 
 for library in build.glob("*.so"):
     assert (package / "_tools/bin" / library.name).exists(), f"{library.name} is not in the wheel"
+
+# A manylinux wheel brings every library but those that any Linux has.
+if "manylinux" in importlib.metadata.distribution("warpglass").read_text("WHEEL"):
+    everywhere = ("libc.", "libm.", "libstdc++.", "libgcc_s.", "libz.", "libdl.", "libpthread.", "librt.")
+    for file in [*(package / "_tools/bin").iterdir(), *package.glob("_core*.so")]:
+        listing = subprocess.run(["ldd", file], capture_output=True, text=True, check=True).stdout
+        for name, path in re.findall(r"(\S+) => (\S+)", listing):
+            assert name.startswith(everywhere) or "warpglass.libs" in path, f"{file.name} needs the system's {name}"
 
 
 def outcome(program, *arguments):

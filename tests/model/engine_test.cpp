@@ -25,12 +25,12 @@ TestKernel busy_kernel() {
           {.grid = {48}, .block = {256}, .cluster = Dim3{2}, .registers = 128}};
 }
 
-KernelTiming run_busy_kernel(int threads, uint32_t span, Settings settings = {}) {
+KernelTiming run_busy_kernel(int threads, uint32_t lookahead, Settings settings = {}) {
   static const std::unique_ptr<TraceFile> trace = trace_of(busy_kernel());
   settings.insert(settings.begin(), {"chip.sms=12", "l2.partitions=2", "l2.size=0.25", "fetch.perfect=false",
                                      "chip.tensor_clock_drop=0.1", "crossbar.translation_latency=500"});
   const GpuConfig gpu = test_gpu(settings);
-  return Simulator(gpu, threads).run(*trace, {.sample_interval_ns = 1000, .span = span});
+  return Simulator(gpu, threads).run(*trace, {.sample_interval_ns = 1000, .span = lookahead});
 }
 
 void expect_same(const KernelTiming& a, const KernelTiming& b) {
@@ -49,13 +49,13 @@ TestKernel waves(uint32_t blocks, uint64_t stream = 0) {
 // Writes to its neighbour at the start, and notes when its own mail comes.
 struct Correspondent : Unit {
   static constexpr UnitId kCount = 40;
-  static constexpr Cycle kSpan = 10, kArrival = 95;
+  static constexpr Cycle kLookahead = 10, kArrival = 95;
 
   using Unit::Unit;
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override {
     if (fails) throw InputError("unit {} failed", id());
-    if (end == kSpan) send((id() + 1) % kCount, kArrival, {});
+    if (end == kLookahead) send((id() + 1) % kCount, kArrival, {});
     for (const Message& message : arrivals) mail.emplace_back(message.source, message.time);
     return kNever;
   }
@@ -66,7 +66,7 @@ struct Correspondent : Unit {
 
 struct Correspondence {
   explicit Correspondence(int thread_count)
-      : threads(thread_count), engine(make_units(), Correspondent::kSpan, threads) {}
+      : threads(thread_count), engine(make_units(), Correspondent::kLookahead, threads) {}
 
   std::vector<Unit*> make_units() {
     std::vector<Unit*> listed(Correspondent::kCount);
@@ -84,7 +84,7 @@ struct Correspondence {
 TEST(Engine, SkipsToMailBetweenThreadsAndRestsOnlyOnceItHasArrived) {
   for (const int threads : {1, 3, 64}) {
     Correspondence all(threads);
-    EXPECT_TRUE(all.engine.run_until(Correspondent::kSpan));
+    EXPECT_TRUE(all.engine.run_until(Correspondent::kLookahead));
     EXPECT_EQ(all.engine.next_time(), 90);
     EXPECT_FALSE(all.engine.rests_but_for(0));
     EXPECT_FALSE(all.engine.run_until(1000));

@@ -18,16 +18,16 @@ class TestBench {
 
   void install(Unit& unit) {
     units_[tested_ = unit.id()] = &unit;
-    engine_.emplace(units_, machine.span(), threads_);
+    engine_.emplace(units_, machine.lookahead(), threads_);
   }
 
-  // It arrives at `time`, which is at least a span after the last run.
+  // It arrives at `time`, which is at least a lookahead after the last run.
   void send(UnitId from, Cycle time, const Message& message) {
     mocks_[from].script.push_back({tested_, time, message});
     engine_.value().wake(from, now_);
   }
 
-  void run_until(Cycle time) { engine_.value().run_until(now_ = round_up(time, machine.span())); }
+  void run_until(Cycle time) { engine_.value().run_until(now_ = round_up(time, machine.lookahead())); }
 
   // What a mock has got since the last call.
   std::vector<Message> take(UnitId id) { return std::exchange(mocks_[id].received, {}); }

@@ -5,7 +5,7 @@
 #include "model/memory/dram_channel.h"
 #include "model/memory/gpc.h"
 #include "model/memory/l2_slice.h"
-#include "model/memory/store_board.h"
+#include "model/memory/spin_wait_monitor.h"
 #include "model/sm/sm.h"
 #include "test_bench.h"
 
@@ -124,7 +124,7 @@ TEST(ChannelAlone, AnOpenRowSavesAnActivationAndCostsAnotherRowAPrecharge) {
 
 TEST(GpcAlone, AsksOnceForALineThatTwoSmsReadAndWaitsForItsTranslation) {
   TestBench bench({"l2.slices=1", "crossbar.translation_latency=300"});
-  Translations translations;
+  Tlb translations;
   Gpc gpc(bench.machine, 0, translations);
   bench.install(gpc);
   const UnitId slice = bench.machine.slice_unit(0);
@@ -143,11 +143,11 @@ TEST(GpcAlone, AsksOnceForALineThatTwoSmsReadAndWaitsForItsTranslation) {
   EXPECT_TRUE(merged[0].tag == MessageTag(8) && merged[0].sectors == 0x1);
 }
 
-TEST(StoreBoardAlone, AnswersAPollOnlyAfterTheStoreThatItNeeds) {
+TEST(SpinWaitMonitorAlone, AnswersAPollOnlyAfterTheStoreThatItNeeds) {
   TestBench bench;
-  StoreBoard board(bench.machine);
-  bench.install(board);
-  bench.send(0, 100, StoreBoard::poll({.word = kData, .stores = 2}, MessageTag(5)));
+  SpinWaitMonitor monitor(bench.machine);
+  bench.install(monitor);
+  bench.send(0, 100, SpinWaitMonitor::poll({.word = kData, .stores = 2}, MessageTag(5)));
   bench.send(1, 200, {.address = carrying(kData), .kind = MessageKind::store_seen});
   bench.send(1, 300, {.address = carrying(kData + 4), .kind = MessageKind::store_seen});
   bench.run_until(2000);

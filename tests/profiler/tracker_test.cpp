@@ -53,7 +53,7 @@ TEST(Tracker, AFlushTakesOnlyFinishedRegionsAndTheLastOneWaits) {
 
 TEST(Names, StrayBytesAreReplacedAndRealCharactersKept) {
   EXPECT_EQ(valid_utf8("gr\xc3\xbcn \xf0\x9f\x98\x80"), "gr\xc3\xbcn \xf0\x9f\x98\x80");
-  EXPECT_EQ(valid_utf8("\xfc \xc0\x80 \xed\xa0\x80 \xe2\x82"), "? ?? ??? ??");
+  EXPECT_EQ(valid_utf8("\xfc \xc0\x80 \xed\xa0\x80 \xe2\x82"), "? ? ? ?");
 }
 
 TEST(ProcessStatus, ANameMayHoldSpacesAndParentheses) {

@@ -30,7 +30,7 @@ def test_a_workload_has_its_places_transfers_and_totals(warpglass, tmp_path):
     places = [(x["start_ns"], x["stream"], x["operator"]) for x in expected["kernels"]]
     assert [(kernel.start_ns, kernel.stream, kernel.operator) for kernel in results] == places
     assert [(x["start_ns"], x["stream"], x["operator"]) for x in results.to_records()] == places
-    assert [asdict(transfer) for transfer in results.transfers] == expected["transfers"]
+    assert [asdict(transfer) for transfer in results.transfers] == [{"energy": {}} | x for x in expected["transfers"]]
     assert results.operators[OPERATOR].time_ns == expected["operators"][OPERATOR]["time_ns"]
     assert results.tags["first"].transfers == 1 and results.total.kernels == 4
     assert (results.left_out, list(results.notes)) == (expected["left_out"], expected["notes"])

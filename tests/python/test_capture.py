@@ -39,6 +39,19 @@ def listed(warpglass, folder="run"):
     return [line.split("\t") for line in warpglass("extract", folder).stdout.splitlines()]
 
 
+@pytest.mark.parametrize(
+    ("choice", "numbers"), [("0,2-", "13"), ("tag:second", "2"), ("hal*", "123"), ("1,other", "2")]
+)
+def test_kernels_chooses_launches_as_it_does_for_sim(warpglass, capture, choice, numbers):
+    done = capture("--kernels", choice, script=["launch", "push:second", "launch", "pop", "launch"])
+    assert "".join(row[0][-1] for row in listed(warpglass)) == numbers
+    assert ("no launch had the kernel name 'other'" in done.stderr) == ("other" in choice)
+
+
+def test_stop_comes_after_the_last_index(capture):
+    assert capture("--kernels", "1", "--stop").stdout == "1\n"
+
+
 def test_a_capture_leaves_the_output_alone_and_then_emulates_and_simulates(warpglass, capture):
     done = capture(script=["launch", "push:second", "launch", "pop"])
     assert done.stdout == "1\n2\n"
@@ -233,7 +246,7 @@ def test_an_empty_capture_explains_itself(capture):
 
 
 def test_a_launch_that_differs_is_saved_and_named(capture):
-    assert "launch 1, halve, is wrong" in capture(script=["launch"], env={"FAKE_FAULTY_GPU": "1"}, status=1).stderr
+    assert "launch 0, halve, is wrong" in capture(script=["launch"], env={"FAKE_FAULTY_GPU": "1"}, status=1).stderr
 
 
 @pytest.mark.parametrize(

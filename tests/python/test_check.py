@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy
 import pytest
 from api_support import LAUNCHES, ROOT, need_api, private_cache  # noqa: F401
+from json_keys import keys
 
 wg = need_api("nvcc", "nvdisasm")
 
@@ -111,6 +112,12 @@ def test_a_finding_names_both_accesses_the_address_and_the_cure(warpglass, racy,
     assert (write["writes"], read["writes"]) == (True, False) and write["warp"] != read["warp"]
     assert (int(finding["address"], 16) - 1024) // 4 // 32 == write["warp"]
     assert finding["count"] > checked_kernels.BLOCKS and f"{finding['count']} times" in text
+
+
+def test_findings_have_the_keys_of_the_stored_format_1(warpglass, racy, tmp_path):
+    warpglass("check", racy, "--json", tmp_path / "found.json", status=1)
+    stored = json.loads((ROOT / "tests/data/stored/findings-1.json").read_text())
+    assert keys(stored) <= keys(json.loads((tmp_path / "found.json").read_text()))
 
 
 def test_python_gives_what_the_command_does(warpglass, racy, tmp_path):

@@ -8,7 +8,8 @@ from pages import rows_of
 from studies import CAPTURE, OPERATOR, SAXPY, simulate, table
 from warpglass.report.energy import power_over_time
 from warpglass.report.wording import energy
-from warpglass.results import Node, run_of
+from warpglass.result_parts import TransferResult
+from warpglass.results import run_of
 
 
 def test_a_report_gives_energy_by_component_kernel_and_operator(warpglass, tmp_path):
@@ -28,7 +29,10 @@ def test_a_report_gives_energy_by_component_kernel_and_operator(warpglass, tmp_p
 
 
 def test_launches_that_overlap_share_the_idle_power():
-    nodes = [Node({"start_ns": start, "time_ns": 1000, "energy_j": 150e-6}) for start in (0, 0, 2000)]
+    copy = {"kind": "copy", "direction": "host_to_device", "bytes": 1}
+    nodes = [
+        TransferResult.read(copy | {"start_ns": start, "time_ns": 1000, "energy_j": 150e-6}) for start in (0, 0, 2000)
+    ]
     watts = power_over_time(nodes, idle_watts=100)
     assert [watts[0], watts[len(watts) // 2], watts[-1]] == pytest.approx([200, 100, 150])
 

@@ -59,7 +59,13 @@ def test_writes_the_median_its_spread_and_the_profilers_cost(measure, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "kernels"),
-    [(["--launches", "2,4-"], ["_Z1bv", "_Z1bv"]), (["--launches", "1"], ["_Z1av"]), (["--kernel", "a(*"], ["_Z1av"])],
+    [
+        (["--launches", "2,4-"], ["_Z1bv", "_Z1bv"]),
+        (["--launches", "1"], ["_Z1av"]),
+        (["--kernel", "a(*"], ["_Z1av"]),
+        (["--kernels", "1,3-"], ["_Z1bv", "_Z1bv"]),
+        (["--kernels", "2,a("], ["_Z1av", "'=c"]),
+    ],
 )
 def test_filters_choose_launches(measure, options, kernels):
     assert [row["kernel"] for row in measure("--repeats", 1, *options)] == kernels

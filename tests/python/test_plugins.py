@@ -207,12 +207,11 @@ def test_a_governor_object_takes_the_place_of_the_power_limit(warpglass, tmp_pat
 
 
 def test_the_manuals_sweep_and_stateless_policy_work_as_written(warpglass, tmp_path):
-    prefetcher, study, stateless = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.S)
-    for name, text in {"next_lines.cpp": prefetcher, "next_lines.yaml": study, "lowest.cpp": stateless}.items():
-        (tmp_path / name).write_text(text)
-    for name in ("histogram", "saxpy"):
-        (tmp_path / name).symlink_to(LAUNCHES / name)
-    warpglass("sweep", "next_lines.yaml")
+    (stateless,) = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.S)
+    (tmp_path / "lowest.cpp").write_text(stateless)
+    (prefetcher,) = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/tutorial-hardware.md").read_text(), re.S)
+    assert prefetcher in (ROOT / "examples/tutorials/next_lines.cpp").read_text()
+    warpglass("sweep", ROOT / "examples/tutorials/next_lines.yaml", "-o", "next_lines.sweep")
     rows = table(tmp_path / "next_lines.sweep/totals.csv")
     times = {(row["input"], row["l1.next_lines.degree"]): float(row["time_ns"]) for row in rows}
     assert times["histogram", "16"] < times["histogram", "0"]

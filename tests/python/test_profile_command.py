@@ -50,6 +50,12 @@ def test_the_command_keeps_its_arguments_streams_and_status(warpglass, tmp_path)
     assert done.stdout == "in<-o><[a,b]><><-->"
 
 
+def test_a_script_needs_no_first_line_that_names_the_shell(warpglass, tmp_path):
+    (tmp_path / "script").write_text('echo "$1"; exit 3\n')
+    (tmp_path / "script").chmod(0o755)
+    assert warpglass("profile", "-o", "p", "--", "./script", "a b", cwd=tmp_path, env=NO_GPU, status=3).stdout == "a b\n"
+
+
 def test_a_grandchilds_load_is_found_and_counted_once(warpglass, tmp_path, config, storage):
     # It stays until the profile shows that it has been sampled after its work.
     load = f"""

@@ -271,4 +271,4 @@ def test_a_long_name_loses_its_namespaces_before_its_functor(warpglass, tmp_path
     name = "at::native::elementwise_kernel<128, at::native::gpu_kernel_impl_nocast<at::native::(anonymous namespace)::"
     copy_launch("saxpy_small", tmp_path / "launch", kernel=name + "MulFunctor>>")
     title = warpglass("sim", tmp_path / "launch").stdout.splitlines()[0]
-    assert title == "[0] elementwise_kernel<128, gpu_kernel_impl_nocast<MulFunctor>>"
+    assert title == "[0] elementwise_kernel<MulFunctor>"

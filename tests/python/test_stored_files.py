@@ -1,9 +1,12 @@
 """Files that earlier releases wrote. Every later release must open them whole, so they are never rewritten."""
 
+import csv
 import json
 
 import yaml
 from conftest import ROOT
+from json_keys import keys
+from warpglass.calibration.counter_files import read_counters
 from warpglass.profile.recording import open_recording
 from warpglass.profile.timeline import View, build_chart
 from warpglass.results import read_run
@@ -85,3 +88,55 @@ def test_profile_1_with_power():
     power, clock, temperature, *_ = build_chart(open_recording(STORED / "profile-1-power"), View()).panels
     assert power.line == ("limit", 700) and round(power.curves[0].value[10]) == 635
     assert set(clock.curves[0].value) == {1980} and temperature.curves[0].value[-1] == 47
+
+
+def test_results_1_of_a_workload(warpglass, tmp_path):
+    """With the keys that were added to format 1: copies, starts, energy and advice."""
+    path = STORED / "results-1-workload.json"
+    run, stored = read_run(path), json.loads(path.read_text())
+    assert [(each.kind, each.start_ns) for each in run.transfers] == [
+        (each["kind"], each["start_ns"]) for each in stored["transfers"]
+    ]
+    assert len(run.transfers) == 3 and all(kernel.is_examined and kernel.has_code for kernel in run.kernels)
+    assert run.total.energy == stored["total"]["energy"] and run.total.energy_j > 0
+    warpglass("report", path, "-o", tmp_path / "report.html")
+    assert "Energy by kernel" in (tmp_path / "report.html").read_text()
+
+
+def test_counter_table_1():
+    launches = read_counters(STORED / "counters-1.csv")
+    assert [each.metrics["cycles"] for each in launches] == [163239, 149223, 197941]
+    assert (launches[2].kernel, launches[2].block, launches[2].profiler_overhead) == (
+        "product_kernel",
+        (256, 1, 1),
+        2427,
+    )
+
+
+def test_readings_1(warpglass, tmp_path):
+    """Those of two probes on an H200."""
+    warpglass("tune", "--readings", STORED / "readings-1.json", "-o", tmp_path / "gpu.yaml")
+    gpu = yaml.safe_load((tmp_path / "gpu.yaml").read_text())
+    assert (gpu["chip"]["name"], gpu["chip"]["sms"], gpu["l2"]["size"]) == ("H200", 132, 60)
+
+
+def test_study_1(warpglass, tmp_path):
+    warpglass("sweep", STORED / "study-1.yaml", "-o", tmp_path / "sweep")
+    assert {path.name for path in (tmp_path / "sweep/results").iterdir()} == {"h100-l2.size=25", "h100-l2.size=50"}
+
+
+def test_sweep_1(warpglass):
+    assert "2 done" in warpglass("status", STORED / "sweep-1").stdout
+    for option, table in (("--csv", "results.csv"), ("--totals", "totals.csv")):
+        rows = csv.DictReader(warpglass("status", STORED / "sweep-1", option).stdout.splitlines())
+        for row, stored in zip(
+            rows, csv.DictReader((STORED / "sweep-1" / table).read_text().splitlines()), strict=True
+        ):
+            assert stored.items() <= row.items()
+
+
+def test_sensitivity_1(warpglass, tmp_path):
+    """Only users' programs read it, so today's must have its keys."""
+    warpglass("sensitivity", STORED / "snapshot-1", "--parameters", "l2.size", "--json", tmp_path / "now.json")
+    stored, now = (json.loads(path.read_text()) for path in (STORED / "sensitivity-1.json", tmp_path / "now.json"))
+    assert keys(stored) <= keys(now)

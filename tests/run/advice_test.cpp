@@ -144,7 +144,7 @@ TEST(InstructionCounts, GiveSectorsAndWavefrontsToTheInstructionThatCausedThem) 
   EXPECT_GT(code[0].tally.caused_stalls, 5 * code[1].tally.caused_stalls);
 }
 
-TEST(Lookahead, LoadsThatRunThreeAheadTakeAQuarterOfTheTime) {
+TEST(RunAhead, LoadsThatRunThreeAheadTakeAQuarterOfTheTime) {
   constexpr int kLoads = 64;
   TestKernel kernel = streamer(false, kData, 1, kLoads);
   kernel.code = repeated("LDG.E R4, [R2] ; write=0\nNOP ; wait=0x1", kLoads);

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from warpglass.results import Document
+from warpglass.result_parts import Document
 
 
 @dataclass(frozen=True)

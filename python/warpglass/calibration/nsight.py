@@ -13,7 +13,7 @@ from warpglass.calibration.counter_files import read_counters
 from warpglass.calibration.launches import Launch
 from warpglass.calibration.nsight_metrics import NCU_CYCLES
 from warpglass.errors import InputError
-from warpglass.files import read_text
+from warpglass.files import read_bytes
 
 # These fit in one pass, so a kernel runs only once for them.
 TIMING_METRICS = (
@@ -77,7 +77,7 @@ def profile(
             stdout=subprocess.PIPE if keep_output else None,
             text=True,
         )
-        lines = read_text(log).splitlines() if log.exists() else []
+        lines = read_bytes(log).decode(errors="replace").splitlines() if log.exists() else []
         if done.returncode:
             errors = [line.removeprefix("==ERROR==").strip() for line in lines if line.startswith("==ERROR==")]
             raise InputError(f"ncu ended with status {done.returncode}" + "".join(f"\n  {text}" for text in errors))

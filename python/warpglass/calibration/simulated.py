@@ -5,7 +5,8 @@ from pathlib import Path
 from warpglass.calibration.gpus import simulated_gpu
 from warpglass.calibration.launches import Launch
 from warpglass.json_text import parse_json
-from warpglass.results import Document, Total, checked_format, finite, numbers, reading_results, total_of
+from warpglass.result_parts import Document, Total, finite, numbers
+from warpglass.results import checked_format, reading_results, total_of
 
 _DRAM_SECTORS = ("dram__sectors_read.sum", "dram__sectors_write.sum")
 

@@ -1,9 +1,10 @@
 """Turns readings into a GPU file."""
 
 import json
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import yaml
 
 from warpglass.calibration.readings import MissingReading, Readings
 from warpglass.calibration.rules import RULES, Rule, Use
@@ -45,13 +46,13 @@ class Tuning:
 
 def values_in(gpu_file: str) -> dict[str, str]:
     """Of a file as `warpglass config --yaml` prints it."""
-    values, group = {}, ""
-    for indent, key, value in re.findall(r"^( *)(\w+):([^#\n]*)", gpu_file, re.MULTILINE):
-        if indent:
-            values[f"{group}.{key}"] = value.strip()
-        else:
-            group = key
-    return values
+    groups = yaml.load(gpu_file, yaml.BaseLoader)
+    return {
+        f"{group}.{key}": value if isinstance(value, str) else f"[{', '.join(value)}]"
+        for group, entries in groups.items()
+        if isinstance(entries, dict)
+        for key, value in entries.items()
+    }
 
 
 def tune(readings: Readings, base: dict[str, str]) -> Tuning:

@@ -17,6 +17,7 @@ from warpglass.console import warn
 from warpglass.errors import InputError
 from warpglass.files import read_text, replacing, write_file
 from warpglass.json_text import read_json
+from warpglass.launch_filter import LaunchFilter, add_kernels_option
 from warpglass.outputs import refuse_overwrite, write_each
 from warpglass.report.wording import total_mark
 from warpglass.results import checked_format, reading_results, total_of
@@ -34,9 +35,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "folder from `warpglass profile` and JSON from `warpglass sim --sample-interval` to compare curves, "
         "or from `--sustained` to compare power",
     )
-    parser.add_argument(
-        "--kernel", default="", metavar="TEXT", help="with a profile: only kernels with this in their name"
-    )
+    add_kernels_option(parser, "; with a profile")
+    parser.add_argument("--kernel", default="", help=argparse.SUPPRESS)
     parser.add_argument("--plot", type=Path, metavar="FILE", help="with a profile: draw the longest kernel's curves")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page of scatter plots")
     parser.add_argument("--metric", help="the one to list by workload and kernel (default: cycles)")
@@ -65,7 +65,7 @@ def read_sides(paths: list[Path], cold: bool) -> tuple[list[Launch], list[Launch
         text = read_text(path)
         if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
             side, (launches, total) = simulated, parse_simulated(text, path)
-            if total.is_partial:
+            if total.partial:
                 partial.append(printable(f"{path} is {total_mark(total)}"))
         else:
             side, launches = measured, parse_counters(text, path, cold)
@@ -109,7 +109,8 @@ def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
     with reading_results(results[0]):
         if mark := total_mark(total_of(run)):
             warn(f"{results[0]} is {mark}")
-        wants_curves = options.plot or options.html or options.kernel or any("samples" in k for k in run["kernels"])
+        chooses = options.kernels or options.kernel
+        wants_curves = options.plot or options.html or chooses or any("samples" in k for k in run["kernels"])
         if recording.power and not wants_curves:
             print("\n".join(compare_power(recording, run)))
             return 0
@@ -118,7 +119,7 @@ def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
                 print("\n".join(compare_power(recording, run)), end="\n\n")
         except InputError as error:
             warn(f"power is not compared: {error}")
-    charts = overlay(recording, run, results[0], options.kernel)
+    charts = overlay(recording, run, results[0], options.kernel, LaunchFilter(options.kernels))
     print("\n\n".join("\n".join(chart.notes) for chart in charts))
 
     def draw(output: Path) -> None:
@@ -133,7 +134,7 @@ def compare_curves(options: argparse.Namespace, profiles: list[Path]) -> int:
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     profiles = [path for path in options.files if path.is_dir() or path.suffix == ".pb"]
-    if profiles or options.plot or options.kernel:
+    if profiles or options.plot or options.kernels or options.kernel:
         return compare_curves(options, profiles)
     measured, simulated, partial = read_sides(options.files, options.caches == "cold")
     pairing = pair_launches(measured, simulated)

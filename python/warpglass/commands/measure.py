@@ -1,14 +1,13 @@
-"""Collects Nsight Compute's counters for a program's launches, for `warpglass correlate`."""
+"""Counts each launch's cycles and traffic with Nsight Compute, alone and on cold caches, for `warpglass correlate`.
+For a timeline of the program as it really runs, use `warpglass profile`."""
 
 import argparse
-import fnmatch
 import os
-import re
 import shutil
 import statistics
 import sys
 from collections import Counter
-from itertools import takewhile
+from itertools import compress, takewhile
 from pathlib import Path
 
 from warpglass.calibration import nsight
@@ -17,21 +16,10 @@ from warpglass.calibration.launches import Launch
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.kernel_names import demangle
+from warpglass.launch_filter import LaunchFilter, add_kernels_option
 from warpglass.outputs import refuse_overwrite, require_writable
 
-Ranges = list[range]
 _ENDLESS = sys.maxsize
-
-
-def number_ranges(text: str) -> Ranges:
-    ranges = []
-    for part in text.replace(" ", "").split(","):
-        match = re.fullmatch(r"(\d+)(-(\d*))?", part)
-        span = range(int(match[1]), int(match[3] or (_ENDLESS if match[2] else match[1])) + 1) if match else range(0)
-        if not span or span.start < 1:
-            raise argparse.ArgumentTypeError(f"'{part}' is not a number from 1 up, or a range such as 3-9 or 12-")
-        ranges.append(span)
-    return ranges
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -39,8 +27,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="CSV", help="its stem names the workload")
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="runs of the program (default: 3)")
     filters = parser.add_argument_group("filters, as for `warpglass capture`")
-    filters.add_argument("--launches", type=number_ranges, metavar="RANGES", help="launch numbers from 1: 7,10-19,40-")
-    filters.add_argument("--kernel", action="append", default=[], metavar="TEXT", help="part of a kernel's name")
+    add_kernels_option(filters, "; for a tag, use --nvtx")
+    filters.add_argument("--launches", default="", help=argparse.SUPPRESS)
+    filters.add_argument("--kernel", action="append", default=[], help=argparse.SUPPRESS)
     filters.add_argument("--nvtx", action="append", default=[], metavar="NAME", help="inside this NVTX range")
     filters.add_argument("--profiler-range", action="store_true", help="between cudaProfilerStart and Stop")
     parser.add_argument(
@@ -49,9 +38,17 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")
-    if options.launches and (options.nvtx or options.profiler_range):
+    options.filters = [
+        LaunchFilter(options.kernels),
+        LaunchFilter(options.launches, "--launches"),
+        LaunchFilter(options.kernel, "--kernel"),
+    ]
+    if options.filters[0].tags:
+        parser.error("--kernels: Nsight Compute sees no tags; put the layer in an NVTX range, and use --nvtx")
+    if (options.nvtx or options.profiler_range) and any(each.ranges for each in options.filters):
         parser.error(
-            "--launches cannot join --nvtx or --profiler-range: Nsight Compute would number launches differently"
+            f"{'--launches' if options.launches else 'an index in --kernels'} cannot join --nvtx or --profiler-range: "
+            "Nsight Compute would number launches differently"
         )
     return options
 
@@ -63,27 +60,29 @@ def as_regex(pattern: str) -> str:
     )
 
 
+def profiled_range(filters: list[LaunchFilter]) -> tuple[int, int]:
+    """The first and the last index that can be wanted. Profiling the others would only take time."""
+    bounded = [each.ranges for each in filters if each.ranges and not each.names]
+    first = max((min(first for first, _ in ranges) for ranges in bounded), default=0)
+    return first, max(first, min((max(last for _, last in ranges) for ranges in bounded), default=_ENDLESS))
+
+
 def ncu_filters(options: argparse.Namespace) -> list[str]:
     words = list(nsight.PROFILER_RANGE) if options.profiler_range else []
     for name in options.nvtx:
         words += ["--nvtx-include", f"regex:{as_regex(name)}/"]  # the slash asks for a push/pop range
     if options.nvtx:
         words.append("--nvtx")
-    if options.launches:
-        first, end = min(span.start for span in options.launches), max(span.stop for span in options.launches)
-        words += ["--launch-skip", str(first - 1)] + (["--launch-count", str(end - first)] if end <= _ENDLESS else [])
+    first, last = profiled_range(options.filters)
+    if first > 0 or last < _ENDLESS:
+        words += ["--launch-skip", str(first)] + ["--launch-count", str(last - first + 1)] * (last < _ENDLESS)
     return words
 
 
-def is_wanted(launch: Launch, options: argparse.Namespace) -> bool:
-    if options.launches:
-        number = min(span.start for span in options.launches) + launch.number
-        if not any(number in span for span in options.launches):
-            return False
-    names = launch.kernel, demangle(launch.kernel)
-    return not options.kernel or any(
-        pattern in name or fnmatch.fnmatchcase(name, f"*{pattern}*") for pattern in options.kernel for name in names
-    )
+def wanted(seen: list[Launch], filters: list[LaunchFilter]) -> list[Launch]:
+    first, _ = profiled_range(filters)
+    launches = [(first + launch.number, launch.kernel, "") for launch in seen]
+    return list(compress(seen, map(all, zip(*(each.takes(launches) for each in filters), strict=True))))
 
 
 def merge_timings(runs: list[list[Launch]]) -> None:
@@ -119,7 +118,7 @@ def main(arguments: list[str]) -> int:
         print(f"run {run + 1} of {options.repeats}", file=sys.stderr)
         metrics = nsight.TIMING_METRICS + (nsight.COUNT_METRICS if run == 0 else ())
         seen = nsight.profile(options.command, metrics, ncu_filters(options)).launches
-        runs.append([launch for launch in seen if is_wanted(launch, options)])
+        runs.append(wanted(seen, options.filters))
         if not runs[0]:
             names = ", ".join(name for name, _ in Counter(demangle(x.kernel) for x in seen).most_common(3))
             raise InputError("no launch passed the filters" + (f"; among those seen: {names}" if names else ""))

@@ -11,6 +11,7 @@ from pathlib import Path
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError, KernelError
 from warpglass.files import write_file
+from warpglass.launch_filter import add_kernels_option
 from warpglass.outputs import is_same_file, refuse_overwrite, require_writable, write_each
 from warpglass.sensitivity.output import as_json, as_page, as_text
 from warpglass.sensitivity.parameters import Gpu, chosen_keys
@@ -38,7 +39,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     sim.add_argument("--gpu", metavar="PRESET|FILE", help="the GPU to start from")
     sim.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change it first")
     sim.add_argument("--plugin", action="append", default=[], type=Path, metavar="FILE", help="add its policies")
-    sim.add_argument("--kernels", default="", metavar="FILTER", help="only these launches")
+    add_kernels_option(sim)
     sim.add_argument("--launch-mode", default="", choices=["stream", "graph"], help="how launches reach the GPU")
     sim.add_argument("--cold", action="store_true", help="run each node alone on empty caches")
     sim.add_argument("--reuse", action=argparse.BooleanOptionalAction, help="sample the launches that repeat")

@@ -5,7 +5,8 @@ from collections import Counter
 
 from warpglass.compare.pairing import Pairing
 from warpglass.compare.table import Table
-from warpglass.results import Document, Kernel, Run, ratio
+from warpglass.result_parts import Document, KernelResult, ratio
+from warpglass.results import Run
 from warpglass.sweep.hot_spots import UNITS
 
 _MOST_HOT_SPOTS = 15
@@ -15,7 +16,7 @@ def _host(run: Run) -> Document:
     return dict(run.document.get("host", {}))
 
 
-def _rate(kernel: Kernel, run: Run) -> float:
+def _rate(kernel: KernelResult, run: Run) -> float:
     times = (x for x in run.document.get("wall_times", ()) if x["index"] == kernel.index)
     return ratio(kernel.warp_instructions, sum(x["emulation_s"] + x["model_s"] for x in times))
 

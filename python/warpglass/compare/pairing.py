@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from warpglass.errors import InputError
-from warpglass.results import Kernel, Run, read_run
+from warpglass.result_parts import KernelResult
+from warpglass.results import Run, read_run
 
 Side = dict[str, Run]  # by the file's name within its folder
 
@@ -14,15 +15,15 @@ Side = dict[str, Run]  # by the file's name within its folder
 @dataclass(frozen=True)
 class Pair:
     label: str
-    a: Kernel
-    b: Kernel
+    a: KernelResult
+    b: KernelResult
     runs: tuple[Run, Run]
 
     @property
     def speed_up(self) -> float:
         """By time where both have it, since the clocks may differ."""
-        if self.a.nanoseconds > 0 and self.b.nanoseconds > 0:
-            return self.a.nanoseconds / self.b.nanoseconds
+        if self.a.time_ns > 0 and self.b.time_ns > 0:
+            return self.a.time_ns / self.b.time_ns
         return max(self.a.cycles, 1) / max(self.b.cycles, 1)
 
 
@@ -58,7 +59,7 @@ def read_side(path: Path) -> Side:
     return {str(file.relative_to(folder).with_suffix("")): read_run(file) for file in files}
 
 
-def _by_occurrence(run: Run, other: Run) -> dict[tuple[str, int], Kernel]:
+def _by_occurrence(run: Run, other: Run) -> dict[tuple[str, int], KernelResult]:
     """A launch that failed keeps its place among those of its name. If it could not be read, the other run names it."""
     names = {kernel.index: kernel.name for kernel in other.kernels}
     known = set(names.values())
@@ -75,11 +76,11 @@ def _by_occurrence(run: Run, other: Run) -> dict[tuple[str, int], Kernel]:
 
 
 def _pair_runs(name: str, runs: tuple[Run, Run], pairing: Pairing) -> None:
-    def label(kernel: Kernel) -> str:
+    def label(kernel: KernelResult) -> str:
         return f"{name} [{kernel.index}] {kernel.short_name}".strip()
 
     a, b = _by_occurrence(*runs), _by_occurrence(*reversed(runs))
-    if len(a) == len(b) == 1 and a.keys() != b.keys() and not any(run.failures or run.total.is_partial for run in runs):
+    if len(a) == len(b) == 1 and a.keys() != b.keys() and not any(run.failures or run.total.partial for run in runs):
         # Two versions of one kernel seldom share a name.
         (first,), (second,) = a.values(), b.values()
         pairing.pairs.append(Pair(f"{label(first)} -> {second.short_name}", first, second, runs))

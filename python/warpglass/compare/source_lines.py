@@ -8,7 +8,7 @@ from warpglass.compare.table import Table
 from warpglass.report.code import Line, by_source, instructions, source_place, source_text
 from warpglass.report.distinct import grouped
 from warpglass.report.wording import counted
-from warpglass.results import Kernel, Source
+from warpglass.result_parts import KernelResult, Source
 
 _MOST_KERNELS, _MOST_LINES, _LONGEST_TEXT = 3, 10, 60
 _COUNTS = {"executions": "executions", "excess_sectors": "excess sectors", "conflicts": "conflicts"}
@@ -57,7 +57,7 @@ def _rows(a: list[Line], b: list[Line]) -> tuple[str, list[Row]]:
 
 
 def _table(pairs: list[Pair]) -> Table:
-    def lines(kernels: Iterator[Kernel]) -> list[Line]:
+    def lines(kernels: Iterator[KernelResult]) -> list[Line]:
         return [line for kernel in kernels for line in instructions(kernel)]
 
     what, rows = _rows(lines(pair.a for pair in pairs), lines(pair.b for pair in pairs))
@@ -87,7 +87,7 @@ def source_tables(pairs: list[Pair]) -> list[Table]:
     """For the kernels whose time changed most, over their launches that have detail on both sides."""
     kernels = grouped(pairs, lambda pair: (pair.a.name, pair.b.name)).values()
     tables: list[Table] = []
-    for group in sorted(kernels, key=lambda group: -abs(sum(x.a.nanoseconds - x.b.nanoseconds for x in group))):
+    for group in sorted(kernels, key=lambda group: -abs(sum(x.a.time_ns - x.b.time_ns for x in group))):
         detailed = [pair for pair in group if pair.a.has_code and pair.b.has_code]
         if len(tables) < _MOST_KERNELS and any(pair.a.document["code"] != pair.b.document["code"] for pair in detailed):
             tables += [table for table in [_table(detailed)] if table.rows]

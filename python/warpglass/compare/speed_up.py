@@ -7,7 +7,8 @@ from warpglass.compare.source_lines import source_tables
 from warpglass.compare.table import Table
 from warpglass.compare.totals import end_to_end_table, energy_tables, left_out_table
 from warpglass.report.wording import change, counted
-from warpglass.results import Run, ratio
+from warpglass.result_parts import ratio
+from warpglass.results import Run
 
 _MOST_COUNTERS = 12
 
@@ -17,7 +18,7 @@ def summary(pairing: Pairing) -> str:
     if not pairs:
         return "The runs have no kernel in common, so only their totals are compared."
     text = f"Geometric mean speed-up of B over A: {statistics.geometric_mean(x.speed_up for x in pairs):.3f}x"
-    if total := ratio(sum(x.a.nanoseconds for x in pairs), sum(x.b.nanoseconds for x in pairs)):
+    if total := ratio(sum(x.a.time_ns for x in pairs), sum(x.b.time_ns for x in pairs)):
         text += f" (total time {total:.3f}x)"
     changed = sum(pair.a.cycles != pair.b.cycles for pair in pairs)
     return f"{text}. Cycles changed in {changed} of {counted(len(pairs), 'launch')}."
@@ -28,7 +29,7 @@ def _kernels(pairs: list[Pair]) -> Table:
         [
             pair.label,
             *(f"{kernel.cycles:,}" for kernel in (pair.a, pair.b)),
-            *(f"{kernel.nanoseconds / 1e3:,.2f}" for kernel in (pair.a, pair.b)),
+            *(f"{kernel.time_ns / 1e3:,.2f}" for kernel in (pair.a, pair.b)),
             f"{pair.speed_up:.3f}x",
         ]
         for pair in pairs

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from warpglass.compare.pairing import Pairing
 from warpglass.compare.table import Table
 from warpglass.report.wording import change, total_mark
-from warpglass.results import Run, Total
+from warpglass.result_parts import Total
+from warpglass.results import Run
 
 
 def _sides(pairing: Pairing, holds: Callable[[Total], bool]) -> list[str]:
@@ -13,14 +14,14 @@ def _sides(pairing: Pairing, holds: Callable[[Total], bool]) -> list[str]:
 
 
 def incomplete_sides(pairing: Pairing) -> list[str]:
-    return _sides(pairing, lambda total: not total.is_complete)
+    return _sides(pairing, lambda total: not total.complete)
 
 
 def incomplete_warning(pairing: Pairing) -> str:
     causes = []
-    if failed := _sides(pairing, lambda total: total.failed > 0 or not (total.is_complete or total.is_partial)):
+    if failed := _sides(pairing, lambda total: total.failed > 0 or not (total.complete or total.partial)):
         causes.append(f"launches failed in {' and '.join(failed)}")
-    if partial := _sides(pairing, lambda total: total.is_partial):
+    if partial := _sides(pairing, lambda total: total.partial):
         causes.append(f"launches were not run in the partial results of {' and '.join(partial)}")
     if not causes:
         return ""
@@ -32,7 +33,7 @@ def incomplete_warning(pairing: Pairing) -> str:
 def _remark(runs: tuple[Run, Run]) -> str:
     remarks = []
     for side, run in zip("AB", runs, strict=True):
-        if not run.total.is_complete:
+        if not run.total.complete:
             remarks.append(f"{side} is {total_mark(run.total)}")
         if (interval := run.total.interval_ns) and interval[0] < interval[-1]:
             remarks.append(f"{side} is sampled: {interval[0] / 1e3:,.2f} to {interval[-1] / 1e3:,.2f} us")
@@ -44,11 +45,11 @@ def _remark(runs: tuple[Run, Run]) -> str:
 def end_to_end_table(pairing: Pairing) -> Table:
     rows, factors = [], []
     for name, runs in pairing.runs.items():
-        a, b = (run.total.nanoseconds for run in runs)
+        a, b = (run.total.time_ns for run in runs)
         if a > 0 and b > 0:
             factors.append(a / b)
             rows.append([name or "all", f"{a / 1e3:,.2f}", f"{b / 1e3:,.2f}", f"{a / b:.3f}x", _remark(runs)])
-        elif not all(run.total.is_complete for run in runs):
+        elif not all(run.total.complete for run in runs):
             factors.append(1)
             rows.append([name or "all", f"{a / 1e3:,.2f}", f"{b / 1e3:,.2f}", "-", _remark(runs)])
     title = "End to end, with copies, gaps and overlap"
@@ -65,12 +66,12 @@ def energy_tables(pairing: Pairing) -> list[Table]:
     components: dict[str, list[float]] = {}
     for name, runs in pairing.runs.items():
         a, b = (run.total for run in runs)
-        if a.joules is None or b.joules is None:
+        if a.energy_j is None or b.energy_j is None:
             continue
-        watts = (f"{total.watts or 0:,.0f}" for total in (a, b))
-        rows.append([*_energy_row(name or "all", a.joules, b.joules), *watts, _remark(runs)])
+        watts = (f"{total.power_w or 0:,.0f}" for total in (a, b))
+        rows.append([*_energy_row(name or "all", a.energy_j, b.energy_j), *watts, _remark(runs)])
         for side, run in enumerate(runs):
-            for component, joules in run.total.joules_by_component.items():
+            for component, joules in run.total.energy.items():
                 components.setdefault(run.component_title(component), [0, 0])[side] += joules
     moved = sorted(components.items(), key=lambda item: -abs(item[1][1] - item[1][0]))
     return [

@@ -1,5 +1,6 @@
 """Sets a kernel's simulated counters beside the sampled ones, moment by moment."""
 
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,14 @@ import numpy as np
 from warpglass.calibration.gpus import Gpu, gpu_warning, simulated_gpu
 from warpglass.console import warn
 from warpglass.errors import InputError
+from warpglass.launch_filter import LaunchFilter
 from warpglass.profile.chart import Chart, Curve, Panel, plain
 from warpglass.profile.gpu_file import GpuFile, GpuSamples, Reals, follows_gap
 from warpglass.profile.gpu_panels import DRAM, L2, SM, TENSOR, WARPS, derive_quantities
 from warpglass.profile.launches import Launches, read_launches
 from warpglass.profile.recording import Recording
-from warpglass.results import Document, reading_results
+from warpglass.result_parts import Document
+from warpglass.results import reading_results
 
 _MARGIN_NS = 40_000  # a process's clock and the sampler's differ by some microseconds
 _LEAST_SAMPLES = 4
@@ -39,17 +42,20 @@ class _Simulated:
         return GpuSamples(edges[:-1], edges[1:], np.ones(len(edges) - 1, np.int64), values)
 
 
-def _sampled_kernels(run: Document, path: Path) -> list[_Simulated]:
+def _sampled_kernels(run: Document, path: Path, chosen: LaunchFilter) -> list[_Simulated]:
     def convert(kernel: dict[str, Any]) -> _Simulated:
         counters = {name: np.array(values, float) for name, values in kernel["samples"]["counters"].items()}
         interval = float(kernel["samples"]["interval_ns"])
         nanoseconds = round(kernel.get("time_ns", interval * len(counters["gpc__cycles_elapsed.max"])))
         return _Simulated(kernel["name"], ",".join(map(str, kernel["grid"])), nanoseconds, interval, counters)
 
-    kernels = [convert(kernel) for kernel in run["kernels"] if "samples" in kernel]
-    if not kernels:
+    sampled = [(kernel.get("index", at), kernel) for at, kernel in enumerate(run["kernels"]) if "samples" in kernel]
+    if not sampled:
         raise InputError(f"{path} has no samples; simulate with --sample-interval, at the profile's interval")
-    return kernels
+    taken = chosen.takes((int(index), str(kernel["name"]), str(kernel.get("tag") or "")) for index, kernel in sampled)
+    if not any(taken):
+        raise InputError(f"--kernels matches no launch of {path}")
+    return [convert(kernel) for _, kernel in itertools.compress(sampled, taken)]
 
 
 def _typical_launch(kernel: _Simulated, gpu: GpuFile, launches: Launches) -> tuple[GpuSamples, int, int] | None:
@@ -124,7 +130,7 @@ def _compare(kernel: _Simulated, gpu: GpuFile, measured: GpuSamples, start: int,
     return chart
 
 
-def overlay(recording: Recording, run: Document, results: Path, name_part: str) -> list[Chart]:
+def overlay(recording: Recording, run: Document, results: Path, name_part: str, chosen: LaunchFilter) -> list[Chart]:
     """For each kernel that is in both the profile and the simulation, the longest first. The notes hold the errors."""
     gpus, launches = [GpuFile(path) for path in recording.gpu], read_launches(recording.launches_folder)
     if not gpus or not len(launches.start):
@@ -134,7 +140,7 @@ def overlay(recording: Recording, run: Document, results: Path, name_part: str) 
         measured_on = dict.fromkeys(Gpu(gpu.header.device_name, sms=gpu.header.sm_count) for gpu in gpus)
         for warning in filter(None, (gpu_warning(gpu, simulated_gpu(run)) for gpu in measured_on)):
             warn(warning)
-        for kernel in sorted(_sampled_kernels(run, results), key=lambda kernel: -kernel.nanoseconds):
+        for kernel in sorted(_sampled_kernels(run, results, chosen), key=lambda kernel: -kernel.nanoseconds):
             for gpu in gpus if name_part in kernel.name else []:
                 if (kernel.name, kernel.grid) not in charts and (launch := _typical_launch(kernel, gpu, launches)):
                     charts[kernel.name, kernel.grid] = _compare(kernel, gpu, *launch)

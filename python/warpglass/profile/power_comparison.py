@@ -7,7 +7,7 @@ from warpglass.profile.chart import plain
 from warpglass.profile.launches import Launches, read_launches
 from warpglass.profile.power import PowerFile
 from warpglass.profile.recording import Recording
-from warpglass.results import Document
+from warpglass.result_parts import Document
 
 # A longer pause ends a stretch of repetitions.
 _LONGEST_PAUSE_NS = 50e6

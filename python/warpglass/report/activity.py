@@ -5,12 +5,13 @@ import itertools
 from warpglass.markup import Html, join, note
 from warpglass.report.strips import Strips
 from warpglass.report.wording import BLUE, GREEN, GREY, ORANGE, POWER, PURPLE, RED
-from warpglass.results import SUB_CORES, Kernel, ratio
+from warpglass.result_parts import KernelResult, ratio
+from warpglass.results import SUB_CORES
 
 _MOST_STEPS = 200
 
 
-def _rows(kernel: Kernel) -> list[tuple[str, str, float, str]]:
+def _rows(kernel: KernelResult) -> list[tuple[str, str, float, str]]:
     """Title, counter, its most in one cycle, and colour."""
     sms = kernel.parameter("chip.sms")
     return [
@@ -28,14 +29,14 @@ def _merged(values: list[float]) -> list[float]:
     return [sum(values[start : start + size]) for start in range(0, len(values), size)]
 
 
-def activity(kernel: Kernel) -> Html:
+def activity(kernel: KernelResult) -> Html:
     if "samples" not in kernel.document:
         return note(kernel.why_no_detail)
     samples = kernel.document["samples"]
     series = samples["counters"]
     cycles = _merged(series["gpc__cycles_elapsed.max"])
     ends = [ratio(end, sum(cycles)) for end in itertools.accumulate(cycles)]
-    strips = Strips(kernel.nanoseconds)
+    strips = Strips(kernel.time_ns)
     for title, counter, most, colour in _rows(kernel):
         if kernel.count(counter) > 0:
             shares = (ratio(value, span * most) for value, span in zip(_merged(series[counter]), cycles, strict=True))

@@ -8,12 +8,13 @@ from warpglass.report.code import source_label, source_place
 from warpglass.report.distinct import DistinctKernel
 from warpglass.report.links import Links, source_anchor
 from warpglass.report.wording import GREEN, duration
-from warpglass.results import Advice, Kernel, Run, Source, advice_in, ratio
+from warpglass.result_parts import Advice, KernelResult, Source, advice_in, ratio
+from warpglass.results import Run
 
 _MOST_ROWS = 12
 
 
-def _place(kernel: Kernel, advice: Advice) -> Html:
+def _place(kernel: KernelResult, advice: Advice) -> Html:
     """The source line, or else the instruction."""
     if advice.source:
         anchor = source_anchor(kernel, advice.source)
@@ -25,15 +26,13 @@ def _place(kernel: Kernel, advice: Advice) -> Html:
     return tag("a", text, class_="source", href=f"#k{kernel.index}-{advice.offset:x}")
 
 
-def _entry(kernel: Kernel, advice: Advice) -> Html:
-    time = duration(advice.nanoseconds) if advice.is_timed else f"an estimated {duration(advice.nanoseconds)}"
-    gain = tag(
-        "span", f"{time} without it, {ratio(kernel.nanoseconds, advice.nanoseconds):.2f}× as fast", class_="gain"
-    )
+def _entry(kernel: KernelResult, advice: Advice) -> Html:
+    time = duration(advice.time_ns) if advice.timed else f"an estimated {duration(advice.time_ns)}"
+    gain = tag("span", f"{time} without it, {ratio(kernel.time_ns, advice.time_ns):.2f}× as fast", class_="gain")
     return tag("li", gain, tag("b", advice.title), tag("div", _place(kernel, advice)), tag("p", advice.remedy))
 
 
-def kernel_advice(kernel: Kernel) -> Html:
+def kernel_advice(kernel: KernelResult) -> Html:
     near_limit = str(kernel.document.get("near_limit") or "")
     if not near_limit and not kernel.is_examined:
         return note("--advise did not examine this kernel.") if "advice" in kernel.document else Html()
@@ -49,7 +48,7 @@ def kernel_advice(kernel: Kernel) -> Html:
 class _Gain:
     nanoseconds: float
     advice: Advice
-    launches: list[Kernel]
+    launches: list[KernelResult]
 
 
 def _gains(distinct: DistinctKernel) -> list[_Gain]:
@@ -58,7 +57,7 @@ def _gains(distinct: DistinctKernel) -> list[_Gain]:
     for launch in distinct.launches:
         advised = launch if launch.is_examined else distinct.example
         for advice in advised.advice:
-            saved = launch.nanoseconds * (1 - ratio(advice.nanoseconds, advised.nanoseconds))
+            saved = launch.time_ns * (1 - ratio(advice.time_ns, advised.time_ns))
             gains[advice.cause, advice.source].append(_Gain(saved, advice, [launch]))
     return [
         _Gain(sum(x.nanoseconds for x in parts), parts[0].advice, [x.launches[0] for x in parts])
@@ -67,8 +66,8 @@ def _gains(distinct: DistinctKernel) -> list[_Gain]:
 
 
 def run_advice(run: Run, kernels: list[DistinctKernel], links: Links, is_excerpt: bool) -> Html:
-    total = run.total.nanoseconds
-    of_run = [] if is_excerpt else [_Gain(total - x.nanoseconds, x, []) for x in advice_in(run.document)]
+    total = run.total.time_ns
+    of_run = [] if is_excerpt else [_Gain(total - x.time_ns, x, []) for x in advice_in(run.document)]
     gains = [gain for distinct in kernels for gain in _gains(distinct)] if len(run.kernels) > 1 else []
     gains = sorted(gains + of_run, key=lambda gain: -gain.nanoseconds)
     if not gains:
@@ -79,7 +78,7 @@ def run_advice(run: Run, kernels: list[DistinctKernel], links: Links, is_excerpt
             links.to(gain.launches, gain.launches[0].short_name) if gain.launches else "(the whole run)",
             source_place(gain.advice.source) if gain.advice.source else "",
             f"{len(gain.launches):,}" if gain.launches else "",
-            duration(gain.nanoseconds) if gain.advice.is_timed else f"about {duration(gain.nanoseconds)}",
+            duration(gain.nanoseconds) if gain.advice.timed else f"about {duration(gain.nanoseconds)}",
             f"{ratio(gain.nanoseconds, total):.1%}",
             bar((ratio(gain.nanoseconds, gains[0].nanoseconds), GREEN)),
         ]

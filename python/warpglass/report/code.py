@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from warpglass.errors import InputError
-from warpglass.files import read_text
+from warpglass.files import read_bytes
 from warpglass.markup import Html, tag
-from warpglass.results import Kernel, Source
+from warpglass.result_parts import KernelResult, Source
 
 _COUNTS = (
     "executions",
@@ -46,7 +46,7 @@ class Line:
         self.stalls.update(other.stalls)
 
 
-def instructions(kernel: Kernel) -> list[Line]:
+def instructions(kernel: KernelResult) -> list[Line]:
     code = kernel.document["code"]
     lines = [Line(str(text), int(offset)) for text, offset in zip(code["text"], code["offset"], strict=True)]
     for name in filter(code.__contains__, _COUNTS):
@@ -77,7 +77,7 @@ def by_source(lines: Iterable[Line]) -> dict[Source, Line]:
 @functools.lru_cache(maxsize=64)
 def _lines_of(path: Path, written_at: int) -> list[str]:
     """The time is part of the key, since a notebook outlives edits of its kernels."""
-    return read_text(path).split("\n")
+    return read_bytes(path).decode("utf-8-sig", "replace").split("\n")
 
 
 def source_text(source: Source) -> str:

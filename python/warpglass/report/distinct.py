@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from warpglass.results import Kernel, Span
+from warpglass.result_parts import KernelResult, Span
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -22,13 +22,13 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 
 def time_of(spans: Iterable[Span]) -> float:
-    return sum(span.nanoseconds for span in spans)
+    return sum(span.time_ns for span in spans)
 
 
 class DistinctKernel:
     """Launches of one kernel with one shape and about the same work."""
 
-    def __init__(self, launches: list[Kernel]) -> None:
+    def __init__(self, launches: list[KernelResult]) -> None:
         self.launches = sorted(launches, key=lambda launch: launch.index)
         self.nanoseconds = time_of(launches)
         mean = self.nanoseconds / len(launches)
@@ -39,7 +39,7 @@ class DistinctKernel:
                 "reused_from" in x.document,
                 not x.is_examined,
                 not x.has_code,
-                abs(x.nanoseconds - mean),
+                abs(x.time_ns - mean),
             ),
         )
 
@@ -50,13 +50,13 @@ class DistinctKernel:
         return sorted(filter(None, groups), key=lambda name: -time_of(groups[name]))
 
 
-def _identity(kernel: Kernel) -> tuple[str, ...]:
+def _identity(kernel: KernelResult) -> tuple[str, ...]:
     return kernel.name, *(str(kernel.document.get(key)) for key in _SHAPE)
 
 
-def distinct_kernels(kernels: list[Kernel]) -> list[DistinctKernel]:
+def distinct_kernels(kernels: list[KernelResult]) -> list[DistinctKernel]:
     """Those that take longest first."""
-    groups: list[list[Kernel]] = []
+    groups: list[list[KernelResult]] = []
     for alike in grouped(kernels, _identity).values():
         least = -1.0
         for kernel in sorted(alike, key=lambda kernel: kernel.warp_instructions):

@@ -12,7 +12,8 @@ from warpglass.report.policies import launch_policies
 from warpglass.report.resources import resources
 from warpglass.report.roofline import roofline
 from warpglass.report.wording import BLUE, counted, duration, stall_colour, stall_meaning
-from warpglass.results import Kernel, Run, ratio
+from warpglass.result_parts import KernelResult, ratio
+from warpglass.results import Run
 
 _MOST_BARS = 8
 _MOST_NAMED = 8
@@ -25,10 +26,10 @@ def _some(names: list[str]) -> str:
 def _launches(distinct: DistinctKernel, run: Run) -> Html:
     if len(distinct.launches) == 1:
         return Html()
-    times = [launch.nanoseconds for launch in distinct.launches]
+    times = [launch.time_ns for launch in distinct.launches]
     text = (
         f"{counted(len(times), 'launch')} of {duration(min(times))} to {duration(max(times))} take "
-        f"{duration(distinct.nanoseconds)}, {ratio(distinct.nanoseconds, run.total.nanoseconds):.1%} of the total. "
+        f"{duration(distinct.nanoseconds)}, {ratio(distinct.nanoseconds, run.total.time_ns):.1%} of the total. "
         f"The figures below are of launch {distinct.example.index}."
     )
     others = f"Launches {_some([str(launch.index) for launch in distinct.launches])}"
@@ -36,11 +37,11 @@ def _launches(distinct: DistinctKernel, run: Run) -> Html:
     return tag("div", tag("p", text), note(others))
 
 
-def _facts(kernel: Kernel) -> str:
+def _facts(kernel: KernelResult) -> str:
     facts = [
-        f"layer {kernel.layer}" if kernel.layer else "",
+        f"layer {kernel.tag}" if kernel.tag else "",
         f"operator {kernel.operator}" if kernel.operator else "",
-        duration(kernel.nanoseconds),
+        duration(kernel.time_ns),
         f"from {duration(kernel.start_ns)} on stream {kernel.stream}" if kernel.start_ns or kernel.stream else "",
         f"{kernel.own_cycles:,} cycles ({kernel.cycles:,} in Nsight Compute)",
         counted(kernel.warp_instructions, "warp instruction"),
@@ -49,12 +50,12 @@ def _facts(kernel: Kernel) -> str:
     return " · ".join(filter(None, facts))
 
 
-def _units(kernel: Kernel) -> Html:
+def _units(kernel: KernelResult) -> Html:
     busiest = sorted(kernel.utilisation.items(), key=lambda item: -item[1])[:_MOST_BARS]
     return table([], ([kernel.unit_title(unit), f"{share:.0%}", bar((share, BLUE))] for unit, share in busiest), "tnw")
 
 
-def _stalls(kernel: Kernel) -> Html:
+def _stalls(kernel: KernelResult) -> Html:
     rows = (
         [reason, stall_meaning(reason), f"{share:.1%}", bar((share, stall_colour(reason)))]
         for reason, share in list(kernel.stall_shares().items())[:_MOST_BARS]
@@ -80,7 +81,7 @@ def kernel_section(distinct: DistinctKernel, run: Run, most_rows: int) -> Html:
     return tag(
         "section",
         tag("h2", tag("a", "top", href="#top"), f"[{kernel.index}] {kernel.short_name}"),
-        tag("p", kernel.full_name, class_="note name") if kernel.full_name != kernel.short_name else "",
+        tag("p", kernel.demangled_name, class_="note name") if kernel.demangled_name != kernel.short_name else "",
         _launches(distinct, run),
         note(_facts(kernel)),
         kernel_advice(kernel),

@@ -1,9 +1,11 @@
 """Names what limits a kernel, from its counters alone. docs/reports.md gives the rules."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from warpglass.report.wording import counted, duration, scaled, stall_meaning
-from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, ratio
+from warpglass.result_parts import KernelResult, ratio
+from warpglass.results import SECTOR_BYTES, SUB_CORES
 
 # A unit that is in use for this much of the time sets the pace; the rest is ramp-up, tail and imperfect overlap.
 _SATURATED = 0.55
@@ -41,7 +43,7 @@ class Limit:
         return f"Limited by {self.name}: {self.evidence}."
 
 
-def find_limit(kernel: Kernel) -> Limit:
+def find_limit(kernel: KernelResult) -> Limit:
     of_gpu = _saturated_unit(kernel) or _block_launch(kernel) or _too_short(kernel)
     limit = of_gpu or _idle_sms(kernel) or _latency(kernel)
     blocks, sms = float(kernel.document["blocks"]), kernel.parameter("chip.sms")
@@ -54,7 +56,7 @@ def find_limit(kernel: Kernel) -> Limit:
     return Limit("a small grid", f"its {idle}. The rest are limited by {rest.name}: {rest.evidence}")
 
 
-def _busiest(kernel: Kernel, utilisation: dict[str, float]) -> tuple[str, float]:
+def _busiest(kernel: KernelResult, utilisation: Mapping[str, float]) -> tuple[str, float]:
     ranked = sorted(utilisation.items(), key=lambda item: -item[1])
     top, most = ranked[0]
     causes = kernel.units_at("pipe") if top in _SERVES_PIPES else _SERVES.get(top, ())
@@ -62,11 +64,11 @@ def _busiest(kernel: Kernel, utilisation: dict[str, float]) -> tuple[str, float]
     return next(served, ranked[0])
 
 
-def _unit_as_limit(kernel: Kernel, unit: str) -> str:
+def _unit_as_limit(kernel: KernelResult, unit: str) -> str:
     return _LIMIT_NAMES.get(unit, f"the {kernel.unit_title(unit)}")
 
 
-def _saturated_unit(kernel: Kernel) -> Limit | None:
+def _saturated_unit(kernel: KernelResult) -> Limit | None:
     unit, share = _busiest(kernel, kernel.utilisation)
     if max(kernel.utilisation.values()) < _SATURATED:
         return None
@@ -78,7 +80,7 @@ def _saturated_unit(kernel: Kernel) -> Limit | None:
         against += ", so expect little from easing only one of them"
     if unit == "dram":
         moved = SECTOR_BYTES * (kernel.count("dram__sectors_read.sum") + kernel.own_dram_write_sectors)
-        rate = ratio(moved, kernel.nanoseconds)
+        rate = ratio(moved, kernel.time_ns)
         return Limit("DRAM bandwidth", f"moving {scaled(moved, 'B')} at {rate:,.0f} GB/s keeps it {busy}, {against}")
     conflicts = ratio(kernel.count("l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"), kernel.count("busy.l1"))
     if unit == "l1" and conflicts >= 1 / 3:
@@ -87,7 +89,7 @@ def _saturated_unit(kernel: Kernel) -> Limit | None:
     return Limit(_unit_as_limit(kernel, unit), f"{busy}, {against}")
 
 
-def _block_launch(kernel: Kernel) -> Limit | None:
+def _block_launch(kernel: KernelResult) -> Limit | None:
     blocks, interval = float(kernel.document["blocks"]), kernel.parameter("launch.block_interval")
     share = min(1.0, ratio(blocks * interval, kernel.own_cycles))
     if share < _SATURATED:
@@ -96,19 +98,19 @@ def _block_launch(kernel: Kernel) -> Limit | None:
     return Limit("the rate of block launches", evidence)
 
 
-def _too_short(kernel: Kernel) -> Limit | None:
+def _too_short(kernel: KernelResult) -> Limit | None:
     gap = kernel.gap_ns
-    if kernel.nanoseconds >= gap:
+    if kernel.time_ns >= gap:
         return None
-    evidence = f"it runs for {duration(kernel.nanoseconds)}, less than the {duration(gap)} between two launches"
+    evidence = f"it runs for {duration(kernel.time_ns)}, less than the {duration(gap)} between two launches"
     return Limit("launch overhead", evidence)
 
 
-def _sm_activity(kernel: Kernel) -> float:
+def _sm_activity(kernel: KernelResult) -> float:
     return ratio(kernel.count("sm__cycles_active.avg"), kernel.own_cycles)
 
 
-def _busy_sms(kernel: Kernel) -> Limit | None:
+def _busy_sms(kernel: KernelResult) -> Limit | None:
     """The unit that is saturated while an SM has work."""
     outside = kernel.units_at("chip")
     unit, share = _busiest(kernel, {unit: share for unit, share in kernel.utilisation.items() if unit not in outside})
@@ -117,7 +119,7 @@ def _busy_sms(kernel: Kernel) -> Limit | None:
     return Limit(_unit_as_limit(kernel, unit), f"busy {share:.0%} of the time that an SM has work")
 
 
-def _idle_sms(kernel: Kernel) -> Limit | None:
+def _idle_sms(kernel: KernelResult) -> Limit | None:
     active, busy = _sm_activity(kernel), _busy_sms(kernel)
     if active > _MOST_SMS or not busy:
         return None
@@ -128,7 +130,7 @@ def _idle_sms(kernel: Kernel) -> Limit | None:
     return Limit("idle SMs", evidence)
 
 
-def _latency(kernel: Kernel) -> Limit:
+def _latency(kernel: KernelResult) -> Limit:
     stalls = {name: share for name, share in kernel.stall_shares().items() if not name.endswith("selected")}
     reason, share = next(iter(stalls.items()), ("wait", 0.0))
     name, detail = _STALL_LIMITS.get(reason, "instruction latency"), ""
@@ -149,7 +151,7 @@ def _latency(kernel: Kernel) -> Limit:
     return Limit(name, evidence)
 
 
-def _memory_latency(kernel: Kernel) -> tuple[str, str]:
+def _memory_latency(kernel: KernelResult) -> tuple[str, str]:
     reads = kernel.count("lts__t_sectors_srcunit_tex_op_read.sum")
     if kernel.count("crossbar.remote_shared_bytes") > SECTOR_BYTES * reads:
         return "remote shared memory", ", and more data comes from other SMs than from L2"

@@ -2,10 +2,10 @@
 
 from warpglass.markup import Html, tag
 from warpglass.report.distinct import DistinctKernel, grouped, time_of
-from warpglass.results import Kernel, Source
+from warpglass.result_parts import KernelResult, Source
 
 
-def source_anchor(kernel: Kernel, source: Source) -> str:
+def source_anchor(kernel: KernelResult, source: Source) -> str:
     """Empty if the kernel's listing has no such line."""
     code, (file, line) = kernel.document.get("code", {}), source
     if file not in code.get("files", ()):
@@ -18,7 +18,7 @@ class Links:
     def __init__(self, sections: list[DistinctKernel]) -> None:
         self._sections = {launch.index: f"#k{x.example.index}" for x in sections for launch in x.launches}
 
-    def to(self, launches: list[Kernel], text: str) -> Html:
+    def to(self, launches: list[KernelResult], text: str) -> Html:
         """To the section in which the launches spend most time. The title has the text that a narrow cell cuts."""
         groups = grouped(launches, lambda launch: self._sections.get(launch.index, ""))
         target = max(filter(None, groups), key=lambda section: time_of(groups[section]), default="")

@@ -4,7 +4,7 @@ from warpglass.markup import Html, bar, note, panel, table_of_used_columns, tag
 from warpglass.report.code import Line, by_source, instructions, source_label, source_place
 from warpglass.report.links import source_anchor
 from warpglass.report.wording import stall_colour
-from warpglass.results import Kernel, ratio
+from warpglass.result_parts import KernelResult, ratio
 
 _HOTTEST = 5
 _STALLS = ["executions", "active lanes", "stall cycles", "share", "", "mostly"]
@@ -54,7 +54,7 @@ def _code_table(header: list[str], rows: list[list[str]], kinds: str) -> Html:
     return tag("div", table_of_used_columns(header, rows, kinds), class_="code scroll")
 
 
-def _source_lines(kernel: Kernel, lines: list[Line], most_rows: int) -> Html:
+def _source_lines(kernel: KernelResult, lines: list[Line], most_rows: int) -> Html:
     sums = by_source(lines)
     if not sums:
         return Html()
@@ -100,7 +100,7 @@ def _accesses(lines: list[Line], most_rows: int) -> Html:
     )
 
 
-def _sass(kernel: Kernel, lines: list[Line], most_rows: int) -> Html:
+def _sass(kernel: KernelResult, lines: list[Line], most_rows: int) -> Html:
     kept = _hottest(lines, most_rows)
     advised = {advice.offset for advice in kernel.advice} - {line.offset for line in kept}
     kept += [line for line in lines if line.offset in advised]
@@ -131,7 +131,7 @@ def _sass(kernel: Kernel, lines: list[Line], most_rows: int) -> Html:
     )
 
 
-def code_panels(kernel: Kernel, most_rows: int) -> tuple[list[Html], Html]:
+def code_panels(kernel: KernelResult, most_rows: int) -> tuple[list[Html], Html]:
     """What a kernel's author reads first, and then the SASS. No table has more than about `most_rows` rows."""
     if not kernel.has_code:
         return [], panel("Instructions", note(kernel.why_no_detail), wide=True)

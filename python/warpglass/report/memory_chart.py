@@ -2,7 +2,8 @@
 
 from warpglass.markup import Html, join, key, tag
 from warpglass.report.wording import BLUE, GREY, ORANGE, scaled
-from warpglass.results import SECTOR_BYTES, Kernel, ratio
+from warpglass.result_parts import KernelResult, ratio
+from warpglass.results import SECTOR_BYTES
 
 _WIDTH, _HEIGHT, _BOX = 1180, 246, 116
 _WARPS, _L1, _CROSSBAR, _L2, _DRAM = 8, 272, 536, 800, 1062
@@ -31,7 +32,7 @@ def _box(x: int, y: int, height: int, title: str, *lines: str) -> Html:
 
 
 class _Chart:
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: KernelResult) -> None:
         self.kernel = kernel
         self.shapes: list[Html] = []
         self._arrows: list[tuple[int, int, float, str, float, str]] = []
@@ -47,7 +48,7 @@ class _Chart:
         return f"{self.kernel.utilisation.get(unit, 0):.0%} busy"
 
     def label(self, what: str, moved: float) -> str:
-        rate = f", {scaled(1e9 * ratio(moved, self.kernel.nanoseconds), 'B/s')}" if moved and not what else ""
+        rate = f", {scaled(1e9 * ratio(moved, self.kernel.time_ns), 'B/s')}" if moved and not what else ""
         return f"{what} {scaled(moved, 'B')}{rate}".strip()
 
     def link(self, left: int, right: int, y: float, colour: str, moved: float, what: str = "") -> None:
@@ -118,7 +119,7 @@ def _outside(chart: _Chart) -> None:
         chart.shapes.append(_box(_DRAM, _LOWER, _LOWER_HEIGHT, "Host memory", f"{scaled(host, 'B')} over PCIe"))
 
 
-def memory_chart(kernel: Kernel) -> Html:
+def memory_chart(kernel: KernelResult) -> Html:
     chart = _Chart(kernel)
     _sm(chart)
     _outside(chart)

@@ -9,7 +9,8 @@ from warpglass.report.limit import find_limit
 from warpglass.report.links import Links
 from warpglass.report.schedule import schedule
 from warpglass.report.wording import BLUE, dimensions, duration, total_mark
-from warpglass.results import Kernel, Run, Total, ratio
+from warpglass.result_parts import KernelResult, Total, ratio
+from warpglass.results import Run
 
 _MOST_ROWS = 200
 _MOST_LAYERS = 40
@@ -24,7 +25,7 @@ def _rest(times: list[float]) -> Html:
     return note(f"{len(rest):,} more take {duration(sum(rest))}; the JSON has each.") if rest else Html()
 
 
-def _kernel_time_by(title: str, groups: dict[str, list[Kernel]], links: Links) -> Html:
+def _kernel_time_by(title: str, groups: dict[str, list[KernelResult]], links: Links) -> Html:
     names = sorted(groups, key=lambda name: -time_of(groups[name]))
     times = [time_of(groups[name]) for name in names]
     total = sum(times)
@@ -73,19 +74,21 @@ def _distinct_kernels(kernels: list[DistinctKernel], links: Links) -> Html:
     return panel("Time by distinct kernel", listed, _rest(times), rule, wide=True)
 
 
-def _total_by(title: str, parts: dict[str, Total], groups: dict[str, list[Kernel]], whole: Total, links: Links) -> Html:
-    ranked = sorted(parts.items(), key=lambda item: -item[1].nanoseconds)
-    times = [part.nanoseconds for _, part in ranked]
+def _total_by(
+    title: str, parts: dict[str, Total], groups: dict[str, list[KernelResult]], whole: Total, links: Links
+) -> Html:
+    ranked = sorted(parts.items(), key=lambda item: -item[1].time_ns)
+    times = [part.time_ns for _, part in ranked]
     rows = (
         [
             links.to(groups.get(name, []), name or f"(no {title})"),
             f"{part.kernels:,}",
-            duration(part.kernel_nanoseconds),
-            duration(part.transfer_nanoseconds) if part.transfers else "",
-            duration(part.nanoseconds),
-            f"{ratio(part.nanoseconds, whole.nanoseconds):.1%}",
+            duration(part.kernel_time_ns),
+            duration(part.transfer_time_ns) if part.transfers else "",
+            duration(part.time_ns),
+            f"{ratio(part.time_ns, whole.time_ns):.1%}",
             total_mark(part),
-            bar((ratio(part.nanoseconds, times[0]), BLUE)),
+            bar((ratio(part.time_ns, times[0]), BLUE)),
         ]
         for name, part in ranked[:_MOST_ROWS]
     )
@@ -101,9 +104,9 @@ def _kind_of(layer: str) -> str:
 
 def _by_layer(run: Run, links: Links, is_excerpt: bool) -> Html:
     parts = {} if is_excerpt else run.totals_by("tags")
-    is_folded = len(parts or {kernel.layer for kernel in run.kernels}) > _MOST_LAYERS
+    is_folded = len(parts or {kernel.tag for kernel in run.kernels}) > _MOST_LAYERS
     name_of = _kind_of if is_folded else str
-    groups = grouped(run.kernels, lambda kernel: name_of(kernel.layer))
+    groups = grouped(run.kernels, lambda kernel: name_of(kernel.tag))
     if parts:
         folded = {
             name: Total.of([parts[layer] for layer in layers]) for name, layers in grouped(parts, name_of).items()

@@ -1,7 +1,8 @@
 """The policies that a run chose, with their parameters and counters."""
 
 from warpglass.markup import Html, note, panel, table
-from warpglass.results import Node, Run
+from warpglass.result_parts import Node
+from warpglass.results import Run
 
 
 def _counts(counted: Node | Run, run: Run) -> Html:

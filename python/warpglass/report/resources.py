@@ -4,14 +4,15 @@ import math
 
 from warpglass.markup import Html, table, tag
 from warpglass.report.wording import counted, dimensions, scaled
-from warpglass.results import SECTOR_BYTES, Kernel, ratio
+from warpglass.result_parts import KernelResult, ratio
+from warpglass.results import SECTOR_BYTES
 
 
 def _kibibytes(size: float) -> str:
     return f"{size:,.0f} bytes" if size < 1024 else f"{size / 1024:.4g} KiB"
 
 
-def _shared_memory(kernel: Kernel) -> str:
+def _shared_memory(kernel: KernelResult) -> str:
     static, dynamic = (kernel.document.get(f"{kind}_shared_bytes", 0) for kind in ("static", "dynamic"))
     if not static + dynamic:
         return "none"
@@ -19,7 +20,7 @@ def _shared_memory(kernel: Kernel) -> str:
     return f"{_kibibytes(static + dynamic)} a block, {kinds}"
 
 
-def _local_memory(kernel: Kernel) -> str:
+def _local_memory(kernel: KernelResult) -> str:
     size = kernel.document.get("local_bytes", 0)
     loaded, stored = (
         SECTOR_BYTES * kernel.count(f"l1tex__t_sectors_pipe_lsu_mem_local_op_{kind}.sum") for kind in ("ld", "st")
@@ -30,7 +31,7 @@ def _local_memory(kernel: Kernel) -> str:
     return tag("b", f"{frame}{scaled(stored, 'B')} stored, {scaled(loaded, 'B')} loaded", class_="bad")
 
 
-def resources(kernel: Kernel) -> Html:
+def resources(kernel: KernelResult) -> Html:
     document, occupancy = kernel.document, kernel.document["occupancy"]
     blocks, fitting, sms = float(document["blocks"]), occupancy["blocks_per_sm"], kernel.parameter("chip.sms")
     threads, registers = math.prod(map(int, document["block"])), document.get("registers")

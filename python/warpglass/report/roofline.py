@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from warpglass.markup import Html, join, key, note, tag
 from warpglass.report.wording import BLUE, ORANGE, scaled
-from warpglass.results import SECTOR_BYTES, SUB_CORES, Kernel, dram_peak, ratio
+from warpglass.result_parts import KernelResult, ratio
+from warpglass.results import SECTOR_BYTES, SUB_CORES, dram_peak
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM = 560, 230, 64, 34
 _LANES = 32
@@ -19,7 +20,7 @@ class Work:
     peak_per_cycle: float
 
 
-def work_of(kernel: Kernel) -> Work:
+def work_of(kernel: KernelResult) -> Work:
     """That of the busiest floating-point unit, or instructions where none has much to do."""
     sub_cores = kernel.parameter("chip.sms") * SUB_CORES
     tensor_rate = 2 * kernel.parameter("tensor.rate") / SUB_CORES
@@ -36,7 +37,7 @@ def work_of(kernel: Kernel) -> Work:
     return busiest if busiest.amount / busiest.peak_per_cycle >= 0.05 * issued.amount / sub_cores else issued
 
 
-def _levels(kernel: Kernel) -> list[tuple[str, str, float, float]]:
+def _levels(kernel: KernelResult) -> list[tuple[str, str, float, float]]:
     """Name, colour, bytes moved and peak bytes a second."""
     dram = kernel.count("dram__sectors_read.sum") + kernel.own_dram_write_sectors
     l2 = sum(kernel.count(f"lts__t_sectors_srcunit_tex_op_{kind}.sum") for kind in ("read", "write"))
@@ -73,12 +74,12 @@ class _Axes:
         return join(parts)
 
 
-def roofline(kernel: Kernel) -> Html:
+def roofline(kernel: KernelResult) -> Html:
     work, levels = work_of(kernel), _levels(kernel)
-    rate = 1e9 * ratio(work.amount, kernel.nanoseconds)
+    rate = 1e9 * ratio(work.amount, kernel.time_ns)
     if rate <= 0 or kernel.own_cycles <= 0:
         return note("The kernel did no work.")
-    peak = 1e9 * work.peak_per_cycle * kernel.own_cycles / kernel.nanoseconds
+    peak = 1e9 * work.peak_per_cycle * kernel.own_cycles / kernel.time_ns
     intensities = [work.amount / moved for _, _, moved, _ in levels if moved > 0]
     axes = _Axes(intensities + [peak / bandwidth for *_, bandwidth in levels], [rate, peak])
     shapes, keys = [axes.grid(work.unit)], []

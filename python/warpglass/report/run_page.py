@@ -34,9 +34,9 @@ def _summary(run: Run, is_excerpt: bool) -> str:
     text = f"{counted_work(len(run.document['kernels']), len(run.transfers))} simulated on {run.document['gpu']}"
     text += f" in {mode} mode" if mode else ""
     text += ", each with cold caches" if run.document.get("cold") else ""
-    text += f": {duration(total.nanoseconds)} {'back to back' if run.is_back_to_back else 'from start to end'}"
-    text += "" if total.is_complete else f" ({total_mark(total)})"
-    text += f"; the kernels add up to {duration(total.kernel_nanoseconds)}." if total.kernels else "."
+    text += f": {duration(total.time_ns)} {'back to back' if run.is_back_to_back else 'from start to end'}"
+    text += "" if total.complete else f" ({total_mark(total)})"
+    text += f"; the kernels add up to {duration(total.kernel_time_ns)}." if total.kernels else "."
     if is_excerpt:
         text += f" This page keeps {counted(len(run.kernels), 'launch')}, of {duration(time_of(run.kernels))}."
     return text

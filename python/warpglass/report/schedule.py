@@ -9,7 +9,7 @@ from warpglass.report.limit import find_limit
 from warpglass.report.links import Links
 from warpglass.report.strips import COLUMNS, Strips
 from warpglass.report.wording import BLUE, GREY, ORANGE, PALETTE, duration, scaled
-from warpglass.results import Kernel, Node, Transfer, ratio
+from warpglass.result_parts import KernelResult, Node, TransferResult, ratio
 
 _MOST_LISTED = 40
 _MOST_STREAMS = 12
@@ -31,30 +31,30 @@ class Extent:
             yield column, min(last, column + 1) - max(first, column)
 
 
-def _listed(nodes: list[Kernel | Transfer], links: Links) -> Html:
+def _listed(nodes: list[KernelResult | TransferResult], links: Links) -> Html:
     extent = Extent(nodes)
 
-    def row(node: Kernel | Transfer) -> list[str]:
-        if isinstance(node, Kernel):
+    def row(node: KernelResult | TransferResult) -> list[str]:
+        if isinstance(node, KernelResult):
             index, name, limit, colour = str(node.index), links.to([node], node.short_name), find_limit(node).name, BLUE
         else:
             index, name, limit, colour = "", tag("span", f"{node.name}, {scaled(node.bytes, 'B')}"), "", ORANGE
         before = ratio(node.start_ns - extent.start_ns, extent.nanoseconds)
-        width = max(ratio(node.nanoseconds, extent.nanoseconds), _THINNEST_BAR)
-        place = [str(node.stream), duration(node.start_ns), duration(node.nanoseconds)]
-        return [index, name, node.layer, limit, *place, bar((before, "transparent"), (width, colour))]
+        width = max(ratio(node.time_ns, extent.nanoseconds), _THINNEST_BAR)
+        place = [str(node.stream), duration(node.start_ns), duration(node.time_ns)]
+        return [index, name, node.tag, limit, *place, bar((before, "transparent"), (width, colour))]
 
-    layer = "layer" if any(node.layer for node in nodes) else ""
+    layer = "layer" if any(node.tag for node in nodes) else ""
     header = ["", "work", layer, "limited by", "stream", "start", "time", ""]
     listed = table(header, map(row, sorted(nodes, key=lambda node: node.start_ns)), "ntttnnnw")
     return panel("Work in order of start", scrolling(listed), wide=True)
 
 
-def _name(node: Kernel | Transfer) -> str:
-    return node.short_name if isinstance(node, Kernel) else node.name
+def _name(node: KernelResult | TransferResult) -> str:
+    return node.short_name if isinstance(node, KernelResult) else node.name
 
 
-def _drawn(nodes: list[Kernel | Transfer]) -> Html:
+def _drawn(nodes: list[KernelResult | TransferResult]) -> Html:
     extent, by_name = Extent(nodes), grouped(nodes, _name)
     colours = dict(zip(sorted(by_name, key=lambda name: -time_of(by_name[name])), PALETTE, strict=False))
     by_stream = grouped(nodes, lambda node: node.stream)
@@ -74,5 +74,5 @@ def _drawn(nodes: list[Kernel | Transfer]) -> Html:
     return panel("Work over time", strips.picture("schedule"), *keys, remark, wide=True)
 
 
-def schedule(nodes: list[Kernel | Transfer], links: Links) -> Html:
+def schedule(nodes: list[KernelResult | TransferResult], links: Links) -> Html:
     return _listed(nodes, links) if len(nodes) <= _MOST_LISTED else _drawn(nodes)

@@ -1,6 +1,6 @@
 """How figures, units and stall reasons are written and coloured."""
 
-from warpglass.results import Total
+from warpglass.result_parts import Total
 
 BLUE, ORANGE, GREEN, PURPLE, RED, GREY = "#2a74b8", "#e08a1e", "#2f9e63", "#8659b5", "#c63d2f", "#9aa5b1"
 TRACK, POWER = "#edf0f3", "#b5a642"
@@ -93,4 +93,4 @@ def incomplete_mark(failed_launches: int, is_partial: bool = False, unfinished: 
 
 def total_mark(total: Total) -> str:
     """Empty for one that is complete."""
-    return "" if total.is_complete else incomplete_mark(total.failed, total.is_partial, total.unfinished)
+    return "" if total.complete else incomplete_mark(total.failed, total.partial, total.unfinished)

@@ -5,7 +5,7 @@ import json
 from warpglass.compare.table import Table
 from warpglass.markup import Html, bar, key, note, page, panel, table_of_used_columns, tag
 from warpglass.report.wording import BLUE, ORANGE, duration
-from warpglass.results import Document, ratio
+from warpglass.result_parts import Document, ratio
 from warpglass.sensitivity.ranking import Effect, Entry, Ranking
 from warpglass.tables import printable
 
@@ -17,7 +17,7 @@ _ONE_AT_A_TIME = "Parameters change one at a time, and the kernels stay as they 
 def _headline(ranking: Ranking, name: str) -> str:
     run = ranking.baseline
     return (
-        f"{name} takes {duration(run.total.nanoseconds)} on {run.document['gpu']}. "
+        f"{name} takes {duration(run.total.time_ns)} on {run.document['gpu']}. "
         f"Each parameter was divided and multiplied by {ranking.factor:g}."
     )
 
@@ -96,7 +96,7 @@ def as_json(ranking: Ranking, name: str) -> str:
         for entry in ranking.entries
     ]
     document = {"sensitivity": FORMAT, "input": name, "gpu": run.document["gpu"], "factor": ranking.factor}
-    document |= {"time_ns": run.total.nanoseconds, "energy_j": run.total.joules, "noise": ranking.noise}
+    document |= {"time_ns": run.total.time_ns, "energy_j": run.total.energy_j, "noise": ranking.noise}
     document |= {"parameters": parameters, "not_ranked": ranking.not_varied, "left_out": run.left_out}
     return json.dumps(document, indent=1) + "\n"
 

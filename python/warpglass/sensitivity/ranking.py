@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from warpglass.errors import InputError, KernelError
-from warpglass.results import Run, ratio
+from warpglass.result_parts import ratio
+from warpglass.results import Run
 from warpglass.sensitivity.parameters import Gpu, Parameter, Side, default_parameters, sides_of, why_unused
 from warpglass.sweep import collect
 from warpglass.sweep.runner import How, finished_jobs
@@ -84,7 +85,7 @@ def _timing(cell: collect.Cell) -> Timing:
     if not cell.is_whole:
         return Timing(cell.flaw)
     total = cell.run.total
-    return Timing("", total.nanoseconds, total.joules, total.sampling_error, cell.time_by_kernel())
+    return Timing("", total.time_ns, total.energy_j, total.sampling_error, cell.time_by_kernel())
 
 
 def _baseline(study: Study, folder: Path, how: How) -> collect.Cell:
@@ -94,7 +95,7 @@ def _baseline(study: Study, folder: Path, how: How) -> collect.Cell:
         (cell,) = collect.cells(folder, manifest)
     if cell.run.failures:
         raise KernelError(f"nothing is ranked, since the unchanged GPU gives no whole time: {cell.flaw}")
-    if not cell.is_whole or cell.run.total.nanoseconds <= 0:
+    if not cell.is_whole or cell.run.total.time_ns <= 0:
         raise InputError(cell.flaw or "the input takes no time, so nothing is ranked")
     return cell
 

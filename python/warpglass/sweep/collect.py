@@ -9,7 +9,8 @@ from pathlib import Path
 from warpglass.errors import InputError
 from warpglass.files import write_file
 from warpglass.report.wording import total_mark
-from warpglass.results import Document, Run, run_of
+from warpglass.result_parts import Document
+from warpglass.results import Run, run_of
 from warpglass.sweep.folder import RUNS, SET_ASIDE, TABLES, Manifest, job_folder
 from warpglass.sweep.job import RESULTS, Job, Outcome, read_outcome
 from warpglass.sweep.job_results import damage, read_job_results
@@ -29,7 +30,7 @@ class Cell:
 
     @property
     def is_whole(self) -> bool:
-        return not self.missing and self.run.total.is_complete
+        return not self.missing and self.run.total.complete
 
     @property
     def flaw(self) -> str:
@@ -42,7 +43,7 @@ class Cell:
         """Whole nanoseconds, by short name."""
         times: Counter[str] = Counter()
         for kernel in self.run.kernels:
-            times[kernel.short_name] += round(kernel.nanoseconds)
+            times[kernel.short_name] += round(kernel.time_ns)
         return times
 
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from warpglass.errors import InputError
 from warpglass.files import read_log, write_file
 from warpglass.json_text import read_json
-from warpglass.results import MALFORMED, finite, numbers
+from warpglass.result_parts import finite, numbers
+from warpglass.results import MALFORMED
 from warpglass.sweep import hot_spots
 from warpglass.sweep.fingerprints import stamp
 from warpglass.sweep.job_results import flaw_in

@@ -5,7 +5,8 @@ from pathlib import Path
 from warpglass.errors import InputError, plain_message
 from warpglass.report.limit import find_limit
 from warpglass.report.wording import total_mark
-from warpglass.results import Run, finite, read_run, reading_results
+from warpglass.result_parts import finite
+from warpglass.results import Run, read_run, reading_results
 from warpglass.tables import printable
 
 
@@ -44,4 +45,4 @@ def flaw_in(path: Path) -> str:
         total = read_job_results(path).total
     except (InputError, OSError) as error:
         return damage(error)
-    return f"its results are {total_mark(total)}" if total.is_partial else ""
+    return f"its results are {total_mark(total)}" if total.partial else ""

@@ -1,6 +1,6 @@
 """One run from the results of launches that were each simulated alone."""
 
-from warpglass.results import Document, launch_gap, ratio
+from warpglass.result_parts import Document, launch_gap, ratio
 
 _NOT_CHOSEN = "launches that --kernels does not choose"
 _NOTE = "Each launch was simulated alone. The total has them one after another, with no overlap, copies or memsets."

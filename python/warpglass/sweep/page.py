@@ -6,7 +6,7 @@ from collections.abc import Callable
 from warpglass.markup import Html, bar, key, note, page, panel, scrolling, table_of_used_columns, tag
 from warpglass.report.distinct import grouped
 from warpglass.report.wording import GREY, PALETTE, counted, duration, energy, power, scaled
-from warpglass.results import Total, ratio
+from warpglass.result_parts import Total, ratio
 from warpglass.sweep.collect import NOT_RUN, Cell
 from warpglass.sweep.line_plot import Series, line_plot
 from warpglass.sweep.tidy_table import Settings
@@ -15,8 +15,8 @@ _MOST_RUNS = 200
 _MOST_FAILURES = 10
 _COLOURED_KERNELS = 6
 _FIGURES: list[tuple[str, Callable[[Total], float | None], Callable[[float], str]]] = [
-    ("Time", lambda total: total.nanoseconds, duration),
-    ("Energy", lambda total: total.joules, energy),
+    ("Time", lambda total: total.time_ns, duration),
+    ("Energy", lambda total: total.energy_j, energy),
 ]
 
 Point = dict[str, str]  # the values of the parameters that vary
@@ -80,8 +80,8 @@ def _runs(cells: list[Cell], points: list[Point]) -> Html:
     kept = sorted(sorted(range(len(cells)), key=lambda at: not _has_failed(cells[at]))[:_MOST_RUNS])
     times = {at: cells[at].time_by_kernel() for at in kept if cells[at].is_whole}
     longest = [name for name, _ in sum(times.values(), Counter[str]()).most_common(_COLOURED_KERNELS)]
-    most = max((max(cells[at].run.total.nanoseconds, kernels.total()) for at, kernels in times.items()), default=0)
-    first = cells[min(times)].run.total.nanoseconds if times else 0
+    most = max((max(cells[at].run.total.time_ns, kernels.total()) for at, kernels in times.items()), default=0)
+    first = cells[min(times)].run.total.time_ns if times else 0
 
     def figures(at: int) -> list[str]:
         cell, total = cells[at], cells[at].run.total
@@ -89,13 +89,13 @@ def _runs(cells: list[Cell], points: list[Point]) -> Html:
             state = tag("b", f"failed: {cell.flaw}", class_="bad") if _has_failed(cell) else NOT_RUN
             return [*[""] * 5, state]
         pieces = [(ratio(times[at][name], most), colour) for name, colour in zip(longest, PALETTE, strict=False)]
-        rest = max(0.0, ratio(total.nanoseconds, most) - sum(share for share, _ in pieces))
+        rest = max(0.0, ratio(total.time_ns, most) - sum(share for share, _ in pieces))
         return [
-            duration(total.nanoseconds),
+            duration(total.time_ns),
             f"±{total.sampling_error:.1%}" if total.sampling_error else "",
-            f"{ratio(first, total.nanoseconds):.3f}×",
-            energy(total.joules),
-            power(total.watts),
+            f"{ratio(first, total.time_ns):.3f}×",
+            energy(total.energy_j),
+            power(total.power_w),
             tag("div", bar(*pieces, (rest, GREY)), class_="full"),
         ]
 

@@ -4,7 +4,8 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from warpglass.results import SECTOR_BYTES, Kernel, ratio
+from warpglass.result_parts import KernelResult, ratio
+from warpglass.results import SECTOR_BYTES
 from warpglass.sweep.collect import Cell
 from warpglass.tables import csv_text
 
@@ -29,7 +30,7 @@ def _breakdown(cache: str, access: str, status: str) -> str:
     return rf"\s+{cache}_cache_stats_breakdown\[GLOBAL_ACC_{access}\]\[{status}\]{_VALUE}"
 
 
-def _aggregates(kernel: Kernel, seconds: float) -> Values:
+def _aggregates(kernel: KernelResult, seconds: float) -> Values:
     count, pending = kernel.count, kernel.count("l1.pending_load_hits")
     return {
         _INSTRUCTIONS: kernel.document["thread_instructions"],
@@ -53,7 +54,7 @@ def _aggregates(kernel: Kernel, seconds: float) -> Values:
     }
 
 
-def _others(kernel: Kernel, so_far: Values) -> Values:
+def _others(kernel: KernelResult, so_far: Values) -> Values:
     """The figures of one launch, then the rates of the run up to its end."""
     replies = sum(map(kernel.count, (_L2("read"), _L2("write"), "crossbar.merged_sectors", "l2.atomic_sectors")))
     megahertz, cycle_rate = kernel.parameter("chip.sm_clock"), ratio(so_far[_CYCLES], so_far[_SECONDS])

@@ -2,7 +2,7 @@
 
 from warpglass.report.limit import find_limit
 from warpglass.report.wording import total_mark
-from warpglass.results import Document, Kernel, Span
+from warpglass.result_parts import Document, KernelResult, Span
 from warpglass.sweep.collect import Cell
 from warpglass.tables import csv_text
 
@@ -17,13 +17,13 @@ Settings = dict[str, dict[str, str]]
 
 
 def _energy(span: Span) -> Document:
-    figures = zip(_ENERGY, (span.joules, span.watts), strict=True)
+    figures = zip(_ENERGY, (span.energy_j, span.power_w), strict=True)
     return {column: float(f"{figure:.6g}") for column, figure in figures if figure is not None}
 
 
-def _row(kernel: Kernel) -> Document:
-    row = {"launch": kernel.index, "kernel": kernel.name, "layer": kernel.layer, "limit": find_limit(kernel).name}
-    row |= {"cycles": kernel.cycles, "time_ns": round(kernel.nanoseconds, 1)}
+def _row(kernel: KernelResult) -> Document:
+    row = {"launch": kernel.index, "kernel": kernel.name, "layer": kernel.tag, "limit": find_limit(kernel).name}
+    row |= {"cycles": kernel.cycles, "time_ns": round(kernel.time_ns, 1)}
     row |= {"start_ns": round(kernel.start_ns, 1), "stream": kernel.stream, "operator": kernel.operator}
     return row | _energy(kernel) | {key: kernel.document[key] for key in _COUNTS} | dict(kernel.document["counters"])
 
@@ -51,7 +51,7 @@ def tidy_table(cells: list[Cell], settings: Settings) -> str:
         launches += [{"launch": x["index"], "kernel": x["name"], "error": x["error"]} for x in cell.run.failures]
         launches.sort(key=lambda row: row["launch"])
         launches += [{"error": reason} for launch, reason in cell.missing if launch is None]
-        if cell.run.total.is_partial:
+        if cell.run.total.partial:
             launches.append({"error": total_mark(cell.run.total)})
         shared = _shared(cell, varied, settings)
         rows += [shared | launch for launch in launches]
@@ -68,11 +68,11 @@ def _total_row(cell: Cell) -> Document:
     return row | {
         "failed": total.failed,
         "unfinished": total.unfinished,
-        "time_ns": round(total.nanoseconds, 1),
+        "time_ns": round(total.time_ns, 1),
         "kernels": total.kernels,
-        "kernel_time_ns": round(total.kernel_nanoseconds, 1),
+        "kernel_time_ns": round(total.kernel_time_ns, 1),
         "transfers": total.transfers,
-        "transfer_time_ns": round(total.transfer_nanoseconds, 1),
+        "transfer_time_ns": round(total.transfer_time_ns, 1),
         "left_out": "; ".join(f"{count} {what}" for what, count in cell.run.left_out.items()),
     }
 

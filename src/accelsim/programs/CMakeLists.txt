@@ -2,6 +2,7 @@
 function(warpglass_drop_in target name)
   add_executable(${target} ${ARGN} program.cpp)
   target_link_libraries(${target} PRIVATE warpglass_accelsim)
+  warpglass_unity(${target})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
 endfunction()
 

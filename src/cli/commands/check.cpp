@@ -13,8 +13,7 @@ class Check : public Command {
   void declare(Arguments& arguments) override {
     arguments.positional("INPUT", input_, "A snapshot, or a capture or folder of them");
     arguments.option("--json", "FILE", json_, "Also write every finding to this file");
-    arguments.option("--kernels", "FILTER", options_.kernels,
-                     "Only these launches: indices, ranges, names or tag:LAYER, between commas");
+    arguments.launch_filter(options_.kernels);
     checking_.declare(arguments);
     gpu_.declare(arguments, "the captured one, or else h100");
     arguments.number("--threads", threads_, 1, 1024, "Launches to check at a time (default: the cores, up to 16)");
@@ -54,7 +53,7 @@ class Check : public Command {
   int64_t threads_ = std::min(available_cores(), 16);
 };
 
-const bool check_registered = register_command<Check>("check", "Find races and missing waits in launches");
+const bool check_registered = register_command<Check>("check");
 
 }  // namespace
 }  // namespace warpglass::cli

@@ -63,8 +63,7 @@ class Config : public Command {
   bool counters_ = false;
 };
 
-const bool config_registered =
-    register_command<Config>("config", "List a GPU's parameters with value, unit and meaning");
+const bool config_registered = register_command<Config>("config");
 
 }  // namespace
 }  // namespace warpglass::cli

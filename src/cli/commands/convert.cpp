@@ -74,8 +74,7 @@ class ConvertCommand : public Command {
   int64_t threads_ = available_cores();
 };
 
-const bool convert_registered =
-    register_command<ConvertCommand>("convert", "Convert between native and Accel-Sim traces");
+const bool convert_registered = register_command<ConvertCommand>("convert");
 
 }  // namespace
 }  // namespace warpglass::cli

@@ -21,7 +21,7 @@ class Demo : public SimulationCommand {
   }
 };
 
-const bool demo_registered = register_command<Demo>("demo", "Simulate the bundled launches, captured on a real GPU");
+const bool demo_registered = register_command<Demo>("demo");
 
 }  // namespace
 }  // namespace cli

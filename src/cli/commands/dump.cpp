@@ -29,7 +29,7 @@ class Dump : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.positional("INPUT", input_, "A snapshot, a capture or folder of them, a trace, or Accel-Sim files");
-    arguments.option("--kernels", "FILTER", kernels_, "Only these launches, as for sim");
+    arguments.launch_filter(kernels_);
     arguments.flag("--list", list_, "Only list the launches' indices and paths");
     arguments.flag("--code", code_, "Also list the instructions with their control bits");
     arguments.option("--block", "N|X,Y,Z", block_, "Also list what this block executed");
@@ -84,7 +84,7 @@ class Dump : public Command {
   GpuArguments gpu_;
 };
 
-const bool dump_registered = register_command<Dump>("dump", "Print a snapshot or trace with labelled fields");
+const bool dump_registered = register_command<Dump>("dump");
 
 }  // namespace
 }  // namespace warpglass::cli

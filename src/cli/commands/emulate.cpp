@@ -13,7 +13,7 @@
 #include "cli/gpu_arguments.h"
 #include "cli/own_inputs.h"
 #include "emu/comparison.h"
-#include "run/inputs.h"
+#include "run/launch_filter.h"
 #include "trace/trace_writer.h"
 
 namespace warpglass::cli {
@@ -23,6 +23,7 @@ class Emulate : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.positional("INPUT", input_, "A snapshot, or a folder of them");
+    arguments.launch_filter(kernels_);
     gpu_.declare(arguments);
     arguments.number("--threads", threads_, 1, 1024, "Host threads; the trace is the same on any number");
     arguments.option("--write-memory", "FILE", memory_file_, "Write one snapshot's regions as the launch left them");
@@ -35,7 +36,9 @@ class Emulate : public Command {
 
   ExitStatus run() override {
     const GpuConfig gpu = gpu_.load();
-    const std::vector<LaunchInput> inputs = find_inputs(input_);
+    const std::vector<LaunchInput> found = find_inputs(input_);
+    std::vector<LaunchInput> inputs;
+    for (const size_t index : choose_launches(found, kernels_)) inputs.push_back(found[index]);
     for (const LaunchInput& input : inputs) {
       if (!input.is_snapshot()) throw InputError("{} is a trace; only a snapshot can be emulated", input.label);
       if (input.is_lean()) input.load_snapshot();  // which says what is lacking, once for all its launches
@@ -151,6 +154,7 @@ class Emulate : public Command {
   }
 
   std::string input_;
+  std::string kernels_;
   GpuArguments gpu_;
   int64_t threads_ = available_cores();
   std::string memory_file_;
@@ -162,8 +166,7 @@ class Emulate : public Command {
   accelsim::KernelList exported_;
 };
 
-const bool emulate_registered =
-    register_command<Emulate>("emulate", "Run snapshots on the CPU, compare with the GPU's output, write traces");
+const bool emulate_registered = register_command<Emulate>("emulate");
 
 }  // namespace
 }  // namespace warpglass::cli

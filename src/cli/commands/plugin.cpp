@@ -39,7 +39,7 @@ class Plugin : public Command {
   std::optional<std::string> headers_;
 };
 
-const bool plugin_registered = register_command<Plugin>("plugin", "Build a C++ file of hardware policies for --plugin");
+const bool plugin_registered = register_command<Plugin>("plugin");
 
 }  // namespace
 }  // namespace warpglass::cli

@@ -30,7 +30,7 @@ class Profile : public Command {
     // Loaded only now, so that other commands do not pay for protobuf's start-up.
     void* const library = dlopen((executable_folder() / "libcupti_profiler.so").c_str(), RTLD_NOW);
     void* const entry = library != nullptr ? dlsym(library, "warpglass_profile") : nullptr;
-    if (entry == nullptr) throw InputError("cannot load the profiler: {}", dlerror());
+    if (entry == nullptr) throw InputError("cannot load the profiler, which `make build` builds: {}", dlerror());
     return static_cast<ExitStatus>(reinterpret_cast<decltype(&profiler::warpglass_profile)>(entry)(options_));
   }
 
@@ -38,9 +38,7 @@ class Profile : public Command {
   profiler::ProfileOptions options_;
 };
 
-const bool profile_registered =
-    register_command<Profile>("profile", "Sample GPU counters, power, CPU, memory and disk while a program runs");
-const bool plot_registered = register_python_command("plot", "Draw a profile as a picture, a web page or a trace");
+const bool profile_registered = register_command<Profile>("profile");
 
 }  // namespace
 }  // namespace warpglass::cli

@@ -19,7 +19,7 @@ class Sim : public SimulationCommand {
   std::string input_;
 };
 
-const bool sim_registered = register_command<Sim>("sim", "Time launches on the cycle-level model");
+const bool sim_registered = register_command<Sim>("sim");
 
 }  // namespace
 }  // namespace warpglass::cli

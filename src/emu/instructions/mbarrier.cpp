@@ -133,7 +133,7 @@ struct PhaseCheck {
       const uint64_t signature = warp.signature_of(warp.cluster->launch.kernel.facts()[warp.pc], lanes);
       if (failing != nullptr && !gives_up && warp.wait_loops.repeats(warp.pc, signature, warp.effects))
         return sleep(warp, *failing);
-      warp.erase_fruitless_turn(signature);
+      warp.erase_failed_spin(signature);
       if (failing == nullptr) warp.wait_loops.leave(warp.pc);
     }
     warp.issue(op, lanes);

@@ -10,7 +10,7 @@ namespace {
 // A warp is only ever interrupted at a special op, so where that happens does not depend on what is skipped.
 constexpr uint32_t kTurnInstructions = 4096;
 constexpr uint32_t kShakenTurnInstructions = 7;
-// A fruitless turn can be erased only while its page is open.
+// A failed spin can be erased only while its page is open.
 constexpr size_t kLongestPageWords = 4 * WarpRecorder::kPageWords;
 
 }  // namespace
@@ -84,14 +84,14 @@ void Cluster::run_special(Warp& warp, const Op& op, LaneMask lanes) {
     return newly_parked.push_back(&warp);
   }
   const uint32_t pc = warp.pc;
-  const uint32_t turns_before = warp.wait_loops.fruitless_turns();
-  if (op.polls) warp.erase_fruitless_turn(poll_signature(warp));
+  const uint32_t turns_before = warp.wait_loops.failed_spins();
+  if (op.polls) warp.erase_failed_spin(poll_signature(warp));
   if (op.ordered) launch.ledger.settle(warp);
   warp.issue(op, lanes);
   warp.pc = pc;
   if (op.run != nullptr) op.run(op, warp, lanes);
   warp.pc = pc + 1;
-  if (warp.wait_loops.fruitless_turns() > turns_before) {
+  if (warp.wait_loops.failed_spins() > turns_before) {
     warp.yield_split();
     warp.status = Warp::Status::yielded;
   }
@@ -125,7 +125,7 @@ void Cluster::serve(Warp& warp) {
   ++executed_;
   if (warp.effects != effects_before) ++progress_;
   // A warp that has spun for long asks less often.
-  const uint32_t turns = op.polls ? warp.wait_loops.fruitless_turns() : 0;
+  const uint32_t turns = op.polls ? warp.wait_loops.failed_spins() : 0;
   if (returns_value) warp.clock += kGlobalRoundTrip * std::clamp(turns / 4, 1U, kMostRoundTripsBetweenTurns);
 }
 

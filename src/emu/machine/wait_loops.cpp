@@ -23,7 +23,7 @@ bool WaitLoops::begin_turn(uint32_t pc, uint64_t signature, uint32_t effects, Wa
     const bool erased = recorder.rewind(anchors_[at].mark);
     anchors_.resize(erased ? at + 1 : at);
     if (!erased) break;
-    ++fruitless_turns_;
+    ++failed_spins_;
     return true;
   }
   anchors_.push_back({pc, signature, recorder.mark()});

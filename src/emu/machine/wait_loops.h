@@ -1,6 +1,6 @@
-// Erases the fruitless turns of wait loops from a warp's trace, whatever their shape.
+// Erases the failed iterations of spin loops from a warp's trace, whatever their shape.
 //
-// A turn runs from a poll back to the same poll. It was fruitless if the warp is split alike, asks for the same
+// An iteration runs from a poll back to the same poll. It failed if the warp is split alike, asks for the same
 // addresses, and did nothing in between but compute and poll.
 #pragma once
 
@@ -14,7 +14,7 @@ class WaitLoops {
  public:
   void clear() {
     anchors_.clear();
-    fruitless_turns_ = 0;
+    failed_spins_ = 0;
   }
 
   // `effects` is the warp's count of what makes a turn fruitful.
@@ -25,7 +25,8 @@ class WaitLoops {
   // The poll succeeded.
   void leave(uint32_t pc);
 
-  uint32_t fruitless_turns() const { return fruitless_turns_; }
+  uint32_t failed_spins() const { return failed_spins_; }
+  uint32_t fruitless_turns() const { return failed_spins_; }  // its name in version 0.1
 
  private:
   struct Anchor {
@@ -36,7 +37,7 @@ class WaitLoops {
 
   std::vector<Anchor> anchors_;  // oldest first
   uint32_t effects_ = 0;
-  uint32_t fruitless_turns_ = 0;
+  uint32_t failed_spins_ = 0;
 };
 
 }  // namespace warpglass::emu

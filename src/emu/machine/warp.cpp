@@ -169,10 +169,10 @@ uint64_t Warp::signature_of(const Facts& facts, LaneMask lanes) const {
   return signature;
 }
 
-void Warp::erase_fruitless_turn(uint64_t signature) {
+void Warp::erase_failed_spin(uint64_t signature) {
   const bool erased = wait_loops.begin_turn(pc, signature, effects, *recorder);
   if (erased) uncounted_words.clear();
-  if (erased && wait_loops.fruitless_turns() % kTurnsBeforeRelease == 0) release_converging_splits();
+  if (erased && wait_loops.failed_spins() % kTurnsBeforeRelease == 0) release_converging_splits();
 }
 
 const Split* Warp::sleeping_split() const {

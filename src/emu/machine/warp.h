@@ -88,8 +88,9 @@ class Warp : public Registers {
   void wait_for(const Signal& signal, uint32_t count);
   bool awaits(const Signal& signal) const { return signal_ == &signal; }
 
-  // Before a poll: erases the turn of a wait loop that led back here, if it was fruitless.
-  void erase_fruitless_turn(uint64_t signature);
+  // Before a poll: erases the iteration of a spin loop that led back here, if it failed.
+  void erase_failed_spin(uint64_t signature);
+  void erase_fruitless_turn(uint64_t signature) { erase_failed_spin(signature); }  // its name in version 0.1
   uint64_t signature_of(const Facts& facts, LaneMask lanes) const;
 
   const Split* sleeping_split() const;

@@ -156,7 +156,8 @@ void GlobalMemory::mark_used(Segment& segment, Address address, uint64_t bytes, 
     if ((used.load(kRelaxed) & words) == words) continue;
     if (loads && !can_read) {
       throw KernelError(
-          "the lean capture lacks the memory at {:#x}, which steers the launch here; capture it without --lean",
+          "the lean capture lacks the memory at {:#x}, which an address or a branch depends on here; capture it "
+          "without --lean",
           address);
     }
     used.fetch_or(words, kRelaxed);

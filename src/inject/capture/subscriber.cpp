@@ -5,6 +5,7 @@
 
 #include <cfenv>
 
+#include "base/cuda_installations.h"
 #include "base/error.h"
 #include "inject/capture/graph_replay.h"
 
@@ -116,23 +117,8 @@ void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId 
 }
 
 void* open_cupti() {
-  // A copy that the program has loaded comes first: two in one process would fight over the driver.
-  const std::string names[] = {"libcupti.so.13", "libcupti.so.12"};
-  for (const int flags : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW}) {
-    for (const std::string& name : names) {
-      if (void* const library = dlopen(name.c_str(), flags)) return library;
-    }
-  }
-  const char* const roots[] = {std::getenv("CUDA_HOME"), WARPGLASS_CUDA_ROOT, "/usr/local/cuda"};
-  for (const char* const root : roots) {
-    if (root == nullptr) continue;
-    for (const char* const folder : {"lib64", "lib", "extras/CUPTI/lib64"}) {
-      for (const std::string& name : names) {
-        if (void* const library = dlopen((Path(root) / folder / name).c_str(), RTLD_NOW)) return library;
-      }
-    }
-  }
-  throw InputError("libcupti.so was not found; set CUDA_HOME, or add its folder to LD_LIBRARY_PATH");
+  if (void* const library = load_cupti({"libcupti.so.13", "libcupti.so.12"}, WARPGLASS_CUDA_ROOT)) return library;
+  throw InputError("libcupti.so was not found; run `pip install nvidia-cuda-cupti`, or set CUDA_HOME");
 }
 
 template <class Function>

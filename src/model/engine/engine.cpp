@@ -22,8 +22,8 @@ struct Engine::Share {
   std::vector<uint16_t> active;  // the seats that are due in this window
 };
 
-Engine::Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads)
-    : span_(span),
+Engine::Engine(std::vector<Unit*> units, Cycle lookahead, ThreadPool& threads)
+    : lookahead_(lookahead),
       threads_(threads),
       seats_(units.size()),
       inboxes_(units.size()),
@@ -49,7 +49,7 @@ Engine::Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads)
   for (std::vector<Outlet>& set : outlets_) {
     set.resize(shares);
     for (Outlet& outlet : set) {
-      outlet.span_ = span;
+      outlet.lookahead_ = lookahead;
       outlet.seats_ = seats_.data();
       outlet.batches_.resize(shares + kHostLineBytes / sizeof(MessageBatch));
     }
@@ -59,13 +59,13 @@ Engine::Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads)
 Engine::~Engine() = default;
 
 bool Engine::run_until(Cycle limit) {
-  for (const Window end = limit / span_; window_ < end;) run_window();
+  for (const Window end = limit / lookahead_; window_ < end;) run_window();
   return window_ != kNever;
 }
 
 void Engine::wake(UnitId id, Cycle time) {
   Window& due = due_[seats_[id].number];
-  due = std::min(due, time / span_);
+  due = std::min(due, time / lookahead_);
   window_ = std::min(window_, due);
 }
 
@@ -82,7 +82,7 @@ void Engine::trim() {
 
 Outlet Engine::filing_outlet() {
   Outlet outlet;
-  outlet.span_ = span_;
+  outlet.lookahead_ = lookahead_;
   outlet.window_ = window_;
   outlet.seats_ = seats_.data();
   outlet.inboxes_ = inboxes_.data();
@@ -126,8 +126,8 @@ void Engine::run_in_parallel() {
     if (outlet.turn_ != turn_) continue;
     units_run += outlet.units_run_;
     has_batches_ |= outlet.first_arrival_ != kNever;
-    next =
-        std::min({next, outlet.first_due_, outlet.first_arrival_ == kNever ? kNever : outlet.first_arrival_ / span_});
+    next = std::min(
+        {next, outlet.first_due_, outlet.first_arrival_ == kNever ? kNever : outlet.first_arrival_ / lookahead_});
   }
   was_busy_ = units_run >= kLeastUnitsInParallel;
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -197,8 +197,8 @@ void Engine::run_unit(size_t seat, Outlet& outlet) {
   Unit& unit = *seated_[seat];
   Inbox& inbox = inboxes_[unit.id()];
   unit.connect(outlet);
-  const Cycle next = unit.run(inbox.take(window_, span_), (window_ + 1) * span_);
-  due_[seat] = std::min(next == kNever ? kNever : next / span_, inbox.next_window(window_));
+  const Cycle next = unit.run(inbox.take(window_, lookahead_), (window_ + 1) * lookahead_);
+  due_[seat] = std::min(next == kNever ? kNever : next / lookahead_, inbox.next_window(window_));
 }
 
 }  // namespace warpglass

@@ -7,20 +7,20 @@
 
 namespace warpglass {
 
-// Runs units in windows of `span` cycles. No message sent in a window arrives in it, so within one the units are
-// independent and run in parallel. The result is the same for any number of threads and any valid span.
+// Runs units in windows of `lookahead` cycles. No message sent in a window arrives in it, so within one the units are
+// independent and run in parallel. The result is the same for any number of threads and any valid lookahead.
 class Engine {
  public:
   static constexpr int kMostThreads = 64;
 
   // Ids run from 0 without gaps. Units that are listed together tend to share a thread.
-  Engine(std::vector<Unit*> units, Cycle span, ThreadPool& threads);
+  Engine(std::vector<Unit*> units, Cycle lookahead, ThreadPool& threads);
   ~Engine();
 
   // Runs every window that ends by `limit`. Returns false once nothing is left to happen.
   bool run_until(Cycle limit);
   // The start of the next window in which a unit runs, or kNever.
-  Cycle next_time() const { return window_ == kNever ? kNever : window_ * span_; }
+  Cycle next_time() const { return window_ == kNever ? kNever : window_ * lookahead_; }
   // For a unit that was given work from outside. `time` is not before the last limit.
   void wake(UnitId id, Cycle time);
   // Whether no message is on its way, and no other unit than this has anything to do.
@@ -41,7 +41,7 @@ class Engine {
   void run_offered_units(size_t own_share, Outlet& outlet);
   void run_unit(size_t seat, Outlet& outlet);
 
-  Cycle span_;
+  Cycle lookahead_;
   ThreadPool& threads_;
   std::vector<Outlet::Seat> seats_;  // by id
   std::vector<Inbox> inboxes_;       // by id

@@ -30,7 +30,7 @@ void MessageBatch::grow() {
   items_ = std::move(larger);
 }
 
-std::span<const Message> Inbox::take(Window window, Cycle span) {
+std::span<const Message> Inbox::take(Window window, Cycle lookahead) {
   MessageBatch& batch = ring_[window & mask_];
   const std::span<const Message> slot = batch.messages();
   if (slot.empty()) return {};
@@ -42,11 +42,11 @@ std::span<const Message> Inbox::take(Window window, Cycle span) {
   if (slot.size() <= kMostForInsertionSort) {
     std::copy(slot.begin(), slot.end(), sorted.begin());
   } else {
-    const Cycle start = window * span;
-    places.assign(span + 1, 0);
+    const Cycle start = window * lookahead;
+    places.assign(lookahead + 1, 0);
     uint32_t* const place = places.data();
     for (const Message& message : slot) ++place[message.time - start + 1];
-    for (Cycle cycle = 1; cycle < span; ++cycle) place[cycle] += place[cycle - 1];
+    for (Cycle cycle = 1; cycle < lookahead; ++cycle) place[cycle] += place[cycle - 1];
     for (const Message& message : slot) sorted[place[message.time - start]++] = message;
   }
   insertion_sort(sorted);

@@ -9,7 +9,7 @@
 
 namespace warpglass {
 
-// The number of a stretch of time as long as the engine's span.
+// The number of a stretch of time as long as the engine's lookahead.
 using Window = uint64_t;
 
 // A growing array whose append is small enough to inline, so that a message is built where it will stay. Built on the
@@ -56,9 +56,9 @@ class alignas(64) Inbox {
     ++waiting_;
   }
 
-  // The window's messages by time, then sender, then order of sending: an order that no thread count or span changes.
-  // They are valid until this thread calls again.
-  std::span<const Message> take(Window window, Cycle span);
+  // The window's messages by time, then sender, then order of sending: an order that no thread count or lookahead
+  // changes. They are valid until this thread calls again.
+  std::span<const Message> take(Window window, Cycle lookahead);
 
   // Only warms the host's cache.
   void prefetch(Window window) const {

@@ -41,7 +41,7 @@ enum class MessageKind : uint8_t {
   // Toward memory.
   read,  // `amount` is kFillsWholeLine, or less
   bulk_read,
-  multicast_read,  // the coalescer leaves it alone
+  multicast_read,  // the LRC leaves it alone
   write,           // `amount` is the mask of the sectors that it writes only in part
   atomic,          // `amount` passes through the atomic unit; it is answered with data
   reduction,       // the same, answered as a write
@@ -65,7 +65,7 @@ enum class MessageKind : uint8_t {
   remote_update,
   multicast_data,
   cluster_arrival,
-  // Between SMs and the StoreBoard.
+  // Between SMs and the SpinWaitMonitor.
   store_seen,
   await_stores,
   stores_arrived,

@@ -6,7 +6,7 @@ namespace warpglass {
 namespace {
 
 // Following the load more often would only cost time.
-constexpr Cycle kSpansPerStep = 16;
+constexpr Cycle kWindowsPerStep = 16;
 constexpr double kDeepestDrop = 0.9;
 
 }  // namespace
@@ -18,7 +18,7 @@ double clock_under_tensor_load(const GpuConfig& gpu, double busy_share) {
 }
 
 SmClock::SmClock(Machine& machine)
-    : machine_(machine), step_(machine.span() * kSpansPerStep), unscaled_mhz_(machine.gpu.chip.sm_clock) {
+    : machine_(machine), step_(machine.lookahead() * kWindowsPerStep), unscaled_mhz_(machine.gpu.chip.sm_clock) {
   machine_.set_sm_clock(machine_.gpu.chip.sm_clock);
   changes_.push_back({0, 0, machine_.sm_mhz()});
 }

@@ -13,7 +13,7 @@ namespace warpglass {
 class alignas(64) Outlet {
  public:
   [[gnu::always_inline]] void post(UnitId to, const Message& message) {
-    assert(message.time / span_ > window_);
+    assert(message.time / lookahead_ > window_);
     if (inboxes_ != nullptr) return file(to, message);
     first_arrival_ = std::min(first_arrival_, message.time);
     Message addressed = message;
@@ -35,7 +35,7 @@ class alignas(64) Outlet {
 
   [[gnu::always_inline]] void file(UnitId to, const Message& message) {
     // No message is 2^32 cycles on its way, and a division of 32 bits is the quicker.
-    const Window window = window_ + static_cast<uint32_t>(message.time - window_ * span_) / span_;
+    const Window window = window_ + static_cast<uint32_t>(message.time - window_ * lookahead_) / lookahead_;
     inboxes_[to].file(message, window, window_);
     Window& due = due_[seats_[to].number];
     due = std::min(due, window);
@@ -49,7 +49,7 @@ class alignas(64) Outlet {
     for (MessageBatch& batch : batches_) batch.clear();
   }
 
-  uint32_t span_ = 1;
+  uint32_t lookahead_ = 1;
   Window window_ = 0;
   const Seat* seats_ = nullptr;
   // A thread that runs alone files straight into the inboxes. Others leave a batch for each share.
@@ -63,7 +63,7 @@ class alignas(64) Outlet {
   size_t units_run_ = 0;
 };
 
-// A part of the GPU that affects the others only through messages, each of which takes at least the engine's span.
+// A part of the GPU that affects the others only through messages, each of which takes at least the engine's lookahead.
 class alignas(64) Unit {
  public:
   explicit Unit(UnitId id) : id_(id) {}

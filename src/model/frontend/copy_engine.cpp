@@ -62,7 +62,7 @@ void CopyEngine::act() {
        ++line)
     next_ = send_line(now);
   if (!copy.passes.empty() || in_flight_ != 0) return;
-  unit_.send(machine_.block_scheduler(), now + machine_.span(),
+  unit_.send(machine_.block_scheduler(), now + machine_.lookahead(),
              {.address = carrying(started_), .kind = MessageKind::copy_done});
   copies_.pop_front();
   if (!copies_.empty()) begin(now);

@@ -94,7 +94,7 @@ void Frontend::start(NodeId node, Cycle now) {
   if (work.executor == Executor::front_end || work.executor == Executor::none)
     return events_.push({now + machine_.cycles_in(work.nanoseconds), EventKind::end, node});
   scheduler_.charge(node);
-  scheduler_.send(machine_.host_link(), now + machine_.span(), {.kind = MessageKind::start_copy});
+  scheduler_.send(machine_.host_link(), now + machine_.lookahead(), {.kind = MessageKind::start_copy});
 }
 
 void Frontend::started(NodeId node, Cycle now) {
@@ -126,7 +126,7 @@ void Frontend::ended(NodeId node, Cycle end, Cycle now) {
   if (nodes_[node].open_prerequisites == 0) complete(node, now);
   if (--running_ != 0 || unfinished_ == 0) return;
   for (int channel = 0; channel < machine_.channels; ++channel)
-    scheduler_.send(machine_.channel_unit(channel), now + machine_.span(), {.kind = MessageKind::drain_writes});
+    scheduler_.send(machine_.channel_unit(channel), now + machine_.lookahead(), {.kind = MessageKind::drain_writes});
 }
 
 void Frontend::complete(NodeId node, Cycle now) {

@@ -9,33 +9,33 @@ constexpr size_t kPrefetchDistance = 8;  // for the host's cache
 
 }  // namespace
 
-uint64_t lines_of_a_translation(const GpuConfig& gpu) {
+uint64_t lines_of_a_tlb_entry(const GpuConfig& gpu) {
   return static_cast<uint64_t>(std::max(1.0, gpu.crossbar.translation_reach * (1 << 20) / kLineBytes));
 }
 
-Gpc::Gpc(const Machine& machine, int index, Translations& translations)
+Gpc::Gpc(const Machine& machine, int index, Tlb& translations)
     : Unit(machine.gpc_unit(index)),
       machine_(machine),
       partition_(machine.partition_of_gpc(index)),
       sm_latency_(machine.gpu.crossbar.sm_latency),
       l2_latency_(machine.gpu.crossbar.l2_latency),
       most_merges_(machine.gpu.crossbar.coalescer_merges),
-      region_lines_(lines_of_a_translation(machine.gpu)),
-      translations_(translations),
+      region_lines_(lines_of_a_tlb_entry(machine.gpu)),
+      tlb_(translations),
       read_credits_(machine.gpu.crossbar.gpc_sectors_in_flight),
-      open_reads_(machine.gpu.crossbar.coalescer_entries),
+      lrc_entries_(machine.gpu.crossbar.coalescer_entries),
       slice_queues_(machine.slices),
       code_cache_(machine.gpu.fetch.gpc_cache * 1024, machine.gpu.fetch.gpc_ways, machine.l1_replacement) {
-  for (auto& [region, ready] : translations_) ready = 0;
-  recent_translations_.fill({UINT64_MAX, 0});
+  for (auto& [region, ready] : tlb_) ready = 0;
+  recent_tlb_lookups_.fill({UINT64_MAX, 0});
 }
 
 Cycle Gpc::translate(LineAddress line, Cycle now) {
   const uint64_t region = number_of(line) / region_lines_;
-  std::pair<uint64_t, Cycle>& recent = recent_translations_[region % recent_translations_.size()];
+  std::pair<uint64_t, Cycle>& recent = recent_tlb_lookups_[region % recent_tlb_lookups_.size()];
   if (recent.first != region) {
     const CrossbarConfig& config = machine_.gpu.crossbar;
-    Cycle& ready = translations_.try_emplace(region, now + config.translation_latency).first->second;
+    Cycle& ready = tlb_.try_emplace(region, now + config.translation_latency).first->second;
     if (ready == kNever) ready = now + config.translation_latency + config.page_walk_latency;
     recent = {region, ready};
   }
@@ -53,7 +53,7 @@ Cycle Gpc::run(std::span<const Message> arrivals, Cycle /*end*/) {
 }
 
 void Gpc::prefetch_for(const Message& message) {
-  prefetch_on_host<true>(&coalescer_slot(message.address));
+  prefetch_on_host<true>(&lrc_slot(message.address));
   if (message.kind == MessageKind::data) readers_.prefetch(number_of(message.tag));
 }
 
@@ -82,8 +82,8 @@ void Gpc::handle(const Message& message) {
       fetch(message);
       break;
     case MessageKind::fetched:
-      code_misses_.close(message.tag,
-                         [&](const Message& reply) { send(reply.origin, message.time + sm_latency_, reply); });
+      code_mshrs_.close(message.tag,
+                        [&](const Message& reply) { send(reply.origin, message.time + sm_latency_, reply); });
       break;
     case MessageKind::requester:
       requester_ = message;
@@ -139,7 +139,7 @@ void Gpc::read(const Message& request, MessageKind reply) {
   Message onward = request;
   if (request.kind != MessageKind::atomic) onward.kind = MessageKind::read;
   if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
-    OpenRead& slot = coalescer_slot(request.address);
+    LrcEntry& slot = lrc_slot(request.address);
     if (slot.reader != kNoItem && slot.short_line == static_cast<uint32_t>(number_of(request.address))) {
       if (Reader& first = readers_[slot.reader]; can_join(first, request)) {
         ++first.chain_length;
@@ -158,7 +158,7 @@ void Gpc::read(const Message& request, MessageKind reply) {
 }
 
 void Gpc::answer(const Message& data) {
-  if (OpenRead& slot = coalescer_slot(data.address); slot.reader == number_of(data.tag)) slot.reader = kNoItem;
+  if (LrcEntry& slot = lrc_slot(data.address); slot.reader == number_of(data.tag)) slot.reader = kNoItem;
   if (number_of(data.address) < kHostLineBit) slice_queues_[readers_[number_of(data.tag)].slice] = data.amount;
   // Each sector of a reply names one reader, so a short one is sent again for the others.
   const uint32_t sectors = sector_count(data.sectors);
@@ -182,7 +182,7 @@ void Gpc::answer(const Message& data) {
 SectoredCache::Line& Gpc::fetch_line(LineAddress number, Cycle now) {
   SectoredCache::Line& line = code_cache_.access(code_cache_.set_for(number_of(number)), number).line;
   if (line.present == 0) {
-    const MessageTag tag = code_misses_.open(&line, number, kWholeLine);
+    const MessageTag tag = code_mshrs_.open(&line, number, kWholeLine);
     to_l2({.address = number, .time = now, .tag = tag, .kind = MessageKind::fetch_code, .sectors = kWholeLine},
           machine_.costs.gpc_request);
   }
@@ -196,7 +196,7 @@ void Gpc::fetch(const Message& request) {
   const bool was_asked_for =
       code_cache_.find(code_cache_.set_for(number_of(request.address)), request.address) != nullptr;
   if (const SectoredCache::Line& line = fetch_line(request.address, request.time); line.pending != 0) {
-    code_misses_.wait(line.fill, reply);
+    code_mshrs_.wait(line.fill, reply);
   } else {
     send(request.source, request.time + std::max<int>(config.gpc_latency - sm_latency_, sm_latency_), reply);
   }

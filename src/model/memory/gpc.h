@@ -10,15 +10,16 @@ namespace warpglass {
 
 // A GPC's TLB: the regions that it has touched, with the time from which each is translated. kNever stands for one that
 // it has not, and that no other TLB holds either.
-using Translations = std::map<uint64_t, Cycle>;
+using Tlb = std::map<uint64_t, Cycle>;
+using Translations = Tlb;  // its name in version 0.1
 
-uint64_t lines_of_a_translation(const GpuConfig& gpu);
+uint64_t lines_of_a_tlb_entry(const GpuConfig& gpu);
 
-// What the SMs of a GPC share: the crossbar ports, the coalescer that answers several reads of a line with one
-// from L2, and the cache of code and constants.
+// What the SMs of a GPC share: the crossbar ports, the L2 request coalescer (LRC), which answers several reads of a
+// line with one from L2, and the cache of code and constants.
 class Gpc : public Unit {
  public:
-  Gpc(const Machine& machine, int index, Translations& translations);
+  Gpc(const Machine& machine, int index, Tlb& translations);
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
@@ -44,7 +45,7 @@ class Gpc : public Unit {
     uint32_t asked_at = 0;  // the low bits of the time
   };
 
-  struct OpenRead {
+  struct LrcEntry {
     uint32_t reader = kNoItem;
     uint32_t short_line = 0;
   };
@@ -60,8 +61,8 @@ class Gpc : public Unit {
   int to_l2(Message request, Ticks port_time);
   Cycle translate(LineAddress line, Cycle now);
   void answer(const Message& data);
-  OpenRead& coalescer_slot(LineAddress line) {
-    return open_reads_[(number_of(line) * 0x9e3779b97f4a7c15 >> 32) * open_reads_.size() >> 32];
+  LrcEntry& lrc_slot(LineAddress line) {
+    return lrc_entries_[(number_of(line) * 0x9e3779b97f4a7c15 >> 32) * lrc_entries_.size() >> 32];
   }
 
   const Machine& machine_;
@@ -70,19 +71,19 @@ class Gpc : public Unit {
   const Cycle l2_latency_;
   const int most_merges_;
   const uint64_t region_lines_;
-  Translations& translations_;
+  Tlb& tlb_;
   // The last few lookups, by a hash of the region.
-  std::array<std::pair<uint64_t, Cycle>, 8> recent_translations_;
+  std::array<std::pair<uint64_t, Cycle>, 8> recent_tlb_lookups_;
   Port in_;
   Port out_;
   // In sectors. Under back-pressure they give each GPC an equal share of L2, however many SMs it has.
   int read_credits_;
   Queue<Message> held_;  // for lack of credits
   Pool<Reader> readers_;
-  std::vector<OpenRead> open_reads_;
+  std::vector<LrcEntry> lrc_entries_;
   std::vector<uint16_t> slice_queues_;  // in cycles, as each slice last reported
   SectoredCache code_cache_;
-  MissTable<Message> code_misses_;
+  MshrTable<Message> code_mshrs_;
   std::optional<Message> requester_;  // of the request that comes next
 };
 

@@ -23,7 +23,7 @@ L2Slice::L2Slice(const Machine& machine, int index, SectoredCache& cache)
       link_latency_(machine.gpu.crossbar.l2_latency),
       fill_sectors_(machine.gpu.l2.fill_bytes / kSectorBytes),
       most_dirty_(machine.most_dirty_ways()),
-      most_fills_(machine.gpu.l2.fills_in_flight),
+      mshr_count_(machine.gpu.l2.fills_in_flight),
       perfect_(machine.gpu.l2.perfect),
       cache_(cache) {
   if (machine.has_policy_objects) host_policies(index);
@@ -38,13 +38,13 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
   places_.clear();
   for (const Message& message : arrivals) {
     if (message.kind == MessageKind::data) {
-      misses_.prefetch(message.tag);
+      mshrs_.prefetch(message.tag);
     } else if (message.kind != MessageKind::writes_backed_up) {
       cache_.prefetch(places_.emplace_back(place_of(message.address)).set);
     }
   }
   for (const Message& message : arrivals) {
-    if (message.kind == MessageKind::data) misses_.prefetch_line(message.tag);
+    if (message.kind == MessageKind::data) mshrs_.prefetch_line(message.tag);
   }
   const Place* next_place = places_.data();
   for (const Message& message : arrivals) {
@@ -61,7 +61,7 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
       place_ = *next_place++;
       if (message.kind > MessageKind::invalidate) [[unlikely]] {
         receive_for_policies(message);
-      } else if (!machine_.is_slice(message.source) && (open_fills_ >= most_fills_ || !held_.empty())) {
+      } else if (!machine_.is_slice(message.source) && (mshrs_in_use_ >= mshr_count_ || !held_.empty())) {
         if (policies_) [[unlikely]]
           hold_requester();
         held_.push(message);
@@ -75,11 +75,11 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
 
 void L2Slice::receive_fill(const Message& fill) {
   tags_.take(now_, machine_.costs.slice_access);
-  misses_.close(fill.tag, [&](const Message& request) {
+  mshrs_.close(fill.tag, [&](const Message& request) {
     charge(request.node);
     serve(request, now_);
   });
-  for (--open_fills_; open_fills_ < most_fills_ && !held_.empty();) {
+  for (--mshrs_in_use_; mshrs_in_use_ < mshr_count_ && !held_.empty();) {
     if (held_.front().kind == MessageKind::requester) [[unlikely]]
       receive_for_policies(held_.pop());
     const Message request = held_.pop();
@@ -163,7 +163,7 @@ void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycl
   }
   // DRAM's error correction covers whole sectors, so a partly written one is read first.
   if (const SectorMask partial = line.dirty & ~line.present; partial != 0) {
-    request_fill(misses_.open(nullptr, line.number, partial), line.number, partial, now, partition_);
+    request_fill(mshrs_.open(nullptr, line.number, partial), line.number, partial, now, partition_);
   }
   send(machine_.channel_unit(machine_.channel_for(line.number)), now + machine_.costs.dram_latency,
        {.address = line.number, .kind = kind, .sectors = line.dirty});
@@ -171,7 +171,7 @@ void L2Slice::write_back(const SectoredCache::Line& line, MessageKind kind, Cycl
 
 [[gnu::always_inline]] inline void L2Slice::fill(SectoredCache::Line& line, SectorMask absent, Cycle start, int home) {
   const SectorMask wanted = widen(absent, fill_sectors_) & ~line.present;
-  request_fill(misses_.open(&line, line.number, wanted), line.number, wanted, start, home);
+  request_fill(mshrs_.open(&line, line.number, wanted), line.number, wanted, start, home);
 }
 
 void L2Slice::read(const Message& request, Cycle start, int home) {
@@ -183,7 +183,7 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
   if (const SectorMask absent = request.sectors & ~line.present; absent != 0)
     fill(line, request.amount == kFillsWholeLine && !is_atomic(request.kind) ? kWholeLine : absent, start, home);
   if ((request.sectors & line.pending) != 0) {
-    misses_.wait(line.fill, request);
+    mshrs_.wait(line.fill, request);
   } else {
     serve(request, start);
   }
@@ -192,7 +192,7 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
 void L2Slice::prefetch(const Message& request) {
   const Cycle start = tags_.take(now_, machine_.costs.slice_access);
   const SectorMask absent = absent_from(cache_.find(place_.set, request.address), request.sectors);
-  if (absent == 0 || perfect_ || open_fills_ >= most_fills_) return;
+  if (absent == 0 || perfect_ || mshrs_in_use_ >= mshr_count_) return;
   const SectoredCache::Lookup lookup = use_line_by_policies(request);
   if (lookup.evicted.dirty != 0) write_back(lookup.evicted, MessageKind::write_back, start);
   fill(lookup.line, absent, start, place_.home);
@@ -200,7 +200,7 @@ void L2Slice::prefetch(const Message& request) {
 }
 
 void L2Slice::request_fill(MessageTag tag, LineAddress number, SectorMask sectors, Cycle start, int home) {
-  ++open_fills_;
+  ++mshrs_in_use_;
   const bool is_home = home == partition_;
   const UnitId to = is_home ? machine_.channel_unit(machine_.channel_for(number)) : twin_in(home);
   const Cycle arrival =
@@ -231,11 +231,11 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   }
   if (request.kind == MessageKind::atomic) {
     // Its answer comes back through here like a fill that is not kept.
-    onward.tag = misses_.open(nullptr, request.address, request.sectors);
-    ++open_fills_;
+    onward.tag = mshrs_.open(nullptr, request.address, request.sectors);
+    ++mshrs_in_use_;
     Message waiter = request;
     waiter.kind = MessageKind::read;
-    misses_.wait(onward.tag, waiter);
+    mshrs_.wait(onward.tag, waiter);
   }
   const Ticks on_link = std::max(machine_.costs.far_sector * flits_of(request), machine_.costs.far_least_write);
   const Cycle sent = std::max(start, far_link_.take(now_, on_link));

@@ -24,7 +24,7 @@ class L2Slice : public Unit {
 
   void trim() override {
     held_.trim();
-    misses_.trim();
+    mshrs_.trim();
   }
   void keep(StateArchive& archive) override;
 
@@ -73,12 +73,12 @@ class L2Slice : public Unit {
   const Cycle link_latency_;
   const int fill_sectors_;
   const uint32_t most_dirty_;
-  const int most_fills_;
+  const int mshr_count_;
   const bool perfect_;
   SectoredCache& cache_;
   std::unique_ptr<SlicePolicies> policies_;  // null unless a policy object is here or below
-  MissTable<Message> misses_;
-  int open_fills_ = 0;
+  MshrTable<Message> mshrs_;
+  int mshrs_in_use_ = 0;
   Queue<Message> held_;        // SMs' requests, hits too, while no more fills can be opened
   std::vector<Place> places_;  // of this window's requests
   Place place_ = {};           // of the request at hand

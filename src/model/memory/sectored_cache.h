@@ -105,9 +105,9 @@ class SectoredCache {
   OwnedPolicies policies_;
 };
 
-// The misses of a cache that are on their way, each with those who wait for it.
+// A cache's miss status holding registers (MSHRs): the misses that are on their way, each with those who wait for it.
 template <class Waiter>
-class MissTable {
+class MshrTable {
  public:
   struct Miss {
     SectoredCache::Line* line;  // null if the data will not be kept
@@ -182,5 +182,8 @@ class MissTable {
   Pool<Miss> misses_;
   Pool<Node> waiters_;
 };
+
+template <class Waiter>
+using MissTable = MshrTable<Waiter>;  // its name in version 0.1
 
 }  // namespace warpglass

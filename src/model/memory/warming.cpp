@@ -69,7 +69,7 @@ void touch(WarmState& state, const Machine& machine, LineAddress number, bool wr
 }  // namespace
 
 WarmState cold_state(const Machine& machine) {
-  WarmState state = {.translations = std::vector<Translations>(machine.gpcs)};
+  WarmState state = {.translations = std::vector<Tlb>(machine.gpcs)};
   state.l2.reserve(machine.slices);
   for (int slice = 0; slice < machine.slices; ++slice) {
     state.l2.emplace_back(bytes_in(machine.gpu.l2.size / machine.slices), machine.gpu.l2.ways, machine.l2_replacement);
@@ -83,11 +83,11 @@ void flush(WarmState& state) {
     cache.clear();
     if (cache.policies() != nullptr) cache.policies()->renew();
   }
-  for (Translations& translations : state.translations) translations.clear();
+  for (Tlb& translations : state.translations) translations.clear();
 }
 
 void require_page_walks(WarmState& state, std::span<const uint64_t> regions) {
-  for (Translations& translations : state.translations) {
+  for (Tlb& translations : state.translations) {
     for (const uint64_t region : regions) translations[region] = kNever;
   }
 }

@@ -1,4 +1,4 @@
-// Warp scheduler: the same warp while it can issue, else the oldest that can.
+// Warp scheduler (greedy-then-oldest, GTO): the same warp while it can issue, else the oldest that can.
 #include <algorithm>
 
 #include "model/policy.h"

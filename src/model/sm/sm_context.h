@@ -90,7 +90,7 @@ struct Tenant {
   std::span<const AddressRange> host_memory;
   Observer* observer = nullptr;
   WarpResidency residency;
-  Lookahead* lookahead = nullptr;
+  RunAhead* run_ahead = nullptr;
 
   bool is_in_host_memory(Address first_byte) const;  // of a line
 };

@@ -26,7 +26,7 @@ void Sm::begin_tenancy(const BlockAssignment& assignment) {
   if (assignment.parameters_in_l2 != 0) tenant.refetched_parameters.emplace();
   tenant.host_memory = launch.trace.info().header.host_memory;
   context_.observer = tenant.observer = launch.observers.empty() ? observer_ : launch.observers[id()];
-  tenant.lookahead = launch.lookaheads.empty() ? nullptr : launch.lookaheads[id()];
+  tenant.run_ahead = launch.run_aheads.empty() ? nullptr : launch.run_aheads[id()];
   load_store_.l1.invalidate();
   warps_.operand_cache().invalidate();
   constants_.cache().invalidate();
@@ -58,7 +58,7 @@ void Sm::change_residency(int warps) {
 void Sm::write_landed() {
   Tenant& tenant = *context_.tenant;
   if (--tenant.writes_in_flight != 0 || tenant.blocks_awaiting_writes == 0) return;
-  send(context_.machine.block_scheduler(), context_.now + context_.machine.span(),
+  send(context_.machine.block_scheduler(), context_.now + context_.machine.lookahead(),
        {.address = carrying(context_.now),
         .tag = MessageTag(std::exchange(tenant.blocks_awaiting_writes, 0)),
         .kind = MessageKind::writes_landed});

@@ -1,16 +1,13 @@
 #include "profiler/command/child.h"
 
-#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "profiler/support/messages.h"
 
 namespace warpglass::profiler {
 namespace {
@@ -28,17 +25,6 @@ void require_runnable(const std::string& program) {
   throw InputError("cannot run '{}': no such executable", printable(program));
 }
 
-[[noreturn]] void become_command(int gate, const std::vector<std::string>& command, const Child::Variables& variables) {
-  char released = 0;
-  if (read(gate, &released, 1) != 1) _exit(2);
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> words(command.size() + 1);
-  for (size_t index = 0; index < command.size(); ++index) words[index] = const_cast<char*>(command[index].c_str());
-  execvp(words[0], words.data());
-  warn(fmt::format("cannot run '{}': {}", command[0], std::strerror(errno)));
-  _exit(2);
-}
-
 sigset_t watched_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -49,29 +35,29 @@ sigset_t watched_signals() {
 
 }  // namespace
 
-Child::Child(const std::vector<std::string>& command, const Variables& variables) {
-  require_runnable(command.at(0));
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0 || (pid_ = fork()) < 0) throw InputError("cannot fork: {}", std::strerror(errno));
-  if (pid_ == 0) {
-    close(ends[1]);
-    become_command(ends[0], command, variables);
-  }
-  close(ends[0]);
-  gate_ = ends[1];
-  // Threads that CUDA starts later inherit the mask, so these signals wait for run().
+Child::Child(Invocation command) : command_(std::move(command)) {
+  require_runnable(command_.words.at(0));
+  // Threads that CUDA starts later inherit the mask, so these signals stay for wait().
   std::signal(SIGCHLD, SIG_DFL);
   const sigset_t signals = watched_signals();
   sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 
 Child::~Child() {
-  close(gate_);
-  waitpid(pid_, nullptr, WNOHANG);
+  // It still runs only if a probe has failed.
+  if (pid_ != 0 && waitpid(pid_, nullptr, WNOHANG) == 0) kill(pid_, SIGTERM);
 }
 
-int Child::run() {
-  [[maybe_unused]] const ssize_t released = write(gate_, "!", 1);
+pid_t Child::start() {
+  sigset_t pending;
+  sigpending(&pending);
+  pid_ = start_process(command_);
+  // A Ctrl-C during the set-up came too early to reach the command.
+  if (sigismember(&pending, SIGINT) == 1) kill(pid_, SIGINT);
+  return pid_;
+}
+
+int Child::wait() {
   const sigset_t signals = watched_signals();
   for (;;) {
     siginfo_t end = {};

@@ -1,32 +1,26 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <string>
-#include <vector>
+#include "base/subprocess.h"
 
 namespace warpglass::profiler {
 
-// The profiled command. It is forked at once, so that probes can be given its number, and runs only when released.
+// The profiled command. Signals wait from the making of this object until wait() passes them on.
 class Child {
  public:
-  using Variables = std::vector<std::pair<std::string, std::string>>;
-
-  // Call before any thread exists.
-  Child(const std::vector<std::string>& command, const Variables& variables);
+  // Call before any thread exists. Throws InputError if there is no such program.
+  explicit Child(Invocation command);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
 
-  pid_t pid() const { return pid_; }
+  pid_t start();
 
-  // Releases it, passes signals on, and returns its exit status as a shell would. The process stays in /proc, for a
-  // last reading, until this object goes.
-  int run();
+  // Returns the exit status as a shell would. The process stays in /proc, for a last reading, until this object goes.
+  int wait();
 
  private:
+  Invocation command_;
   pid_t pid_ = 0;
-  int gate_ = -1;
 };
 
 }  // namespace warpglass::profiler

@@ -68,17 +68,10 @@ void plan_gpu(wire::GPUProfilerConfig& gpu, const ProfileOptions& options) {
 }
 
 template <class Probe>
-void plan_host_probe(Probe& probe, const char* file, const ProfileOptions& options, uint32_t pid) {
+void plan_host_probe(Probe& probe, const char* file, const ProfileOptions& options) {
   if (probe.output_file().empty()) probe.set_output_file(file);
-  bool listed = false;
-  for (wire::TrackedProcess& process : *probe.mutable_processes()) {
-    if (process.pid() == 0) process.set_pid(pid);
-    listed |= process.pid() == pid;
-  }
-  if (listed) return;
-  wire::TrackedProcess& process = *probe.add_processes();
-  process.set_pid(pid);
-  process.set_alias(valid_utf8(Path(options.command[0]).filename()));
+  if (std::ranges::none_of(probe.processes(), [](const wire::TrackedProcess& process) { return process.pid() == 0; }))
+    probe.add_processes()->set_alias(valid_utf8(Path(options.command[0]).filename()));
 }
 
 }  // namespace
@@ -106,7 +99,7 @@ std::vector<int> chosen_devices(const ProfileOptions& options) {
   return devices;
 }
 
-wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options, uint32_t pid) {
+wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options) {
   wire::ProfilerSuiteConfig config = options.config.empty() ? default_config() : read_config(options.config);
   config.set_output_dir(options.folder);
   if (!config.has_process_discovery()) config.mutable_process_discovery()->set_enabled(true);
@@ -115,8 +108,8 @@ wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options, uint32_t p
       !config.power().enabled()) {
     throw InputError("{} enables no probe; add one, as in `system {{ enabled: true }}`", options.config);
   }
-  plan_host_probe(*config.mutable_system(), "system_metrics.pb", options, pid);
-  plan_host_probe(*config.mutable_disk(), "disk_metrics.pb", options, pid);
+  plan_host_probe(*config.mutable_system(), "system_metrics.pb", options);
+  plan_host_probe(*config.mutable_disk(), "disk_metrics.pb", options);
   return config;
 }
 

@@ -11,8 +11,8 @@ namespace warpglass::profiler {
 std::vector<std::string> chosen_metrics(const ProfileOptions& options);
 std::vector<int> chosen_devices(const ProfileOptions& options);
 
-// `pid` is the command's.
-wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options, uint32_t pid);
+// Process 0 stands for the command.
+wire::ProfilerSuiteConfig plan_profile(const ProfileOptions& options);
 
 CsvOptions plan_csv();
 

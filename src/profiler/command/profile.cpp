@@ -38,7 +38,7 @@ void list_metrics(const ProfileOptions& options) {
 }
 
 // The variables that make CUDA load the launch recorder into the command and its children; none if it cannot.
-Child::Variables launch_recorder_variables(const ProfileOptions& options, const Path& launches) {
+decltype(Invocation::variables) launch_recorder_variables(const ProfileOptions& options, const Path& launches) {
   const Path library = executable_folder() / "libwarpglass_launches.so";
   if (options.no_launches || !std::filesystem::exists(library)) return {};
   if (std::getenv("CUDA_INJECTION64_PATH") != nullptr) {
@@ -71,9 +71,9 @@ int profile_command(const ProfileOptions& options) {
   }
   const Path launches = Path(options.folder) / kLaunchesFolder;
   const CsvOptions csv = plan_csv();
-  const Child::Variables variables = launch_recorder_variables(options, launches);
-  Child child(options.command, variables);
-  const wire::ProfilerSuiteConfig config = plan_profile(options, child.pid());
+  const auto variables = launch_recorder_variables(options, launches);
+  Child child({options.command, variables});
+  const wire::ProfilerSuiteConfig config = plan_profile(options);
   Session session;
   session.load(config);
   session.configure();
@@ -82,13 +82,14 @@ int profile_command(const ProfileOptions& options) {
   std::filesystem::remove(launches / kGateFile);
   const bool in_bursts = !variables.empty() && !session.gpu_probes().empty() &&
                          config.gpu().sampling_frequency_hz() > kFastestContinuousHz;
-  session.start(in_bursts, variables.empty() ? "" : kLaunchesFolder);
+  session.start_before_program(in_bursts, variables.empty() ? "" : kLaunchesFolder);
   std::optional<BurstDriver> bursts;
   if (in_bursts) bursts.emplace(launches, session.gpu_probes());
 
   cupti_profiler::EventTracker& regions = session.events.GetGenericTracker();
   const size_t whole_run = regions.BeginRegion(Path(options.command[0]).filename());
-  const int status = child.run();
+  session.follow(child.start());
+  const int status = child.wait();
   regions.EndRegion(whole_run);
   if (bursts) bursts->finish();
   session.stop();

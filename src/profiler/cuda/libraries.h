@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include "base/cuda_installations.h"
 #include "profiler/support/messages.h"
 
 // NVIDIA's libraries, loaded on first use. Header-only, because the launch recorder shares it and links no protobuf.
@@ -16,17 +17,11 @@ inline void* driver_library() {
   return library;
 }
 
-// By its bare name first, which finds a copy that the program has already loaded.
 inline void* cupti_library() {
   const std::string name = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
-  static void* const library = [&]() -> void* {
-    for (const char* folder : {"", WARPGLASS_CUPTI_ROOT "/lib64/", WARPGLASS_CUPTI_ROOT "/lib/",
-                               "/usr/local/cuda/lib64/", "/usr/local/cuda/extras/CUPTI/lib64/"}) {
-      if (void* const found = dlopen((folder + name).c_str(), RTLD_NOW)) return found;
-    }
-    return nullptr;
-  }();
-  if (library == nullptr) throw Unavailable(name + " was not found; add its folder to LD_LIBRARY_PATH");
+  static void* const library = load_cupti({name}, WARPGLASS_CUPTI_ROOT);
+  if (library == nullptr)
+    throw Unavailable(name + " was not found; run `pip install nvidia-cuda-cupti`, or set CUDA_HOME");
   return library;
 }
 

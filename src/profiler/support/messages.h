@@ -16,7 +16,7 @@ class Unavailable : public std::runtime_error {
 void warn(std::string_view message);
 
 // Protobuf's readers reject a whole frame for one string that is not UTF-8, so stray bytes become '?'.
-std::string valid_utf8(std::string text);
+std::string valid_utf8(const std::string& text);
 
 std::string host_name();
 

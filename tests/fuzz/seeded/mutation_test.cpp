@@ -45,7 +45,7 @@ TEST_P(Parser, ReadsItsSeedsAndSurvivesChangesToThem) {
 
 INSTANTIATE_TEST_SUITE_P(Fuzzed, Parser,
                          testing::Values("listing", "snapshot", "capture", "trace", "accel_sim_text", "tracez",
-                                         "options", "cubin", "profile"),
+                                         "options", "cubin", "profile", "choices", "workload", "resume"),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

@@ -10,7 +10,7 @@ int main() {
   const Machine machine(load_gpu("h100"));
   SectoredCache cache(1 << 16, 4, machine.l2_replacement);
   const Address line = 12345;
-  MissTable<int> misses;
+  MshrTable<int> misses;
   const uint32_t tag = misses.open(&cache.access(cache.set_for(line), line).line, line, kWholeLine);
   const Message request = {.address = line, .tag = tag};
   const Ticks ticks = machine.costs.slice_access * 2 + 1;

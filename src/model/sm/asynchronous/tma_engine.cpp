@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "model/sm/instrumentation/lookahead.h"
+#include "model/sm/instrumentation/run_ahead.h"
 #include "model/sm/synchronisation/cluster_link.h"
 
 namespace warpglass {
@@ -52,8 +52,8 @@ void TmaEngine::issue(WarpId id, const TimedInstruction& instruction, Payload pa
   command.issued_at = context_.now;
   context_.count(Counter::tma_bytes, transfer->bytes);
   if (context_.observer != nullptr) context_.observer->tally_of(instruction).bulk_bytes += transfer->bytes;
-  const Lookahead* const lookahead = context_.tenant->lookahead;
-  if (lookahead != nullptr && lookahead->covers(instruction) && transfer->direction == BulkDirection::load)
+  const RunAhead* const ahead = context_.tenant->run_ahead;
+  if (ahead != nullptr && ahead->covers(instruction) && transfer->direction == BulkDirection::load)
     run_ahead(command, taken);
   warps_.begin_work(id);
   const uint32_t number = commands_.add(command);
@@ -63,7 +63,7 @@ void TmaEngine::issue(WarpId id, const TimedInstruction& instruction, Payload pa
 }
 
 void TmaEngine::run_ahead(Command& command, Cycle earliest) {
-  context_.tenant->lookahead->of_block(warps_[command.warp].block, warps_.block_of(command.warp))
+  context_.tenant->run_ahead->of_block(warps_[command.warp].block, warps_.block_of(command.warp))
       .issued(command.transfer.bytes, context_.now, [this, early = command, earliest](Cycle time) mutable {
         deliver(early, early.bytes_left, std::max(time, earliest), true);
       });
@@ -209,7 +209,7 @@ void TmaEngine::finish(uint32_t id, Cycle time) {
   Command command = commands_.remove(id);
   const BulkDirection direction = command.transfer.direction;
   if (command.runs_ahead) {
-    context_.tenant->lookahead->of_block(warps_[command.warp].block, warps_.block_of(command.warp))
+    context_.tenant->run_ahead->of_block(warps_[command.warp].block, warps_.block_of(command.warp))
         .arrived(command.transfer.bytes, time);
   } else if (direction == BulkDirection::load || direction == BulkDirection::shared_to_shared) {
     deliver(command, command.bytes_left, time, true);

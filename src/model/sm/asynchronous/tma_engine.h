@@ -40,7 +40,7 @@ class TmaEngine {
     uint32_t bytes_left = 0;
     WarpId warp = 0;
     bool sent = false;
-    bool runs_ahead = false;  // a Lookahead completes its bytes
+    bool runs_ahead = false;  // a RunAhead completes its bytes
   };
 
   Cycle map_ready_at(Address map);

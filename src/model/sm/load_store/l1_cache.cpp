@@ -46,7 +46,7 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       most_waiting_(context.gpu.l1.waiting_requests),
       carveout_bytes_(carveout_bytes),
       tags_(tags_beside(context, carveout_bytes)),
-      read_credits_(context.gpu.l1.reads_in_flight),
+      free_mshrs_(context.gpu.l1.reads_in_flight),
       free_lines_(lines_for_misses(context, carveout_bytes)),
       write_credits_(context.gpu.l1.writes_in_flight) {}
 
@@ -54,7 +54,7 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
 void L1Cache::set_carveout(uint32_t bytes) {
   if (carveout_bytes_ == bytes) return;
   tags_ = tags_beside(context_, bytes);
-  misses_.forget_lines();
+  mshrs_.forget_lines();
   free_lines_ += lines_for_misses(context_, bytes) - lines_for_misses(context_, std::exchange(carveout_bytes_, bytes));
 }
 
@@ -81,13 +81,13 @@ template <class Use>
   if (const SectorMask absent = access.sectors & ~line.present; absent != 0) {
     request({.address = access.line,
              .time = time,
-             .tag = misses_.open(&line, access.line, absent),
+             .tag = mshrs_.open(&line, access.line, absent),
              .amount = amount,
              .sectors = absent});
   }
   if ((access.sectors & line.pending) != 0) {
     results_.expect(entry);
-    misses_.wait(line.fill, entry);
+    mshrs_.wait(line.fill, entry);
   }
   return hits;
 }
@@ -105,7 +105,7 @@ void L1Cache::prefetch(LineAddress line, SectorMask sectors, Cycle time) {
   if (absent == 0 || !waiting_.empty() || !can_send(message)) return;
   policy::Access seen = {
       {number_of(line)}, sectors, policy::AccessKind::prefetch, context_.now, context_.policies->requester};
-  message.tag = misses_.open(&look_up(tags_, set_of(line), seen).line, line, absent);
+  message.tag = mshrs_.open(&look_up(tags_, set_of(line), seen).line, line, absent);
   send(message);
   context_.count(Counter::l1_prefetches, 1);
   context_.policies->accessed_l1(seen);
@@ -113,9 +113,9 @@ void L1Cache::prefetch(LineAddress line, SectorMask sectors, Cycle time) {
 
 void L1Cache::read_through(const LineAccess& access, MessageKind kind, uint16_t passes, uint32_t entry, Cycle time,
                            bool needs_line) {
-  const MessageTag tag = misses_.open(nullptr, access.line, access.sectors);
+  const MessageTag tag = mshrs_.open(nullptr, access.line, access.sectors);
   results_.expect(entry);
-  misses_.wait(tag, entry);
+  mshrs_.wait(tag, entry);
   request({.address = access.line,
            .time = time,
            .tag = needs_line ? tag : MessageTag(number_of(tag) | kNeedsNoLine),
@@ -154,14 +154,14 @@ uint32_t L1Cache::keep_sectors(const LineAccess& access) {
 inline bool L1Cache::can_send(const Message& message) const {
   const bool has_credit = !expects_data(message.kind)
                               ? write_credits_ > 0
-                              : read_credits_ > 0 && (free_lines_ > 0 || !takes_line(message.tag));
+                              : free_mshrs_ > 0 && (free_lines_ > 0 || !takes_line(message.tag));
   return has_credit && context_.out_port.free_at() <= std::max(context_.now, message.time) + port_backlog_;
 }
 
 [[gnu::always_inline]] inline void L1Cache::send(const Message& message) {
   const Cycle sent = context_.send_to_memory(message.time, message);
   if (expects_data(message.kind)) {
-    --read_credits_;
+    --free_mshrs_;
     free_lines_ -= takes_line(message.tag) ? 1 : 0;
     return;
   }
@@ -213,17 +213,17 @@ void L1Cache::prefetch_sets(std::span<const LineAccess> lines) const {
 
 void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
   for (const Message& data : arrivals) {
-    if (data.kind == MessageKind::data) misses_.prefetch(miss_of(data.tag));
+    if (data.kind == MessageKind::data) mshrs_.prefetch(miss_of(data.tag));
   }
   for (const Message& data : arrivals) {
-    if (data.kind == MessageKind::data) results_.prefetch(misses_.prefetch_line(miss_of(data.tag)));
+    if (data.kind == MessageKind::data) results_.prefetch(mshrs_.prefetch_line(miss_of(data.tag)));
   }
 }
 
 void L1Cache::receive_data(const Message& data) {
   const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
-  misses_.close(miss_of(data.tag), [&](uint32_t entry) { results_.answer(entry, usable); });
-  ++read_credits_;
+  mshrs_.close(miss_of(data.tag), [&](uint32_t entry) { results_.answer(entry, usable); });
+  ++free_mshrs_;
   free_lines_ += takes_line(data.tag) ? 1 : 0;
   if (!waiting_.empty()) send_waiting();
 }

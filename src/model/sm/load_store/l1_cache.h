@@ -52,7 +52,7 @@ class L1Cache {
 
   void trim() {
     waiting_.trim();
-    misses_.trim();
+    mshrs_.trim();
   }
   void keep(StateArchive& archive);
 
@@ -82,9 +82,9 @@ class L1Cache {
   const uint32_t most_waiting_;
   uint32_t carveout_bytes_;
   SectoredCache tags_;
-  MissTable<uint32_t> misses_;
+  MshrTable<uint32_t> mshrs_;
   Queue<Message> waiting_;
-  int read_credits_;
+  int free_mshrs_;
   int free_lines_;
   OpenStore last_store_;
   Port fences_;

@@ -1,8 +1,8 @@
 #include "model/sm/load_store/load_store_unit.h"
 
 #include "model/hosting/sm_policies.h"
-#include "model/memory/store_board.h"
-#include "model/sm/instrumentation/lookahead.h"
+#include "model/memory/spin_wait_monitor.h"
+#include "model/sm/instrumentation/run_ahead.h"
 
 namespace warpglass {
 namespace {
@@ -151,7 +151,7 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   uint32_t entry = has_result ? results.begin(id, instruction) : kNoItem;
   if (context_.observer != nullptr) [[unlikely]]
     context_.observer->accessed_cache(instruction, access, sectors);
-  if (const Lookahead* const lookahead = context_.tenant->lookahead; lookahead && lookahead->covers(instruction))
+  if (const RunAhead* const run_ahead = context_.tenant->run_ahead; run_ahead && run_ahead->covers(instruction))
       [[unlikely]]
     entry = results.run_ahead(entry, last + shared_latency_);
   if (instruction.action == Action::store) {
@@ -219,26 +219,26 @@ void LoadStoreUnit::change_lines(WarpId id, const TimedInstruction& instruction,
   }
 }
 
-// Tells the store board of the polls that this instruction ends, and of its stores to words that others poll.
+// Tells the spin-wait monitor of the polls that this instruction ends, and of its stores to words that others poll.
 void LoadStoreUnit::meet_through_memory(WarpId id, const TimedInstruction& instruction, const Access& access,
                                         Payload& rest, uint32_t entry, Cycle start) {
   const std::vector<Address>& awaited = warps_.block_of(id).launch().trace.info().awaited_words;
   if (awaited.empty() || access.space() != Space::global) return;
-  const UnitId board = context_.machine.store_board();
-  const Cycle arrival = start + StoreBoard::distance(context_.machine);
+  const UnitId monitor = context_.machine.spin_wait_monitor();
+  const Cycle arrival = start + SpinWaitMonitor::distance(context_.machine);
   bool polls = false;
   while (const std::optional<StoreWait> wait = rest.take<StoreWait>()) {
     if (entry == kNoItem) continue;
     polls = true;
     results.expect(entry);
-    context_.unit.send(board, arrival, StoreBoard::poll(*wait, MessageTag(entry)));
+    context_.unit.send(monitor, arrival, SpinWaitMonitor::poll(*wait, MessageTag(entry)));
   }
   if (instruction.action != Action::store && instruction.action != Action::atomic) return;
   for_each_bit(access.lanes(), [&](int lane) {
     const Address word = access.address(lane) & ~Address{3};
     if (!std::binary_search(awaited.begin(), awaited.end(), word)) return;
-    if (polls) return results.tell_store_board_at_end(entry, word);
-    context_.unit.send(board, arrival, {.address = carrying(word), .kind = MessageKind::store_seen});
+    if (polls) return results.tell_spin_wait_monitor_at_end(entry, word);
+    context_.unit.send(monitor, arrival, {.address = carrying(word), .kind = MessageKind::store_seen});
   });
 }
 

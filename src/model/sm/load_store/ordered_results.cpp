@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/sm/instrumentation/lookahead.h"
+#include "model/sm/instrumentation/run_ahead.h"
 
 namespace warpglass {
 namespace {
@@ -50,7 +50,7 @@ uint32_t OrderedResults::run_ahead(uint32_t entry, Cycle earliest) {
   const uint32_t requests = begin(id, kUnawaitedLoad);
   entries_[requests].deferred = deferred_.add({.bytes_ahead = bytes});
   entries_[entry].done_at = earliest;
-  context_.tenant->lookahead->of_warp(id, warps_.block_of(id)).issued(bytes, context_.now, [this, entry](Cycle time) {
+  context_.tenant->run_ahead->of_warp(id, warps_.block_of(id)).issued(bytes, context_.now, [this, entry](Cycle time) {
     answer(entry, time);
   });
   return requests;
@@ -69,7 +69,7 @@ void OrderedResults::update_mbarrier_at_end(uint32_t entry, const MbarrierEvent&
   *link = added;
 }
 
-void OrderedResults::tell_store_board_at_end(uint32_t entry, Address word) {
+void OrderedResults::tell_spin_wait_monitor_at_end(uint32_t entry, Address word) {
   entries_[entry].deferred = deferred_.add({.word = word, .next = entries_[entry].deferred});
 }
 
@@ -78,11 +78,11 @@ void OrderedResults::run_deferred(const Entry& entry, Cycle time) {
     const Deferred action = deferred_.remove(id);
     if (action.bytes_ahead != 0) {
       const WarpId warp = entry.result.warp;
-      context_.tenant->lookahead->of_warp(warp, warps_.block_of(warp)).arrived(action.bytes_ahead, time);
+      context_.tenant->run_ahead->of_warp(warp, warps_.block_of(warp)).arrived(action.bytes_ahead, time);
     } else if (action.word == 0) {
       mbarriers_.apply(warps_[entry.result.warp].block, action.event, time);
     } else {
-      context_.unit.send(context_.machine.store_board(), context_.now + context_.link_latency,
+      context_.unit.send(context_.machine.spin_wait_monitor(), context_.now + context_.link_latency,
                          {.address = carrying(action.word), .kind = MessageKind::store_seen});
     }
     id = action.next;

@@ -24,20 +24,20 @@ class OrderedResults {
   void prefetch(uint32_t entry) const { entries_.prefetch(entry); }
   void expect(uint32_t entry) { ++entries_[entry].unanswered; }
   void answer(uint32_t entry, Cycle time);
-  // For a Lookahead, which answers the entry, not before `earliest`. Returns another entry for its requests.
+  // For a RunAhead, which answers the entry, not before `earliest`. Returns another entry for its requests.
   uint32_t run_ahead(uint32_t entry, Cycle earliest);
 
   void trim() { entries_.trim(); }
 
   void update_mbarrier_at_end(uint32_t entry, const MbarrierEvent& event);
-  void tell_store_board_at_end(uint32_t entry, Address word);
+  void tell_spin_wait_monitor_at_end(uint32_t entry, Address word);
 
  private:
   struct Deferred {
     MbarrierEvent event;
     Address word = 0;  // 0 for an event
     uint32_t next = kNoItem;
-    uint32_t bytes_ahead = 0;  // if not 0, it is neither: data has come for a Lookahead
+    uint32_t bytes_ahead = 0;  // if not 0, it is neither: data has come for a RunAhead
   };
 
   struct Order {
