@@ -9,7 +9,7 @@ is_whole=ON
 [[ ${1:-} != --quick ]] || { is_whole=OFF && shift; }
 folder=$(realpath -m "${1:-$(dirname "$0")/../build/dist}")
 cd "$(dirname "$0")/.."
-export PATH=$PWD/.venv/bin:$PATH CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD} PIP_DISABLE_PIP_VERSION_CHECK=1
+export PATH=$PWD/.venv/bin:$PATH CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD} CCACHE_DEPEND=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -12,6 +12,7 @@ from warpglass.errors import InputError
 from warpglass.limits import require_piece
 
 _PREFIX = ".warpglass-"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last decodes any bytes
 _LOG_BYTES = 16 << 20
 
 
@@ -31,10 +32,7 @@ def read_text(path: Path) -> str:
     from charset_normalizer import from_bytes  # reports do without it
 
     # A sample of one character leaves the choice to whichever encoding decodes the whole file, the first preferred.
-    text = from_bytes(read_bytes(path), 1, 1, math.inf, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    return str(from_bytes(read_bytes(path), 1, 1, math.inf, cp_isolation=_ENCODINGS).best())
 
 
 def read_log(path: Path) -> list[str]:

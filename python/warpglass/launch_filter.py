@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from warpglass.native_calls import call
 
+# The older spelling, with the abbreviations that it could be given by before there was --kernels.
+OLDER_KERNEL_OPTION = ("--kernel", "--kerne", "--kern", "--ker", "--ke", "--k")
+
 
 class LaunchFilter:
     def __init__(self, value: str | list[str], option: str = "--kernels") -> None:

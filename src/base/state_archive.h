@@ -57,8 +57,6 @@ class StateArchive {
       pass_bytes(&item, sizeof item);
     } else if constexpr (requires { item.second; }) {
       (*this)(item.first, item.second);
-    } else if constexpr (requires { item.has_value(); }) {
-      if (exchange(item.has_value())) pass(item ? *item : item.emplace());
     } else {
       if constexpr (requires { item.resize(0); }) item.resize(exchange_length(item.size()));
       for (auto& element : item) pass(element);
@@ -69,6 +67,12 @@ class StateArchive {
     pass(length);
     if (is_loading() && length > unread_->size()) throw InputError("the saved state is cut short");
     return length;
+  }
+
+  template <class Value>
+  void pass(std::optional<Value>& item) {
+    if (!exchange(item.has_value())) return item.reset();
+    pass(item ? *item : item.emplace());
   }
 
   void pass(bool& flag) { flag = exchange<uint8_t>(flag) != 0; }

@@ -193,7 +193,7 @@ bool CaptureSession::save(const Started& started, const Node* place) {
   summary_.touched_bytes += started.lean ? started.lean->lean.work.bytes : recorded.snapshot.memory_bytes();
   ++summary_.checks[note.check];
   if (is_fault(note.check) && summary_.faults.size() < kMostSummaryLines) {
-    summary_.faults.push_back(fmt::format("launch {}, {}, is {}: {}", note.number - 1,
+    summary_.faults.push_back(fmt::format("launch {} of its process, {}, is {}: {}", note.number - 1,
                                           plain_kernel_name(started.choice.kernel), note.check,
                                           note.detail.substr(0, note.detail.find('\n'))));
   }

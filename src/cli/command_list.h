@@ -8,6 +8,7 @@ namespace warpglass::cli {
 
 // Where a subcommand's code is. The companion is a second executable, so that `make demo` need not build it.
 enum class Home { simulator, companion, python };
+inline constexpr const char* kCompanionName = "warpglass-companion";
 
 struct CommandEntry {
   const char* name;

@@ -44,7 +44,7 @@ bool captures_suites(const std::vector<std::string>& words) {
 }
 
 [[noreturn]] void hand_over(Home home, const std::vector<std::string>& words) {
-  Invocation program = {{executable_folder() / (home == Home::companion ? "warpglass-companion" : "warpglass")}};
+  Invocation program = {{executable_folder() / (home == Home::companion ? kCompanionName : "warpglass")}};
   program.words.insert(program.words.end(), words.begin(), words.end());
   try {
     become_process(home == Home::python ? in_python(words) : program);

@@ -1,6 +1,7 @@
 #include "cli/python_handover.h"
 
 #include "base/environment.h"
+#include "cli/command_list.h"
 
 namespace warpglass::cli {
 namespace {
@@ -20,7 +21,9 @@ bool offer_packages(const Path& folder, Invocation& python) {
 }  // namespace
 
 Invocation in_python(const std::vector<std::string>& arguments) {
-  Invocation python = {{"python3", "-c", kRunPackage}, {{"WARPGLASS_EXECUTABLE", executable_folder() / "warpglass"}}};
+  Path simulator = std::filesystem::read_symlink("/proc/self/exe");
+  if (simulator.filename() == kCompanionName) simulator.replace_filename("warpglass");
+  Invocation python = {{"python3", "-c", kRunPackage}, {{"WARPGLASS_EXECUTABLE", simulator}}};
   python.words.insert(python.words.end(), arguments.begin(), arguments.end());
   const Path checkout = executable_folder().parent_path().parent_path();
   if (offer_packages(checkout / "python", python)) {

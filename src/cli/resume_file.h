@@ -12,6 +12,7 @@ class ResumeFile {
   // Returns why the run starts from the beginning, if it does. Throws InputError for the state of another run.
   std::optional<std::string> load(RunJournal& journal, const GpuConfig& gpu) const;
   void save(std::string_view state) const;
+  bool can_be_resumed() const { return obstacle_ == nullptr; }
   // False if there was none.
   bool remove() const;
 

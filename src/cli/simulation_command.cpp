@@ -97,8 +97,8 @@ ExitStatus SimulationCommand::simulate(const Path& input) {
           if (!resumes_) return;
           resume_file.save(progress->state);
           if (!errors.empty() || outputs_.first().empty()) return;
-          tell(fmt::format("kept the partial results of {} launches; the same command with --resume goes on",
-                           with_commas(progress->results.kernels.size())));
+          tell(fmt::format("kept the partial results of {} launches{}", with_commas(progress->results.kernels.size()),
+                           resume_file.can_be_resumed() ? "; the same command with --resume goes on" : ""));
         },
         errors);
     return errors;

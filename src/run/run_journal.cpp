@@ -11,6 +11,11 @@ static void keep(StateArchive& archive, SourceLine& source) {
   archive(offset, file, line);
 }
 
+static void keep(StateArchive& archive, LaunchShape& shape) {
+  auto& [grid, block, cluster, cooperative, registers, local, static_shared, dynamic_shared, carveout] = shape;
+  archive(grid, block, cluster, cooperative, registers, local, static_shared, dynamic_shared, carveout);
+}
+
 static void keep(StateArchive& archive, LaunchHeader& header) {
   auto& [kernel, arch, shape, tag, stream, host_copies, source_lines, torch_operator, host_memory, sms, operands] =
       header;

@@ -46,7 +46,7 @@ std::optional<IndexRange> parse_range(std::string_view text) {
   if (end.empty()) return IndexRange(*first, UINT64_MAX);
   const std::optional<int64_t> last = parse_integer(end);
   if (!last) return std::nullopt;
-  return IndexRange(*first, std::max<int64_t>(*last, 0));
+  return *last < 0 ? IndexRange(1, 0) : IndexRange(*first, *last);
 }
 
 std::vector<IndexRange> parse_ranges_from_one(std::string_view text, std::string_view source) {
@@ -83,7 +83,11 @@ LaunchFilter LaunchFilter::of_numbers_from_one(std::string_view text) {
 
 LaunchFilter LaunchFilter::of_name_parts(const std::vector<std::string>& parts) {
   LaunchFilter filter("");
-  for (const std::string& part : parts) filter.names_.insert(filter.names_.end(), {part, '*' + part + '*'});
+  for (const std::string& part : parts) {
+    std::string glob = "*";
+    for (const char letter : part) glob.append(letter == '\\' ? 2 : 1, letter);  // here it escapes nothing
+    filter.names_.insert(filter.names_.end(), {part, glob + '*'});
+  }
   return filter;
 }
 

@@ -62,7 +62,7 @@ def test_stop_ends_the_program_after_the_last_wanted_launch():
 
 def test_a_launch_past_the_instruction_budget_is_still_saved_and_named():
     done = capture("--launches", "1", "--max-instructions", "1", "--", DEMO, status=1)
-    assert "launch 0, gemm_tma_wgmma, is not emulated" in done.stderr
+    assert "launch 0 of its process, gemm_tma_wgmma, is not emulated" in done.stderr
     warpglass("emulate", "run")
 
 

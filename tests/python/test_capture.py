@@ -246,7 +246,10 @@ def test_an_empty_capture_explains_itself(capture):
 
 
 def test_a_launch_that_differs_is_saved_and_named(capture):
-    assert "launch 0, halve, is wrong" in capture(script=["launch"], env={"FAKE_FAULTY_GPU": "1"}, status=1).stderr
+    assert (
+        "launch 0 of its process, halve, is wrong"
+        in capture(script=["launch"], env={"FAKE_FAULTY_GPU": "1"}, status=1).stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,7 @@ def test_writes_the_median_its_spread_and_the_profilers_cost(measure, tmp_path):
         (["--launches", "2,4-"], ["_Z1bv", "_Z1bv"]),
         (["--launches", "1"], ["_Z1av"]),
         (["--kernel", "a(*"], ["_Z1av"]),
+        (["--kern", "a(*"], ["_Z1av"]),
         (["--kernels", "1,3-"], ["_Z1bv", "_Z1bv"]),
         (["--kernels", "2,a("], ["_Z1av", "'=c"]),
     ],

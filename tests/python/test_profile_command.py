@@ -53,7 +53,15 @@ def test_the_command_keeps_its_arguments_streams_and_status(warpglass, tmp_path)
 def test_a_script_needs_no_first_line_that_names_the_shell(warpglass, tmp_path):
     (tmp_path / "script").write_text('echo "$1"; exit 3\n')
     (tmp_path / "script").chmod(0o755)
-    assert warpglass("profile", "-o", "p", "--", "./script", "a b", cwd=tmp_path, env=NO_GPU, status=3).stdout == "a b\n"
+    assert (
+        warpglass("profile", "-o", "p", "--", "./script", "a b", cwd=tmp_path, env=NO_GPU, status=3).stdout == "a b\n"
+    )
+
+
+def test_the_command_does_not_start_if_a_probe_cannot_write(warpglass, tmp_path):
+    (tmp_path / "p/disk_metrics.pb").mkdir(parents=True)
+    done = warpglass("profile", "-o", "p", "--", "touch", "ran", cwd=tmp_path, env=NO_GPU, status=2)
+    assert "disk_metrics.pb" in done.stderr and not (tmp_path / "ran").exists()
 
 
 def test_a_grandchilds_load_is_found_and_counted_once(warpglass, tmp_path, config, storage):

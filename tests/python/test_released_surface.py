@@ -1,6 +1,7 @@
 """Before and after: all that version 0.1 offered is still there, in the same form."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -28,7 +29,7 @@ def test_flags(after, warpglass, command):
     assert hidden == OLDER_SPELLINGS.get(command, set())
     for flag in (each.split()[0] for each in hidden):
         refusal = warpglass(command, flag, status=2).stderr
-        assert f"{flag}: expected one argument" in refusal or f"{flag}: 1 required" in refusal
+        assert re.search(f"{flag}(/[-\\w/]+)?: (expected one argument|1 required)", refusal)
 
 
 @pytest.mark.parametrize("file", BEFORE["json"])

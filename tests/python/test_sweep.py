@@ -263,3 +263,12 @@ def test_slurm_gives_the_local_table_and_reports_a_cancelled_job(warpglass, swee
     assert "2 already done" in sweep(study, "-o", "on slurm", "--slurm").stderr
     assert (tmp_path / "on slurm/results.csv").read_text() == (tmp_path / "local/results.csv").read_text()
     assert not any("touch" in script.read_text() for script in tmp_path.glob("on slurm/slurm/*.sh"))
+
+
+def test_a_path_above_a_linked_folder_is_found_where_the_system_finds_it(warpglass, tmp_path):
+    (tmp_path / "real/studies").mkdir(parents=True)
+    (tmp_path / "real/input").symlink_to(LAUNCHES / "saxpy_small")
+    (tmp_path / "real/studies/study.yaml").write_text("inputs: [../input]")
+    (tmp_path / "link").symlink_to("real/studies")
+    warpglass("sweep", tmp_path / "link/study.yaml", "-o", tmp_path / "out")
+    assert (tmp_path / "out/results/h100/input.json").exists()

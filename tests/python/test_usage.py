@@ -79,3 +79,8 @@ def test_a_command_that_was_not_built_says_how_to_build_it(build_folder, tmp_pat
 def test_text_reads_alike_however_it_was_saved(tmp_path, encoding, text):
     (tmp_path / "saved").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "saved") == text
+
+
+def test_a_byte_of_no_common_encoding_loses_nothing_else(tmp_path):
+    (tmp_path / "saved").write_bytes(b"caf\xe9 \x81,1")
+    assert read_text(tmp_path / "saved") == "café \x81,1"

@@ -17,7 +17,7 @@ from warpglass.console import warn
 from warpglass.errors import InputError
 from warpglass.files import read_text, replacing, write_file
 from warpglass.json_text import read_json
-from warpglass.launch_filter import LaunchFilter, add_kernels_option
+from warpglass.launch_filter import OLDER_KERNEL_OPTION, LaunchFilter, add_kernels_option
 from warpglass.outputs import refuse_overwrite, write_each
 from warpglass.report.wording import total_mark
 from warpglass.results import checked_format, reading_results, total_of
@@ -36,7 +36,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "or from `--sustained` to compare power",
     )
     add_kernels_option(parser, "; with a profile")
-    parser.add_argument("--kernel", default="", help=argparse.SUPPRESS)
+    parser.add_argument(*OLDER_KERNEL_OPTION, default="", help=argparse.SUPPRESS)
     parser.add_argument("--plot", type=Path, metavar="FILE", help="with a profile: draw the longest kernel's curves")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page of scatter plots")
     parser.add_argument("--metric", help="the one to list by workload and kernel (default: cycles)")

@@ -16,7 +16,7 @@ from warpglass.calibration.launches import Launch
 from warpglass.command_line import CommandParser
 from warpglass.errors import InputError
 from warpglass.kernel_names import demangle
-from warpglass.launch_filter import LaunchFilter, add_kernels_option
+from warpglass.launch_filter import OLDER_KERNEL_OPTION, LaunchFilter, add_kernels_option
 from warpglass.outputs import refuse_overwrite, require_writable
 
 _ENDLESS = sys.maxsize
@@ -29,7 +29,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     filters = parser.add_argument_group("filters, as for `warpglass capture`")
     add_kernels_option(filters, "; for a tag, use --nvtx")
     filters.add_argument("--launches", default="", help=argparse.SUPPRESS)
-    filters.add_argument("--kernel", action="append", default=[], help=argparse.SUPPRESS)
+    filters.add_argument(*OLDER_KERNEL_OPTION, action="append", default=[], help=argparse.SUPPRESS)
     filters.add_argument("--nvtx", action="append", default=[], metavar="NAME", help="inside this NVTX range")
     filters.add_argument("--profiler-range", action="store_true", help="between cudaProfilerStart and Stop")
     parser.add_argument(

@@ -65,7 +65,7 @@ def _slurm_option(value: Value) -> str:
 
 
 def _beside(value: Value, text: str) -> Path:
-    return Path(os.path.abspath(value.path.parent / os.path.expanduser(text)))
+    return Path(os.path.abspath(value.path.parent.resolve() / os.path.expanduser(text)))
 
 
 def _plugin(value: Value, simulator: Path) -> Plugin:

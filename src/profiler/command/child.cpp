@@ -49,11 +49,13 @@ Child::~Child() {
 }
 
 pid_t Child::start() {
-  sigset_t pending;
-  sigpending(&pending);
   pid_ = start_process(command_);
-  // A Ctrl-C during the set-up came too early to reach the command.
-  if (sigismember(&pending, SIGINT) == 1) kill(pid_, SIGINT);
+  // A terminal's signals during the set-up came too early to reach the command.
+  sigset_t early = watched_signals();
+  sigdelset(&early, SIGCHLD);
+  sigdelset(&early, SIGPIPE);
+  const timespec at_once = {};
+  for (int signal = 0; (signal = sigtimedwait(&early, nullptr, &at_once)) > 0;) kill(pid_, signal);
   return pid_;
 }
 

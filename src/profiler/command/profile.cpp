@@ -80,6 +80,9 @@ int profile_command(const ProfileOptions& options) {
 
   put_earlier_profile_aside(options.folder, config);
   std::filesystem::remove(launches / kGateFile);
+  // These two probes start after the command, which is too late to find that their files cannot be written.
+  if (config.system().enabled()) write_file(system_config(config).outputFile, "");
+  if (config.disk().enabled()) write_file(disk_config(config).outputFile, "");
   const bool in_bursts = !variables.empty() && !session.gpu_probes().empty() &&
                          config.gpu().sampling_frequency_hz() > kFastestContinuousHz;
   session.start_before_program(in_bursts, variables.empty() ? "" : kLaunchesFolder);

@@ -110,7 +110,7 @@ void add_small_grid(const KernelProfile& kernel, Experiments& experiments) {
     experiment.work = shared->work;
     const SourceLine& place = shared->loop.tail->place;
     remedy = fmt::format(
-        "{} Share the turns of {} among more blocks, if they are independent or a reduction; the time is with {}.",
+        "{} Share the iterations of {} among more blocks, if they are independent or a reduction; the time is with {}.",
         evidence, place.line != 0 ? fmt::format("the loop at line {}", place.line) : "its main loop",
         with_commas(blocks * shared->pieces));
     experiment.edit = [head = shared->loop.head->place.offset, tail = place.offset, pieces = shared->pieces](

@@ -107,7 +107,7 @@ void add_serial_loop(const KernelProfile& kernel, Experiments& experiments) {
                        std::popcount(worst.tally->warps);
   experiments.push_back(
       {{"divergence", "loop on one lane",
-        "One lane runs this loop while the rest of its warp is idle. Share its turns among the lanes, "
+        "One lane runs this loop while the rest of its warp is idle. Share its iterations among the lanes, "
         "and combine their results with shuffles.",
         worst.place},
        std::min(1.0, share),

@@ -45,10 +45,11 @@ void add_exposed_latency(const KernelProfile& kernel, Experiments& experiments) 
       std::min(kMostTurnsAhead * turn_registers, std::clamp(turn_registers, kSpareRegisters, 2 * kSpareRegisters));
   experiments.push_back(
       {.advice = {"exposed_latency", "exposed load latency",
-                  fmt::format("Warps spend {:.0f}% of their time waiting for these loads. Issue them for later turns "
-                              "before using this one's (unroll, prefetch, or add __restrict__); the time is with {} "
-                              "registers loaded ahead.{}",
-                              100 * share_of_waits(kernel, sites), ahead, other_lines(sites, worst)),
+                  fmt::format(
+                      "Warps spend {:.0f}% of their time waiting for these loads. Issue them for later iterations "
+                      "before using this one's (unroll, prefetch, or add __restrict__); the time is with {} "
+                      "registers loaded ahead.{}",
+                      100 * share_of_waits(kernel, sites), ahead, other_lines(sites, worst)),
                   worst.place},
        .potential = potential_of_waits(kernel, sites),
        .changes = {.runs_ahead = kernel.mask_of(sites), .bytes_ahead = ahead * kLineBytes}});

@@ -31,6 +31,8 @@ class OrderedResults {
 
   void update_mbarrier_at_end(uint32_t entry, const MbarrierEvent& event);
   void tell_spin_wait_monitor_at_end(uint32_t entry, Address word);
+  // Its name in version 0.1.
+  void tell_store_board_at_end(uint32_t entry, Address word) { tell_spin_wait_monitor_at_end(entry, word); }
 
  private:
   struct Deferred {
