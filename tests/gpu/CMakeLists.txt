@@ -11,4 +11,5 @@ add_custom_target(
   gpu_tests
   COMMAND ${CMAKE_COMMAND} -E env WARPGLASS_BUILD_DIR=${PROJECT_BINARY_DIR} python3 -m pytest ${CMAKE_CURRENT_SOURCE_DIR}
   USES_TERMINAL)
-add_dependencies(gpu_tests warpglass capture_library graph_audit demo-program features order routes routes-per-thread)
+add_dependencies(gpu_tests warpglass warpglass-companion capture_library graph_audit demo-program features order routes
+                 routes-per-thread)
