@@ -155,11 +155,11 @@ def test_the_overlay_sees_a_wrong_shape_behind_a_right_total(tmp_path, capsys, s
     rows = {number: [2000, 0, 0] for number in range(100)}
     rows |= {number: [2000, 2000, 100 if number < 55 else 300] for number in range(50, 60)}
     # The launch's clock is 5 us behind the samples'.
-    launches = "#kernel\t0\tabc\t4,1,1\t32,1,1\tgemm\n" + launch(45_000, 55_000)
+    launches = "#kernel\t0\tabc\t4,1,1\t32,1,1\t_ZN4blas4gemmEPf\n" + launch(45_000, 55_000)
     folder = write_gpu_profile(tmp_path / "p", [[gpu_frame(METRICS, rows, 1000)]], launches)
     counters = {"gpc__cycles_elapsed.max": [2000] * 10, "sm__cycles_active.sum": [20_000] * 10, METRICS[2]: sectors}
     kernel = {
-        "name": "gemm",
+        "name": "_ZN4blas4gemmEPf",
         "grid": [4, 1, 1],
         "time_ns": 10_000,
         "samples": {"interval_ns": 1000, "counters": counters},
@@ -167,7 +167,9 @@ def test_the_overlay_sees_a_wrong_shape_behind_a_right_total(tmp_path, capsys, s
     (tmp_path / "sim.json").write_text(json.dumps({"kernels": [kernel]}))
     files = [str(folder), str(tmp_path / "sim.json")]
     assert correlate.main([*files, "--plot", str(tmp_path / "curves.json")]) == 0
-    (dram,) = [line for line in capsys.readouterr().out.splitlines() if line.startswith("DRAM read")]
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "gemm (4,1,1), sampled every 1 us"
+    (dram,) = [line for line in lines if line.startswith("DRAM read")]
     assert dram.replace("-0.0", "+0.0").split()[-2:] == errors.split()
     assert "simulated" in (tmp_path / "curves.json").read_text()
     with pytest.raises(InputError, match="no simulated kernel named like 'other'"):

@@ -10,6 +10,7 @@ import numpy as np
 from warpglass.calibration.gpus import Gpu, gpu_warning, simulated_gpu
 from warpglass.console import warn
 from warpglass.errors import InputError
+from warpglass.kernel_names import name_with_functor
 from warpglass.launch_filter import LaunchFilter
 from warpglass.profile.chart import Chart, Curve, Panel, plain
 from warpglass.profile.gpu_file import GpuFile, GpuSamples, Reals, follows_gap
@@ -102,9 +103,10 @@ def _compare(kernel: _Simulated, gpu: GpuFile, measured: GpuSamples, start: int,
     step = np.median(np.diff(edges))
     edges = np.append(edges, np.arange(edges[-1] + step, kernel.nanoseconds - simulated_origin + step, step))
 
-    chart = Chart(plain(f"{kernel.name[:90]} on {gpu.header.device_name}"), since=0, until=edges[-1] / 1e9)
+    shown_name = name_with_functor(kernel.name)[:90]
+    chart = Chart(plain(f"{shown_name} on {gpu.header.device_name}"), since=0, until=edges[-1] / 1e9)
     chart.notes = [
-        plain(f"{kernel.name[:100]} ({kernel.grid}), sampled every {step / 1e3:.3g} us"),
+        plain(f"{shown_name} ({kernel.grid}), sampled every {step / 1e3:.3g} us"),
         f"{'':36}{'Measured':>10}{'Simulated':>11}{'Total error':>13}{'Curve error':>13}",
         f"{'Duration, us':36}{(end - start) / 1e3:10.1f}{kernel.nanoseconds / 1e3:11.1f}"
         f"{kernel.nanoseconds / (end - start) - 1:+13.1%}",
