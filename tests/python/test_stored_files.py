@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import yaml
 from conftest import ROOT
@@ -125,8 +126,12 @@ def test_study_1(warpglass, tmp_path):
     assert {path.name for path in (tmp_path / "sweep/results").iterdir()} == {"h100-l2.size=25", "h100-l2.size=50"}
 
 
-def test_sweep_1(warpglass):
-    assert "2 done" in warpglass("status", STORED / "sweep-1").stdout
+def test_sweep_1(warpglass, tmp_path):
+    # Its jobs finished, but the simulator and the input that it names are no longer there.
+    assert "2 stale" in warpglass("status", STORED / "sweep-1").stdout
+    manifest = shutil.copytree(STORED / "sweep-1", tmp_path / "sweep") / "sweep.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"fingerprints": {}}))
+    assert "2 done" in warpglass("status", manifest.parent).stdout
     for option, table in (("--csv", "results.csv"), ("--totals", "totals.csv")):
         rows = csv.DictReader(warpglass("status", STORED / "sweep-1", option).stdout.splitlines())
         for row, stored in zip(
