@@ -73,11 +73,18 @@ def test_a_failed_probe_leaves_its_values_at_the_presets(tune, parameters, tmp_p
     assert "Left as in h100: tensor.rate" in (tmp_path / "gpu.yaml").read_text()
 
 
+@pytest.mark.parametrize("duration", [0, 1e-320])
+def test_a_reading_too_small_to_divide_by_leaves_its_values_at_the_presets(tune, duration):
+    done = tune(stored("h100") | {"cold.dram.read_mib_512.gpu__time_duration.sum": duration})
+    assert "left as in h100: l2.clock: a reading behind it is zero" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"format": 2}, "readings of format 2"),
         ({"chip.sms": "many"}, "chip.sms is not a number"),
+        ({"clock.wgmma_one_sm.mhz": [1980]}, "clock.wgmma_one_sm.mhz needs 3 numbers or more"),
         ({"chip.warps": 4000}, "do not make a working GPU"),
         ({"chip.name": None}, "do not name a GPU"),
     ],

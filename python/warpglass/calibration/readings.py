@@ -54,14 +54,17 @@ class Readings:
         )
         write_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
-    def series(self, name: str) -> list[float]:
+    def series(self, name: str, least_length: int = 1) -> list[float]:
         value = self.values.get(name)
         if value is None or value == []:
             raise MissingReading(name)
         numbers = value if isinstance(value, list) else [value]
         if not all(isinstance(x, int | float) and abs(x) <= LARGEST_FIGURE for x in numbers):
             raise InputError(f"the reading {name} is not a number: {value!r:.80}")
-        return [float(x) for x in numbers]
+        if len(numbers) < least_length:
+            raise InputError(f"the reading {name} needs {least_length} numbers or more: {value!r:.80}")
+        # Dividing by anything smaller could overflow.
+        return [float(x) if abs(x) >= 1 / LARGEST_FIGURE else 0.0 for x in numbers]
 
     def __getitem__(self, name: str) -> float:
         """A number, or the median of a series."""

@@ -106,7 +106,7 @@ def _late_cost(r: Readings) -> float:
 
 
 def _busy_clock_ratio(r: Readings, name: str) -> float:
-    return statistics.fmean(r.series(f"clock.{name}.mhz")[2:10]) / _sm_mhz(r)
+    return statistics.fmean(r.series(f"clock.{name}.mhz", least_length=3)[2:10]) / _sm_mhz(r)
 
 
 def _far_hop(r: Readings) -> float:
