@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/summary.h"
 #include "cli/command.h"
+#include "launch/capture_file.h"
 #include "workload/filter.h"
 
 namespace warpglass::cli {
