@@ -64,7 +64,7 @@ class Readings:
         if len(numbers) < least_length:
             raise InputError(f"the reading {name} needs {least_length} numbers or more: {value!r:.80}")
         # Dividing by anything smaller could overflow.
-        return [float(x) if abs(x) >= 1 / LARGEST_FIGURE else 0.0 for x in numbers]
+        return [x if abs(x) >= 1 / LARGEST_FIGURE else 0.0 for x in map(float, numbers)]
 
     def __getitem__(self, name: str) -> float:
         """A number, or the median of a series."""
