@@ -45,7 +45,7 @@ def cycles_of(captures: Path, table: Path, gpu: str) -> dict[int, Cycles]:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.json")
         command = [str(BUILD / "warpglass"), "sim", str(captures / program), "--json", str(results), *options]
-        subprocess.run(command, capture_output=True, check=True)
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         simulated, _ = parse_simulated(results.read_text(), results)
     return {
         pair.simulated.number: Cycles(

@@ -104,6 +104,23 @@ TEST(Wgmma, TwoWarpgroupsShareTheTensorCores) {
   EXPECT_EQ(period({.code = wgmma(128), .shape = {.block = {256}, .registers = 32}}), 128);
 }
 
+// cuBLAS has such a barrier. Six warps that passed it twice would leave the late two waiting for good.
+TEST(Wgmma, WarpgroupsThatShareABarrierOfFourWarpsDoNotLapTheirLateWarps) {
+  const auto cycles_if_late_by = [](uint32_t nanoseconds) {
+    const auto events = [=](const Execution& at) {
+      if (at.instruction.op_class == OpClass::block_barrier) return at.trace.add(BarrierArrival{.threads = 128});
+      if (at.instruction.text.starts_with("NANOSLEEP")) at.trace.add(Sleep{nanoseconds});
+    };
+    const std::string turn = "BAR.SYNC 0x0, 0x80\n" + wgmma(128) + ", gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x1";
+    return simulate({"NANOSLEEP R0\n" + repeated(turn, 4),
+                     events,
+                     {.block = {256}, .registers = 32},
+                     [](uint64_t, uint32_t warp, uint32_t index) { return index == 0 && warp % 4 != 2; }})
+        .cycles;
+  };
+  EXPECT_EQ(cycles_if_late_by(3000) - cycles_if_late_by(1000), 2000 * *test_gpu().chip.sm_clock / 1000);
+}
+
 TEST(Wgmma, LoadsGetTheCyclesOfTheDataArrayThatItLeaves) {
   EXPECT_EQ(period({repeated(wgmma(128) + "\nLDS R0, [R1]", 4), accesses(Space::shared, 0, 32), kWarpgroup}) / 4,
             48 + 4 * 8);

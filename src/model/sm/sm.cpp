@@ -146,6 +146,7 @@ void Sm::collect_ended_warps() {
       block.spare_registers += warps_[id].registers;
       barriers_.warp_exited(id);
       if (block.launch().program.uses_wgmma()) wgmma_.warp_exited(id);
+      barriers_.count_all_but(wgmma_.warps_ahead());
       grant_registers(block);
     });
   }

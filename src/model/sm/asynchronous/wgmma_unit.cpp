@@ -8,6 +8,7 @@ WgmmaUnit::WgmmaUnit(SmContext& context, WarpSet& warps, SubCorePipes& pipes)
 void WgmmaUnit::issue(WarpId id, const TimedInstruction& instruction) {
   warps_.open(id, instruction);
   issued_[id].push(&instruction);
+  ahead_ |= warps_[id].bit;
   pipes_[id / kSlotsPerSubCore][Pipe::wgmma] =
       queued_[id / kSlotsPerSubCore] >= queue_depth_ ? kNever : context_.now + 1;
   gather(warps_[id].block, warps_[id].number / 4);
@@ -32,6 +33,7 @@ void WgmmaUnit::gather(uint8_t block, uint32_t group) {
     if (operation.warp_count == 0) return;
     for (const WarpId id : std::span(operation.warps).first(operation.warp_count)) {
       operation.instruction = issued_[id].pop();
+      if (issued_[id].empty()) ahead_ &= ~warps_[id].bit;
       if (++queued_[id / kSlotsPerSubCore] >= queue_depth_) pipes_[id / kSlotsPerSubCore][Pipe::wgmma] = kNever;
     }
     operations_.push(operation);

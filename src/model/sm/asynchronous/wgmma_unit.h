@@ -17,6 +17,8 @@ class WgmmaUnit {
   void finish_running();
   void warp_exited(WarpId id);
 
+  // Those that have issued a WGMMA which the rest of their group has not.
+  WarpMask warps_ahead() const { return ahead_; }
   bool is_running() const { return !operations_.empty(); }
   uint64_t busy_cycles() const { return busy_cycles_; }
 
@@ -39,6 +41,7 @@ class WgmmaUnit {
   std::array<Queue<const TimedInstruction*>, kWarpSlots> issued_;  // and waiting for the rest of the group
   Queue<Operation> operations_;                                    // the first is running
   std::array<uint32_t, kSubCores> queued_ = {};
+  WarpMask ahead_ = 0;
   Cycle started_ = 0;
   Ticks fills_at_start_ = {};
   uint64_t busy_cycles_ = 0;

@@ -308,7 +308,8 @@ void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Ste
       warps_.sources_read(id, instruction, now + instruction.interval);
       return warps_.result_at(id, instruction, now + instruction.latency);
     case Action::wgmma:
-      return step.executing != 0 ? wgmma_.issue(id, instruction) : void();
+      if (step.executing != 0) wgmma_.issue(id, instruction);
+      return barriers_.count_all_but(wgmma_.warps_ahead());
     case Action::bulk_copy:
       return step.executing != 0 ? tma_.issue(id, instruction, step.payload) : void();
     case Action::bulk_commit:
@@ -341,8 +342,11 @@ void Sm::synchronise(WarpId id, const TimedInstruction& instruction, Payload pay
   const Cycle drain =
       instruction.action == Action::proxy_fence && warp.last_access_done != 0 ? *config.proxy_fence_drain : 0;
   warps_.result_at(id, instruction, std::max(context_.now, warp.last_access_done + drain) + instruction.latency);
-  if (const std::optional<BarrierArrival> arrival = payload.take<BarrierArrival>())
+  if (const std::optional<BarrierArrival> arrival = payload.take<BarrierArrival>()) {
+    const bool is_ahead = instruction.action == Action::block_sync && (wgmma_.warps_ahead() & warp.bit) != 0;
+    if (is_ahead && barriers_.would_lap_its_warpgroup(id)) return barriers_.wait_uncounted(id, *arrival);
     return barriers_.arrive(id, instruction.action, *arrival);
+  }
   switch (instruction.action) {
     case Action::block_fence:
       return warps_.delay(warp, after_accesses + config.block_fence_latency, Counter::stall_membar);

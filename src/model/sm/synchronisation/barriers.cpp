@@ -9,6 +9,12 @@ namespace {
 
 uint32_t warpgroup_of(uint32_t number) { return 0xfU << number / 4 * 4; }
 
+uint32_t fewest_of(const std::array<uint32_t, 32>& counts, uint32_t warps) {
+  uint32_t fewest = UINT32_MAX;
+  for_each_bit(warps, [&](int number) { fewest = std::min(fewest, counts[number]); });
+  return fewest;
+}
+
 }  // namespace
 
 Barriers::Barriers(SmContext& context, WarpSet& warps)
@@ -17,11 +23,7 @@ Barriers::Barriers(SmContext& context, WarpSet& warps)
       latency_(context.gpu.sm.barrier_latency),
       cluster_latency_(context.gpu.sm.cluster_barrier_latency) {}
 
-uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const {
-  uint32_t fewest = UINT32_MAX;
-  for_each_bit(warps, [&](int number) { fewest = std::min(fewest, arrivals[number]); });
-  return fewest;
-}
+uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const { return fewest_of(arrivals, warps); }
 
 // An arrival queues behind the warp's own shared-memory accesses.
 Cycle Barriers::arrival_time(WarpId id) {
@@ -47,16 +49,40 @@ void Barriers::arrive(WarpId id, Action action, BarrierArrival arrival) {
   }
 }
 
-void Barriers::arrive_at_block(WarpId id, BarrierArrival arrival, bool waits) {
-  const Warp& warp = warps_[id];
-  NamedBarrier& barrier = blocks_[warp.block].named[arrival.id % 16];
-  ++barrier.arrivals;
+void Barriers::reach_named(WarpId id, BarrierArrival arrival) {
+  reached_[id] = arrival.id % 16;
+  NamedBarrier& barrier = blocks_[warps_[id].block].named[reached_[id]];
   barrier.needed = divide_up<uint32_t>(arrival.threads, kWarpLanes);
   barrier.last_arrival = std::max(barrier.last_arrival, arrival_time(id));
-  if (waits) {
-    barrier.waiting |= 1U << warp.number;
-    warps_.hold(id, Counter::stall_barrier);
-  }
+}
+
+void Barriers::arrive_at_block(WarpId id, BarrierArrival arrival, bool waits) {
+  reach_named(id, arrival);
+  if (waits) warps_.hold(id, Counter::stall_barrier);
+  count_arrival(id, waits);
+}
+
+bool Barriers::would_lap_its_warpgroup(WarpId id) const {
+  const Warp& warp = warps_[id];
+  const std::array<uint32_t, 32>& passes = blocks_[warp.block].named_passes;
+  return fewest_of(passes, warpgroup_of(warp.number) & context_.blocks[warp.block].live_warps) < passes[warp.number];
+}
+
+void Barriers::wait_uncounted(WarpId id, BarrierArrival arrival) {
+  reach_named(id, arrival);
+  warps_.hold(id, Counter::stall_barrier);
+  uncounted_ |= warps_[id].bit;
+}
+
+void Barriers::count_all_but(WarpMask ahead) {
+  for_each_bit(std::exchange(uncounted_, uncounted_ & ahead) & ~ahead, [&](int id) { count_arrival(id, true); });
+}
+
+void Barriers::count_arrival(WarpId id, bool waits) {
+  const Warp& warp = warps_[id];
+  NamedBarrier& barrier = blocks_[warp.block].named[reached_[id]];
+  ++barrier.arrivals;
+  if (waits) barrier.waiting |= 1U << warp.number;
   check_named(warp.block, barrier);
 }
 
@@ -64,6 +90,7 @@ void Barriers::check_named(uint8_t block, NamedBarrier& barrier) {
   const uint32_t needed = barrier.needed != 0 ? barrier.needed : std::popcount(context_.blocks[block].live_warps);
   if (barrier.arrivals < needed) return;
   barrier.arrivals = 0;
+  for_each_bit(barrier.waiting, [&](int number) { ++blocks_[block].named_passes[number]; });
   release(block, std::exchange(barrier.waiting, 0), std::max(barrier.last_arrival, context_.now) + latency_);
 }
 
@@ -152,6 +179,7 @@ void Barriers::warp_exited(WarpId id) {
 }
 
 std::string Barriers::describe_wait(WarpId id) const {
+  if ((uncounted_ & warps_[id].bit) != 0) return "; the rest of its warpgroup has not issued its WGMMA";
   const BlockBarriers& barriers = blocks_[warps_[id].block];
   const uint32_t bit = 1U << warps_[id].number;
   for (const NamedBarrier& barrier : barriers.named) {

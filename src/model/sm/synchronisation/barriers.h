@@ -16,6 +16,11 @@ class Barriers {
   }
 
   void arrive(WarpId id, Action action, BarrierArrival arrival);
+  // A warpgroup runs its WGMMAs in step, so none of its warps passes a block barrier twice before another has passed it
+  // once. Where two warpgroups share a barrier of four warps, one that would do so waits uncounted until they catch up.
+  bool would_lap_its_warpgroup(WarpId id) const;
+  void wait_uncounted(WarpId id, BarrierArrival arrival);
+  void count_all_but(WarpMask ahead);
   void warp_exited(WarpId id);
   void receive(const Message& cluster_arrival);
 
@@ -43,12 +48,15 @@ class Barriers {
 
   struct BlockBarriers {
     std::array<NamedBarrier, 16> named;
+    std::array<uint32_t, 32> named_passes = {};
     SplitBarrier warpgroups;
     SplitBarrier cluster;
     std::array<uint32_t, kMostBlocksPerCluster> rounds_by_rank = {};
   };
 
+  void reach_named(WarpId id, BarrierArrival arrival);
   void arrive_at_block(WarpId id, BarrierArrival arrival, bool waits);
+  void count_arrival(WarpId id, bool waits);
   void arrive_at_warpgroup(WarpId id);
   void wait_for_warpgroup(WarpId id);
   void arrive_at_cluster(WarpId id);
@@ -66,7 +74,9 @@ class Barriers {
   const Cycle latency_;
   const Cycle cluster_latency_;
   Port port_;
-  std::vector<BlockBarriers> blocks_;  // up to the highest slot that has been used
+  WarpMask uncounted_ = 0;
+  std::array<uint8_t, kWarpSlots> reached_ = {};  // the named barrier of each warp's last arrival
+  std::vector<BlockBarriers> blocks_;             // up to the highest slot that has been used
 };
 
 }  // namespace warpglass
