@@ -9,7 +9,7 @@ build:
 demo:
 	scripts/setup.sh demo
 	cmake --preset release
-	cmake --build --preset release --target warpglass
+	cmake --build --preset release --target warpglass --parallel $$(nproc)
 	build/release/warpglass demo
 
 test: build

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(libraries warpglass_policies)
-foreach(module IN ITEMS base isa workload launch plugin gpu trace emu lean model energy report check run accelsim capture)
+foreach(module IN ITEMS base isa workload launch plugin gpu trace emu lean model energy report run accelsim capture)
   list(APPEND libraries warpglass_${module})
 endforeach()
 

@@ -1,10 +1,10 @@
 #include "jobs.h"
 
+#include "check/check_launches.h"
 #include "emu/emulator.h"
 #include "report/advice_report.h"
 #include "report/code_json.h"
 #include "report/json_report.h"
-#include "run/checking.h"
 #include "run/run.h"
 
 namespace warpglass::bindings {

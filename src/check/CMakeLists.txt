@@ -1,1 +1,1 @@
-warpglass_module(check USES warpglass_emu PRIVATE warpglass_workload warpglass_report)
+warpglass_module(check USES warpglass_emu warpglass_run)

@@ -1,5 +1,7 @@
 #include "check/sites.h"
 
+#include "isa/atomics.h"
+
 #include <algorithm>
 
 namespace warpglass::check {
@@ -100,11 +102,6 @@ void describe_sync(Instructions code, size_t index, Site& site) {
 }
 
 }  // namespace
-
-bool is_atomic(const Instruction& instruction) {
-  const std::string_view name = instruction.mnemonic;
-  return instruction.op_class == OpClass::atomic || name == "REDAS" || name == "UTMAREDG" || name == "UBLKRED";
-}
 
 SyncKind sync_kind_of(const Instruction& instruction) {
   switch (instruction.op_class) {

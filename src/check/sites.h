@@ -47,7 +47,6 @@ struct Site {
   uint32_t groups_left = 0;                           // by a wait
 };
 
-bool is_atomic(const Instruction& instruction);
 SyncKind sync_kind_of(const Instruction& instruction);
 
 // By instruction, as bits: the scoreboards in its wait mask that count groups of copies. PTX has no such wait.

@@ -24,7 +24,7 @@ const std::vector<Job>& jobs() {
         {"report", python, "Write a page that explains what limits each kernel"},
         {"compare", python, "Compare two runs, or two builds of the simulator"}}},
       {"Check that a kernel is correct",
-       {{"check", simulator, "Find races and missing waits in launches"},
+       {{"check", companion, "Find races and missing waits in launches"},
         {"emulate", simulator, "Run snapshots on the CPU, compare with the GPU's output, write traces"}}},
       {"Try other hardware",
        {{"config", simulator, "List a GPU's parameters with value, unit and meaning"},

@@ -1,1 +1,1 @@
-warpglass_module(live USES warpglass_emu warpglass_capture warpglass_run)
+warpglass_module(live USES warpglass_emu warpglass_capture warpglass_run warpglass_check)

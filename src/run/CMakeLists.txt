@@ -1,1 +1,1 @@
-warpglass_module(run COLD USES warpglass_launch warpglass_workload warpglass_report warpglass_check PRIVATE warpglass_lean warpglass_accelsim)
+warpglass_module(run COLD USES warpglass_launch warpglass_workload warpglass_report warpglass_emu PRIVATE warpglass_lean warpglass_accelsim)

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS targets/*.cpp)
 add_library(fuzz_targets OBJECT ${sources})
 target_include_directories(fuzz_targets PUBLIC targets)
-target_link_libraries(fuzz_targets PUBLIC warpglass_run warpglass_emu warpglass_accelsim warpglass_profiler)
+target_link_libraries(fuzz_targets PUBLIC warpglass_run warpglass_check warpglass_emu warpglass_accelsim warpglass_profiler)
 target_compile_options(fuzz_targets PRIVATE -O0)
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

@@ -9,10 +9,10 @@
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "base/write_error.h"
-#include "check/sites.h"
 #include "cli/gpu_arguments.h"
 #include "cli/own_inputs.h"
 #include "emu/comparison.h"
+#include "isa/atomics.h"
 #include "run/launch_filter.h"
 #include "trace/trace_writer.h"
 
@@ -139,7 +139,7 @@ class Emulate : public Command {
       return true;
     }
     const std::vector<Instruction> code = parse_listing(standard.listing, "code.sass").instructions;
-    const bool has_atomics = std::ranges::any_of(code, check::is_atomic);
+    const bool has_atomics = std::ranges::any_of(code, [](const Instruction& each) { return is_atomic(each); });
     fmt::print("  the schedules' outputs differ in {} bytes, from {:#x}; {}; try `warpglass check`\n",
                with_commas(differing), first,
                has_atomics ? "the order of its atomics, a race or uninitialised memory is the cause"

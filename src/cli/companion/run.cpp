@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "capture/child_process.h"
 #include "capture/run_folder.h"
-#include "cli/check_arguments.h"
+#include "cli/companion/check_arguments.h"
 #include "cli/companion/program_environment.h"
 #include "cli/own_inputs.h"
 #include "cli/simulation_command.h"

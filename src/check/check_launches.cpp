@@ -1,4 +1,4 @@
-#include "run/checking.h"
+#include "check/check_launches.h"
 
 #include <atomic>
 #include <mutex>

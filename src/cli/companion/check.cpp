@@ -1,8 +1,8 @@
 #include "base/thread_pool.h"
-#include "cli/check_arguments.h"
+#include "check/check_launches.h"
+#include "cli/companion/check_arguments.h"
 #include "cli/gpu_arguments.h"
 #include "cli/own_inputs.h"
-#include "run/checking.h"
 #include "run/run.h"
 
 namespace warpglass::cli {
