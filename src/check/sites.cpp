@@ -1,8 +1,8 @@
 #include "check/sites.h"
 
-#include "isa/atomics.h"
-
 #include <algorithm>
+
+#include "isa/atomics.h"
 
 namespace warpglass::check {
 namespace {

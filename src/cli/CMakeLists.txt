@@ -4,7 +4,7 @@ file(GLOB shared CONFIGURE_DEPENDS *.cpp)
 add_library(warpglass_cli OBJECT ${shared})
 target_include_directories(warpglass_cli PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpglass_cli PUBLIC warpglass_run PRIVATE CLI11::CLI11)
-# They only read arguments and print, and -Og compiles faster than -O1.
+# The commands leave their heavy work to the libraries, and -Og compiles faster than -O1.
 target_compile_options(warpglass_cli PUBLIC -Og)
 warpglass_unity(warpglass_cli)
 
