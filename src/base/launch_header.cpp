@@ -12,6 +12,7 @@ std::vector<AddressRange> read_ranges(const JsonFields& fields, const char* key)
   for (const Json& item : fields.list(key)) {
     const JsonFields range(item, fields.source());
     ranges.push_back({range.address("address"), range.count("bytes", uint64_t{1} << 48)});
+    if (ranges.back().wraps()) fields.reject(key, "within the address space");
   }
   return ranges;
 }

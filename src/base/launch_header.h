@@ -16,6 +16,8 @@ struct AddressRange {
   uint64_t bytes = 0;
 
   Address end() const { return address + bytes; }
+  // Past 2^64, once its end is rounded up to a line.
+  bool wraps() const { return end() < address || end() + kLineBytes < end(); }
 };
 
 // Sorted, with those that touch or overlap made one.

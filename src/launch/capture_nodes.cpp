@@ -45,7 +45,7 @@ Surface read_surface(const JsonFields& owner, const char* key, const Transfer& b
   const Surface surface = {fields.address("address"), *memory, count_or(fields, "row_pitch", 0),
                            count_or(fields, "slice_pitch", 0)};
   const Wide span = Wide{box.slices - 1} * surface.slice_pitch + Wide{box.rows - 1} * surface.row_pitch + box.row_bytes;
-  if (span > kMostTransferBytes || surface.address + span > UINT64_MAX)
+  if (span > kMostTransferBytes || AddressRange{surface.address, static_cast<uint64_t>(span)}.wraps())
     owner.reject(key, "within the address space, and span at most 256 TiB");
   return surface;
 }

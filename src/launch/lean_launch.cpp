@@ -15,7 +15,7 @@ std::vector<AddressRange> read_ranges(const JsonFields& fields, const char* key)
   std::vector<AddressRange> ranges;
   for (const Json& row : fields.rows_of_counts(key, 2)) {
     const AddressRange& range = ranges.emplace_back(AddressRange{row[0], row[1]});
-    if (range.bytes > kMostWork || range.end() + kLineBytes <= range.address) fields.reject(key, "ranges of addresses");
+    if (range.bytes > kMostWork || range.wraps()) fields.reject(key, "ranges of addresses");
   }
   return ranges;
 }

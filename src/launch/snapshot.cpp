@@ -50,7 +50,8 @@ std::vector<Region> read_region_list(const JsonFields& fields) {
   for (const Json& item : fields.list("regions")) {
     const JsonFields entry(item, fields.source());
     Region region = {{entry.address("address"), entry.count("bytes", kMostSnapshotBytes)}, entry.flag("written")};
-    if (region.end() < region.address || (!regions.empty() && region.address < regions.back().end())) {
+    if (region.wraps()) fields.reject("regions", "within the address space");
+    if (!regions.empty() && region.address < regions.back().end()) {
       throw InputError("{}: the region at {:#x} is out of order or overlaps another", fields.source(), region.address);
     }
     regions.push_back(std::move(region));

@@ -183,7 +183,12 @@ def test_xz_of_a_later_format_is_not_called_corrupt(warpglass, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("line", "message"), [("kernel-9.traceg", "kernel-9.traceg does not exist"), ("MemcpyHtoD,0xzz,4", "ADDRESS,BYTES")]
+    ("line", "message"),
+    [
+        ("kernel-9.traceg", "kernel-9.traceg does not exist"),
+        ("MemcpyHtoD,0xzz,4", "ADDRESS,BYTES"),
+        ("MemcpyHtoD,0xffffffffffffffff,2048", "not within the address space"),
+    ],
 )
 def test_a_broken_list_is_named_with_its_line(warpglass, tmp_path, line, message):
     listing = write_run(tmp_path, grouped(), before=f"\n{line}\n")

@@ -53,6 +53,14 @@ def test_more_device_memory_than_the_process_can_have(refusal, snapshot):
     assert "needs 8,192 MiB of memory, and this process can have 2,048" in refusal("emulate", snapshot)
 
 
+@pytest.mark.parametrize("key", ["host_copies", "host_memory", "regions"])
+@pytest.mark.parametrize(("address", "size"), [(2**64 - 1, 2048), (2**64 - 2049, 2048), (2**64 - 1, 0)])
+def test_a_range_that_wraps_around_the_address_space(refusal, snapshot, key, address, size):
+    change(snapshot, **{key: [{"address": hex(address), "bytes": size}]})
+    error = refusal("sim", snapshot)
+    assert key in error and "within the address space" in error
+
+
 def test_too_large_a_grid(refusal, snapshot):
     change(snapshot, grid=[2**20, 2**9, 1])
     assert "the grid (1048576,512,1) is too large" in refusal("sim", snapshot)

@@ -103,7 +103,9 @@ AddressRange parse_copy(std::string_view line) {
   // Forks append fields, but 1,024 must not be read as 1.
   if (parts.size() > 3 && parts[2].size() <= 3 && parts[3].size() == 3 && parse_integer(parts[3]))
     throw LineError("write the bytes of '{}' without thousands marks", excerpt(line));
-  return {*address, static_cast<uint64_t>(bytes)};
+  const AddressRange copy = {*address, static_cast<uint64_t>(bytes)};
+  if (copy.wraps()) throw LineError("'{}' is not within the address space", excerpt(line));
+  return copy;
 }
 
 bool mentions(std::string_view line, std::string_view word) {

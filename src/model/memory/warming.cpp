@@ -93,9 +93,9 @@ void require_page_walks(WarmState& state, std::span<const uint64_t> regions) {
 }
 
 void warm(WarmState& state, const Machine& machine, AddressRange range) {
-  const Address first = range.end() - std::min(range.bytes, bytes_in(machine.gpu.l2.size));
-  use_lines_at_home(state, machine, line_holding(first),
-                    divide_up<Address>(range.end(), kLineBytes) - first / kLineBytes,
+  const uint64_t bytes = std::min(range.bytes, bytes_in(machine.gpu.l2.size));
+  const Address first = range.end() - bytes;
+  use_lines_at_home(state, machine, line_holding(first), divide_up<uint64_t>(first % kLineBytes + bytes, kLineBytes),
                     [](SectoredCache::Line& line) { line.present = kWholeLine; });
 }
 
