@@ -1,4 +1,4 @@
-"""Three Triton matrix products and an attention kernel, each under the tilings that an autotuner would try."""
+"""Four Triton matrix products and an attention kernel, each under the tilings that an autotuner would try."""
 
 import itertools
 from functools import partial
@@ -60,4 +60,5 @@ ATTENTION_TILES = [(32, 64), (64, 32), (64, 64), (64, 128), (128, 32), (128, 64)
 PROGRAMS["product_tilings"] = Program(partial(products, PRODUCT_TILES, 2048, 2048, 2048), "tilings")
 PROGRAMS["projection_tilings"] = Program(partial(products, PRODUCT_TILES, 1536, 3072, 1280), "tilings")
 PROGRAMS["wide_tilings"] = Program(partial(products, PRODUCT_TILES, 2560, 1792, 1536), "tilings")
+PROGRAMS["tall_tilings"] = Program(partial(products, PRODUCT_TILES, 3328, 1280, 1792), "tilings")
 PROGRAMS["attention_tilings"] = Program(partial(attentions, ATTENTION_TILES), "tilings")
