@@ -83,6 +83,21 @@ __global__ void __launch_bounds__(384) multiply(int batches, Rival rival, const 
   out[32] = first_sum();
 }
 
+// Only one warp of a group waits for room in the queue, so this gives the time from the last warp's issue to the end.
+__global__ void __launch_bounds__(128) overfill_queue(uint32_t* out) {
+  fill_tile(true);
+  Shared128::declare();
+  wgmma_begin();
+  Shared128::issue<0>(tile_descriptor(), {});
+#pragma unroll
+  for (int k = 0; k < 24; ++k) Shared128::issue(tile_descriptor(), {});
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  const uint32_t issued = now();
+  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  out[threadIdx.x / 32] = now() - issued;
+  out[32] = first_sum();
+}
+
 template <class Form, int batch>
 double batch_cycles(int warpgroups) {
   run(multiply<Form, batch, false>, {1, 128 * warpgroups, kWholeSm}, kBatches, kNone, arena(), results());
@@ -128,6 +143,8 @@ const Probe probe("wgmma", [] {
   report_form<Registers256>("registers_n256");
   report_form<Fp8Shared128>("fp8_shared_n128");
   report_form<Tf32Shared128>("tf32_shared_n128");
+  for (int pass = 0; pass < 2; ++pass) run(overfill_queue, {1, 128, kWholeSm}, results());
+  report("shared_n128.last_issue_to_end_by_warp", read_results(4));
   report_rivals<Shared64>("shared_n64");
   report_rivals<Shared128>("shared_n128");
   report_rivals<Shared256>("shared_n256");
