@@ -9,6 +9,7 @@ chip:
   sms: 108
   gpcs: 7
   gpc_sms: []
+  cpcs: 1
   unclustered_sms: 0
   sm_clock: 1410
   tensor_clock_drop: 0
@@ -26,6 +27,8 @@ l1:
 crossbar:
   sm_latency: 30
   l2_latency: 35
+  gpc_sectors_in_flight: 8000
+  cpc_reads_in_flight: 8000
   coalescer_merges: 1
 l2:
   slice_bandwidth: 64

@@ -14,6 +14,7 @@ chip:
   sms: 132                        # driver
   gpcs: 8                         # probe: 6 GPCs of 16 SMs and 2 of 18
   gpc_sms: []
+  cpcs: 3                         # probe: the SMs of a CPC of four get more of a saturated L2
   unclustered_sms: 8              # probe: placement of clusters
   sm_clock: 1980                  # probe
   tensor_clock_drop: 0.08         # probe: 0.093 in a GPC that multiplies; corpus, for the chip
@@ -110,7 +111,7 @@ tensor:
   mma_efficiency: 0.66            # probe
   mma_latency: 18                 # probe
   wgmma_latency: 38               # probe
-  wgmma_queue: 6                  # published: 5 to 7
+  wgmma_queue: 7                  # probe
   least_mma_interval: 4           # estimate
   fp64_cost: 16                   # published
   wgmma_dispatch_share: 0.33      # steps
@@ -177,7 +178,8 @@ crossbar:
   gpc_read_bandwidth: 640         # probe
   gpc_write_bandwidth: 460        # probe
   gpc_request_rate: 20            # probe
-  gpc_sectors_in_flight: 8000     # programs: the tilings of a product
+  gpc_sectors_in_flight: 1000000  # probe: no limit shows below that of its CPCs
+  cpc_reads_in_flight: 2400       # probe: 2,200 to 2,600
   coalescer_merges: 4             # published; the probe agrees
   coalescer_window: 65            # probe
   coalescer_partial_window: 11    # programs: L2 reads of transposes; in an idle L2 the probe finds the whole window

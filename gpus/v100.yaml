@@ -9,6 +9,7 @@ chip:
   sms: 80
   gpcs: 6
   gpc_sms: []
+  cpcs: 1
   unclustered_sms: 0
   sm_clock: 1530
   tensor_clock_drop: 0
@@ -27,6 +28,8 @@ l1:
 crossbar:
   sm_latency: 30
   l2_latency: 30
+  gpc_sectors_in_flight: 8000
+  cpc_reads_in_flight: 8000
   coalescer_merges: 1
 l2:
   size: 6

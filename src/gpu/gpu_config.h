@@ -17,6 +17,7 @@ struct ChipConfig : ParameterGroup {
   Param<int> gpcs{this, "gpcs", "GPCs", "groups of SMs that share a crossbar port; a cluster stays inside one", 1, 256};
   Param<std::vector<int>> gpc_sms{this, "gpc_sms", "SMs", "size of each GPC; empty deals pairs of SMs out evenly",
                                   1,    4096};
+  Param<int> cpcs{this, "cpcs", "CPCs", "groups of SMs in a GPC, to which its pairs of SMs belong in turn", 1, 64};
   Param<int> unclustered_sms{this,  "unclustered_sms",
                              "SMs", "SMs that join no cluster larger than two; at most half of the first GPC",
                              0,     4096};
@@ -302,6 +303,9 @@ struct CrossbarConfig : ParameterGroup {
   Param<int> gpc_sectors_in_flight{this,      "gpc_sectors_in_flight",
                                    "sectors", "that one GPC may await from L2, beyond which its reads wait",
                                    1,         1 << 24};
+  Param<int> cpc_reads_in_flight{this,    "cpc_reads_in_flight",
+                                 "reads", "that one CPC may await, merged or not, beyond which they wait",
+                                 1,       1 << 24};
   Param<int> coalescer_merges{
       this,    "coalescer_merges",
       "reads", "reads of one line that a GPC's L2 request coalescer (LRC) sends as one; 1 is no LRC",

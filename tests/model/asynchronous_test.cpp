@@ -212,6 +212,21 @@ TEST(AsyncCopy, OnlyOneThatL1KeepsWaitsForAWgmma) {
   EXPECT_GT(waits("LDGSTS.E.128"), 400 * 32 * 0.9);
 }
 
+TEST(AsyncCopy, OneThatBypassesL1KeepsItsRegistersUntilThePortHasRoom) {
+  // Each asks for 32 lines, and the next waits for its registers. L1's queue of misses would hold all of them.
+  const auto waits = [](const std::string& copy) {
+    const auto events = [](const Execution& at) {
+      at.trace.add_strided_access(Space::global, kAllLanes, kData, kLineBytes);
+      at.trace.add_strided_access(Space::shared, kAllLanes, 0, 16);
+    };
+    const TestKernel kernel = {repeated(copy + " [R0], [R2] ; read=0 wait=1", 20), events};
+    const Counters counters = simulate(kernel, {"crossbar.sm_request_interval=4", "l1.port_backlog=64"}).counters;
+    return counters[Counter::stall_long_scoreboard];
+  };
+  EXPECT_NEAR(waits("LDGSTS.E.BYPASS.128"), 18 * 32 * 4 - 64, 40);
+  EXPECT_LT(waits("LDGSTS.E.128"), 18 * 32 * 2);
+}
+
 TEST(AsyncCopy, ALoadDoesNotWaitBehindIt) {
   const auto events = [](const Execution& at) {
     at.trace.add_strided_access(Space::global, 1, kData, 0);

@@ -199,6 +199,19 @@ TEST(Crossbar, AGpcWithoutCreditsReadsOneLineInEachRoundTrip) {
   EXPECT_NEAR(line_cycles("crossbar.gpc_sectors_in_flight=16"), (2 * 50 + 60) / 4.0, 1);
 }
 
+TEST(Crossbar, TheSmsOfACpcShareItsCreditsAndAMergedReadTakesOneToo) {
+  // Four SMs read the same lines. In one CPC they have four credits between them, and in two they have eight.
+  const auto cycles = [](int reads, const char* cpcs) {
+    const TestKernel kernel = {repeated("LDG.E.STRONG.GPU R0, [R2]", reads),
+                               accesses(Space::global, kData, 4, kLineBytes),
+                               {.grid = {4}, .block = {32}, .registers = 32}};
+    return simulate(kernel, {"chip.gpcs=1", "l2.perfect=true", "crossbar.cpc_reads_in_flight=4", cpcs}).cycles;
+  };
+  const auto line_cycles = [&](const char* cpcs) { return (cycles(400, cpcs) - cycles(200, cpcs)) / 200.0; };
+  EXPECT_NEAR(line_cycles("chip.cpcs=1"), 2 * 50 + 60, 4);
+  EXPECT_NEAR(line_cycles("chip.cpcs=2"), (2 * 50 + 60) / 2.0, 4);
+}
+
 TEST(Translation, TheFirstTouchOfARegionPaysOnce) {
   const TestKernel kernel = {repeated(kChase, 4), accesses(Space::global, kData, 0, 4096)};
   EXPECT_EQ(simulate(kernel, {"crossbar.translation_latency=700"}).cycles - simulate(kernel).cycles, 700);

@@ -7,6 +7,13 @@ namespace {
 
 constexpr size_t kPrefetchDistance = 8;  // for the host's cache
 
+std::vector<uint8_t> cpcs_by_sm(const Machine& machine) {
+  std::vector<uint8_t> cpcs;
+  std::vector<int> seen(machine.gpcs);
+  for (const SmPlace& place : machine.sm_places) cpcs.push_back(seen[place.gpc]++ / 2 % machine.gpu.chip.cpcs);
+  return cpcs;
+}
+
 }  // namespace
 
 uint64_t lines_of_a_tlb_entry(const GpuConfig& gpu) {
@@ -22,6 +29,8 @@ Gpc::Gpc(const Machine& machine, int index, Tlb& translations)
       most_merges_(machine.gpu.crossbar.coalescer_merges),
       region_lines_(lines_of_a_tlb_entry(machine.gpu)),
       tlb_(translations),
+      cpcs_(machine.gpu.chip.cpcs, {machine.gpu.crossbar.cpc_reads_in_flight}),
+      cpc_by_sm_(cpcs_by_sm(machine)),
       read_credits_(machine.gpu.crossbar.gpc_sectors_in_flight),
       lrc_entries_(machine.gpu.crossbar.coalescer_entries),
       slice_queues_(machine.slices),
@@ -68,11 +77,14 @@ void Gpc::handle(const Message& message) {
   switch (message.kind) {
     case MessageKind::read:
     case MessageKind::atomic:
-      read(message, MessageKind::data);
-      break;
     case MessageKind::bulk_read:
     case MessageKind::multicast_read:
-      read(message, MessageKind::bulk_data);
+      if (Cpc& cpc = cpc_of(message.source); cpc.credits == 0) {
+        hold(cpc.held, message);
+      } else {
+        --cpc.credits;
+        read(message);
+      }
       break;
     case MessageKind::data:
       answer(message);
@@ -128,12 +140,26 @@ bool Gpc::can_join(const Reader& first, const Message& request) const {
                                             : costs.coalescer_partial_window);
 }
 
-void Gpc::read(const Message& request, MessageKind reply) {
-  if (read_credits_ <= 0) {
-    if (requester_) [[unlikely]]
-      held_.push(*std::exchange(requester_, std::nullopt));
-    return held_.push(request);
-  }
+inline void Gpc::hold(Queue<Message>& queue, const Message& request) {
+  if (requester_) [[unlikely]]
+    queue.push(*std::exchange(requester_, std::nullopt));
+  queue.push(request);
+}
+
+inline Message Gpc::release(Queue<Message>& queue, Cycle now) {
+  if (queue.size() > kPrefetchDistance) prefetch_for(queue[kPrefetchDistance]);
+  if (queue.front().kind == MessageKind::requester) [[unlikely]]
+    requester_ = queue.pop();
+  Message request = queue.pop();
+  request.time = now;
+  charge(request.node);
+  return request;
+}
+
+void Gpc::read(const Message& request) {
+  if (read_credits_ <= 0) return hold(held_, request);
+  const bool is_bulk = request.kind == MessageKind::bulk_read || request.kind == MessageKind::multicast_read;
+  const MessageKind reply = is_bulk ? MessageKind::bulk_data : MessageKind::data;
   const uint32_t id =
       readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1, 0, request.node});
   Message onward = request;
@@ -167,15 +193,15 @@ void Gpc::answer(const Message& data) {
   for (uint32_t id = number_of(data.tag); id != kNoItem;) {
     const Reader reader = readers_.remove(id);
     charge(reader.node);
+    ++cpc_of(reader.sm).credits;
     send(reader.sm, start + sm_latency_,
          {.address = data.address, .tag = reader.tag, .kind = reader.reply, .sectors = reader.sectors});
     id = reader.next;
   }
-  for (read_credits_ += static_cast<int>(sectors); read_credits_ > 0 && !held_.empty();) {
-    if (held_.size() > kPrefetchDistance) prefetch_for(held_[kPrefetchDistance]);
-    Message request = held_.pop();
-    request.time = data.time;
-    handle(request);
+  read_credits_ += static_cast<int>(sectors);
+  while (read_credits_ > 0 && !held_.empty()) read(release(held_, data.time));
+  for (Cpc& cpc : cpcs_) {
+    for (; cpc.credits > 0 && !cpc.held.empty(); --cpc.credits) read(release(cpc.held, data.time));
   }
 }
 

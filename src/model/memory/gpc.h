@@ -26,6 +26,7 @@ class Gpc : public Unit {
 
   void trim() override {
     held_.trim();
+    for (Cpc& cpc : cpcs_) cpc.held.trim();
     readers_.trim();
   }
   void keep(StateArchive& archive) override;
@@ -50,10 +51,19 @@ class Gpc : public Unit {
     uint32_t short_line = 0;
   };
 
+  // Each has the same credits, so the SMs of a small one get more of a saturated L2.
+  struct Cpc {
+    int credits;
+    Queue<Message> held = {};
+  };
+
+  Cpc& cpc_of(UnitId sm) { return cpcs_[cpc_by_sm_[sm]]; }
   void prefetch_for(const Message& message);
   void prefetch_merged(const Message& message) const;
   void handle(const Message& message);
-  void read(const Message& request, MessageKind reply);
+  void hold(Queue<Message>& queue, const Message& request);
+  Message release(Queue<Message>& queue, Cycle now);
+  void read(const Message& request);
   void fetch(const Message& request);
   SectoredCache::Line& fetch_line(LineAddress number, Cycle now);
   bool can_join(const Reader& first, const Message& request) const;
@@ -76,9 +86,10 @@ class Gpc : public Unit {
   std::array<std::pair<uint64_t, Cycle>, 8> recent_tlb_lookups_;
   Port in_;
   Port out_;
-  // In sectors. Under back-pressure they give each GPC an equal share of L2, however many SMs it has.
-  int read_credits_;
-  Queue<Message> held_;  // for lack of credits
+  std::vector<Cpc> cpcs_;
+  std::vector<uint8_t> cpc_by_sm_;
+  int read_credits_;     // in sectors
+  Queue<Message> held_;  // for lack of those
   Pool<Reader> readers_;
   std::vector<LrcEntry> lrc_entries_;
   std::vector<uint16_t> slice_queues_;  // in cycles, as each slice last reported

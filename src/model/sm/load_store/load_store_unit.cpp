@@ -110,6 +110,14 @@ void LoadStoreUnit::access_remote(WarpId id, const TimedInstruction& instruction
   results.answer(entry, sent);
 }
 
+// A copy that bypasses L1 has nowhere to wait, so it stays in its sub-core's queue, and keeps its registers, until the
+// SM's port has room for its requests.
+void LoadStoreUnit::wait_for_port(WarpId id, size_t lines) {
+  const Cycle turn = copy_requests_.take(context_.now, context_.request_time * lines);
+  Cycle& operands_read = queues_[id / kSlotsPerSubCore].operands_read;
+  operands_read = std::max(operands_read, turn - std::min<Cycle>(turn, *context_.gpu.l1.port_backlog));
+}
+
 // A copy's write to shared memory comes when its data does, and is booked here. One that L1 keeps is also read from
 // there.
 uint32_t LoadStoreUnit::copy_cycles(const TimedInstruction& instruction, const Access& source, Payload& rest,
@@ -143,6 +151,7 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   const auto tag_cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_);
   const uint32_t cycles = instruction.action == Action::async_copy ? copy_cycles(instruction, access, rest, tag_cycles)
                                                                    : std::max(tag_cycles, wavefronts);
+  if (instruction.action == Action::async_copy && instruction.bypasses_l1) wait_for_port(id, coalesced.lines().size());
   const Cycle last = enter(id, instruction, cycles, !passes_wgmma(instruction));
   const Cycle start = last + 1 - cycles;
   context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));

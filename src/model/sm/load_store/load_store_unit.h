@@ -33,6 +33,7 @@ class LoadStoreUnit {
   };
 
   Cycle enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles, bool needs_data_array = true);
+  void wait_for_port(WarpId id, size_t lines);
   uint32_t copy_cycles(const TimedInstruction& instruction, const Access& source, Payload& rest, uint32_t tag_cycles);
   // A copy that L1 does not keep needs only the tags, which a WGMMA leaves free.
   bool passes_wgmma(const TimedInstruction& instruction) const {
@@ -61,6 +62,7 @@ class LoadStoreUnit {
   const bool caches_global_;
   std::array<SubCoreQueue, kSubCores> queues_;
   SharedBanks banks_;
+  Port copy_requests_;
 };
 
 }  // namespace warpglass
