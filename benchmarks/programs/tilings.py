@@ -1,4 +1,4 @@
-"""Four Triton matrix products and an attention kernel, each under the tilings that an autotuner would try."""
+"""Five Triton matrix products and an attention kernel, each under the tilings that an autotuner would try."""
 
 import itertools
 from functools import partial
@@ -61,4 +61,5 @@ PROGRAMS["product_tilings"] = Program(partial(products, PRODUCT_TILES, 2048, 204
 PROGRAMS["projection_tilings"] = Program(partial(products, PRODUCT_TILES, 1536, 3072, 1280), "tilings")
 PROGRAMS["wide_tilings"] = Program(partial(products, PRODUCT_TILES, 2560, 1792, 1536), "tilings")
 PROGRAMS["tall_tilings"] = Program(partial(products, PRODUCT_TILES, 3328, 1280, 1792), "tilings")
+PROGRAMS["deep_tilings"] = Program(partial(products, PRODUCT_TILES, 1792, 2304, 2560), "tilings")
 PROGRAMS["attention_tilings"] = Program(partial(attentions, ATTENTION_TILES), "tilings")
