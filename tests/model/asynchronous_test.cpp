@@ -220,11 +220,11 @@ TEST(AsyncCopy, OneThatBypassesL1KeepsItsRegistersUntilThePortHasRoom) {
       at.trace.add_strided_access(Space::shared, kAllLanes, 0, 16);
     };
     const TestKernel kernel = {repeated(copy + " [R0], [R2] ; read=0 wait=1", 20), events};
-    const Counters counters = simulate(kernel, {"crossbar.sm_request_interval=4", "l1.port_backlog=64"}).counters;
+    const Counters counters = simulate(kernel, {"crossbar.sm_request_interval=8", "l1.port_backlog=64"}).counters;
     return counters[Counter::stall_long_scoreboard];
   };
-  EXPECT_NEAR(waits("LDGSTS.E.BYPASS.128"), 18 * 32 * 4 - 64, 40);
-  EXPECT_LT(waits("LDGSTS.E.128"), 18 * 32 * 2);
+  EXPECT_NEAR(waits("LDGSTS.E.BYPASS.128"), 18 * 32 * 8 - 64, 40);
+  EXPECT_LT(waits("LDGSTS.E.128"), 18 * 32 * 4);
 }
 
 TEST(AsyncCopy, ALoadDoesNotWaitBehindIt) {
