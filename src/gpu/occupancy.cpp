@@ -52,7 +52,7 @@ std::vector<SmPlace> place_sms(const GpuConfig& gpu) {
   for (int gpc = 0; gpc < gpcs; ++gpc) {
     for (int sm = 0; sm < sizes[gpc]; ++sm) {
       const bool apart = gpc == 0 && sm < unclustered;
-      places.push_back({gpc, apart ? gpcs + sm / 2 : gpc, apart});
+      places.push_back({gpc, apart ? gpcs + sm / 2 : gpc, apart, sm / 2 % gpu.chip.cpcs});
     }
   }
   return places;

@@ -15,6 +15,7 @@ struct SmPlace {
   // The SMs of one group may share a cluster.
   int cluster_group = 0;
   bool is_unclustered = false;  // it joins no cluster larger than two
+  int cpc = 0;                  // within its GPC
 };
 
 // By SM, GPC after GPC.

@@ -7,13 +7,6 @@ namespace {
 
 constexpr size_t kPrefetchDistance = 8;  // for the host's cache
 
-std::vector<uint8_t> cpcs_by_sm(const Machine& machine) {
-  std::vector<uint8_t> cpcs;
-  std::vector<int> seen(machine.gpcs);
-  for (const SmPlace& place : machine.sm_places) cpcs.push_back(seen[place.gpc]++ / 2 % machine.gpu.chip.cpcs);
-  return cpcs;
-}
-
 }  // namespace
 
 uint64_t lines_of_a_tlb_entry(const GpuConfig& gpu) {
@@ -30,7 +23,6 @@ Gpc::Gpc(const Machine& machine, int index, Tlb& translations)
       region_lines_(lines_of_a_tlb_entry(machine.gpu)),
       tlb_(translations),
       cpcs_(machine.gpu.chip.cpcs, {machine.gpu.crossbar.cpc_reads_in_flight}),
-      cpc_by_sm_(cpcs_by_sm(machine)),
       read_credits_(machine.gpu.crossbar.gpc_sectors_in_flight),
       lrc_entries_(machine.gpu.crossbar.coalescer_entries),
       slice_queues_(machine.slices),

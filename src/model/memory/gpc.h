@@ -57,7 +57,7 @@ class Gpc : public Unit {
     Queue<Message> held = {};
   };
 
-  Cpc& cpc_of(UnitId sm) { return cpcs_[cpc_by_sm_[sm]]; }
+  Cpc& cpc_of(UnitId sm) { return cpcs_[machine_.sm_places[sm].cpc]; }
   void prefetch_for(const Message& message);
   void prefetch_merged(const Message& message) const;
   void handle(const Message& message);
@@ -87,7 +87,6 @@ class Gpc : public Unit {
   Port in_;
   Port out_;
   std::vector<Cpc> cpcs_;
-  std::vector<uint8_t> cpc_by_sm_;
   int read_credits_;     // in sectors
   Queue<Message> held_;  // for lack of those
   Pool<Reader> readers_;

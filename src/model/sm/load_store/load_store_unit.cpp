@@ -151,7 +151,7 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   const auto tag_cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_);
   const uint32_t cycles = instruction.action == Action::async_copy ? copy_cycles(instruction, access, rest, tag_cycles)
                                                                    : std::max(tag_cycles, wavefronts);
-  if (instruction.action == Action::async_copy && instruction.bypasses_l1) wait_for_port(id, coalesced.lines().size());
+  if (is_bypassing_copy(instruction)) wait_for_port(id, coalesced.lines().size());
   const Cycle last = enter(id, instruction, cycles, !passes_wgmma(instruction));
   const Cycle start = last + 1 - cycles;
   context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));

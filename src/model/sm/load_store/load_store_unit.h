@@ -35,9 +35,12 @@ class LoadStoreUnit {
   Cycle enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles, bool needs_data_array = true);
   void wait_for_port(WarpId id, size_t lines);
   uint32_t copy_cycles(const TimedInstruction& instruction, const Access& source, Payload& rest, uint32_t tag_cycles);
+  static bool is_bypassing_copy(const TimedInstruction& instruction) {
+    return instruction.action == Action::async_copy && instruction.bypasses_l1;
+  }
   // A copy that L1 does not keep needs only the tags, which a WGMMA leaves free.
   bool passes_wgmma(const TimedInstruction& instruction) const {
-    return instruction.action == Action::async_copy && instruction.bypasses_l1 && wgmma_.is_running();
+    return is_bypassing_copy(instruction) && wgmma_.is_running();
   }
   void count_wavefronts(const TimedInstruction& instruction, SharedBanks::Cost cost);
   void access_shared(WarpId id, const TimedInstruction& instruction, const Access& access);
