@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(kMostThreads) saturate(const char* zeros, cons
 #pragma unroll
     for (int i = 0; i < kDepth; ++i, ++copies) {
       const uint32_t offset = (copies * blockDim.x + threadIdx.x) * 16 % kWindow;
-      // With one target for all of a thread's copies, the rates read several times too high.
+      // Copies in flight must not share a target.
       const uint32_t target = shared_base() + (i * kMostThreads + threadIdx.x) * 16;
       asm volatile("cp.async.cg.shared.global [%0], [%1], 16; cp.async.commit_group; cp.async.wait_group %2;"
                    :

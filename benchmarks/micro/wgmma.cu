@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(384) multiply(int batches, Rival rival, const 
   out[32] = first_sum();
 }
 
-// Only one warp of a group waits for room in the queue, so this gives the time from the last warp's issue to the end.
+// Only one warp of a group waits for room in the queue, so each gives its time from its last issue to the end.
 __global__ void __launch_bounds__(128) overfill_queue(uint32_t* out) {
   fill_tile(true);
   Shared128::declare();
