@@ -24,7 +24,11 @@ tensor:
 l1:
   size: 192
   carveouts: [0, 8, 16, 32, 64, 100, 132, 164]
+  miss_fill_cycles: 0
+  scattered_copy_cycles: 0
+  empty_access_cycles: 0
 crossbar:
+  sm_copy_efficiency: 1
   sm_latency: 30
   l2_latency: 35
   gpc_sectors_in_flight: 8000

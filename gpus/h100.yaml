@@ -157,7 +157,10 @@ l1:
   waiting_requests: 1024          # corpus: the hardware hardly throttles
   port_backlog: 64                # estimate
   miss_share: 0.875               # estimate
-  load_fill_cycles: 0.75          # steps; the probe `fills` agrees
+  load_fill_cycles: 1             # probe
+  miss_fill_cycles: 0.1           # programs: transposes on 32 SMs; the probe `fills` finds 0 to 0.2
+  scattered_copy_cycles: 1        # probe
+  empty_access_cycles: 1.2        # programs: a product on two SMs, with instructions taken out
   wavefront_interval: 2           # probe
   store_merge_window: 30          # steps: L2 writes of reductions
   loads_end_in_order: false       # probe
@@ -173,6 +176,7 @@ crossbar:
   sm_latency: 40                  # probe: a remote shared load takes 185
   l2_latency: 45                  # probe: a near hit takes 282, with l2.latency
   sm_read_bandwidth: 124          # probe
+  sm_copy_efficiency: 0.84        # programs: a product on two SMs; the probe's one tile reaches 1
   sm_write_bandwidth: 32          # probe
   sm_request_interval: 1          # probe
   gpc_read_bandwidth: 640         # probe

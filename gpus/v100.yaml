@@ -25,7 +25,11 @@ l1:
   size: 128
   carveouts: [0, 8, 16, 32, 64, 96]
   reserved_shared: 0
+  miss_fill_cycles: 0
+  scattered_copy_cycles: 0
+  empty_access_cycles: 0
 crossbar:
+  sm_copy_efficiency: 1
   sm_latency: 30
   l2_latency: 30
   gpc_sectors_in_flight: 8000

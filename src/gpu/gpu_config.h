@@ -271,6 +271,15 @@ struct L1Config : ParameterGroup {
   Param<double> load_fill_cycles{this,     "load_fill_cycles",
                                  "cycles", "of the data array for each 128 bytes that cp.async writes to shared memory",
                                  0,        100};
+  Param<double> miss_fill_cycles{
+      this,     "miss_fill_cycles",
+      "cycles", "of the data array that the answer to a load's miss takes from other accesses",
+      0,        100};
+  Param<double> scattered_copy_cycles{this,     "scattered_copy_cycles",
+                                      "cycles", "more for a cp.async that bypasses L1 and writes to rows far apart",
+                                      0,        100};
+  Param<double> empty_access_cycles{
+      this, "empty_access_cycles", "cycles", "that a commit, or an access of no lane, takes from such copies", 0, 100};
   Param<int> wavefront_interval{this, "wavefront_interval", "cycles", "between two wavefronts of one sub-core", 0, 100};
   Param<int> store_merge_window{
       this, "store_merge_window", "cycles", "in which a store to part of a sector joins the one before it", 0, 10000};
@@ -295,6 +304,9 @@ struct CrossbarConfig : ParameterGroup {
   Param<int> l2_latency{this, "l2_latency", "cycles", "between a GPC's port and a slice of its own partition, each way",
                         1,    10000};
   Param<double> sm_read_bandwidth{this, "sm_read_bandwidth", "B/cycle", "into one SM", 1};
+  Param<double> sm_copy_efficiency{this,       "sm_copy_efficiency",
+                                   "fraction", "of sm_read_bandwidth that a cp.async reaches if it bypasses L1",
+                                   0.05,       1};
   Param<double> sm_write_bandwidth{this, "sm_write_bandwidth", "B/cycle", "out of one SM", 1};
   Param<double> sm_request_interval{this, "sm_request_interval", "cycles", "between two requests of one SM", 0.01};
   Param<double> gpc_read_bandwidth{this, "gpc_read_bandwidth", "B/L2 cycle", "into one GPC", 1};
@@ -315,7 +327,7 @@ struct CrossbarConfig : ParameterGroup {
   L2Cycles<int> coalescer_partial_window{this, "coalescer_partial_window", "L2 cycles",
                                          "the same for a part of a line"};
   L2Cycles<int> coalescer_backlog{this, "coalescer_backlog", "L2 cycles",
-                                  "most that a slice's queue adds to coalescer_window"};
+                                  "most that a slice's queue adds to coalescer_window; half a line gets half of it"};
   Param<int> coalescer_entries{this, "coalescer_entries", "lines", "reads that a GPC's LRC tracks", 1, 1 << 16};
   Param<double> translation_reach{this,   "translation_reach", "MiB", "of memory that one TLB entry covers", 0.001,
                                   1 << 20};

@@ -84,10 +84,14 @@ uint64_t Chip::tensor_cycles() const {
   return total;
 }
 
-bool Chip::leaves_a_gpc_without_tensor_work(NodeId node, const Machine& machine, Cycle now) const {
-  std::vector<Counters> by_gpc(machine.gpcs);
-  for (const std::unique_ptr<Sm>& sm : sms_) sm->add_counters_of(node, now, by_gpc[machine.sm_places[sm->id()].gpc]);
-  return std::ranges::any_of(by_gpc, [](const Counters& gpc) { return gpc[Counter::tensor_active] == 0; });
+Cycle Chip::first_gpc_at_full_clock(NodeId node, const Machine& machine) const {
+  std::vector<Cycle> last_uses(machine.gpcs);
+  for (const std::unique_ptr<Sm>& sm : sms_) {
+    Cycle& last_use = last_uses[machine.sm_places[sm->id()].gpc];
+    last_use = std::max(last_use, sm->last_tensor_use_of(node));
+  }
+  const Cycle first_to_end = std::ranges::min(last_uses);
+  return first_to_end == 0 ? 0 : first_to_end + machine.gpu.chip.tensor_clock_recovery;
 }
 
 Cycle Chip::last_write_done() const {

@@ -42,7 +42,8 @@ class Chip {
   uint64_t busiest_sm_cycles(Cycle now) const;
   std::pair<uint64_t, uint64_t> warp_and_thread_instructions(size_t launch) const;
   uint64_t tensor_cycles() const;
-  bool leaves_a_gpc_without_tensor_work(NodeId node, const Machine& machine, Cycle now) const;
+  // From when the node gives some GPC no more tensor work, and that GPC's clock has recovered from what it had.
+  Cycle first_gpc_at_full_clock(NodeId node, const Machine& machine) const;
   Cycle last_write_done() const;
 
   // One node's share of the counts.

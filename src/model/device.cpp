@@ -262,9 +262,11 @@ KernelTiming TimedDevice::close(NodeId node) {
   timing.busiest_sm_cycles =
       open.counts_all ? run.chip.busiest_sm_cycles(run.now) : run.chip.busiest_sm_cycles_of(node, run.now);
   timing.clock_scale = run.clock.mean_scale(start, end);
-  if (timing.counters[Counter::tensor_active] != 0 && !run.governor &&
-      run.chip.leaves_a_gpc_without_tensor_work(node, machine_, run.now))
-    timing.cycles_of_faster_gpc = std::llround(timing.nanoseconds * machine_.gpu.chip.sm_clock / 1000) - timing.cycles;
+  if (timing.counters[Counter::tensor_active] != 0 && !run.governor) {
+    const Cycle recovered = std::clamp(run.chip.first_gpc_at_full_clock(node, machine_), start, end);
+    const double nanoseconds = nanoseconds_at(end) - nanoseconds_at(recovered);
+    timing.cycles_of_faster_gpc = std::llround(nanoseconds * machine_.gpu.chip.sm_clock / 1000) - (end - recovered);
+  }
   if (open.sampler) {
     open.sampler->add(end - std::min(end, run.counted_from(node)), timing.counters);
     timing.samples = std::move(open.sampler->samples);

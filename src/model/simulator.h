@@ -50,7 +50,7 @@ struct KernelTiming {
   std::vector<CounterSample> samples;
   double sample_interval_ns = 0;
   std::shared_ptr<const Observation> observation;
-  uint64_t cycles_of_faster_gpc = 0;  // beyond `cycles`: a GPC without tensor work keeps the full clock
+  uint64_t cycles_of_faster_gpc = 0;  // beyond `cycles`: a GPC without tensor work has the full clock
   double clock_scale = 1;             // the mean clock that a chip.governor chose, over chip.sm_clock
   uint64_t late_profiler_cycles = 0;  // launch.profiler_late_overhead, where it applies
 };

@@ -75,6 +75,18 @@ TEST(Wgmma, AGpcWithoutAnyKeepsCountingAtTheFullClock) {
   EXPECT_EQ(on_blocks(4).cycles_of_faster_gpc, 0);
 }
 
+TEST(Wgmma, AGpcThatEndsEarlyCountsAtTheFullClockFromThen) {
+  // Block 0 multiplies 400 times, and each other block 100 times.
+  const TestKernel kernel = {
+      .code = repeated(wgmma(256), 400),
+      .shape = {.grid = {4}, .block = {128}, .registers = 32},
+      .skips = [](uint64_t block, uint32_t, uint32_t index) { return block != 0 && index >= 100 && index < 400; }};
+  const KernelTiming timing = simulate(kernel, {"chip.tensor_clock_drop=0.2", "chip.tensor_clock_recovery=2000"});
+  const double share_at_full_clock = (300 * 128 - 2000.0) / timing.cycles;
+  const double all_at_full_clock = timing.nanoseconds - timing.cycles;
+  EXPECT_NEAR(timing.cycles_of_faster_gpc / all_at_full_clock, share_at_full_clock, 0.03);
+}
+
 TEST(ProxyFence, WaitsForSharedStoresToDrain) {
   const auto events = [](const Execution& at) {
     if (at.instruction.op_class == OpClass::store) at.trace.add_strided_access(Space::shared, kAllLanes, 0, 4);
@@ -225,6 +237,46 @@ TEST(AsyncCopy, OneThatBypassesL1KeepsItsRegistersUntilThePortHasRoom) {
   };
   EXPECT_NEAR(waits("LDGSTS.E.BYPASS.128"), 18 * 32 * 8 - 64, 40);
   EXPECT_LT(waits("LDGSTS.E.128"), 18 * 32 * 4);
+}
+
+// The cycles that each of many copies of four lines adds, with `between` after it.
+double copy_interval(uint32_t destination_stride, const std::string& between, const std::string& setting) {
+  const auto events = [=](const Execution& at) {
+    if (at.instruction.mnemonic != "LDGSTS") return;
+    at.trace.add_strided_access(Space::global, kAllLanes, kData + at.turn * 512, 16);
+    at.trace.add_strided_access(Space::shared, kAllLanes, 0, destination_stride);
+  };
+  const auto cycles = [&](int copies) {
+    const std::string code =
+        repeated("LDGSTS.E.BYPASS.128 [R0], [R2]\n" + between, copies) + "LDGDEPBAR ; write=0\nDEPBAR.LE SB0, 0x0\nNOP";
+    return simulate({code, events}, {"l2.perfect=true", "crossbar.sm_request_interval=4", setting}).cycles;
+  };
+  return (cycles(400) - cycles(200)) / 200.0;
+}
+
+TEST(AsyncCopy, OneThatWritesToRowsFarApartTakesLonger) {
+  EXPECT_NEAR(copy_interval(16, "NOP", "l1.scattered_copy_cycles=5"), 4 * 4, 0.5);
+  EXPECT_NEAR(copy_interval(48, "NOP", "l1.scattered_copy_cycles=5"), 4 * 4 + 5, 0.5);
+}
+
+TEST(AsyncCopy, CommitsAndAccessesOfNoLaneTakeTurnsWithIt) {
+  EXPECT_NEAR(copy_interval(16, "LDGDEPBAR", "l1.empty_access_cycles=6"), 4 * 4 + 6, 0.5);
+  EXPECT_NEAR(copy_interval(16, "LDS RZ, [RZ]", "l1.empty_access_cycles=6"), 4 * 4 + 6, 0.5);
+}
+
+TEST(AsyncCopy, ItsDataTakesAShareOfTheSmsBandwidth) {
+  const double at_full_rate = 512 / *test_gpu({}).crossbar.sm_read_bandwidth;
+  EXPECT_NEAR(copy_interval(16, "NOP", "crossbar.sm_copy_efficiency=0.1"), 10 * at_full_rate, 1);
+}
+
+TEST(Loads, AMissTakesTheDataArrayWhenItsAnswerComes) {
+  const auto events = [](const Execution& at) {
+    at.trace.add_strided_access(Space::global, kAllLanes, kData + at.turn * 4096, kLineBytes);
+  };
+  const auto busy = [&](const char* setting) {
+    return simulate({repeated("LDG.E R0, [R2]", 10), events}, {setting}).counters[Counter::busy_l1];
+  };
+  EXPECT_EQ(busy("l1.miss_fill_cycles=2") - busy("l1.miss_fill_cycles=0"), 10 * 32 * 2);
 }
 
 TEST(AsyncCopy, ALoadDoesNotWaitBehindIt) {

@@ -192,6 +192,24 @@ TEST(Coalescer, AHitIsJoinedOnlyWhileItIsInTheSlice) {
   EXPECT_EQ(sectors_read(3, 0), 2);
 }
 
+TEST(Crossbar, ASlicesQueueLetsReadsOfTwoSectorsJoinLaterButNotReadsOfOne) {
+  // Two SMs read the same lines from a slow L2, one of them 30 cycles later.
+  const auto merged_share = [](uint32_t lane_stride) {
+    const TestKernel kernel = {
+        .code = repeated("NOP ; stall=15", 2) + repeated("LDG.E.STRONG.GPU R0, [R2] ; stall=15", 400),
+        .events = accesses(Space::global, kData, lane_stride, kLineBytes),
+        .shape = {.grid = {2}, .block = {32}, .registers = 32},
+        .skips = [](uint64_t block, uint32_t, uint32_t index) { return block == 0 && index < 2; }};
+    const Counters counters =
+        simulate(kernel, {"chip.gpcs=1", "l2.perfect=true", "l2.slice_bandwidth=2", "l2.slices=1",
+                          "crossbar.coalescer_backlog=1000", "crossbar.cpc_reads_in_flight=64", "chip.cpcs=1"})
+            .counters;
+    return 1.0 * counters[Counter::merged_sectors] / counters[Counter::l1_load_sectors];
+  };
+  EXPECT_GT(merged_share(2), 0.4);
+  EXPECT_LT(merged_share(1), 0.1);
+}
+
 TEST(Crossbar, AGpcWithoutCreditsReadsOneLineInEachRoundTrip) {
   const TestKernel kernel = {"LDG.E.STRONG.GPU R0, [R2]", accesses(Space::global, kData, 4, kLineBytes)};
   const auto line_cycles = [&](const char* credits) { return period(kernel, {"l2.perfect=true", credits}); };

@@ -128,8 +128,11 @@ bool Gpc::can_join(const Reader& first, const Message& request) const {
   const Cycle age = static_cast<uint32_t>(request.time) - first.asked_at;
   const Cycle backlog = slice_queues_[first.slice];
   if (age > costs.l2_latency + 2 * l2_latency_ + backlog + costs.coalescer_window) return true;
-  return age < (first.sectors == kWholeLine ? costs.coalescer_window + std::min(backlog, costs.coalescer_backlog)
-                                            : costs.coalescer_partial_window);
+  const Cycle window = first.sectors == kWholeLine ? costs.coalescer_window : costs.coalescer_partial_window;
+  // A reply of one sector is sent again for each reader, so joining it would not shorten the slice's queue.
+  const uint32_t sectors = sector_count(first.sectors);
+  return age <
+         window + (sectors > 1 ? std::min(backlog, costs.coalescer_backlog) * sectors / sector_count(kWholeLine) : 0);
 }
 
 inline void Gpc::hold(Queue<Message>& queue, const Message& request) {

@@ -32,6 +32,8 @@ class Sm : public Unit {
   void renumber(const FetchLines& lines);
 
   const InstructionCounts& instructions_of(size_t launch) const;
+  // When the launch last used this SM's tensor cores, or 0.
+  Cycle last_tensor_use_of(size_t launch) const;
   // The launch whose work threw, or kNoNode.
   NodeId failed_node() const { return failed_node_; }
 

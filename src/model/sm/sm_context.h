@@ -81,6 +81,7 @@ struct Tenant {
   uint32_t blocks_awaiting_writes = 0;  // they ended while some were in flight
   uint32_t unreported_warps = 0;        // that have ended
   bool has_started = false;
+  Cycle tensor_used_at = 0;  // last, or 0
   Cycle preload_start = 0;
   Cycle contended_until = 0;
   Cycle preload_contention = 0;  // that a miss waits longer until then
@@ -125,8 +126,9 @@ struct SmContext {
   void name_requester(Cycle arrival) const;
 
   // Passes data through the SM's port into the data array, and returns when it is there.
-  Cycle receive(uint32_t sectors, uint32_t lines = 1) {
-    in_port.take(now, read_sector_time * sectors);
+  Cycle receive(uint32_t sectors, uint32_t lines = 1) { return receive(read_sector_time * sectors, lines); }
+  Cycle receive(Ticks in_port_for, uint32_t lines = 1) {
+    in_port.take(now, in_port_for);
     if (fill_time != Ticks()) {
       data_array.take(now, fill_time * lines);
       fill_ticks += fill_time * lines;

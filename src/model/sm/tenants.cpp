@@ -90,6 +90,11 @@ const InstructionCounts& Sm::instructions_of(size_t launch) const {
   return tenant != tenants_.end() ? tenant->second.instructions : none;
 }
 
+Cycle Sm::last_tensor_use_of(size_t launch) const {
+  const auto tenant = tenants_.find(launch);
+  return tenant != tenants_.end() ? tenant->second.tensor_used_at : 0;
+}
+
 void Sm::add_counters_of(NodeId node, Cycle now, Counters& total) const {
   const auto tenant = tenants_.find(node);
   if (tenant == tenants_.end()) return;

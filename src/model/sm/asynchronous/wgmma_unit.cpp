@@ -62,6 +62,7 @@ void WgmmaUnit::finish_running() {
   if (context_.observer != nullptr)
     context_.observer->multiplied(warps_[operation.warps[0]], instruction, started_, context_.now);
   busy_cycles_ += instruction.interval;
+  context_.tenant->tensor_used_at = context_.now;
 
   context_.count(Counter::tensor_active, kSubCores * instruction.interval);
   context_.count(Counter::shared_wavefronts, instruction.amount);

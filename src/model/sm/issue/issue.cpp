@@ -305,6 +305,7 @@ void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Ste
       return load_store_.follow_copies(id, instruction, step.payload);
     case Action::mma:
       counters[Counter::tensor_active] += instruction.amount;
+      context_.tenant->tensor_used_at = now;
       warps_.sources_read(id, instruction, now + instruction.interval);
       return warps_.result_at(id, instruction, now + instruction.latency);
     case Action::wgmma:

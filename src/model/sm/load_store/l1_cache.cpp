@@ -42,6 +42,8 @@ L1Cache::L1Cache(SmContext& context, WarpSet& warps, OrderedResults& results, Su
       results_(results),
       pipes_(pipes),
       fill_latency_(context.gpu.l1.hit_latency),
+      copy_sector_time_(scaled(context.read_sector_time, 1 / context.gpu.crossbar.sm_copy_efficiency)),
+      miss_fill_time_(ticks_in(context.gpu.l1.miss_fill_cycles)),
       port_backlog_(context.gpu.l1.port_backlog),
       most_waiting_(context.gpu.l1.waiting_requests),
       carveout_bytes_(carveout_bytes),
@@ -221,7 +223,9 @@ void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
 }
 
 void L1Cache::receive_data(const Message& data) {
-  const Cycle usable = context_.receive(sector_count(data.sectors)) + fill_latency_;
+  if (takes_line(data.tag)) context_.data_array.take(context_.now, miss_fill_time_);
+  const Ticks sector_time = takes_line(data.tag) ? context_.read_sector_time : copy_sector_time_;
+  const Cycle usable = context_.receive(sector_time * sector_count(data.sectors)) + fill_latency_;
   mshrs_.close(miss_of(data.tag), [&](uint32_t entry) { results_.answer(entry, usable); });
   ++free_mshrs_;
   free_lines_ += takes_line(data.tag) ? 1 : 0;

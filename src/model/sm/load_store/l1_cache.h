@@ -78,6 +78,7 @@ class L1Cache {
   OrderedResults& results_;
   SubCorePipes& pipes_;
   const Cycle fill_latency_;
+  const Ticks copy_sector_time_, miss_fill_time_;
   const Cycle port_backlog_;
   const uint32_t most_waiting_;
   uint32_t carveout_bytes_;

@@ -13,6 +13,13 @@ constexpr int kLocalLinesPerWarpShift = 17;
 // One instruction at a time is coalesced on a thread.
 thread_local CoalescedAccess coalesced;
 
+// As when the rows of a swizzled tile are wider than a line.
+bool is_far_apart(const Access& destination) {
+  const Address first = destination.address(std::countr_zero(destination.lanes()));
+  const Address last = destination.address(std::bit_width(destination.lanes()) - 1);
+  return std::max(first, last) - std::min(first, last) >= kWarpLanes * 16;
+}
+
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbarriers, SubCorePipes& pipes,
@@ -31,6 +38,8 @@ LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbar
       queue_depth_(context.gpu.l1.queue),
       tags_per_cycle_(context.gpu.l1.tags_per_cycle),
       caches_global_(context.gpu.l1.caches_global),
+      scattered_copy_time_(ticks_in(context.gpu.l1.scattered_copy_cycles)),
+      empty_access_time_(ticks_in(context.gpu.l1.empty_access_cycles)),
       banks_(context.gpu.l1.shared_banks) {}
 
 // Passes the instruction through its sub-core's queue, and returns its last cycle in the data array.
@@ -70,6 +79,7 @@ void LoadStoreUnit::access(WarpId id, const TimedInstruction& instruction, Paylo
   if (instruction.action == Action::remote_store) mbarriers_.apply_all(warps_[id].block, payload, context_.now);
   if (payload.next_kind() != EventKind::access) {
     // It touches nothing, so no WGMMA holds it up, but it still ends after those before it.
+    wait_for_port(id, empty_access_time_);
     const Cycle done = enter(id, instruction, 1, !wgmma_.is_running()) + shared_latency_;
     return instruction.pipe == Pipe::global_queue ? results.answer(results.begin(id, instruction), done)
                                                   : warps_.result_at(id, instruction, done);
@@ -111,20 +121,24 @@ void LoadStoreUnit::access_remote(WarpId id, const TimedInstruction& instruction
 }
 
 // A copy that bypasses L1 has nowhere to wait, so it stays in its sub-core's queue, and keeps its registers, until the
-// SM's port has room for its requests.
-void LoadStoreUnit::wait_for_port(WarpId id, size_t lines) {
-  const Cycle turn = copy_requests_.take(context_.now, context_.request_time * lines);
+// SM's port has room for its requests. Commits and accesses of no lane take turns with such copies.
+void LoadStoreUnit::wait_for_port(WarpId id, Ticks time) {
+  const Cycle turn = copy_requests_.take(context_.now, time);
   Cycle& operands_read = queues_[id / kSlotsPerSubCore].operands_read;
   operands_read = std::max(operands_read, turn - std::min<Cycle>(turn, *context_.gpu.l1.port_backlog));
 }
 
-// A copy's write to shared memory comes when its data does, and is booked here. One that L1 keeps is also read from
-// there.
-uint32_t LoadStoreUnit::copy_cycles(const TimedInstruction& instruction, const Access& source, Payload& rest,
-                                    uint32_t tag_cycles) {
+// Returns a copy's cycles in the data array. Its write to shared memory comes when its data does, and is booked here.
+// One that L1 keeps is also read from there.
+uint32_t LoadStoreUnit::pass_copy(WarpId id, const TimedInstruction& instruction, const Access& source, Payload& rest,
+                                  uint32_t tag_cycles) {
   const std::optional<Access> destination = rest.take_access();
   const SharedBanks::Cost cost = destination ? banks_.cost(*destination, instruction) : SharedBanks::Cost{};
   count_wavefronts(instruction, cost);
+  if (instruction.bypasses_l1) {
+    const bool scatters = destination && destination->lanes() != 0 && is_far_apart(*destination);
+    wait_for_port(id, context_.request_time * coalesced.lines().size() + (scatters ? scattered_copy_time_ : Ticks()));
+  }
   const double write_cycles =
       passes_wgmma(instruction) ? 0 : (cost.wavefronts - cost.conflicts) * context_.gpu.l1.load_fill_cycles;
   const uint32_t read_cycles = instruction.bypasses_l1 ? 0 : banks_.cost(source, instruction).wavefronts;
@@ -149,9 +163,9 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
       reads_banks ? std::max<uint32_t>(banks_.cost(access, instruction).wavefronts, instruction.access_bytes / 16 * 4)
                   : divide_up(sectors, 4U);
   const auto tag_cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_);
-  const uint32_t cycles = instruction.action == Action::async_copy ? copy_cycles(instruction, access, rest, tag_cycles)
-                                                                   : std::max(tag_cycles, wavefronts);
-  if (is_bypassing_copy(instruction)) wait_for_port(id, coalesced.lines().size());
+  const uint32_t cycles = instruction.action == Action::async_copy
+                              ? pass_copy(id, instruction, access, rest, tag_cycles)
+                              : std::max(tag_cycles, wavefronts);
   const Cycle last = enter(id, instruction, cycles, !passes_wgmma(instruction));
   const Cycle start = last + 1 - cycles;
   context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));
@@ -260,7 +274,8 @@ void LoadStoreUnit::follow_copies(WarpId id, const TimedInstruction& instruction
       mbarriers_.apply(warps_[id].block, *event, context_.now);
     }
   }
-  warps_.sources_read(id, instruction, context_.now + context_.gpu.l1.release_latency);
+  wait_for_port(id, empty_access_time_);
+  enter(id, instruction, 1, false);
   results.answer(entry, context_.now + shared_latency_);
 }
 

@@ -33,14 +33,12 @@ class LoadStoreUnit {
   };
 
   Cycle enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles, bool needs_data_array = true);
-  void wait_for_port(WarpId id, size_t lines);
-  uint32_t copy_cycles(const TimedInstruction& instruction, const Access& source, Payload& rest, uint32_t tag_cycles);
-  static bool is_bypassing_copy(const TimedInstruction& instruction) {
-    return instruction.action == Action::async_copy && instruction.bypasses_l1;
-  }
+  void wait_for_port(WarpId id, Ticks time);
+  uint32_t pass_copy(WarpId id, const TimedInstruction& instruction, const Access& source, Payload& rest,
+                     uint32_t tag_cycles);
   // A copy that L1 does not keep needs only the tags, which a WGMMA leaves free.
   bool passes_wgmma(const TimedInstruction& instruction) const {
-    return is_bypassing_copy(instruction) && wgmma_.is_running();
+    return instruction.action == Action::async_copy && instruction.bypasses_l1 && wgmma_.is_running();
   }
   void count_wavefronts(const TimedInstruction& instruction, SharedBanks::Cost cost);
   void access_shared(WarpId id, const TimedInstruction& instruction, const Access& access);
@@ -63,6 +61,7 @@ class LoadStoreUnit {
   const uint32_t queue_depth_;
   const uint32_t tags_per_cycle_;
   const bool caches_global_;
+  const Ticks scattered_copy_time_, empty_access_time_;
   std::array<SubCoreQueue, kSubCores> queues_;
   SharedBanks banks_;
   Port copy_requests_;
