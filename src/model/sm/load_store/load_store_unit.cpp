@@ -142,7 +142,7 @@ uint32_t LoadStoreUnit::pass_copy(WarpId id, const TimedInstruction& instruction
   const double write_cycles =
       passes_wgmma(instruction) ? 0 : (cost.wavefronts - cost.conflicts) * context_.gpu.l1.load_fill_cycles;
   const uint32_t read_cycles = instruction.bypasses_l1 ? 0 : banks_.cost(source, instruction).wavefronts;
-  return std::max(tag_cycles, static_cast<uint32_t>(write_cycles)) + cost.conflicts + read_cycles;
+  return std::max(tag_cycles, static_cast<uint32_t>(write_cycles) + read_cycles) + cost.conflicts;
 }
 
 void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest) {
