@@ -14,19 +14,29 @@ constexpr size_t kHostLineBytes = 64;
 
 }  // namespace
 
+// A unit that is due in this window, and its mail.
+struct Engine::Task {
+  Unit* unit;
+  const Message* first;
+  uint32_t count;
+  uint32_t seat;
+
+  std::span<const Message> arrivals() const { return {first, count}; }
+};
+
 // The units that one thread delivers mail to, and runs unless another is idle.
 struct Engine::Share {
-  UntakenIndices untaken;  // of `active`
+  UntakenIndices untaken;  // of `tasks`
   size_t first_seat = 0;
   size_t end_seat = 0;
-  std::vector<uint16_t> active;  // the seats that are due in this window
+  std::vector<Task> tasks;
+  size_t task_count = 0;
 };
 
 Engine::Engine(std::vector<Unit*> units, Cycle lookahead, ThreadPool& threads)
     : lookahead_(lookahead),
       threads_(threads),
       seats_(units.size()),
-      inboxes_(units.size()),
       shares_(std::make_unique<Share[]>(threads.threads())) {
   assert(threads.threads() <= kMostThreads);
   const size_t shares = threads.threads();
@@ -38,10 +48,13 @@ Engine::Engine(std::vector<Unit*> units, Cycle lookahead, ThreadPool& threads)
     // Units of one kind then run in a row, and their messages are nearly in order.
     std::ranges::sort(own, {}, &Unit::id);
     for (Unit* const unit : own) {
-      seats_[unit->id()] = {static_cast<uint16_t>(seated_.size()), static_cast<uint16_t>(share)};
+      seats_[unit->id()] = {static_cast<uint16_t>(seated_.size()), static_cast<uint16_t>(share),
+ static_cast<uint32_t>(seated_.size() - shares_[share].first_seat)};
       seated_.push_back(unit);
     }
     shares_[share].end_seat = seated_.size();
+    shares_[share].tasks.resize(own.size());
+    inboxes_.emplace_back(units.size(), own.size());
   }
   due_.assign(seated_.size(), kNever);
   for (const Outlet::Seat& seat : seats_) due_[seat.number] = 0;
@@ -70,7 +83,7 @@ void Engine::wake(UnitId id, Cycle time) {
 }
 
 bool Engine::rests_but_for(UnitId id) const {
-  if (has_batches_ || inboxes_[id].next_window(window_ - 1) != kNever) return false;
+  if (has_batches_ || !std::ranges::all_of(inboxes_, &Inbox::empty)) return false;
   return std::ranges::all_of(
       seats_, [&](const Outlet::Seat& seat) { return &seat == &seats_[id] || due_[seat.number] == kNever; });
 }
@@ -83,10 +96,10 @@ void Engine::trim() {
 Outlet Engine::filing_outlet() {
   Outlet outlet;
   outlet.lookahead_ = lookahead_;
+  outlet.reciprocal_ = UINT64_MAX / lookahead_;
   outlet.window_ = window_;
   outlet.seats_ = seats_.data();
   outlet.inboxes_ = inboxes_.data();
-  outlet.due_ = due_.data();
   return outlet;
 }
 
@@ -96,18 +109,60 @@ void Engine::run_window() {
   if (std::exchange(has_batches_, false)) {
     for (int share = 0; share < threads_.threads(); ++share) deliver(share, turn_);
   }
-  active_.clear();
-  for (size_t seat = 0; seat < due_.size(); ++seat) {
-    if (due_[seat] == window_) active_.push_back(seat);
+  run_alone();
+}
+
+// Returns the next window in which the share's other units, or its other messages, are due.
+Window Engine::list_due_units(size_t index) {
+  Share& share = shares_[index];
+  Inbox& inbox = inboxes_[index];
+  const Message* const mail = inbox.take(window_, lookahead_).data();
+  const std::span<const Inbox::Delivery> deliveries = inbox.deliveries();
+  for (const Inbox::Delivery& delivery : deliveries) due_[share.first_seat + delivery.receiver] = window_;
+  Window next = inbox.next_window(window_);
+  const Window window = window_;
+  size_t count = 0;
+  Task* const tasks = share.tasks.data();
+  for (uint32_t seat = share.first_seat, end = share.end_seat; seat < end; ++seat) {
+    const bool is_due = due_[seat] == window;
+    tasks[count].seat = seat;
+    count += is_due ? 1 : 0;
+    next = std::min(next, due_[seat] | -Window{is_due});
   }
-  if (threads_.threads() > 1 && active_.size() >= kLeastUnitsInParallel) return run_in_parallel();
+  size_t delivered = 0;
+  for (Task& task : std::span(tasks, count)) {
+    task = {seated_[task.seat], nullptr, 0, task.seat};
+    if (delivered == deliveries.size() || share.first_seat + deliveries[delivered].receiver != task.seat) continue;
+    task.first = mail + deliveries[delivered].first;
+    task.count = deliveries[delivered].end - deliveries[delivered].first;
+    ++delivered;
+  }
+  share.task_count = count;
+  return next;
+}
+
+void Engine::run_alone() {
+  const size_t shares = threads_.threads();
+  const Cycle end = (window_ + 1) * lookahead_;
   Outlet outlet = filing_outlet();
-  for (size_t turn = 0; turn < active_.size(); ++turn) {
-    if (turn + 1 < active_.size()) inboxes_[seated_[active_[turn + 1]]->id()].prefetch(window_);
-    if (turn + 2 < active_.size()) prefetch_on_host<true>(seated_[active_[turn + 2]]);
-    run_unit(active_[turn], outlet);
+  Window next = kNever;
+  size_t units_run = 0;
+  for (size_t share = 0; share < shares; ++share) {
+    next = std::min(next, list_due_units(share));
+    const std::span<const Task> tasks(shares_[share].tasks.data(), shares_[share].task_count);
+    for (size_t turn = 0; turn < tasks.size() + 2; ++turn) {
+      if (turn + 1 < tasks.size()) prefetch_on_host<true>(tasks[turn + 1].unit);
+      if (turn < tasks.size()) tasks[turn].unit->begin_prefetch(tasks[turn].arrivals(), end);
+      if (turn - 1 < tasks.size()) tasks[turn - 1].unit->finish_prefetch(tasks[turn - 1].arrivals(), end);
+      if (turn < 2) continue;
+      run_unit(tasks[turn - 2], outlet);
+      next = std::min(next, due_[tasks[turn - 2].seat]);
+    }
+    units_run += tasks.size();
   }
-  window_ = *std::ranges::min_element(due_);
+  for (const Inbox& inbox : inboxes_) next = std::min(next, inbox.next_window(window_));
+  was_busy_ = shares > 1 && units_run >= kLeastUnitsInParallel;
+  window_ = next;
 }
 
 void Engine::run_in_parallel() {
@@ -116,7 +171,7 @@ void Engine::run_in_parallel() {
     Outlet& outlet = outlets_[turn_ % 2][thread];
     if (outlet.turn_ != turn_) outlet.begin_turn(turn_, window_);
     if (has_batches_) deliver(share, turn_ - 1);
-    offer_due_units(shares_[share], outlet);
+    offer_due_units(share, outlet);
     run_offered_units(share, outlet);
   });
   Window next = kNever;
@@ -144,33 +199,21 @@ void Engine::deliver(size_t share, uint64_t turn) {
   for (const std::span<const Message>& batch : std::span(batches).first(count)) {
     for (size_t i = 0; i < std::min<size_t>(batch.size(), 32); i += 2) prefetch_on_host(&batch[i]);
   }
-  Outlet outlet = filing_outlet();
+  const Outlet outlet = filing_outlet();
   for (const std::span<const Message>& batch : std::span(batches).first(count)) {
-    for (Message message : batch) {
-      const UnitId to = message.time >> Outlet::kReceiverShift;
-      message.time &= (Cycle{1} << Outlet::kReceiverShift) - 1;
-      outlet.file(to, message);
-    }
+    for (const Message& message : batch) inboxes_[share].file(message, outlet.window_of(message.time & kTimeMask), window_);
   }
 }
 
 // A unit with far more mail than the others goes first, so that no thread is left with it at the end.
-void Engine::offer_due_units(Share& share, Outlet& outlet) {
-  share.active.clear();
-  uint32_t most_mail = 0;
-  for (size_t seat = share.first_seat; seat < share.end_seat; ++seat) {
-    if (due_[seat] != window_) {
-      outlet.first_due_ = std::min(outlet.first_due_, due_[seat]);
-      continue;
-    }
-    share.active.push_back(seat);
-    if (const uint32_t mail = inboxes_[seated_[seat]->id()].count_in(window_); mail > 2 * most_mail) {
-      most_mail = mail;
-      std::swap(share.active.front(), share.active.back());
-    }
+void Engine::offer_due_units(size_t index, Outlet& outlet) {
+  outlet.first_due_ = std::min(outlet.first_due_, list_due_units(index));
+  Share& share = shares_[index];
+  for (Task& task : std::span(share.tasks.data(), share.task_count)) {
+    if (task.count > 2 * share.tasks.front().count) std::swap(share.tasks.front(), task);
   }
-  outlet.units_run_ += share.active.size();
-  share.untaken.offer(0, share.active.size());
+  outlet.units_run_ += share.task_count;
+  share.untaken.offer(0, share.task_count);
 }
 
 void Engine::run_offered_units(size_t own_share, Outlet& outlet) {
@@ -178,9 +221,10 @@ void Engine::run_offered_units(size_t own_share, Outlet& outlet) {
   for (size_t step = 0; step < shares; ++step) {
     Share& share = shares_[(own_share + step) % shares];
     while (const std::optional<uint32_t> index = share.untaken.take(step == 0)) {
-      const uint16_t seat = share.active[*index];
+      const Task& task = share.tasks[*index];
+      const size_t seat = task.seat;
       try {
-        run_unit(seat, outlet);
+        run_unit(task, outlet);
       } catch (...) {
         const std::lock_guard lock(failure_mutex_);
         if (!failure_ || seat < failed_seat_) {
@@ -193,12 +237,10 @@ void Engine::run_offered_units(size_t own_share, Outlet& outlet) {
   }
 }
 
-void Engine::run_unit(size_t seat, Outlet& outlet) {
-  Unit& unit = *seated_[seat];
-  Inbox& inbox = inboxes_[unit.id()];
-  unit.connect(outlet);
-  const Cycle next = unit.run(inbox.take(window_, lookahead_), (window_ + 1) * lookahead_);
-  due_[seat] = std::min(next == kNever ? kNever : next / lookahead_, inbox.next_window(window_));
+void Engine::run_unit(const Task& task, Outlet& outlet) {
+  task.unit->connect(outlet);
+  const Cycle next = task.unit->run(task.arrivals(), (window_ + 1) * lookahead_);
+  due_[task.seat] = next == kNever ? kNever : next / lookahead_;
 }
 
 }  // namespace warpglass

@@ -32,21 +32,24 @@ class Engine {
 
  private:
   struct Share;
+  struct Task;
 
   Outlet filing_outlet();
   void run_window();
   void run_in_parallel();
   void deliver(size_t share, uint64_t turn);
-  void offer_due_units(Share& share, Outlet& outlet);
+  Window list_due_units(size_t share);
+  void offer_due_units(size_t share, Outlet& outlet);
+  void run_alone();
   void run_offered_units(size_t own_share, Outlet& outlet);
-  void run_unit(size_t seat, Outlet& outlet);
+  void run_unit(const Task& task, Outlet& outlet);
 
   Cycle lookahead_;
   ThreadPool& threads_;
   std::vector<Outlet::Seat> seats_;  // by id
-  std::vector<Inbox> inboxes_;       // by id
+  std::vector<Inbox> inboxes_;       // by share
   std::vector<Unit*> seated_;        // by seat; null between shares
-  std::vector<Window> due_;          // by seat, the next window in which the unit must run
+  std::vector<Window> due_;          // by seat, the next window in which the unit must run if no message comes
   std::unique_ptr<Share[]> shares_;
   // By thread. Two sets take turns: one fills while the other is delivered.
   std::array<std::vector<Outlet>, 2> outlets_;
@@ -55,7 +58,6 @@ class Engine {
   uint64_t turn_ = 0;              // the windows that have run in parallel
   bool has_batches_ = false;       // of the last turn, still to be delivered
   bool was_busy_ = false;
-  std::vector<uint16_t> active_;
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
   size_t failed_seat_ = 0;

@@ -14,32 +14,26 @@ class alignas(64) Outlet {
  public:
   [[gnu::always_inline]] void post(UnitId to, const Message& message) {
     assert(message.time / lookahead_ > window_);
-    if (inboxes_ != nullptr) return file(to, message);
-    first_arrival_ = std::min(first_arrival_, message.time);
+    const Seat seat = seats_[to];
     Message addressed = message;
-    addressed.time |= Cycle{to} << kReceiverShift;
-    batches_[seats_[to].share].append(addressed);
+    addressed.time |= Cycle{seat.place} << kReceiverShift;
+    if (inboxes_ != nullptr) return inboxes_[seat.share].file(addressed, window_of(message.time), window_);
+    first_arrival_ = std::min(first_arrival_, message.time);
+    batches_[seat.share].append(addressed);
   }
 
  private:
   friend class Engine;
 
-  // A unit's place among the engine's, and the share that it lies in.
+  // A unit's number among the engine's, the share that it lies in, and its place there.
   struct Seat {
     uint16_t number;
     uint16_t share;
+    uint32_t place;
   };
 
-  // In a batch, the top of a message's time names its receiver.
-  static constexpr int kReceiverShift = 48;
-
-  [[gnu::always_inline]] void file(UnitId to, const Message& message) {
-    // No message is 2^32 cycles on its way, and a division of 32 bits is the quicker.
-    const Window window = window_ + static_cast<uint32_t>(message.time - window_ * lookahead_) / lookahead_;
-    inboxes_[to].file(message, window, window_);
-    Window& due = due_[seats_[to].number];
-    due = std::min(due, window);
-  }
+  // A multiplication is quicker than a division, and exact for any time that a message can have.
+  Window window_of(Cycle time) const { return static_cast<__uint128_t>(time + 1) * reciprocal_ >> 64; }
 
   void begin_turn(uint64_t turn, Window window) {
     turn_ = turn;
@@ -50,11 +44,11 @@ class alignas(64) Outlet {
   }
 
   uint32_t lookahead_ = 1;
+  uint64_t reciprocal_ = UINT64_MAX;  // of that
   Window window_ = 0;
   const Seat* seats_ = nullptr;
   // A thread that runs alone files straight into the inboxes. Others leave a batch for each share.
   Inbox* inboxes_ = nullptr;
-  Window* due_ = nullptr;
   std::vector<MessageBatch> batches_;
   // What the thread did in its last turn.
   uint64_t turn_ = 0;
@@ -76,6 +70,11 @@ class alignas(64) Unit {
 
   // Does everything before `end`. Returns the time of its next action if no message comes, or kNever.
   virtual Cycle run(std::span<const Message> arrivals, Cycle end) = 0;
+
+  // Two steps toward having what run() reads in the host's cache, taken while the units before this one run. The engine
+  // takes both or neither.
+  virtual void begin_prefetch(std::span<const Message> /*arrivals*/, Cycle /*end*/) {}
+  virtual void finish_prefetch(std::span<const Message> /*arrivals*/, Cycle /*end*/) {}
 
   // The counts up to `now`.
   virtual void add_counters(Cycle /*now*/, Counters& total) const { total += counters; }
