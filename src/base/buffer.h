@@ -7,14 +7,14 @@
 
 namespace warpglass {
 
-// Zeroed bytes that cost nothing until they are touched. Large ones use huge pages.
+// Zeroed bytes that cost nothing until they are touched. They start at a line of the host's cache. Large ones use huge pages.
 class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(size_t bytes);
   explicit Buffer(std::string_view content);
   Buffer(const Buffer& other) : Buffer(other.view()) {}
-  Buffer(Buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer other) noexcept;
   ~Buffer();
 
@@ -25,6 +25,9 @@ class Buffer {
   std::string_view view() const { return {data_, size_}; }
 
  private:
+  void swap(Buffer& other) noexcept;
+
+  void* allocation_ = nullptr;  // null if it is mapped
   char* data_ = nullptr;
   size_t size_ = 0;
 };

@@ -9,8 +9,6 @@ namespace {
 
 // With fewer, waking the other threads costs more than it saves.
 constexpr size_t kLeastUnitsInParallel = 12;
-// What two threads write is kept this far apart.
-constexpr size_t kHostLineBytes = 64;
 
 }  // namespace
 

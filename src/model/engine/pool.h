@@ -8,12 +8,22 @@ namespace warpglass {
 
 inline constexpr uint32_t kNoItem = UINT32_MAX;
 
+// What two threads write is kept this far apart.
+inline constexpr size_t kHostLineBytes = 64;
+
 // A hint to the host's cache. GCC takes a function that only prefetches to do nothing, and drops calls of it, unless it
 // also has the empty statement.
 template <bool kForWriting = false>
 [[gnu::always_inline]] inline void prefetch_on_host(const void* address) {
   __builtin_prefetch(address, kForWriting ? 1 : 0);
   asm volatile("");
+}
+
+// The same for all from `first` up to `end`.
+[[gnu::always_inline]] inline void prefetch_on_host(const void* first, const void* end) {
+  for (uintptr_t at = reinterpret_cast<uintptr_t>(first) & -kHostLineBytes; at < reinterpret_cast<uintptr_t>(end);
+       at += kHostLineBytes)
+    prefetch_on_host<true>(reinterpret_cast<const void*>(at));
 }
 
 // Records named by index. It allocates only when more are in use than ever before; that moves them.

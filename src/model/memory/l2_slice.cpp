@@ -33,21 +33,44 @@ L2Slice::~L2Slice() {
   if (cache_.policies() != nullptr) cache_.policies()->count_into(nullptr);
 }
 
-Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
-  // The host's cache misses of a whole window overlap if they are started together.
-  places_.clear();
-  for (const Message& message : arrivals) {
+void L2Slice::begin_prefetch(std::span<const Message> arrivals, Cycle /*end*/) {
+  prefetch_on_host(&now_, this + 1);
+  prefetch_on_host(&counters[Counter::l2_sectors], &counters[Counter::merged_sectors]);
+  places_.resize(arrivals.size());
+  for (Place* place = places_.data(); const Message& message : arrivals) {
     if (message.kind == MessageKind::data) {
       mshrs_.prefetch(message.tag);
     } else if (message.kind != MessageKind::writes_backed_up) {
-      cache_.prefetch(places_.emplace_back(place_of(message.address)).set);
+      *place = place_of(message.address);
+      cache_.prefetch_tags(place->set);
     }
+    ++place;
   }
-  for (const Message& message : arrivals) {
-    if (message.kind == MessageKind::data) mshrs_.prefetch_line(message.tag);
+}
+
+void L2Slice::finish_prefetch(std::span<const Message> arrivals, Cycle /*end*/) {
+  for (Place* place = places_.data(); const Message& message : arrivals) {
+    if (message.kind == MessageKind::data) {
+      mshrs_.prefetch_line(message.tag);
+    } else if (is_write(message.kind) && place->home == partition_) {
+      cache_.prefetch(place->set);
+    } else if (message.kind != MessageKind::writes_backed_up) {
+      prefetch_on_host<true>(place->line = &cache_.likely_place(place->set, message.address));
+    }
+    ++place;
   }
-  const Place* next_place = places_.data();
-  for (const Message& message : arrivals) {
+}
+
+Cycle L2Slice::run(std::span<const Message> arrivals, Cycle end) {
+  if (places_.empty()) {
+    begin_prefetch(arrivals, end);
+    finish_prefetch(arrivals, end);
+  }
+  for (const Place& place : places_) {
+    if (place.line != nullptr) mshrs_.prefetch(place.line->pending != 0 ? place.line->fill : MessageTag(0));
+  }
+  for (const Place* next_place = places_.data(); const Message& message : arrivals) {
+    place_ = *next_place++;
     now_ = message.time;
     charge(message.node);
     if (message.kind == MessageKind::data) {
@@ -55,10 +78,9 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
     } else if (message.kind == MessageKind::writes_backed_up) {
       writes_held_until_ = std::max(writes_held_until_, message.carried());
     } else if (message.kind == MessageKind::invalidate) {
-      if (SectoredCache::Line* const copy = cache_.find(next_place++->set, message.address))
+      if (SectoredCache::Line* const copy = cache_.find(place_.set, message.address))
         copy->present &= copy->pending;
     } else {
-      place_ = *next_place++;
       if (message.kind > MessageKind::invalidate) [[unlikely]] {
         receive_for_policies(message);
       } else if (!machine_.is_slice(message.source) && (mshrs_in_use_ >= mshr_count_ || !held_.empty())) {
@@ -70,6 +92,7 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle /*end*/) {
       }
     }
   }
+  places_.clear();
   return kNever;
 }
 

@@ -17,6 +17,8 @@ class L2Slice : public Unit {
   ~L2Slice() override;
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
+  void begin_prefetch(std::span<const Message> arrivals, Cycle end) override;
+  void finish_prefetch(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
 
   // The arrival of the last acknowledgement that it sent.
@@ -31,7 +33,8 @@ class L2Slice : public Unit {
  private:
   struct Place {
     uint32_t set;
-    int home;  // the partition
+    int home;                                   // the partition
+    const SectoredCache::Line* line = nullptr;  // a guess
   };
 
   Place place_of(LineAddress line) const {
@@ -80,7 +83,7 @@ class L2Slice : public Unit {
   MshrTable<Message> mshrs_;
   int mshrs_in_use_ = 0;
   Queue<Message> held_;        // SMs' requests, hits too, while no more fills can be opened
-  std::vector<Place> places_;  // of this window's requests
+  std::vector<Place> places_;  // of this window's messages
   Place place_ = {};           // of the request at hand
   // Ports are booked from the arrival of the message at hand, so that a wait in one leaves no hole in another.
   Cycle now_ = 0;

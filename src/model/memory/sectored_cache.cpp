@@ -1,112 +1,125 @@
 #include "model/memory/sectored_cache.h"
 
+#include <nmmintrin.h>
+
 #include <cstring>
 #include <utility>
 
 namespace warpglass {
 namespace {
 
-using FourWords = uint32_t __attribute__((vector_size(16)));
-
 // Never 0, which marks an empty way.
-uint32_t short_tag(LineAddress line) {
-  return static_cast<uint32_t>(number_of(line) ^ number_of(line) >> 29) | 1U << 31;
-}
+uint16_t short_tag(LineAddress line) { return number_of(line) * 0xd6e8feb86659fd93 >> 48 | 1; }
+
+__m128i vector_at(const void* address) { return _mm_loadu_si128(static_cast<const __m128i*>(address)); }
 
 }  // namespace
 
 SectoredCache::SectoredCache(uint64_t bytes, uint32_t ways, Replacement replacement)
     : ways_(ways),
-      padded_ways_(round_up(ways, 4U)),
       sets_(std::max<uint64_t>(1, bytes / kLineBytes / ways)),
-      set_bytes_((kHeaderWords + 2 * padded_ways_) * sizeof(uint32_t) + ways * sizeof(Line)),
+      clock_offset_(round_up(ways, 4U) * sizeof(uint16_t)),
+      header_bytes_(round_up<uint32_t>(clock_offset_ + sizeof(Clock) + round_up(ways, 4U) * sizeof(uint32_t), 32)),
+      set_bytes_(header_bytes_ + ways * sizeof(Line)),
       replacement_(replacement),
       storage_(sets_ * set_bytes_) {}
 
-int SectoredCache::way_of(uint32_t* words, LineAddress line) const {
-  if (words[1] != generation_) {
-    std::memset(words, 0, set_bytes_);
-    words[1] = generation_;
-  }
-  const uint32_t tag = short_tag(line);
-  const uint32_t* const tags = words + kHeaderWords;
-  FourWords found = {};
-  FourWords numbers = {1, 2, 3, 4};
-  for (uint32_t way = 0; way < padded_ways_; way += 4, numbers += 4) {
-    FourWords four;
-    std::memcpy(&four, tags + way, sizeof four);
-    found += (four == tag) & numbers;
-  }
-  const uint32_t only = found[0] + found[1] + found[2] + found[3] - 1;
-  if (only == UINT32_MAX) return -1;
-  const Line* const lines = lines_of(words);
-  if (only < ways_ && tags[only] == tag && lines[only].number == line) return static_cast<int>(only);
-  // Two lines share a short tag.
-  for (uint32_t way = 0; way < ways_; ++way) {
-    if (tags[way] == tag && lines[way].number == line) return static_cast<int>(way);
+// A bit for each way.
+[[gnu::always_inline]] inline uint64_t SectoredCache::ways_tagged_like(uint32_t set, LineAddress line) {
+  const __m128i tag = _mm_set1_epi16(static_cast<int16_t>(short_tag(line)));
+  const uint16_t* const tags = tags_of(set);
+  uint64_t ways = 0;
+  uint32_t way = 0;
+  do {
+    const __m128i equal =
+        _mm_packs_epi16(_mm_cmpeq_epi16(vector_at(tags + way), tag), _mm_cmpeq_epi16(vector_at(tags + way + 8), tag));
+    ways |= static_cast<uint64_t>(_mm_movemask_epi8(equal)) << way;
+  } while ((way += 16) < ways_);
+  return ways & UINT64_MAX >> (64 - ways_);
+}
+
+// The first of them, if several are.
+[[gnu::always_inline]] inline uint32_t SectoredCache::lowest_ranked(uint32_t set) {
+  const uint32_t* const ranks = ranks_of(set);
+  if (ways_ % 4 != 0) [[unlikely]]
+    return std::min_element(ranks, ranks + ways_) - ranks;
+  __m128i lowest = vector_at(ranks);
+  for (uint32_t way = 4; way < ways_; way += 4) lowest = _mm_min_epu32(lowest, vector_at(ranks + way));
+  lowest = _mm_min_epu32(lowest, _mm_shuffle_epi32(lowest, _MM_SHUFFLE(1, 0, 3, 2)));
+  lowest = _mm_min_epu32(lowest, _mm_shuffle_epi32(lowest, _MM_SHUFFLE(2, 3, 0, 1)));
+  uint64_t ways = 0;
+  for (uint32_t way = 0; way < ways_; way += 4)
+    ways |= static_cast<uint64_t>(_mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(vector_at(ranks + way), lowest))))
+            << way;
+  return std::countr_zero(ways);
+}
+
+[[gnu::noinline]] void SectoredCache::empty_set(uint32_t set) {
+  std::memset(header_of(set), 0, set_bytes_);
+  clock_of(set).generation = generation_;
+}
+
+[[gnu::always_inline]] inline int SectoredCache::way_of(uint32_t set, LineAddress line) {
+  if (clock_of(set).generation != generation_) [[unlikely]]
+    empty_set(set);
+  for (uint64_t ways = ways_tagged_like(set, line); ways != 0; ways &= ways - 1) {
+    if (lines_of(set)[std::countr_zero(ways)].number == line) [[likely]]
+      return std::countr_zero(ways);
   }
   return -1;
 }
 
+const SectoredCache::Line& SectoredCache::likely_place(uint32_t set, LineAddress line) {
+  const uint64_t tagged = ways_tagged_like(set, line);
+  const uint64_t victim = uint64_t{1} << lowest_ranked(set);
+  return lines_of(set)[std::countr_zero(tagged | (victim & -uint64_t{tagged == 0}))];
+}
+
 SectoredCache::Line* SectoredCache::find_number(uint32_t set, uint64_t number) {
-  uint32_t* const words = words_of(set);
-  const int way = way_of(words, LineAddress(number));
-  return way >= 0 ? lines_of(words) + way : nullptr;
+  const int way = way_of(set, LineAddress(number));
+  return way >= 0 ? lines_of(set) + way : nullptr;
 }
 
 SectoredCache::Line* SectoredCache::excess_dirty(uint32_t set, uint32_t most) {
-  uint32_t* const words = words_of(set);
-  const uint32_t* const ranks = words + kHeaderWords + padded_ways_;
-  Line* const lines = lines_of(words);
+  const uint32_t* const ranks = ranks_of(set);
+  Line* const lines = lines_of(set);
   uint32_t dirty = 0;
   uint64_t lowest = UINT64_MAX;
   for (uint32_t way = 0; way < ways_; ++way) {
-    dirty += lines[way].dirty != 0 ? 1 : 0;
-    lowest = std::min(lowest, lines[way].dirty != 0 ? uint64_t{ranks[way]} << 32 | way : UINT64_MAX);
+    const uint64_t if_clean = -uint64_t{lines[way].dirty == 0};
+    dirty += 1 + if_clean;
+    lowest = std::min(lowest, uint64_t{ranks[way]} << 32 | way | if_clean);
   }
   return dirty > most ? lines + static_cast<uint32_t>(lowest) : nullptr;
 }
 
-inline SectoredCache::Lookup SectoredCache::fill_way(uint32_t* words, uint32_t way, LineAddress line, uint32_t clock) {
-  Line& place = lines_of(words)[way];
-  words[kHeaderWords + padded_ways_ + way] = replacement_.rank_on_fill(clock);
-  words[kHeaderWords + way] = short_tag(line);
+SectoredCache::Lookup SectoredCache::replace(uint32_t set, uint32_t way, LineAddress line) {
+  Line& place = lines_of(set)[way];
+  tags_of(set)[way] = short_tag(line);
+  uint32_t& rank = ranks_of(set)[way];
+  rank = replacement_.rank_on_fill(++clock_of(set).accesses);
   return {place, std::exchange(place, {line, kNoMiss})};
 }
 
 SectoredCache::Lookup SectoredCache::access_number(uint32_t set, uint64_t number) {
-  uint32_t* const words = words_of(set);
-  uint32_t* const ranks = words + kHeaderWords + padded_ways_;
-  const int way = way_of(words, LineAddress(number));
-  const uint32_t clock = ++words[0];
-  if (way >= 0) {
-    ranks[way] = replacement_.rank_on_hit(clock, ranks[way]);
-    return {lines_of(words)[way], {}};
-  }
-
-  uint64_t lowest = UINT64_MAX;
-  for (uint32_t other = 0; other < ways_; ++other) lowest = std::min(lowest, uint64_t{ranks[other]} << 32 | other);
-  return fill_way(words, static_cast<uint32_t>(lowest), LineAddress(number), clock);
-}
-
-SectoredCache::Lookup SectoredCache::replace(uint32_t set, uint32_t way, LineAddress line) {
-  uint32_t* const words = words_of(set);
-  return fill_way(words, way, line, ++words[0]);
+  const int way = way_of(set, LineAddress(number));
+  if (way < 0) return replace(set, lowest_ranked(set), LineAddress(number));
+  Line& line = lines_of(set)[way];
+  uint32_t& rank = ranks_of(set)[way];
+  rank = replacement_.rank_on_hit(++clock_of(set).accesses, rank);
+  return {line, {}};
 }
 
 uint32_t SectoredCache::free_way(uint32_t set) {
-  const uint32_t* const ranks = words_of(set) + kHeaderWords + padded_ways_;
+  const uint32_t* const ranks = ranks_of(set);
   return std::find(ranks, ranks + ways_, 0U) - ranks;
 }
 
-void SectoredCache::demote(uint32_t set, const Line& line) {
-  uint32_t* const words = words_of(set);
-  words[kHeaderWords + padded_ways_ + (&line - lines_of(words))] = 0;
-}
+void SectoredCache::demote(uint32_t set, const Line& line) { ranks_of(set)[way_holding(set, line)] = 0; }
 
 void SectoredCache::settle(bool whole_lines) {
   for (uint32_t set = 0; set < sets_; ++set) {
-    for (Line& line : std::span(lines_of(words_of(set)), ways_)) {
+    for (Line& line : std::span(lines_of(set), ways_)) {
       line.pending = 0;
       if (whole_lines && line.present != 0) line.present = kWholeLine;
     }

@@ -39,10 +39,18 @@ class SectoredCache {
     return set < sets_ ? set : set - sets_;
   }
 
+  // These only warm the host's cache: for any access to the set, or in two steps, for its tags and then one line.
   void prefetch(uint32_t set) const {
-    const char* const first = storage_.data() + set * set_bytes_;
-    for (size_t byte = 0; byte < set_bytes_; byte += 64) prefetch_on_host<true>(first + byte);
+    const char* const header = storage_.data() + set * set_bytes_;
+    prefetch_on_host(header, header + set_bytes_);
   }
+  void prefetch_tags(uint32_t set) const {
+    const char* const header = storage_.data() + set * set_bytes_;
+    prefetch_on_host<true>(header);
+    prefetch_on_host<true>(header + header_bytes_ - 1);
+  }
+  // Where an access now would most likely find or put the line.
+  const Line& likely_place(uint32_t set, LineAddress line);
 
   // Uses the line; if it is absent, it takes another's place with no sectors.
   Lookup access(uint32_t set, LineAddress line) { return access_number(set, number_of(line)); }
@@ -64,7 +72,7 @@ class SectoredCache {
   CachePolicies* policies() const { return policies_.own.get(); }
   // For those, after find() in the same set. A free way is empty or demoted; if there is none, it gives ways().
   uint32_t free_way(uint32_t set);
-  uint32_t way_holding(uint32_t set, const Line& line) { return &line - lines_of(words_of(set)); }
+  uint32_t way_holding(uint32_t set, const Line& line) { return &line - lines_of(set); }
 
   void keep(StateArchive& archive);
 
@@ -86,18 +94,27 @@ class SectoredCache {
   Lookup access_number(uint32_t set, uint64_t number);
   Line* find_number(uint32_t set, uint64_t number);
   Lookup replace(uint32_t set, uint32_t way, LineAddress line);
-  Lookup fill_way(uint32_t* words, uint32_t way, LineAddress line, uint32_t clock);
+  int way_of(uint32_t set, LineAddress line);
+  uint64_t ways_tagged_like(uint32_t set, LineAddress line);
+  uint32_t lowest_ranked(uint32_t set);
+  void empty_set(uint32_t set);
 
-  // A set is its clock, then short tags and ranks, then the lines, so that a miss reads little.
-  uint32_t* words_of(uint32_t set) { return reinterpret_cast<uint32_t*>(storage_.data() + set * set_bytes_); }
-  Line* lines_of(uint32_t* words) const { return reinterpret_cast<Line*>(words + kHeaderWords + 2 * padded_ways_); }
-  int way_of(uint32_t* words, LineAddress line) const;
+  struct Clock {
+    uint32_t accesses;
+    uint32_t generation;
+  };
 
-  static constexpr uint32_t kHeaderWords = 4;
+  // A set is a header of short tags, a clock and ranks, and then its lines. A lookup reads only the line that it uses.
+  char* header_of(uint32_t set) { return storage_.data() + set * set_bytes_; }
+  uint16_t* tags_of(uint32_t set) { return reinterpret_cast<uint16_t*>(header_of(set)); }
+  Clock& clock_of(uint32_t set) { return *reinterpret_cast<Clock*>(header_of(set) + clock_offset_); }
+  uint32_t* ranks_of(uint32_t set) { return reinterpret_cast<uint32_t*>(&clock_of(set) + 1); }
+  Line* lines_of(uint32_t set) { return reinterpret_cast<Line*>(header_of(set) + header_bytes_); }
 
   uint32_t ways_;
-  uint32_t padded_ways_;
   uint32_t sets_;
+  uint32_t clock_offset_;
+  uint32_t header_bytes_;
   size_t set_bytes_;
   Replacement replacement_;
   Buffer storage_;
@@ -109,7 +126,7 @@ class SectoredCache {
 template <class Waiter>
 class MshrTable {
  public:
-  struct Miss {
+  struct alignas(32) alignas(std::bit_ceil(sizeof(Waiter) + 1)) Miss {
     SectoredCache::Line* line;  // null if the data will not be kept
     LineAddress number;
     SectorMask sectors;
@@ -155,8 +172,11 @@ class MshrTable {
   // Two steps toward having what close() reads in the host's cache. The second gives the first waiter.
   void prefetch(MessageTag tag) const { misses_.prefetch(number_of(tag)); }
   const Waiter& prefetch_line(MessageTag tag) const {
-    prefetch_on_host<true>(misses_[number_of(tag)].line);
-    return misses_[number_of(tag)].first;
+    const Miss& miss = misses_[number_of(tag)];
+    prefetch_on_host<true>(miss.line);
+    waiters_.prefetch(miss.second_waiter == kNoItem ? 0 : miss.second_waiter);
+    waiters_.prefetch(miss.last_waiter == kNoItem ? 0 : miss.last_waiter);
+    return miss.first;
   }
 
   // A line's sectors all count as arrived with its latest request. serve(waiter) may open other misses.
