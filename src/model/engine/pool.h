@@ -45,6 +45,7 @@ class Pool {
   }
 
   void prefetch(uint32_t id) const { prefetch_on_host<true>(items_.data() + id); }
+  void prefetch_free() const { prefetch_on_host<true>(free_.data() + free_count_); }
 
   void trim() {
     if (free_count_ == items_.size()) *this = {};
@@ -90,6 +91,11 @@ class Queue {
   Item pop() {
     prefetch_on_host(&ring_[(head_ + 4) & mask_]);
     return ring_[head_++ & mask_];
+  }
+
+  void prefetch() const {
+    if (empty()) return;
+    for (const uint32_t position : {head_, head_ + 2, tail_, tail_ + 2}) prefetch_on_host<true>(&ring_[position & mask_]);
   }
 
   void trim() {

@@ -58,9 +58,10 @@ void Gpc::prefetch_for(const Message& message) {
   if (message.kind == MessageKind::data) readers_.prefetch(number_of(message.tag));
 }
 
-void Gpc::prefetch_merged(const Message& message) const {
-  if (message.kind == MessageKind::data && readers_[number_of(message.tag)].next != kNoItem)
-    readers_.prefetch(readers_[number_of(message.tag)].next);
+void Gpc::prefetch_merged(const Message& message) {
+  const uint32_t reader =
+      message.kind == MessageKind::data ? readers_[number_of(message.tag)].next : lrc_slot(message.address).reader;
+  readers_.prefetch(reader == kNoItem ? 0 : reader);
 }
 
 void Gpc::handle(const Message& message) {
@@ -142,7 +143,8 @@ inline void Gpc::hold(Queue<Message>& queue, const Message& request) {
 }
 
 inline Message Gpc::release(Queue<Message>& queue, Cycle now) {
-  if (queue.size() > kPrefetchDistance) prefetch_for(queue[kPrefetchDistance]);
+  if (queue.size() > 2 * kPrefetchDistance) prefetch_for(queue[2 * kPrefetchDistance]);
+  if (queue.size() > kPrefetchDistance) prefetch_merged(queue[kPrefetchDistance]);
   if (queue.front().kind == MessageKind::requester) [[unlikely]]
     requester_ = queue.pop();
   Message request = queue.pop();

@@ -59,7 +59,7 @@ class Gpc : public Unit {
 
   Cpc& cpc_of(UnitId sm) { return cpcs_[machine_.sm_places[sm].cpc]; }
   void prefetch_for(const Message& message);
-  void prefetch_merged(const Message& message) const;
+  void prefetch_merged(const Message& message);
   void handle(const Message& message);
   void hold(Queue<Message>& queue, const Message& request);
   Message release(Queue<Message>& queue, Cycle now);

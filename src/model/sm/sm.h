@@ -11,7 +11,8 @@ namespace warpglass {
 struct SubCore;
 
 // A streaming multiprocessor: four sub-cores that each issue one instruction a cycle, and the units that they share.
-// sm.cpp has its events and blocks, issue/issue.cpp the sub-cores, tenants.cpp what it keeps for each launch.
+// sm.cpp has its events and blocks, issue/issue.cpp the sub-cores, tenants.cpp what it keeps for each launch, and
+// host_prefetch.cpp what brings it into the host's cache.
 class Sm : public Unit {
  public:
   using InstructionCounts = warpglass::InstructionCounts;
@@ -22,6 +23,8 @@ class Sm : public Unit {
   ~Sm() override;
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
+  void begin_prefetch(std::span<const Message> arrivals, Cycle end) override;
+  void finish_prefetch(std::span<const Message> arrivals, Cycle end) override;
   void add_counters(Cycle now, Counters& total) const override;
   void add_counters_of(NodeId node, Cycle now, Counters& total) const override;
   void close_account(NodeId node, NodeId oldest_open) override;
@@ -64,7 +67,7 @@ class Sm : public Unit {
   // Without `kAsksPolicies`, the scheduler is greedy_oldest and no policy object is here.
   template <bool kAsksPolicies>
   Cycle run_cycles(std::span<const Message> arrivals, Cycle end);
-  void prefetch_for(std::span<const Message> arrivals, Cycle end) const;
+  void prefetch_last(std::span<const Message> arrivals, Cycle end);
   template <bool kAsksPolicies>
   void issue_from(SubCore& sub_core, Pipes& pipes);
   WarpMask choice_of_policy(const SubCore& sub_core, const Pipes& pipes);
@@ -76,11 +79,12 @@ class Sm : public Unit {
   template <bool kMayBeObserved>
   void yield_to_wgmma(SubCore& sub_core, Cycle& open_at, Warp& warp, const TimedInstruction& instruction);
   void move_on(Warp& warp, const TimedInstruction& issued);
-  void perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step);
+  void perform(WarpId id, const TimedInstruction& instruction, LaneMask executing, Payload payload);
   void synchronise(WarpId id, const TimedInstruction& instruction, Payload payload);
 
   SmContext context_;
   Cycle next_ = kNever;
+  std::optional<WarpMask> prefetched_warps_;  // between finish_prefetch() and run()
   uint64_t guarded_off_lanes_ = 0;
   const WarpScheduler scheduler_;
   const bool picks_oldest_;

@@ -57,7 +57,7 @@ inline Cycle Sm::run_cycles(std::span<const Message> arrivals, Cycle end) {
   const Message* arrival = arrivals.data();
   const Message* const no_more = arrival + arrivals.size();
   auto& timers = context_.timers;
-  prefetch_for(arrivals, end);
+  prefetch_last(arrivals, end);
   Cycle next_arrival = arrival != no_more ? arrival->time : kNever;
   for (Cycle now = std::min(next_, next_arrival); now < end; now = std::min(next_, next_arrival)) {
     context_.now = now;
@@ -80,23 +80,6 @@ inline Cycle Sm::run_cycles(std::span<const Message> arrivals, Cycle end) {
       next_ = std::min({next_, warps_.wheel.next(now + 1), timers.empty() ? kNever : timers.top().time});
   }
   return next_;
-}
-
-// Since the last window the other SMs have pushed this one out of the host's cache. Misses overlap if started together.
-void Sm::prefetch_for(std::span<const Message> arrivals, Cycle end) const {
-  const WarpMask due = warps_.ready | (next_ < end ? warps_.wheel.waking_between(next_, end) : 0);
-  for_each_bit(due, [&](int id) {
-    prefetch_on_host<true>(&warps_[id]);
-    prefetch_on_host<true>(&warps_[id].ready_at);
-  });
-  if (due != 0) {
-    for (const std::span<const std::byte> state :
-         {std::as_bytes(std::span(sub_cores_)), std::as_bytes(std::span<const Pipes>(pipes_))}) {
-      for (size_t byte = 0; byte < state.size(); byte += 64) prefetch_on_host<true>(&state[byte]);
-    }
-  }
-  load_store_.l1.prefetch_misses(arrivals);
-  for_each_bit(due, [&](int id) { warps_[id].reader.prefetch(); });
 }
 
 // The warp that the policy object picks, or none.
@@ -242,7 +225,7 @@ template <bool kIsPlain>
       warps_.sources_read(warp.id, instruction, start + instruction.latency / 2);
       warps_.result_at(warp.id, instruction, start + instruction.latency);
     } else if (instruction.action != Action::none) {
-      perform(warp.id, instruction, step);
+      perform(warp.id, instruction, step.executing, step.payload);
     }
   }
 
@@ -287,7 +270,7 @@ template <bool kMayBeObserved>
   warps_.delay<kMayBeObserved>(warp, warp.ready_at + lost, Counter::stall_dispatch);
 }
 
-void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Step step) {
+void Sm::perform(WarpId id, const TimedInstruction& instruction, LaneMask executing, Payload payload) {
   const Cycle now = context_.now;
   switch (instruction.action) {
     case Action::load:
@@ -295,33 +278,33 @@ void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Ste
     case Action::atomic:
     case Action::async_copy:
     case Action::remote_store:
-      return load_store_.access(id, instruction, step.payload);
+      return load_store_.access(id, instruction, payload);
     case Action::shuffle:
       return load_store_.shuffle(id, instruction);
     case Action::constant_load:
-      return constants_.load(id, instruction, step.payload);
+      return constants_.load(id, instruction, payload);
     case Action::async_commit:
     case Action::async_copy_arrive:
-      return load_store_.follow_copies(id, instruction, step.payload);
+      return load_store_.follow_copies(id, instruction, payload);
     case Action::mma:
       counters[Counter::tensor_active] += instruction.amount;
       context_.tenant->tensor_used_at = now;
       warps_.sources_read(id, instruction, now + instruction.interval);
       return warps_.result_at(id, instruction, now + instruction.latency);
     case Action::wgmma:
-      if (step.executing != 0) wgmma_.issue(id, instruction);
+      if (executing != 0) wgmma_.issue(id, instruction);
       return barriers_.count_all_but(wgmma_.warps_ahead());
     case Action::bulk_copy:
-      return step.executing != 0 ? tma_.issue(id, instruction, step.payload) : void();
+      return executing != 0 ? tma_.issue(id, instruction, payload) : void();
     case Action::bulk_commit:
-      return step.executing != 0 ? tma_.commit(id, instruction) : void();
+      return executing != 0 ? tma_.commit(id, instruction) : void();
     case Action::mbarrier:
-      return mbarriers_.execute(id, instruction, step.payload);
+      return mbarriers_.execute(id, instruction, payload);
     case Action::trigger_dependents:
     case Action::await_prerequisites:
       warps_.sources_read(id, instruction, now);
       warps_.result_at(id, instruction, now);
-      return step.executing != 0 ? meet_other_launches(id, instruction.action) : void();
+      return executing != 0 ? meet_other_launches(id, instruction.action) : void();
     case Action::unknown: {
       if (instruction.by_registers)
         return warps_.result_at(id, instruction, now + context_.gpu.pipe.arithmetic_latency);
@@ -331,7 +314,7 @@ void Sm::perform(WarpId id, const TimedInstruction& instruction, WarpReader::Ste
                         describe(*instruction.source));
     }
     default:
-      if (step.executing != 0) synchronise(id, instruction, step.payload);
+      if (executing != 0) synchronise(id, instruction, payload);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "model/engine/pool.h"
 #include "model/engine/time.h"
 
 namespace warpglass {
@@ -25,6 +26,12 @@ class WakeWheel {
     slots_[time % kSlots] = 0;
     occupied_[time % kSlots / 64] &= ~(uint64_t{1} << time % 64);
     return warps;
+  }
+
+  // Only warms the host's cache.
+  void prefetch(Cycle from, Cycle end) const {
+    for (Cycle time = from; time < std::min(end, from + kSlots); time += kHostLineBytes / sizeof(WarpMask))
+      prefetch_on_host<true>(&slots_[time % kSlots]);
   }
 
   WarpMask waking_between(Cycle from, Cycle end) const {

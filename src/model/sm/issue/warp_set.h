@@ -76,6 +76,10 @@ class WarpSet {
   FetchCache& code_cache() { return code_; }
   FetchCache& operand_cache() { return operands_; }
 
+  // These only warm the host's cache.
+  void prefetch_members() const;
+  void prefetch_warp(WarpId id) const;
+
   // For a pipe that had no time to open at, and now has one.
   void pipe_reopened() { ready |= std::exchange(behind_closed_pipes, 0); }
 

@@ -217,8 +217,19 @@ void L1Cache::prefetch_misses(std::span<const Message> arrivals) const {
   for (const Message& data : arrivals) {
     if (data.kind == MessageKind::data) mshrs_.prefetch(miss_of(data.tag));
   }
+}
+
+void L1Cache::prefetch_waiters(std::span<const Message> arrivals) const {
+  waiting_.prefetch();
+  mshrs_.prefetch_free();
   for (const Message& data : arrivals) {
     if (data.kind == MessageKind::data) results_.prefetch(mshrs_.prefetch_line(miss_of(data.tag)));
+  }
+}
+
+void L1Cache::prefetch_waiting_warps(std::span<const Message> arrivals) const {
+  for (const Message& data : arrivals) {
+    if (data.kind == MessageKind::data) mshrs_.for_each_waiter(miss_of(data.tag), [&](uint32_t entry) { results_.prefetch_warp(entry); });
   }
 }
 
