@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "base/files.h"
@@ -90,6 +91,8 @@ class WarpReader {
       step.payload = {at_, step.executing};
       __builtin_prefetch(at_ + 24);
       skip_events();
+      // The next event often comes at once, and repeats a pattern that has left the host's cache.
+      if (at_ != end_) __builtin_prefetch(at_ - std::min<ptrdiff_t>(EventHeader{*at_}.small(), at_ - page_));
     }
     return step;
   }

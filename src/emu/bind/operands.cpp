@@ -12,16 +12,16 @@ bool host_has_avx2() {
 #endif
 }
 
-void decorate(Decoration decoration, const Lanes& values, Lanes& into) {
-  Lanes result = values;
-  if (decoration.halves == Decoration::swapped) {
-    for (uint32_t& value : result) value = std::rotl(value, 16);
-  } else if (decoration.halves != Decoration::both) {
-    const int shift = decoration.halves == Decoration::high_twice ? 16 : 0;
-    for (uint32_t& value : result) value = (value >> shift & 0xffff) * 0x10001;
-  }
-  for (int lane = 0; lane < kWarpLanes; ++lane)
-    into[lane] = ((result[lane] & decoration.keep) ^ decoration.flip) + decoration.increment;
+void decorate(const Decoration& decoration, const Lanes& values, Lanes& into) {
+  const auto each_lane = [&, keep = decoration.keep, flip = decoration.flip,
+                          increment = decoration.increment](auto choose_halves) {
+#pragma GCC ivdep
+    for (int lane = 0; lane < kWarpLanes; ++lane) into[lane] = ((choose_halves(values[lane]) & keep) ^ flip) + increment;
+  };
+  if (decoration.halves == Decoration::both) return each_lane([](uint32_t value) { return value; });
+  if (decoration.halves == Decoration::swapped) return each_lane([](uint32_t value) { return std::rotl(value, 16); });
+  const int shift = decoration.halves == Decoration::high_twice ? 16 : 0;
+  each_lane([shift](uint32_t value) { return (value >> shift & 0xffff) * 0x10001; });
 }
 
 }  // namespace

@@ -20,10 +20,10 @@ struct Relation {
   template <class T>
   bool holds(T a, T b) const {
     const uint32_t is_less = ones_if(a < b);
-    const uint32_t is_equal = ones_if(a == b);
     const uint32_t is_greater = ones_if(a > b);
+    if constexpr (std::is_integral_v<T>) return (equal ^ (is_less & (less ^ equal)) ^ (is_greater & (greater ^ equal))) != 0;
+    const uint32_t is_equal = ones_if(a == b);
     const uint32_t ordered = (is_less & less) | (is_equal & equal) | (is_greater & greater);
-    if constexpr (std::is_integral_v<T>) return ordered != 0;
     return (ordered | (~(is_less | is_equal | is_greater) & unordered)) != 0;
   }
 };

@@ -16,6 +16,12 @@ uint32_t split_negation(Binder& binder, size_t ahead) {
   return 1;
 }
 
+// 1 if `sum`, which is a + b and at most one more, has carried. A comparison would keep the compiler from vectorising.
+template <class Word>
+Word carry_of(Word a, Word b, Word sum) {
+  return ((a & b) | ((a | b) & ~sum)) >> (8 * sizeof(Word) - 1);
+}
+
 // Gives the forms of an instruction one shape: an absent carry out goes nowhere, and an absent carry in is false.
 void add_absent_carries(Binder& binder, size_t count, bool extended) {
   for (size_t carry = 1; carry <= count; ++carry) {
@@ -34,9 +40,10 @@ void bind_add3(Binder& binder) {
   binder.map([ones](uint32_t a, uint32_t b, uint32_t c, bool p, bool q) {
     const uint32_t two = a + b;
     const uint32_t three = two + c;
-    const uint32_t sum = three + ones + (p ? 1 : 0) + (q ? 1 : 0);
-    const uint32_t carries = (two < a ? 1 : 0) + (three < two ? 1 : 0) + (sum < three ? 1 : 0);
-    return std::tuple(sum, carries >= 1, carries >= 2);
+    const uint32_t rest = ones + (p ? 1 : 0) + (q ? 1 : 0);
+    const uint32_t sum = three + rest;
+    const uint32_t carries = carry_of(a, b, two) + carry_of(two, c, three) + carry_of(three, rest, sum);
+    return std::tuple(sum, ((carries | carries >> 1) & 1) != 0, (carries & 2) != 0);
   });
 }
 
@@ -51,8 +58,9 @@ void bind_wide_multiply_add(Binder& binder, bool high, bool extended) {
   const uint32_t one = split_negation(binder, 4);
   const auto with_carry = [product, one](Factor a, Factor b, uint64_t c, bool carry) {
     const uint64_t partial = product(a, b) + c;
-    const uint64_t sum = partial + one + (carry ? 1 : 0);
-    return std::tuple(sum, partial < c || sum < partial);
+    const uint64_t rest = one + (carry ? 1 : 0);
+    const uint64_t sum = partial + rest;
+    return std::tuple(sum, static_cast<uint32_t>(carry_of(product(a, b), c, partial) | carry_of(partial, rest, sum)) != 0);
   };
   if (!high) return binder.map(with_carry);
   binder.map([with_carry](Factor a, Factor b, uint64_t c, bool carry) {
@@ -94,8 +102,9 @@ void bind_shift_add(Binder& binder) {
     const uint32_t upper = c | (static_cast<uint32_t>(static_cast<int32_t>(a) >> 31) & sign);
     const uint32_t shifted = ((upper << shift | a >> 1 >> (31 - shift)) & is_high) | (a << shift & ~is_high);
     const uint32_t partial = (shifted ^ flip) + b;
-    const uint32_t sum = partial + ones + (p ? 1 : 0);
-    return std::tuple(sum, ((partial < b ? 1 : 0) | (sum < partial ? 1 : 0)) != 0);
+    const uint32_t rest = ones + (p ? 1 : 0);
+    const uint32_t sum = partial + rest;
+    return std::tuple(sum, (carry_of(shifted ^ flip, b, partial) | carry_of(partial, rest, sum)) != 0);
   });
 }
 

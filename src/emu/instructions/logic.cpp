@@ -99,14 +99,26 @@ void bind_funnel_shift(Binder& binder) {
   // Every form takes 32 bits out of the words (0, 0, low, high, fill, fill), starting this many bits up.
   const uint32_t start = high ? 96 : 64;
   const uint32_t direction = left ? ~0U : 1;
-  binder.map([=](uint32_t low, uint32_t count, uint32_t upper) {
-    const uint32_t bit = start + direction * std::min(count & wrap, most);
-    const uint32_t fill = static_cast<uint32_t>(static_cast<int32_t>(upper) >> 31) & sign;
-    const auto word = [=](uint32_t index) {
-      return (low & ones_if(index == 2)) | (upper & ones_if(index == 3)) | (fill & ones_if(index > 3));
+  const auto first_bit = [=](uint32_t count) { return start + direction * std::min(count & wrap, most); };
+  // Which of the three a word is.
+  struct Word {
+    explicit Word(uint32_t index, uint32_t sign)
+        : low(ones_if(index == 2)), upper(ones_if(index == 3)), fill(ones_if(index > 3) & sign) {}
+    uint32_t of(uint32_t low_word, uint32_t upper_word) const {
+      return (low_word & low) | (upper_word & upper) | (static_cast<uint32_t>(static_cast<int32_t>(upper_word) >> 31) & fill);
+    }
+
+    uint32_t low, upper, fill;
+  };
+  const auto shift_from = [sign](uint32_t bit) {
+    return [first = Word(bit / 32, sign), second = Word(bit / 32 + 1, sign), shift = bit % 32](
+               uint32_t low, uint32_t /*count*/, uint32_t upper) {
+      return first.of(low, upper) >> shift | second.of(low, upper) << 1 << (31 - shift);
     };
-    return word(bit / 32) >> bit % 32 | word(bit / 32 + 1) << 1 << (31 - bit % 32);
-  });
+  };
+  if (const Operand& count = binder.peek(2); count.is(OperandKind::integer) && !count.negated && !count.inverted)
+    return binder.map(shift_from(first_bit(count.value)));
+  binder.map([=](uint32_t low, uint32_t count, uint32_t upper) { return shift_from(first_bit(count))(low, count, upper); });
 }
 
 uint32_t permute_bytes(uint32_t a, uint32_t selector, uint32_t b) {

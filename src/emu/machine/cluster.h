@@ -79,7 +79,7 @@ class Cluster {
   [[noreturn]] void fail(const Warp& warp, const std::exception& cause) const;
 
   Buffer registers_;
-  std::array<Lanes, Decoration::kScratchPlanes> scratch_;
+  alignas(64) std::array<Lanes, Decoration::kScratchPlanes> scratch_;
   uint32_t live_warps_ = 0;
   uint32_t parked_warps_ = 0;
   uint64_t executed_ = 0;

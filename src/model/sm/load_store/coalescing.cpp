@@ -18,6 +18,41 @@ inline void CoalescedAccess::add(LineAddress line, uint32_t sector) {
   lines_[count_++].lanes_by_sector[sector] = 1;
 }
 
+void CoalescedAccess::add_lanes(const Access& access) {
+  for_each_bit(access.lanes(), [&](int lane) {
+    const Address address = access.address(lane);
+    add(line_holding(address), address % kLineBytes / kSectorBytes);
+  });
+}
+
+// Few layouts make up most accesses, and one that starts at the same place in a line touches lines alike.
+void CoalescedAccess::recall_or_add_lanes(const Access& access) {
+  struct Known {
+    uint64_t key = 0;
+    LineAddress origin = {};
+    size_t count = 0;
+    std::array<LineAccess, kWarpLanes> lines = {};
+  };
+  static thread_local std::array<Known, 64> known_layouts;
+  const uint64_t key = (access.layout_key() * 0xff51afd7ed558ccd ^ ((access.base() % kLineBytes + 1) << 32 | access.lanes())) *
+                       0x9e3779b97f4a7c15;
+  const LineAddress origin = line_holding(access.base());
+  Known& known = known_layouts[key >> 58];
+  if (known.key != key) {
+    add_lanes(access);
+    known.key = key;
+    known.origin = origin;
+    known.count = count_;
+    std::copy_n(lines_.begin(), count_, known.lines.begin());
+    return;
+  }
+  count_ = known.count;
+  for (size_t i = 0; i < count_; ++i) {
+    lines_[i] = known.lines[i];
+    lines_[i].line = known.lines[i].line + (number_of(origin) - number_of(known.origin));
+  }
+}
+
 void CoalescedAccess::of_global(const Access& access, uint32_t bytes) {
   count_ = 0;
   seen_ = 0;
@@ -35,11 +70,10 @@ void CoalescedAccess::of_global(const Access& access, uint32_t bytes) {
                              [&](int sector) { line.lanes_by_sector[sector] = kSectorBytes >> lane_shift; });
       from = to;
     }
+  } else if (access.is_scattered()) {
+    add_lanes(access);
   } else {
-    for_each_bit(access.lanes(), [&](int lane) {
-      const Address address = access.address(lane);
-      add(line_holding(address), address % kLineBytes / kSectorBytes);
-    });
+    recall_or_add_lanes(access);
   }
 }
 

@@ -33,6 +33,8 @@ class CoalescedAccess {
 
  private:
   void add(LineAddress line, uint32_t sector);
+  void add_lanes(const Access& access);
+  void recall_or_add_lanes(const Access& access);
 
   std::array<LineAccess, 4 * kWarpLanes> lines_;
   size_t count_ = 0;
