@@ -181,13 +181,6 @@ class MshrTable {
 
   void prefetch_free() const { misses_.prefetch_free(); }
 
-  template <class Visit>
-  void for_each_waiter(MessageTag tag, Visit&& visit) const {
-    const Miss& miss = misses_[number_of(tag)];
-    if (miss.is_awaited) visit(miss.first);
-    for (uint32_t id = miss.second_waiter; id != kNoItem; id = waiters_[id].next) visit(waiters_[id].waiter);
-  }
-
   // A line's sectors all count as arrived with its latest request. serve(waiter) may open other misses.
   template <class Serve>
   void close(MessageTag tag, Serve&& serve) {

@@ -227,12 +227,6 @@ void L1Cache::prefetch_waiters(std::span<const Message> arrivals) const {
   }
 }
 
-void L1Cache::prefetch_waiting_warps(std::span<const Message> arrivals) const {
-  for (const Message& data : arrivals) {
-    if (data.kind == MessageKind::data) mshrs_.for_each_waiter(miss_of(data.tag), [&](uint32_t entry) { results_.prefetch_warp(entry); });
-  }
-}
-
 void L1Cache::receive_data(const Message& data) {
   if (takes_line(data.tag)) context_.data_array.take(context_.now, miss_fill_time_);
   const Ticks sector_time = takes_line(data.tag) ? context_.read_sector_time : copy_sector_time_;

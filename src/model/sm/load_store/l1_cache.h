@@ -42,10 +42,9 @@ class L1Cache {
   // These only warm the host's cache, for lookups and arrivals that are about to come.
   void prefetch_sets(std::span<const LineAccess> lines) const;
   void prefetch_members() const { prefetch_on_host(this, &unacknowledged_); }
-  // Arrivals take three steps.
+  // Arrivals take two steps.
   void prefetch_misses(std::span<const Message> arrivals) const;
   void prefetch_waiters(std::span<const Message> arrivals) const;
-  void prefetch_waiting_warps(std::span<const Message> arrivals) const;
 
   void receive_data(const Message& data);
   void write_done(const Message& done);

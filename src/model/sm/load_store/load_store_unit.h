@@ -19,9 +19,8 @@ class LoadStoreUnit {
   // LDGDEPBAR and ARRIVES, which follow the warp's asynchronous copies.
   void follow_copies(WarpId id, const TimedInstruction& instruction, Payload payload);
 
-  // These only warm the host's cache.
+  // Only warms the host's cache.
   void prefetch_members() const;
-  void prefetch_queues() const;
 
   OrderedResults results;
   L1Cache l1;

@@ -22,13 +22,7 @@ class OrderedResults {
   // The entry counts as one unanswered request, which the caller answers once it has made the others.
   uint32_t begin(WarpId id, const TimedInstruction& instruction);
   void prefetch(uint32_t entry) const { entries_.prefetch(entry); }
-  void prefetch_warp(uint32_t entry) const {
-    const WarpId id = entries_[entry].result.warp;
-    prefetch_on_host<true>(&orders_[id]);
-    warps_.prefetch_warp(id);
-  }
   void prefetch_members() const { prefetch_on_host(this, &orders_); }
-  void prefetch_free() const { entries_.prefetch_free(); }
   void expect(uint32_t entry) { ++entries_[entry].unanswered; }
   void answer(uint32_t entry, Cycle time);
   // For a RunAhead, which answers the entry, not before `earliest`. Returns another entry for its requests.
