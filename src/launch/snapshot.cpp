@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/zstd.h"
+#include "launch/memory_stream.h"
 
 namespace warpglass {
 namespace {
@@ -61,14 +62,11 @@ std::vector<Region> read_region_list(const JsonFields& fields) {
 
 // Cuts a file into buffers of the given sizes.
 std::vector<Buffer> read_pieces(const Path& path, const std::vector<uint64_t>& sizes) {
-  ZstdReader reader(path);
+  MemoryStream stream(path);
   std::vector<Buffer> pieces;
-  for (const uint64_t bytes : sizes) {
-    if (reader.read(pieces.emplace_back(bytes).span()) != bytes)
-      throw InputError("{} holds fewer bytes than launch.json's regions", path.string());
-  }
-  char extra = 0;
-  if (reader.read({&extra, 1}) != 0) throw InputError("{} holds more bytes than launch.json's regions", path.string());
+  uint64_t position = 0;
+  for (const uint64_t bytes : sizes) stream.read(std::exchange(position, position + bytes), pieces.emplace_back(bytes).span());
+  stream.finish(position);
   return pieces;
 }
 

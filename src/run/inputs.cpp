@@ -36,11 +36,17 @@ std::string hash_files(std::initializer_list<Path> paths) {
   return hashes;
 }
 
+struct StoredSnapshot {
+  Snapshot operator()() const { return read_snapshot(folder); }
+
+  Path folder;
+};
+
 LaunchInput snapshot_input(const Path& folder) {
   require_whole_folder(folder);
   return {.label = folder,
           .load_header = [=] { return read_snapshot(folder, WithMemory::no).header; },
-          .load_snapshot = [=] { return read_snapshot(folder); },
+          .load_snapshot = StoredSnapshot{folder},
           .load_gpu_result = [=](const Snapshot& snapshot) { return read_gpu_result(folder, snapshot); },
           .fingerprint =
               [=] {
@@ -214,6 +220,11 @@ class InputFinder {
 }  // namespace
 
 bool LaunchInput::reads_on_demand() const { return !is_lean() && load_snapshot.target<CapturedSnapshot>() != nullptr; }
+
+std::optional<Path> LaunchInput::snapshot_folder() const {
+  const StoredSnapshot* const stored = load_snapshot.target<StoredSnapshot>();
+  return stored != nullptr && !is_lean() ? std::optional(stored->folder) : std::nullopt;
+}
 
 RegionReader LaunchInput::open_regions(const Snapshot& snapshot) const {
   if (!reads_on_demand()) return nullptr;

@@ -37,6 +37,8 @@ struct LaunchInput {
 
   bool is_lean() const { return work != nullptr; }
   bool is_snapshot() const { return static_cast<bool>(load_snapshot); }
+  // The folder that load_snapshot reads, if it reads one and no caller has put another in its place.
+  std::optional<Path> snapshot_folder() const;
   // Whether load_snapshot is that of a capture with all its memory, and no caller has put another in its place.
   bool reads_on_demand() const;
   // If so, this reads parts of the regions that load_without_memory leaves empty. Otherwise it is empty.
@@ -44,7 +46,7 @@ struct LaunchInput {
   // Few of a launch's values reach its trace, so most of its memory need not be read.
   std::function<Snapshot()> LaunchInput::*loader_for_trace() const {
     return is_lean()           ? &LaunchInput::load_lean_part
-           : reads_on_demand() ? &LaunchInput::load_without_memory
+           : reads_on_demand() || snapshot_folder() ? &LaunchInput::load_without_memory
                                : &LaunchInput::load_snapshot;
   }
   // The message, with the label before it unless it has that already.

@@ -8,6 +8,7 @@
 #include "base/write_error.h"
 #include "emu/observed_run.h"
 #include "gpu/occupancy.h"
+#include "launch/memory_stream.h"
 #include "lean/lean_emulation.h"
 #include "trace/trace_writer.h"
 
@@ -38,6 +39,12 @@ std::unique_ptr<TraceFile> make_trace(const LaunchInput& input, const GpuConfig&
   std::optional<TraceInfo> written;
   if (input.is_lean()) {
     trace_lean_launch(std::move(snapshot), share, options);
+  } else if (const std::optional<Path> folder = input.snapshot_folder()) {
+    SnapshotMemory memory(*folder, snapshot);
+    emu::emulate_probed(snapshot, share, options,
+                        {.written = &written,
+                         .read_regions = std::bind_front(&SnapshotMemory::read, &memory),
+                         .finish_reading = std::bind_front(&SnapshotMemory::finish, &memory)});
   } else {
     emu::emulate_probed(snapshot, share, options, {.written = &written, .read_regions = input.open_regions(snapshot)});
   }

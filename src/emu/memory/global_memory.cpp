@@ -41,8 +41,8 @@ void for_each_stored_chunk(const Segment& segment, Visit visit) {
 }  // namespace
 
 GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy,
-                           const LiveMemory* live, RegionReader read_regions)
-    : regions_(regions), source_(source), lazy_(lazy), live_(live), read_regions_(std::move(read_regions)) {
+                           const LiveMemory* live, RegionReader read_regions, std::function<void()> finish_reading)
+    : regions_(regions), source_(source), lazy_(lazy), live_(live), read_regions_(std::move(read_regions)), finish_reading_(std::move(finish_reading)) {
   for (Region& region : regions) {
     if (read_regions_) region.content = Buffer(region.bytes);
     if (region.content.size() != region.bytes) throw InputError("the region at {:#x} has no content", region.address);
@@ -164,7 +164,22 @@ void GlobalMemory::mark_used(Segment& segment, Address address, uint64_t bytes, 
   }
 }
 
+void GlobalMemory::fill_regions() {
+  const std::lock_guard lock(mutex_);
+  for (Region& region : regions_) {
+    if (region.bytes == 0 || segments_.at(region.end()).is_filled) continue;
+    read_regions_(region.address, region.content.span());
+    std::atomic_ref(segments_.at(region.end()).is_filled).store(true, std::memory_order_release);
+  }
+  finish_reading();
+}
+
+void GlobalMemory::finish_reading() {
+  if (finish_reading_) finish_reading_();
+}
+
 void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool loads) {
+  if (finish_reading_) return fill_regions();
   if (segment.is_lazy()) mark_used(segment, address, bytes, loads);
   const RegionReader& read = segment.is_lazy() ? lazy_->read : read_regions_;
   if (!read) return;
@@ -217,7 +232,7 @@ bool GlobalMemory::read_original(Address address, std::span<char> into) const {
   const auto next = segments_.upper_bound(address);
   if (next == segments_.end() || next->second.is_lazy() || !next->second.holds(address, into.size())) return false;
   const Segment& segment = next->second;
-  if (segment.filled_chunks.size() != 0) {
+  if (segment.filled_chunks.size() != 0 && !segment.is_filled) {
     read_regions_(address, into);
     return true;
   }

@@ -42,6 +42,7 @@ struct Segment : AddressRange {
   Buffer slices;         // by sector, the slices that last stored and loaded there
   bool poisoned = false;
   Buffer filled_chunks;  // empty if all the content is there
+  bool is_filled = false;  // it has all come since
   // Of lazy memory: by sector, a bit for each word that was loaded; if there is nothing to read, that was stored.
   Buffer used_words;
 
@@ -60,7 +61,7 @@ struct Bookkeeping {
 class GlobalMemory {
  public:
   GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy = nullptr,
-               const LiveMemory* live = nullptr, RegionReader read_regions = {});
+               const LiveMemory* live = nullptr, RegionReader read_regions = {}, std::function<void()> finish_reading = {});
 
   // Adds memory that is no part of the snapshot.
   void add_private(Address address, std::string_view content);
@@ -91,6 +92,9 @@ class GlobalMemory {
   // As it was before the launch, if the run undoes. False for lazy memory, or bytes that no one segment holds.
   bool read_original(Address address, std::span<char> into) const;
 
+  // After the last call of that.
+  void finish_reading();
+
   const Bookkeeping& bookkeeping() const { return bookkeeping_; }
   std::mutex& atomics_mutex() { return atomics_mutex_; }
 
@@ -104,6 +108,7 @@ class GlobalMemory {
   Segment* add_lazy(Address address);
   Segment* add_live(Address address);
   Segment* add_fetched(Address address);
+  void fill_regions();
   void mark_used(Segment& segment, Address address, uint64_t bytes, bool loads) const;
   void prepare(Segment& segment) const;
   void keep_original(Segment& segment, uint64_t chunk);
@@ -113,6 +118,7 @@ class GlobalMemory {
   const LazyMemory* lazy_;
   const LiveMemory* live_;
   const RegionReader read_regions_;
+  std::function<void()> finish_reading_;
   Bookkeeping bookkeeping_;
   std::shared_ptr<OperandSample> operand_sample_;
   std::map<Address, Segment> segments_;  // by their end

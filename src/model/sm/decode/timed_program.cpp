@@ -68,6 +68,11 @@ TimedProgram::TimedProgram(const Program& program, const GpuConfig& gpu, FetchLi
       if (timed.action == Action::none && has_scoreboard) timed.action = Action::result_after_latency;
     } else {
       apply_register_rule(timed);
+      const auto track = [&](RegisterRange range) {
+        if (range.count != 0) tracked_registers_ = std::max<uint32_t>(tracked_registers_, range.first + range.count);
+      };
+      track(timed.result);
+      std::ranges::for_each(timed.sources, track);
     }
     const Operand* const constant = constant_operand(instruction);
     if (constant != nullptr && !gpu.fetch.perfect)

@@ -122,6 +122,8 @@ class TimedProgram {
   // The scoreboards whose count, not only whose being zero, some instruction waits for.
   uint8_t counted_scoreboards() const { return counted_scoreboards_; }
   bool has_control_bits() const { return has_control_bits_; }
+  // Without those, the registers up to the highest that an instruction names.
+  uint32_t tracked_registers() const { return tracked_registers_; }
   // How long after its start the SMs of a GPC stop competing for its code and parameters.
   Cycle contended_cycles() const { return contended_cycles_; }
   bool uses_wgmma() const { return uses_wgmma_; }
@@ -141,6 +143,7 @@ class TimedProgram {
   uint8_t counted_scoreboards_ = 0;
   bool has_control_bits_;
   bool uses_wgmma_ = false;
+  uint32_t tracked_registers_ = 0;
   uint32_t first_code_line_ = 0;
   Cycle contended_cycles_ = 0;
 

@@ -32,7 +32,7 @@ void WarpSet::start(WarpId id, uint8_t block_slot, uint8_t number, Cycle time) {
     if (!ends) ends = std::make_unique<std::array<RecentEnds, kWarpSlots>>();
     (*ends)[id].count = 0;
   });
-  if (!program.has_control_bits() && !register_times_[id]) register_times_[id] = std::make_unique<RegisterTimes>();
+  if (register_times_[id].size() < program.tracked_registers()) register_times_[id].resize(program.tracked_registers());
   if (!warp.reader.advance()) return retire(id);
   warp.next = warp.code + warp.reader.index();
   schedule(warp);
@@ -101,26 +101,25 @@ bool WarpSet::meets_count(WarpId id, uint8_t scoreboard, uint32_t most) {
   return true;
 }
 
-bool WarpSet::has_registers(WarpId id, RegisterRange range) {
-  const RegisterTimes& times = *register_times_[id];
+[[gnu::always_inline]] inline bool WarpSet::has_registers(WarpId id, RegisterRange range) {
   for (int index = range.first; index < range.first + range.count; ++index) {
-    if (times.unresolved[index] != 0) {
-      block(id, WarpState::awaits_result, times.stall[index]);
+    const RegisterTime time = register_times_[id][index];
+    if (time.unresolved != 0) {
+      block(id, WarpState::awaits_result, time.stall);
       return false;
     }
-    delay(warps_[id], times.ready[index], times.stall[index]);
+    delay(warps_[id], time.ready, time.stall);
   }
   return true;
 }
 
 void WarpSet::write_registers(WarpId id, const TimedInstruction& instruction, Cycle time, int unresolved_change) {
-  RegisterTimes& times = *register_times_[id];
   const bool is_fixed = !is_of_kind<PipeKind::queued>(instruction.pipe) &&
                         (instruction.action == Action::result_after_latency || instruction.action == Action::mma);
   for (int index = instruction.result.first; index < instruction.result.first + instruction.result.count; ++index) {
-    times.ready[index] = time;
-    times.unresolved[index] += unresolved_change;
-    times.stall[index] = is_fixed ? Counter::stall_wait : instruction.waiters_stall;
+    RegisterTime& written = register_times_[id][index];
+    written = {time, static_cast<uint8_t>(written.unresolved + unresolved_change),
+               is_fixed ? Counter::stall_wait : instruction.waiters_stall};
   }
 }
 

@@ -99,10 +99,10 @@ class WarpSet {
     uint32_t count = 0;
   };
 
-  struct RegisterTimes {
-    std::array<Cycle, 256> ready = {};
-    std::array<uint8_t, 256> unresolved = {};
-    std::array<Counter, 256> stall = {};
+  struct RegisterTime {
+    Cycle ready : 48 = 0;
+    uint8_t unresolved : 8 = 0;
+    Counter stall : 8 = {};
   };
 
   void block(WarpId id, WarpState state, Counter reason) {
@@ -148,7 +148,7 @@ class WarpSet {
   std::array<Warp, kWarpSlots> warps_;
   // Made only for programs that need them.
   std::array<std::unique_ptr<std::array<RecentEnds, kWarpSlots>>, 8> recent_ends_;  // by scoreboard
-  std::array<std::unique_ptr<RegisterTimes>, kWarpSlots> register_times_;
+  std::array<std::vector<RegisterTime>, kWarpSlots> register_times_;
   WarpMask occupied_ = 0;
 };
 
