@@ -27,9 +27,9 @@ struct Probe {
   bool poisons_shared = false;
   const TimedClock* timed_clock = nullptr;
   std::optional<TraceInfo>* written = nullptr;  // gets the trace's description
-  RegionReader read_regions;                    // for a snapshot without memory, where a performed access needs it
-  // Set if that is quick only in the order of addresses, so that the first such access reads all. It is called after
-  // the last read, and throws for damage.
+  RegionReader read_regions;                    // for a snapshot without memory, on any threads at once
+  // Set if that is quick only in the order of addresses, and on one thread: the first performed access then reads all.
+  // It is called after the last read, and throws for damage.
   std::function<void()> finish_reading;
 };
 

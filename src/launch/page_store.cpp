@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <future>
 #include <set>
 
 #include "base/error.h"
@@ -119,13 +120,21 @@ PageReader::Frame PageReader::unpacked(size_t frame) const {
   return recent_frames_.emplace_back(frame, content).second;
 }
 
-std::string_view PageReader::bytes_at(uint64_t offset, FrameCache& cache) const {
-  const size_t frame = frame_at(offset);
-  if (!cache.contains(frame)) {
-    if (cache.size() == kCachedFrames) cache.clear();
-    cache.emplace(frame, unpacked(frame));
+struct PageReader::FrameCache {
+  std::mutex mutex;
+  std::map<size_t, std::shared_future<Frame>> frames;
+};
+
+// Threads unpack different frames side by side.
+PageReader::Frame PageReader::cached(size_t frame, FrameCache& cache) const {
+  std::unique_lock lock(cache.mutex);
+  if (!cache.frames.contains(frame)) {
+    if (cache.frames.size() == kCachedFrames) cache.frames.clear();
+    cache.frames.emplace(frame, std::async(std::launch::deferred, &PageReader::unpacked, this, frame));
   }
-  return cache[frame]->view().substr(offset - stream_offsets_[frame]);
+  const std::shared_future<Frame> content = cache.frames.at(frame);
+  lock.unlock();
+  return content.get();
 }
 
 std::function<void(uint64_t, std::span<char>)> PageReader::open(const Extents& extents, uint64_t bytes) const {
@@ -133,15 +142,17 @@ std::function<void(uint64_t, std::span<char>)> PageReader::open(const Extents& e
     throw InputError("{} holds a launch whose memory does not fit its regions", file_.path().string());
   std::vector<uint64_t> starts = {0};
   for (const Extent& extent : extents) starts.push_back(starts.back() + extent.bytes * extent.repeats);
-  return [this, &extents, starts = std::move(starts), cache = FrameCache()](uint64_t position,
-                                                                            std::span<char> room) mutable {
+  return [this, &extents, starts = std::move(starts), cache = std::make_shared<FrameCache>()](uint64_t position, std::span<char> room) {
+    Frame content;
+    size_t frame = 0;
     size_t index = std::ranges::upper_bound(starts, position) - starts.begin() - 1;
     while (!room.empty()) {
       while (position >= starts[index + 1]) ++index;
       const Extent& extent = extents[index];
       const uint64_t inside = (position - starts[index]) % extent.bytes;
-      const size_t copied =
-          bytes_at(extent.offset + inside, cache).copy(room.data(), std::min(room.size(), extent.bytes - inside));
+      const uint64_t offset = extent.offset + inside;
+      if (!content || offset - stream_offsets_[frame] >= content->size()) content = cached(frame = frame_at(offset), *cache);
+      const size_t copied = content->view().copy(room.data(), std::min(room.size(), extent.bytes - inside), offset - stream_offsets_[frame]);
       room = room.subspan(copied);
       position += copied;
     }

@@ -65,8 +65,8 @@ class PageReader {
   // Fills the targets one after another; their sizes must add up to the extents'.
   void read(const Extents& extents, const std::vector<std::span<char>>& targets) const;
   std::string read_text(const Extents& extents) const;
-  // For reading parts of `bytes` bytes, which must be the extents' size, by their position. One thread at a time may
-  // call it, for as long as this reader and the extents last.
+  // For reading parts of `bytes` bytes, which must be the extents' size, by their position. Any threads may
+  // call it at once, for as long as this reader and the extents last.
   std::function<void(uint64_t, std::span<char>)> open(const Extents& extents, uint64_t bytes) const;
 
   // Changes when the extents' content does. It reads only the frames' checksums.
@@ -74,12 +74,11 @@ class PageReader {
 
  private:
   using Frame = std::shared_ptr<const Buffer>;
-  using FrameCache = std::map<size_t, Frame>;
+  struct FrameCache;
 
   size_t frame_at(uint64_t offset) const;
   Frame unpacked(size_t frame) const;
-  // From `offset` to the end of its frame.
-  std::string_view bytes_at(uint64_t offset, FrameCache& cache) const;
+  Frame cached(size_t frame, FrameCache& cache) const;
 
   RandomAccessFile file_;
   std::vector<uint64_t> file_offsets_ = {0};    // of each frame, and of the end

@@ -30,7 +30,8 @@ struct Snapshot {
   uint64_t memory_bytes() const;
 };
 
-// Gives bytes of one region as they were before the launch. One thread at a time may call it.
+// Gives bytes of one region as they were before the launch. A capture's may be called by several
+// threads at once.
 using RegionReader = std::function<void(Address, std::span<char>)>;
 
 // What the GPU left in each region; empty for one that it did not change.

@@ -188,7 +188,7 @@ void GlobalMemory::fill(Segment& segment, Address address, uint64_t bytes, bool 
        ++chunk) {
     const auto filled = element_of<uint8_t>(segment.filled_chunks, chunk);
     if (filled.load(std::memory_order_acquire) != 0) continue;
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(segment.is_lazy() ? mutex_ : chunk_mutexes_[chunk % chunk_mutexes_.size()]);
     if (filled.load(kRelaxed) != 0) continue;
     const uint64_t offset = chunk * Segment::kChunkBytes;
     read(segment.address + offset, {segment.content + offset, std::min(Segment::kChunkBytes, segment.bytes - offset)});

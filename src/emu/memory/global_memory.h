@@ -1,6 +1,7 @@
 // Device memory: a snapshot's regions, and what is kept beside them so that a run can be judged and undone.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <map>
@@ -125,6 +126,7 @@ class GlobalMemory {
   std::deque<Region> private_;
   std::deque<Region> fetched_;
   std::mutex mutex_;
+  std::array<std::mutex, 64> chunk_mutexes_;  // for filling regions
   std::mutex atomics_mutex_;
   uint32_t round_ = 0;  // also stands for "several slices of this round"
   uint32_t next_slice_ = 1;
