@@ -7,7 +7,8 @@
 
 namespace warpglass {
 
-// Zeroed bytes that cost nothing until they are touched. They start at a line of the host's cache. Large ones use huge pages.
+// Zeroed bytes that cost nothing until they are touched. They start at a line of the host's cache. Large ones use huge
+// pages.
 class Buffer {
  public:
   Buffer() = default;

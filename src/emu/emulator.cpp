@@ -46,7 +46,8 @@ class Emulation {
         banks_(constant_banks_of(snapshot, sms_)),
         kernel_(probe.program != nullptr ? *probe.program : info_.program, banks_),
         planner_(watched_by(probe.monitor, kernel_), options.needs_output, options.schedule == Schedule::shaken),
-        memory_(snapshot.regions, options.memory_source, probe.lazy_memory, probe.live_memory, probe.read_regions, probe.finish_reading),
+        memory_(snapshot.regions, options.memory_source, probe.lazy_memory, probe.live_memory, probe.read_regions,
+                probe.finish_reading),
         threads_(probe.observer != nullptr || probe.monitor != nullptr || may_use_heap(kernel_.program(), banks_)
                      ? 1
                      : std::min<uint64_t>(options.threads, snapshot.header.shape.clusters())) {

@@ -142,7 +142,8 @@ std::function<void(uint64_t, std::span<char>)> PageReader::open(const Extents& e
     throw InputError("{} holds a launch whose memory does not fit its regions", file_.path().string());
   std::vector<uint64_t> starts = {0};
   for (const Extent& extent : extents) starts.push_back(starts.back() + extent.bytes * extent.repeats);
-  return [this, &extents, starts = std::move(starts), cache = std::make_shared<FrameCache>()](uint64_t position, std::span<char> room) {
+  return [this, &extents, starts = std::move(starts), cache = std::make_shared<FrameCache>()](uint64_t position,
+                                                                                              std::span<char> room) {
     Frame content;
     size_t frame = 0;
     size_t index = std::ranges::upper_bound(starts, position) - starts.begin() - 1;
@@ -151,8 +152,10 @@ std::function<void(uint64_t, std::span<char>)> PageReader::open(const Extents& e
       const Extent& extent = extents[index];
       const uint64_t inside = (position - starts[index]) % extent.bytes;
       const uint64_t offset = extent.offset + inside;
-      if (!content || offset - stream_offsets_[frame] >= content->size()) content = cached(frame = frame_at(offset), *cache);
-      const size_t copied = content->view().copy(room.data(), std::min(room.size(), extent.bytes - inside), offset - stream_offsets_[frame]);
+      if (!content || offset - stream_offsets_[frame] >= content->size())
+        content = cached(frame = frame_at(offset), *cache);
+      const size_t copied = content->view().copy(room.data(), std::min(room.size(), extent.bytes - inside),
+                                                 offset - stream_offsets_[frame]);
       room = room.subspan(copied);
       position += copied;
     }

@@ -65,7 +65,8 @@ std::vector<Buffer> read_pieces(const Path& path, const std::vector<uint64_t>& s
   MemoryStream stream(path);
   std::vector<Buffer> pieces;
   uint64_t position = 0;
-  for (const uint64_t bytes : sizes) stream.read(std::exchange(position, position + bytes), pieces.emplace_back(bytes).span());
+  for (const uint64_t bytes : sizes)
+    stream.read(std::exchange(position, position + bytes), pieces.emplace_back(bytes).span());
   stream.finish(position);
   return pieces;
 }

@@ -45,9 +45,9 @@ struct LaunchInput {
   RegionReader open_regions(const Snapshot& snapshot) const;
   // Few of a launch's values reach its trace, so most of its memory need not be read.
   std::function<Snapshot()> LaunchInput::*loader_for_trace() const {
-    return is_lean()           ? &LaunchInput::load_lean_part
+    return is_lean()                                ? &LaunchInput::load_lean_part
            : reads_on_demand() || snapshot_folder() ? &LaunchInput::load_without_memory
-                               : &LaunchInput::load_snapshot;
+                                                    : &LaunchInput::load_snapshot;
   }
   // The message, with the label before it unless it has that already.
   std::string naming_it(const std::string& message) const;

@@ -6,6 +6,8 @@
 #include "base/write_error.h"
 #include "gpu/gpu_file.h"
 #include "launch/capture_file.h"
+#include "launch/memory_stream.h"
+#include "support/errors.h"
 #include "test_program.h"
 #include "trace/description.h"
 
@@ -78,6 +80,51 @@ TEST_F(Caching, ACaptureThatIsReadOnDemandGivesTheTraceOfItsSnapshot) {
     CaptureWriter(root.path() / name, "a GPU").add({1, "exact"}, snapshot, GpuResult(snapshot.regions.size()));
     const std::string whole = bytes_of_trace(launch, 1);
     for (const int threads : {1, 3}) EXPECT_TRUE(bytes_of_trace(root.path() / name, threads) == whole) << name;
+  }
+}
+
+// The first needs none of its memory but the sample of its operands, and the second follows pointers.
+TEST_F(Caching, ASnapshotThatIsStreamedGivesTheTraceOfOneThatIsReadWhole) {
+  for (const char* name : {"saxpy_small", "chase_dram"}) {
+    LaunchInput input = find_inputs(Path("tests/data/launches") / name).at(0);
+    const auto bytes_of_trace = [&] {
+      TraceCache().trace_of(input, load_gpu("h100"), 2, nullptr);
+      const Path file = *fs::directory_iterator(folder);
+      std::string bytes = read_file(file);
+      fs::remove(file);
+      return bytes;
+    };
+    ASSERT_TRUE(input.snapshot_folder());
+    const std::string streamed = bytes_of_trace();
+    input.load_snapshot = [load = input.load_snapshot] { return load(); };
+    ASSERT_FALSE(input.snapshot_folder());
+    EXPECT_TRUE(bytes_of_trace() == streamed) << name;
+  }
+}
+
+TEST_F(Caching, DamageInMemoryThatASnapshotsTraceDoesNotNeedIsStillFound) {
+  const Path launch = root.path() / "launch";
+  write_snapshot(launch, read_snapshot("tests/data/launches/saxpy_small"));
+  const std::string memory = read_zstd_file(launch / "before.bin.zst");
+  const auto error_with = [&](const std::string& packed) {
+    write_file(launch / "before.bin.zst", packed);
+    return input_error_of([&] { TraceCache().trace_of(find_inputs(launch).at(0), load_gpu("h100"), 1, nullptr); });
+  };
+  std::string wrong_checksum = zstd_compress(memory);
+  wrong_checksum.back() ^= 1;
+  EXPECT_THAT(error_with(wrong_checksum), testing::HasSubstr("before.bin.zst is corrupt"));
+  EXPECT_THAT(error_with(zstd_compress(memory.substr(1))), testing::HasSubstr("holds fewer bytes"));
+  EXPECT_THAT(error_with(zstd_compress(memory + "x")), testing::HasSubstr("holds more bytes"));
+  EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST_F(Caching, AMemoryStreamGoesBackAsWellAsForward) {
+  write_file(root.path() / "stream", zstd_compress(std::string(100000, 'a') + "bcd"));
+  MemoryStream stream(root.path() / "stream");
+  for (const auto& [position, expected] : {std::pair(100001, "cd"), {99999, "ab"}, {100000, "bc"}}) {
+    std::string read(2, 0);
+    stream.read(position, read);
+    EXPECT_EQ(read, expected);
   }
 }
 

@@ -16,7 +16,8 @@ void decorate(const Decoration& decoration, const Lanes& values, Lanes& into) {
   const auto each_lane = [&, keep = decoration.keep, flip = decoration.flip,
                           increment = decoration.increment](auto choose_halves) {
 #pragma GCC ivdep
-    for (int lane = 0; lane < kWarpLanes; ++lane) into[lane] = ((choose_halves(values[lane]) & keep) ^ flip) + increment;
+    for (int lane = 0; lane < kWarpLanes; ++lane)
+      into[lane] = ((choose_halves(values[lane]) & keep) ^ flip) + increment;
   };
   if (decoration.halves == Decoration::both) return each_lane([](uint32_t value) { return value; });
   if (decoration.halves == Decoration::swapped) return each_lane([](uint32_t value) { return std::rotl(value, 16); });

@@ -21,7 +21,8 @@ struct Relation {
   bool holds(T a, T b) const {
     const uint32_t is_less = ones_if(a < b);
     const uint32_t is_greater = ones_if(a > b);
-    if constexpr (std::is_integral_v<T>) return (equal ^ (is_less & (less ^ equal)) ^ (is_greater & (greater ^ equal))) != 0;
+    if constexpr (std::is_integral_v<T>)
+      return (equal ^ (is_less & (less ^ equal)) ^ (is_greater & (greater ^ equal))) != 0;
     const uint32_t is_equal = ones_if(a == b);
     const uint32_t ordered = (is_less & less) | (is_equal & equal) | (is_greater & greater);
     return (ordered | (~(is_less | is_equal | is_greater) & unordered)) != 0;

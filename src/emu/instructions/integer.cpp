@@ -60,7 +60,8 @@ void bind_wide_multiply_add(Binder& binder, bool high, bool extended) {
     const uint64_t partial = product(a, b) + c;
     const uint64_t rest = one + (carry ? 1 : 0);
     const uint64_t sum = partial + rest;
-    return std::tuple(sum, static_cast<uint32_t>(carry_of(product(a, b), c, partial) | carry_of(partial, rest, sum)) != 0);
+    return std::tuple(sum,
+                      static_cast<uint32_t>(carry_of(product(a, b), c, partial) | carry_of(partial, rest, sum)) != 0);
   };
   if (!high) return binder.map(with_carry);
   binder.map([with_carry](Factor a, Factor b, uint64_t c, bool carry) {

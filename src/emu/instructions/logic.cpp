@@ -105,7 +105,8 @@ void bind_funnel_shift(Binder& binder) {
     explicit Word(uint32_t index, uint32_t sign)
         : low(ones_if(index == 2)), upper(ones_if(index == 3)), fill(ones_if(index > 3) & sign) {}
     uint32_t of(uint32_t low_word, uint32_t upper_word) const {
-      return (low_word & low) | (upper_word & upper) | (static_cast<uint32_t>(static_cast<int32_t>(upper_word) >> 31) & fill);
+      return (low_word & low) | (upper_word & upper) |
+             (static_cast<uint32_t>(static_cast<int32_t>(upper_word) >> 31) & fill);
     }
 
     uint32_t low, upper, fill;
@@ -118,7 +119,8 @@ void bind_funnel_shift(Binder& binder) {
   };
   if (const Operand& count = binder.peek(2); count.is(OperandKind::integer) && !count.negated && !count.inverted)
     return binder.map(shift_from(first_bit(count.value)));
-  binder.map([=](uint32_t low, uint32_t count, uint32_t upper) { return shift_from(first_bit(count))(low, count, upper); });
+  binder.map(
+      [=](uint32_t low, uint32_t count, uint32_t upper) { return shift_from(first_bit(count))(low, count, upper); });
 }
 
 uint32_t permute_bytes(uint32_t a, uint32_t selector, uint32_t b) {

@@ -42,7 +42,12 @@ void for_each_stored_chunk(const Segment& segment, Visit visit) {
 
 GlobalMemory::GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy,
                            const LiveMemory* live, RegionReader read_regions, std::function<void()> finish_reading)
-    : regions_(regions), source_(source), lazy_(lazy), live_(live), read_regions_(std::move(read_regions)), finish_reading_(std::move(finish_reading)) {
+    : regions_(regions),
+      source_(source),
+      lazy_(lazy),
+      live_(live),
+      read_regions_(std::move(read_regions)),
+      finish_reading_(std::move(finish_reading)) {
   for (Region& region : regions) {
     if (read_regions_) region.content = Buffer(region.bytes);
     if (region.content.size() != region.bytes) throw InputError("the region at {:#x} has no content", region.address);

@@ -42,7 +42,7 @@ struct Segment : AddressRange {
   Buffer poisons;        // by sector
   Buffer slices;         // by sector, the slices that last stored and loaded there
   bool poisoned = false;
-  Buffer filled_chunks;  // empty if all the content is there
+  Buffer filled_chunks;    // empty if all the content is there
   bool is_filled = false;  // it has all come since
   // Of lazy memory: by sector, a bit for each word that was loaded; if there is nothing to read, that was stored.
   Buffer used_words;
@@ -62,7 +62,8 @@ struct Bookkeeping {
 class GlobalMemory {
  public:
   GlobalMemory(std::vector<Region>& regions, const MemorySource& source, const LazyMemory* lazy = nullptr,
-               const LiveMemory* live = nullptr, RegionReader read_regions = {}, std::function<void()> finish_reading = {});
+               const LiveMemory* live = nullptr, RegionReader read_regions = {},
+               std::function<void()> finish_reading = {});
 
   // Adds memory that is no part of the snapshot.
   void add_private(Address address, std::string_view content);

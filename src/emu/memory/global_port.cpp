@@ -7,7 +7,7 @@ namespace {
 
 bool needs_content(const Segment& segment, const Touch& touch) {
   return segment.filled_chunks.size() != 0 && (touch.loads || (touch.stores && touch.poison == 0)) &&
- !std::atomic_ref(const_cast<bool&>(segment.is_filled)).load(std::memory_order_acquire);
+         !std::atomic_ref(const_cast<bool&>(segment.is_filled)).load(std::memory_order_acquire);
 }
 
 }  // namespace

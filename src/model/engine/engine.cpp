@@ -43,11 +43,11 @@ Engine::Engine(std::vector<Unit*> units, Cycle lookahead, ThreadPool& threads)
     shares_[share].first_seat = seated_.size();
     const size_t first = units.size() * share / shares;
     const auto own = std::span(units).subspan(first, units.size() * (share + 1) / shares - first);
-    // Units of one kind then run in a row, and their messages are nearly in order.
+    // Units of one kind then run in a row.
     std::ranges::sort(own, {}, &Unit::id);
     for (Unit* const unit : own) {
       seats_[unit->id()] = {static_cast<uint16_t>(seated_.size()), static_cast<uint16_t>(share),
- static_cast<uint32_t>(seated_.size() - shares_[share].first_seat)};
+                            static_cast<uint32_t>(seated_.size() - shares_[share].first_seat)};
       seated_.push_back(unit);
     }
     shares_[share].end_seat = seated_.size();
@@ -199,7 +199,8 @@ void Engine::deliver(size_t share, uint64_t turn) {
   }
   const Outlet outlet = filing_outlet();
   for (const std::span<const Message>& batch : std::span(batches).first(count)) {
-    for (const Message& message : batch) inboxes_[share].file(message, outlet.window_of(message.time & kTimeMask), window_);
+    for (const Message& message : batch)
+      inboxes_[share].file(message, outlet.window_of(message.time & kTimeMask), window_);
   }
 }
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr uint32_t kMostForInsertionSort = 24;
 
+std::pair<Cycle, UnitId> order_of(const Message& message) { return {message.time, message.source}; }
 uint32_t receiver_of(const Message& message) { return message.time >> kReceiverShift; }
 
 }  // namespace
@@ -34,8 +35,8 @@ std::span<const Message> Inbox::take(Window window, Cycle lookahead) {
     deliveries_.resize(receivers_ + 1);
   }
   Chunks& chunks = chunks_[window & mask_];
-  if (count <= kMostForInsertionSort) {
-    sort_few(*chunks.front(), count);
+  if (count <= kMostForInsertionSort || lookahead > UINT16_MAX) {
+    sort_few(chunks, count);
   } else {
     sort_many(chunks, count, window * lookahead, lookahead);
   }
@@ -46,14 +47,12 @@ std::span<const Message> Inbox::take(Window window, Cycle lookahead) {
   return {sorted_.data(), count};
 }
 
-void Inbox::sort_few(const Chunk& chunk, uint32_t count) {
+void Inbox::sort_few(const Chunks& chunks, uint32_t count) {
   Message* const sorted = sorted_.data();
   for (uint32_t next = 0; next < count; ++next) {
-    const Message& moving = chunk.messages[next];
+    const Message& moving = chunks[next / kChunkMessages]->messages[next % kChunkMessages];
     uint32_t place = next;
-    for (; place > 0 && std::pair(sorted[place - 1].time, sorted[place - 1].source) > std::pair(moving.time, moving.source);
-         --place)
-      sorted[place] = sorted[place - 1];
+    for (; place > 0 && order_of(sorted[place - 1]) > order_of(moving); --place) sorted[place] = sorted[place - 1];
     sorted[place] = moving;
   }
   for (uint32_t index = 0; index < count; ++index) {
@@ -74,7 +73,8 @@ void Inbox::sort_many(const Chunks& chunks, uint32_t count, Cycle start, Cycle l
   const auto for_each_message = [&](auto visit) {
     for (uint32_t first = 0; first < count; first += kChunkMessages) {
       const Message* const messages = chunks[first / kChunkMessages]->messages.data();
-      const Message* const later = chunks[std::min(first + kChunkMessages, count - 1) / kChunkMessages]->messages.data();
+      const Message* const later =
+          chunks[std::min(first + kChunkMessages, count - 1) / kChunkMessages]->messages.data();
       for (uint32_t index = 0, end = std::min(kChunkMessages, count - first); index < end; ++index)
         visit(messages[index], first + index, later + index);
     }

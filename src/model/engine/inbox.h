@@ -109,7 +109,7 @@ class alignas(64) Inbox {
   };
 
   void prepare(Window window, Window current);
-  void sort_few(const Chunk& chunk, uint32_t count);
+  void sort_few(const Chunks& chunks, uint32_t count);
   void sort_many(const Chunks& chunks, uint32_t count, Cycle start, Cycle lookahead);
 
   // Two rings, by window.

@@ -44,7 +44,11 @@ class Pool {
     return items_[id];
   }
 
-  void prefetch(uint32_t id) const { prefetch_on_host<true>(items_.data() + id); }
+  // Any id will do.
+  void prefetch(uint32_t id) const {
+    prefetch_on_host<true>(
+        reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(items_.data()) + id * sizeof(Item)));
+  }
   void prefetch_free() const { prefetch_on_host<true>(free_.data() + free_count_); }
 
   void trim() {
@@ -95,7 +99,8 @@ class Queue {
 
   void prefetch() const {
     if (empty()) return;
-    for (const uint32_t position : {head_, head_ + 2, tail_, tail_ + 2}) prefetch_on_host<true>(&ring_[position & mask_]);
+    for (const uint32_t position : {head_, head_ + 2, tail_, tail_ + 2})
+      prefetch_on_host<true>(&ring_[position & mask_]);
   }
 
   void trim() {

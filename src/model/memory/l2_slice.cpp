@@ -78,8 +78,7 @@ Cycle L2Slice::run(std::span<const Message> arrivals, Cycle end) {
     } else if (message.kind == MessageKind::writes_backed_up) {
       writes_held_until_ = std::max(writes_held_until_, message.carried());
     } else if (message.kind == MessageKind::invalidate) {
-      if (SectoredCache::Line* const copy = cache_.find(place_.set, message.address))
-        copy->present &= copy->pending;
+      if (SectoredCache::Line* const copy = cache_.find(place_.set, message.address)) copy->present &= copy->pending;
     } else {
       if (message.kind > MessageKind::invalidate) [[unlikely]] {
         receive_for_policies(message);

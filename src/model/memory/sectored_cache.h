@@ -126,7 +126,8 @@ class SectoredCache {
 template <class Waiter>
 class MshrTable {
  public:
-  struct alignas(32) alignas(std::bit_ceil(sizeof(Waiter) + 1)) Miss {
+  // None lies across two lines of the host's cache.
+  struct alignas(sizeof(Waiter) <= sizeof(uint32_t) ? kHostLineBytes / 2 : kHostLineBytes) Miss {
     SectoredCache::Line* line;  // null if the data will not be kept
     LineAddress number;
     SectorMask sectors;

@@ -16,9 +16,7 @@ bool is_for_l1(std::span<const Message> arrivals) {
 
 }  // namespace
 
-void WarpSet::prefetch_members() const {
-  prefetch_on_host(&exited, &warps_);
-}
+void WarpSet::prefetch_members() const { prefetch_on_host(&exited, &warps_); }
 
 void WarpSet::prefetch_warp(WarpId id) const {
   const Warp& warp = warps_[id];

@@ -34,8 +34,9 @@ void CoalescedAccess::recall_or_add_lanes(const Access& access) {
     std::array<LineAccess, kWarpLanes> lines = {};
   };
   static thread_local std::array<Known, 64> known_layouts;
-  const uint64_t key = (access.layout_key() * 0xff51afd7ed558ccd ^ ((access.base() % kLineBytes + 1) << 32 | access.lanes())) *
-                       0x9e3779b97f4a7c15;
+  const uint64_t key =
+      (access.layout_key() * 0xff51afd7ed558ccd ^ ((access.base() % kLineBytes + 1) << 32 | access.lanes())) *
+      0x9e3779b97f4a7c15;
   const LineAddress origin = line_holding(access.base());
   Known& known = known_layouts[key >> 58];
   if (known.key != key) {
