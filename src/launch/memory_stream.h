@@ -1,12 +1,15 @@
 // A snapshot's memory is one compressed stream of all its regions.
 #pragma once
 
+#include <exception>
+
 #include "base/zstd.h"
 #include "launch/snapshot.h"
 
 namespace warpglass {
 
-// Reads parts of such a stream, and keeps none of the rest. To go back, it starts again.
+// Reads parts of such a stream, and keeps none of the rest. To go back, it starts again. After a failure, every
+// call fails alike, so that none is lost among threads.
 class MemoryStream {
  public:
   explicit MemoryStream(const Path& path) : path_(path), reader_(std::in_place, path) {}
@@ -16,12 +19,16 @@ class MemoryStream {
   void finish(uint64_t bytes);
 
  private:
+  template <class Work>
+  void unless_failed(Work work);
+  void seek(uint64_t position);
   void read_next(std::span<char> into);
 
   Path path_;
   std::optional<ZstdReader> reader_;
   uint64_t position_ = 0;
   bool is_checked_ = false;
+  std::exception_ptr failure_;
 };
 
 // The same by address, for a snapshot that was read without its memory.

@@ -18,8 +18,7 @@ constexpr uint32_t kSharedBanks = 32;
 struct Surveyor {
   // How an instruction's lanes last lay around their base, which seldom changes.
   struct Layout {
-    uint64_t key = 0;
-    LaneMask lanes = 0;
+    AccessLayout lanes;
     uint32_t alignment = 0;
     uint32_t requests = 0;
     std::vector<int64_t> lines;  // from the base's
@@ -90,9 +89,7 @@ struct Surveyor {
 
   static const Layout& layout_of(Layout& layout, const Access& access) {
     const uint32_t alignment = access.base() % kLineBytes;
-    if (!access.is_scattered() && layout.key == access.layout_key() && layout.lanes == access.lanes() &&
-        layout.alignment == alignment)
-      return layout;
+    if (!access.is_scattered() && layout.lanes.matches(access) && layout.alignment == alignment) return layout;
     const bool is_global = access.space() == Space::global;
     std::array<Address, kWarpLanes> units = {};
     size_t count = 0;
@@ -100,8 +97,7 @@ struct Surveyor {
                  [&](int lane) { units[count++] = access.address(lane) / (is_global ? kSectorBytes : 4); });
     std::sort(units.begin(), units.begin() + count);
     count = std::unique(units.begin(), units.begin() + count) - units.begin();
-    layout.key = access.layout_key();
-    layout.lanes = access.is_scattered() ? 0 : access.lanes();
+    layout.lanes = access.is_scattered() ? AccessLayout() : AccessLayout(access);
     layout.alignment = alignment;
     layout.lines.clear();
     std::array<uint32_t, kSharedBanks> words_in_bank = {};

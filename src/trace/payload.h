@@ -62,7 +62,7 @@ class Access {
   bool is_scattered() const { return header_.form() == AccessForm::scattered; }
   int32_t stride() const { return static_cast<int16_t>(header_.small()); }
 
-  // Equal for accesses whose lanes lie alike around their bases. Not for scattered ones.
+  // Equal for accesses whose lanes lie alike around their bases, and for some others. Not for scattered ones.
   uint64_t layout_key() const { return is_strided() ? header_.small() : wide(0); }
 
   Address address(int lane) const {
@@ -71,12 +71,41 @@ class Access {
   }
 
  private:
+  friend class AccessLayout;
+
   uint64_t wide(int index) const { return tail_[2 * index] | uint64_t{tail_[2 * index + 1]} << 32; }
 
   EventHeader header_;
   LaneMask lanes_;
   Address base_;
   const uint32_t* tail_;
+};
+
+// How the lanes of an access lay around its base, kept to tell exactly whether another's do. Not for scattered ones.
+class AccessLayout {
+ public:
+  AccessLayout() = default;
+  explicit AccessLayout(const Access& access) : lanes_(access.lanes()), stride_(stride_of(access)) {
+    if (!access.is_strided()) std::memcpy(offsets_.data(), access.tail_ + 2, sizeof offsets_);
+  }
+
+  bool matches(const Access& access) const {
+    if (lanes_ != access.lanes() || stride_ != stride_of(access)) return false;
+    if (access.is_strided()) return true;
+    uint32_t differences = 0;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < kWarpLanes; ++lane) differences |= offsets_[lane] ^ access.tail_[2 + lane];
+    return differences == 0;
+  }
+
+ private:
+  static constexpr int32_t kNone = INT32_MIN, kPatterned = INT32_MAX;
+
+  static int32_t stride_of(const Access& access) { return access.is_strided() ? access.stride() : kPatterned; }
+
+  LaneMask lanes_ = 0;
+  int32_t stride_ = kNone;
+  std::array<uint32_t, kWarpLanes> offsets_ = {};
 };
 
 // The events of one executed instruction, taken in the order that they were recorded.

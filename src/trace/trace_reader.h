@@ -92,7 +92,10 @@ class WarpReader {
       __builtin_prefetch(at_ + 24);
       skip_events();
       // The next event often comes at once, and repeats a pattern that has left the host's cache.
-      if (at_ != end_) __builtin_prefetch(at_ - std::min<ptrdiff_t>(EventHeader{*at_}.small(), at_ - page_));
+      if (at_ != end_) {
+        const uint32_t* const pattern = at_ - std::min<ptrdiff_t>(EventHeader{*at_}.small(), at_ - page_);
+        for (const uint32_t word : {0, 16, 33}) __builtin_prefetch(pattern + word);
+      }
     }
     return step;
   }

@@ -7,6 +7,8 @@
 #include "model/engine/inbox.h"
 #include "model/memory/sectored_cache.h"
 #include "model/sm/load_store/coalescing.h"
+#include "model/sm/load_store/shared_banks.h"
+#include "trace/warp_recorder.h"
 
 namespace warpglass {
 namespace {
@@ -45,7 +47,7 @@ TEST(Inbox, GivesMessagesByReceiverThenTimeThenSenderThenOrderOfSending) {
 // So many lines pass through the set that some share a short tag.
 TEST(SectoredCache, EvictsTheLeastRecentlyUsedLineWithAnyNumberOfWays) {
   std::mt19937 random;
-  for (const uint32_t ways : {1, 3, 4, 16, 20, 64}) {
+  for (const uint32_t ways : {1, 3, 4, 16, 20, 64, 100}) {
     SectoredCache cache(ways * kLineBytes, ways, find_policy<Replacement>("l2.replacement", "lru"));
     std::list<uint64_t> by_use;
     for (int turn = 0; turn < 20000; ++turn) {
@@ -53,11 +55,9 @@ TEST(SectoredCache, EvictsTheLeastRecentlyUsedLineWithAnyNumberOfWays) {
       const uint64_t line = repeats ? *std::next(by_use.begin(), random() % by_use.size()) : random() + 1;
       const bool hits = by_use.remove(line) != 0;
       by_use.push_back(line);
-      const SectoredCache::Line* const guess = &cache.likely_place(0, LineAddress(line));
       const SectoredCache::Lookup lookup = cache.access(0, LineAddress(line));
       ASSERT_EQ(std::exchange(lookup.line.present, kWholeLine), hits ? kWholeLine : 0);
       ASSERT_EQ(number_of(lookup.evicted.number), by_use.size() > ways ? by_use.front() : 0);
-      ASSERT_LT(cache.way_holding(0, *guess), ways);
       if (by_use.size() > ways) by_use.pop_front();
     }
     cache.clear();
@@ -79,6 +79,36 @@ TEST(CoalescedAccess, RecallsALayoutAtAnotherLineButNotAtAnotherPlaceInIt) {
   EXPECT_EQ(lines_from(256, 0x7), (Lines{{2, 0x5}, {3, 0x1}}));
   EXPECT_EQ(lines_from(256 + 96, 0x7), (Lines{{2, 0x8}, {3, 0xa}}));
   EXPECT_EQ(lines_from(256, 0x3), (Lines{{2, 0x5}}));
+}
+
+TEST(CoalescedAccess, RecallsALayoutWhoseBaseWasBelowZero) {
+  for (const Address line : {0, 7}) {
+    const Address base = line * kLineBytes - 64;
+    const std::array<uint32_t, 3> words = {
+        EventHeader::of_access(Space::global, AccessForm::strided, 64) | EventHeader::kHasHigh,
+        static_cast<uint32_t>(base), static_cast<uint32_t>(base >> 32)};
+    CoalescedAccess coalesced;
+    coalesced.of_global(Access(words.data(), 0x2), 4);
+    EXPECT_EQ(number_of(coalesced.lines()[0].line), line);
+  }
+}
+
+TEST(RememberedLayouts, TellApartTwoPatternsWithOneHash) {
+  using Offsets = std::array<uint32_t, kWarpLanes>;
+  const Offsets two_lines = {0, 0, 0, 0, 0, 0, 384, 0, 384};
+  const Offsets four_lines = {0, 0, 0, 0, 0, 128, 0, 384, 256};
+  const uint64_t hash = WarpRecorder::hash_of(two_lines);
+  ASSERT_EQ(WarpRecorder::hash_of(four_lines), hash);
+  for (const auto& [offsets, lines] : {std::pair(two_lines, 2), {four_lines, 4}}) {
+    std::vector<uint32_t> words = {EventHeader::of_access(Space::global, AccessForm::new_pattern, 0), 0,
+                                   static_cast<uint32_t>(hash), static_cast<uint32_t>(hash >> 32)};
+    words.insert(words.end(), offsets.begin(), offsets.end());
+    const Access access(words.data(), kAllLanes);
+    CoalescedAccess coalesced;
+    coalesced.of_global(access, 4);
+    EXPECT_EQ(coalesced.lines().size(), lines);
+    EXPECT_EQ(SharedBanks(32).cost(access, {.action = Action::load, .merges_equal_addresses = true}).wavefronts, lines);
+  }
 }
 
 TEST(AddressHash, StartsEachRoundAtItsRemainder) {

@@ -118,7 +118,7 @@ TEST_F(Caching, DamageInMemoryThatASnapshotsTraceDoesNotNeedIsStillFound) {
   EXPECT_TRUE(fs::is_empty(folder));
 }
 
-TEST_F(Caching, AMemoryStreamGoesBackAsWellAsForward) {
+TEST_F(Caching, AMemoryStreamGoesBackAsWellAsForwardAndRepeatsItsFailure) {
   write_file(root.path() / "stream", zstd_compress(std::string(100000, 'a') + "bcd"));
   MemoryStream stream(root.path() / "stream");
   for (const auto& [position, expected] : {std::pair(100001, "cd"), {99999, "ab"}, {100000, "bc"}}) {
@@ -126,6 +126,8 @@ TEST_F(Caching, AMemoryStreamGoesBackAsWellAsForward) {
     stream.read(position, read);
     EXPECT_EQ(read, expected);
   }
+  for (int turn = 0; turn < 2; ++turn)
+    EXPECT_THAT(input_error_of([&] { stream.finish(100002); }), testing::HasSubstr("holds more bytes"));
 }
 
 TEST_F(Caching, ACallerMayReplaceTheLoaderOfACapturedLaunch) {

@@ -8,6 +8,8 @@
 namespace warpglass {
 namespace {
 
+constexpr uint32_t kWaysAtOnce = 64;
+
 // Never 0, which marks an empty way.
 uint16_t short_tag(LineAddress line) { return number_of(line) * 0xd6e8feb86659fd93 >> 48 | 1; }
 
@@ -24,24 +26,24 @@ SectoredCache::SectoredCache(uint64_t bytes, uint32_t ways, Replacement replacem
       replacement_(replacement),
       storage_(sets_ * set_bytes_) {}
 
-// A bit for each way.
-[[gnu::always_inline]] inline uint64_t SectoredCache::ways_tagged_like(uint32_t set, LineAddress line) {
+// A bit for each of 64 ways, from `first` on.
+[[gnu::always_inline]] inline uint64_t SectoredCache::ways_tagged_like(uint32_t set, LineAddress line, uint32_t first) {
   const __m128i tag = _mm_set1_epi16(static_cast<int16_t>(short_tag(line)));
-  const uint16_t* const tags = tags_of(set);
+  const uint16_t* const tags = tags_of(set) + first;
+  const uint32_t count = std::min(ways_ - first, kWaysAtOnce);
   uint64_t ways = 0;
-  uint32_t way = 0;
-  do {
+  for (uint32_t way = 0; way < count; way += 16) {
     const __m128i equal =
         _mm_packs_epi16(_mm_cmpeq_epi16(vector_at(tags + way), tag), _mm_cmpeq_epi16(vector_at(tags + way + 8), tag));
     ways |= static_cast<uint64_t>(_mm_movemask_epi8(equal)) << way;
-  } while ((way += 16) < ways_);
-  return ways & UINT64_MAX >> (64 - ways_);
+  }
+  return ways & UINT64_MAX >> (kWaysAtOnce - count);
 }
 
 // The first of them, if several are.
 [[gnu::always_inline]] inline uint32_t SectoredCache::lowest_ranked(uint32_t set) {
   const uint32_t* const ranks = ranks_of(set);
-  if (ways_ % 4 != 0) [[unlikely]]
+  if (ways_ % 4 != 0 || ways_ > kWaysAtOnce) [[unlikely]]
     return std::min_element(ranks, ranks + ways_) - ranks;
   __m128i lowest = vector_at(ranks);
   for (uint32_t way = 4; way < ways_; way += 4) lowest = _mm_min_epu32(lowest, vector_at(ranks + way));
@@ -62,16 +64,18 @@ SectoredCache::SectoredCache(uint64_t bytes, uint32_t ways, Replacement replacem
 [[gnu::always_inline]] inline int SectoredCache::way_of(uint32_t set, LineAddress line) {
   if (clock_of(set).generation != generation_) [[unlikely]]
     empty_set(set);
-  for (uint64_t ways = ways_tagged_like(set, line); ways != 0; ways &= ways - 1) {
-    if (lines_of(set)[std::countr_zero(ways)].number == line) [[likely]]
-      return std::countr_zero(ways);
+  for (uint32_t first = 0; first < ways_; first += kWaysAtOnce) {
+    for (uint64_t ways = ways_tagged_like(set, line, first); ways != 0; ways &= ways - 1) {
+      if (const uint32_t way = first + std::countr_zero(ways); lines_of(set)[way].number == line) [[likely]]
+        return static_cast<int>(way);
+    }
   }
   return -1;
 }
 
 const SectoredCache::Line& SectoredCache::likely_place(uint32_t set, LineAddress line) {
-  const uint64_t tagged = ways_tagged_like(set, line);
-  const uint64_t victim = uint64_t{1} << lowest_ranked(set);
+  const uint64_t tagged = ways_tagged_like(set, line, 0);
+  const uint64_t victim = uint64_t{1} << lowest_ranked(set) % kWaysAtOnce;
   return lines_of(set)[std::countr_zero(tagged | (victim & -uint64_t{tagged == 0}))];
 }
 

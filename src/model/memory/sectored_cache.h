@@ -95,7 +95,7 @@ class SectoredCache {
   Line* find_number(uint32_t set, uint64_t number);
   Lookup replace(uint32_t set, uint32_t way, LineAddress line);
   int way_of(uint32_t set, LineAddress line);
-  uint64_t ways_tagged_like(uint32_t set, LineAddress line);
+  uint64_t ways_tagged_like(uint32_t set, LineAddress line, uint32_t first);
   uint32_t lowest_ranked(uint32_t set);
   void empty_set(uint32_t set);
 

@@ -28,21 +28,21 @@ void CoalescedAccess::add_lanes(const Access& access) {
 // Few layouts make up most accesses, and one that starts at the same place in a line touches lines alike.
 void CoalescedAccess::recall_or_add_lanes(const Access& access) {
   struct Known {
-    uint64_t key = 0;
-    LineAddress origin = {};
+    Address base = 0;
     size_t count = 0;
+    AccessLayout layout;
     std::array<LineAccess, kWarpLanes> lines = {};
   };
   static thread_local std::array<Known, 64> known_layouts;
   const uint64_t key =
       (access.layout_key() * 0xff51afd7ed558ccd ^ ((access.base() % kLineBytes + 1) << 32 | access.lanes())) *
       0x9e3779b97f4a7c15;
-  const LineAddress origin = line_holding(access.base());
   Known& known = known_layouts[key >> 58];
-  if (known.key != key) {
+  const Address distance = access.base() - known.base;
+  if (distance % kLineBytes != 0 || !known.layout.matches(access)) {
     add_lanes(access);
-    known.key = key;
-    known.origin = origin;
+    known.base = access.base();
+    known.layout = AccessLayout(access);
     known.count = count_;
     std::copy_n(lines_.begin(), count_, known.lines.begin());
     return;
@@ -50,7 +50,7 @@ void CoalescedAccess::recall_or_add_lanes(const Access& access) {
   count_ = known.count;
   for (size_t i = 0; i < count_; ++i) {
     lines_[i] = known.lines[i];
-    lines_[i].line = known.lines[i].line + (number_of(origin) - number_of(known.origin));
+    lines_[i].line = line_holding(first_byte_of(known.lines[i].line) + distance);
   }
 }
 

@@ -25,14 +25,16 @@ class SharedBanks {
     // One table for a thread stays in the host's cache, where one for each SM would not.
     static thread_local std::array<Known, 1024> known_layouts;
     Known& known = known_layouts[key >> 54];
-    if (known.key != key) known = {key, count(access, instruction)};
+    if (known.kind != kind || !known.layout.matches(access))
+      known = {kind, count(access, instruction), AccessLayout(access)};
     return known.cost;
   }
 
  private:
   struct Known {
-    uint64_t key = 0;
+    uint64_t kind = 0;
     Cost cost;
+    AccessLayout layout;
   };
 
   Cost count(const Access& access, const TimedInstruction& instruction) const;
