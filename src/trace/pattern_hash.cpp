@@ -40,9 +40,9 @@ class PatternHasher {
 
   bool add_event(uint32_t instruction, Payload& payload) {
     if (const auto access = payload.take_access()) {
-      mix(access->space(), access->lanes(), access->is_scattered() ? 0 : access->layout_key());
+      mix(access->space(), access->lanes(), access->is_strided() ? access->layout_key() : 0);
       access->space() == Space::global ? mix_address(instruction, access->base()) : mix(access->base());
-      if (access->is_scattered())
+      if (!access->is_strided())
         for_each_bit(access->lanes(), [&](int lane) { mix(access->address(lane) - access->base()); });
     } else if (const auto rows = payload.take<BulkRows>()) {
       mix_address(instruction, rows->first);

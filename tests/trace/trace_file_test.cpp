@@ -2,6 +2,7 @@
 
 #include "support/errors.h"
 #include "support/listing.h"
+#include "trace/pattern_hash.h"
 #include "trace/trace_reader.h"
 #include "trace/trace_writer.h"
 
@@ -100,6 +101,19 @@ TEST_F(TraceFileTest, ReadsBackEveryStepAcrossPages) {
   EXPECT_EQ(trace.info().warp_instructions, 5000);
   EXPECT_EQ(trace.info().header.kernel, small_program().header.kernel);
   EXPECT_EQ(trace.info().program.instructions.at(1).control.stall, 3);
+}
+
+// The recorder gives these two layouts one key.
+TEST_F(TraceFileTest, APatternHashFollowsEachLaneButNotWhereTheArrayLies) {
+  const auto hash_at = [&](Address array, LaneAddresses addresses) {
+    for (Address& address : addresses) address += array;
+    write_steps(path, {{1, kAllLanes, kAllLanes, addresses}});
+    return pattern_hash(TraceFile(path));
+  };
+  const LaneAddresses two_lines = {0, 0, 0, 0, 0, 0, 384, 0, 384};
+  const LaneAddresses four_lines = {0, 0, 0, 0, 0, 128, 0, 384, 256};
+  EXPECT_EQ(hash_at(0x1000, two_lines), hash_at(0x9000, two_lines));
+  EXPECT_NE(hash_at(0x1000, two_lines), hash_at(0x1000, four_lines));
 }
 
 TEST_F(TraceFileTest, RewindingErasesSteps) {
