@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/units.h"
 #include "base/zstd.h"
 #include "trace/description.h"
 
@@ -13,6 +14,7 @@ namespace warpglass {
 namespace {
 
 constexpr size_t kRunHeaderWords = 3;
+constexpr uint64_t kBufferStepBytes = 512;
 
 template <class T>
 T read_struct(const RandomAccessFile& file, uint64_t offset) {
@@ -40,6 +42,11 @@ void TraceFile::read_frame(FrameExtent extent, std::vector<T>& into) const {
     if (bytes != info_.header.shape.grid.count() * sizeof(T)) reject();
   } else if (bytes > kMostPieceBytes || bytes % sizeof(T) != 0) {
     reject();
+  }
+  // Pages differ a little in length, and a vector that grows by itself doubles.
+  if (into.capacity() < bytes / sizeof(T)) {
+    into = std::vector<T>();
+    into.reserve(round_up(bytes, kBufferStepBytes) / sizeof(T));
   }
   into.resize(bytes / sizeof(T));
   zstd_decompress_frame(frame, {reinterpret_cast<char*>(into.data()), bytes}, path());
