@@ -19,7 +19,13 @@ struct Pattern {
   uint32_t steps = 512;     // instructions of each warp
 };
 
+// Each SM's place in a list, or -1.
 struct Ranks {
+  explicit Ranks(const Sms& sms) {
+    std::fill_n(of_sm, 256, -1);
+    for (size_t rank = 0; rank < sms.size(); ++rank) of_sm[sms[rank]] = rank;
+  }
+
   int16_t of_sm[256];
 };
 
@@ -71,10 +77,7 @@ __global__ void __launch_bounds__(1024, 1)
 // Warp instructions a cycle over all of `sms`, by the slowest of them.
 template <Op op>
 double rate_once(const Sms& sms, Pattern pattern, int threads = 1024, size_t shared = 0) {
-  Ranks ranks;
-  std::fill_n(ranks.of_sm, 256, -1);
-  for (size_t rank = 0; rank < sms.size(); ++rank) ranks.of_sm[sms[rank]] = rank;
-  run(make_traffic<op>, {sm_count(), threads, shared}, arena(), pattern, ranks, results());
+  run(make_traffic<op>, {sm_count(), threads, shared}, arena(), pattern, Ranks(sms), results());
   return double(sms.size()) * (threads / 32) * pattern.steps / largest(read_results(sms.size()));
 }
 

@@ -1,6 +1,7 @@
 #include "model/chip.h"
 
 #include "model/frontend/host_link.h"
+#include "model/memory/reply_crossbar.h"
 #include "model/sm/sm.h"
 
 namespace warpglass {
@@ -22,8 +23,12 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
     sms_.push_back(std::make_unique<Sm>(machine, sm, launches, lines, scheduler_.assignments_of(sm)));
   for (int gpc = 0; gpc < machine.gpcs; ++gpc)
     gpcs_.push_back(std::make_unique<Gpc>(machine, gpc, warm.translations[gpc]));
-  for (int slice = 0; slice < machine.slices; ++slice)
+  for (int slice = 0; slice < machine.slices; ++slice) {
     slices_.push_back(std::make_unique<L2Slice>(machine, slice, warm.l2[slice]));
+    slices_.back()->reply_through(machine.reply_crossbar(machine.partition_of_slice(slice)));
+  }
+  for (int partition = 0; partition < machine.partitions; ++partition)
+    crossbars_.push_back(std::make_unique<ReplyCrossbar>(machine, partition));
   for (int channel = 0; channel < machine.channels; ++channel)
     channels_.push_back(std::make_unique<DramChannel>(machine, channel));
 
@@ -31,6 +36,7 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
   spread(gpcs_, placed);
   spread(sms_, placed);
   spread(slices_, placed);
+  spread(crossbars_, placed);
   spread(channels_, placed);
   std::stable_sort(placed.begin(), placed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   for (const auto& [place, unit] : placed) units_.push_back(unit);
