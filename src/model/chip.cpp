@@ -11,8 +11,9 @@ constexpr size_t kMostWaitsListed = 32;
 
 // Spreads each kind of unit evenly along the list, so that equal shares of it are equal work.
 template <class Kind>
-void spread(const std::vector<std::unique_ptr<Kind>>& units, std::vector<std::pair<double, Unit*>>& placed) {
-  for (size_t i = 0; i < units.size(); ++i) placed.emplace_back(1.0 * i / units.size(), units[i].get());
+void spread(const std::vector<std::unique_ptr<Kind>>& units, std::vector<std::pair<double, Unit*>>& placed,
+            double first = 0) {
+  for (size_t i = 0; i < units.size(); ++i) placed.emplace_back(first + 1.0 * i / units.size(), units[i].get());
 }
 
 }  // namespace
@@ -36,7 +37,8 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
   spread(gpcs_, placed);
   spread(sms_, placed);
   spread(slices_, placed);
-  spread(crossbars_, placed);
+  // One is about as much work as a GPC, so it lies between two of those.
+  spread(crossbars_, placed, 0.75 / machine.gpcs);
   spread(channels_, placed);
   std::stable_sort(placed.begin(), placed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   for (const auto& [place, unit] : placed) units_.push_back(unit);
