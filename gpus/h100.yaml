@@ -184,11 +184,10 @@ crossbar:
   gpc_request_rate: 20            # probe
   gpc_sectors_in_flight: 1000000  # probe: no limit shows below that of its CPCs
   cpc_reads_in_flight: 2400       # probe: 2,200 to 2,600
-  reply_buffers: 6                # estimate: 4 to 16 fit the times of bursts
   coalescer_merges: 4             # published; the probe agrees
   coalescer_window: 65            # probe
   coalescer_partial_window: 11    # programs: L2 reads of transposes; in an idle L2 the probe finds the whole window
-  coalescer_backlog: 3000         # programs: the tilings of a product show no limit
+  coalescer_backlog: 200          # programs: the tilings of a product
   coalescer_entries: 4096         # estimate
   remote_shared_latency: 0        # probe
   remote_shared_bandwidth: 21.3   # probe
@@ -207,7 +206,7 @@ l2:
   partition_interleave: 4096      # probe
   clock: 1707                     # probe
   latency: 67                     # probe
-  slice_bandwidth: 64             # published; the probe agrees for one slice
+  slice_bandwidth: 60             # programs; 64 is published, and the probe gets 56 from all slices at once
   far_latency: 76                 # probe
   far_bandwidth: 640              # probe
   atomic_interval: 1              # probe

@@ -318,9 +318,6 @@ struct CrossbarConfig : ParameterGroup {
   Param<int> cpc_reads_in_flight{this,    "cpc_reads_in_flight",
                                  "reads", "that one CPC may await, merged or not, beyond which they wait",
                                  1,       1 << 24};
-  Param<int> reply_buffers{this,      "reply_buffers",
-                           "replies", "of one slice that may wait at GPCs' ports, beyond which all its others wait",
-                           1,         4096};
   Param<int> coalescer_merges{
       this,    "coalescer_merges",
       "reads", "reads of one line that a GPC's L2 request coalescer (LRC) sends as one; 1 is no LRC",

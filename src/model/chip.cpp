@@ -1,7 +1,6 @@
 #include "model/chip.h"
 
 #include "model/frontend/host_link.h"
-#include "model/memory/reply_crossbar.h"
 #include "model/sm/sm.h"
 
 namespace warpglass {
@@ -11,9 +10,8 @@ constexpr size_t kMostWaitsListed = 32;
 
 // Spreads each kind of unit evenly along the list, so that equal shares of it are equal work.
 template <class Kind>
-void spread(const std::vector<std::unique_ptr<Kind>>& units, std::vector<std::pair<double, Unit*>>& placed,
-            double first = 0) {
-  for (size_t i = 0; i < units.size(); ++i) placed.emplace_back(first + 1.0 * i / units.size(), units[i].get());
+void spread(const std::vector<std::unique_ptr<Kind>>& units, std::vector<std::pair<double, Unit*>>& placed) {
+  for (size_t i = 0; i < units.size(); ++i) placed.emplace_back(1.0 * i / units.size(), units[i].get());
 }
 
 }  // namespace
@@ -24,12 +22,8 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
     sms_.push_back(std::make_unique<Sm>(machine, sm, launches, lines, scheduler_.assignments_of(sm)));
   for (int gpc = 0; gpc < machine.gpcs; ++gpc)
     gpcs_.push_back(std::make_unique<Gpc>(machine, gpc, warm.translations[gpc]));
-  for (int slice = 0; slice < machine.slices; ++slice) {
+  for (int slice = 0; slice < machine.slices; ++slice)
     slices_.push_back(std::make_unique<L2Slice>(machine, slice, warm.l2[slice]));
-    slices_.back()->reply_through(machine.reply_crossbar(machine.partition_of_slice(slice)));
-  }
-  for (int partition = 0; partition < machine.partitions; ++partition)
-    crossbars_.push_back(std::make_unique<ReplyCrossbar>(machine, partition));
   for (int channel = 0; channel < machine.channels; ++channel)
     channels_.push_back(std::make_unique<DramChannel>(machine, channel));
 
@@ -37,8 +31,6 @@ Chip::Chip(const Machine& machine, std::span<const LaunchPlan> launches, const F
   spread(gpcs_, placed);
   spread(sms_, placed);
   spread(slices_, placed);
-  // One is about as much work as a GPC, so it lies between two of those.
-  spread(crossbars_, placed, 0.75 / machine.gpcs);
   spread(channels_, placed);
   std::stable_sort(placed.begin(), placed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
   for (const auto& [place, unit] : placed) units_.push_back(unit);

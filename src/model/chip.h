@@ -13,7 +13,6 @@ namespace warpglass {
 
 class HostLink;
 class Observer;
-class ReplyCrossbar;
 class Sm;
 
 // What outlasts a restart of the device.
@@ -65,7 +64,6 @@ class Chip {
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<std::unique_ptr<Gpc>> gpcs_;
   std::vector<std::unique_ptr<L2Slice>> slices_;
-  std::vector<std::unique_ptr<ReplyCrossbar>> crossbars_;
   std::vector<std::unique_ptr<DramChannel>> channels_;
   std::vector<Unit*> units_;
 };

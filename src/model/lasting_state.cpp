@@ -6,7 +6,6 @@
 #include "model/frontend/frontend.h"
 #include "model/frontend/host_link.h"
 #include "model/frontend/sm_shares.h"
-#include "model/memory/reply_crossbar.h"
 #include "model/sm/issue/sub_core.h"
 #include "model/sm/sm.h"
 
@@ -102,11 +101,6 @@ void L2Slice::keep(StateArchive& archive) {
   Unit::keep(archive);
   archive(cache_, now_, tags_, far_tags_, data_, atomics_, far_link_, busy_before_, tags_before_, data_before_,
           writes_held_until_, last_write_done_);
-}
-
-void ReplyCrossbar::keep(StateArchive& archive) {
-  Unit::keep(archive);
-  archive(senders_, buffers_free_at_, gpc_ports_);
 }
 
 void DramChannel::keep(StateArchive& archive) {

@@ -21,8 +21,7 @@ Cycle whole_cycles(double cycles) { return std::max(1L, std::lround(cycles)); }
 Cycle shortest_link(const GpuConfig& gpu, double sm_mhz) {
   const UncoreCosts costs(gpu, sm_mhz);
   return std::min({*gpu.crossbar.sm_latency, *gpu.crossbar.l2_latency, *gpu.launch.link_latency,
-                   static_cast<int>(costs.to_reply_crossbar), static_cast<int>(costs.far_latency),
-                   static_cast<int>(costs.dram_latency)});
+                   static_cast<int>(costs.far_latency), static_cast<int>(costs.dram_latency)});
 }
 
 }  // namespace
@@ -44,9 +43,6 @@ UncoreCosts::UncoreCosts(const GpuConfig& gpu, double sm_mhz) {
   coalescer_partial_window = whole_cycles(l2_cycle * gpu.crossbar.coalescer_partial_window.l2_cycles());
   coalescer_backlog = whole_cycles(l2_cycle * gpu.crossbar.coalescer_backlog.l2_cycles());
   l2_latency = whole_cycles(l2_cycle * gpu.l2.latency.l2_cycles());
-  // Halves of a reply's way, so that a short l2.latency does not shorten the lookahead as much.
-  to_reply_crossbar = (l2_latency + gpu.crossbar.l2_latency) / 2;
-  from_reply_crossbar = l2_latency + gpu.crossbar.l2_latency - to_reply_crossbar;
   far_latency = whole_cycles(l2_cycle * gpu.l2.far_latency.l2_cycles());
 
   const DramConfig& dram = gpu.dram;

@@ -22,7 +22,6 @@ struct UncoreCosts {
   Ticks dram_sector, activate, precharge, row_cycle, activate_interval, activate_overhead, turnaround, refresh_interval,
       refresh;
   Cycle dram_latency;
-  Cycle to_reply_crossbar, from_reply_crossbar;
 };
 
 // A GPU file worked out for the model: who is where, which address lives where, and what things cost.
@@ -50,7 +49,6 @@ class Machine {
   UnitId spin_wait_monitor() const { return block_scheduler() + 1; }
   UnitId store_board() const { return spin_wait_monitor(); }  // its name in version 0.1
   UnitId host_link() const { return spin_wait_monitor() + 1; }
-  UnitId reply_crossbar(int partition) const { return host_link() + 1 + partition; }
   bool is_slice(UnitId unit) const { return unit >= slice_unit(0) && unit < channel_unit(0); }
 
   // In turn, so that a grid that fills only some GPCs has all of L2.

@@ -230,11 +230,6 @@ TEST(Crossbar, TheSmsOfACpcShareItsCreditsAndAMergedReadTakesOneToo) {
   EXPECT_NEAR(line_cycles("chip.cpcs=2"), (2 * 50 + 60) / 2.0, 4);
 }
 
-TEST(Coalescer, DoesNotMergeTwoReadsOfOneSm) {
-  const TestKernel kernel = {repeated("LDG.E.STRONG.GPU R0, [R2]", 4), accesses(Space::global, kData, 4)};
-  EXPECT_EQ(simulate(kernel).counters[Counter::l2_read_sectors], 4 * 4);
-}
-
 TEST(Translation, TheFirstTouchOfARegionPaysOnce) {
   const TestKernel kernel = {repeated(kChase, 4), accesses(Space::global, kData, 0, 4096)};
   EXPECT_EQ(simulate(kernel, {"crossbar.translation_latency=700"}).cycles - simulate(kernel).cycles, 700);

@@ -13,8 +13,7 @@ namespace warpglass {
 class TestBench {
  public:
   explicit TestBench(const Settings& settings = {}) : machine(test_gpu(settings)) {
-    for (UnitId id = 0; id < machine.reply_crossbar(machine.partitions); ++id)
-      units_.push_back(&mocks_.emplace_back(id));
+    for (UnitId id = 0; id <= machine.host_link(); ++id) units_.push_back(&mocks_.emplace_back(id));
   }
 
   void install(Unit& unit) {

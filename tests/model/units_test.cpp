@@ -5,7 +5,6 @@
 #include "model/memory/dram_channel.h"
 #include "model/memory/gpc.h"
 #include "model/memory/l2_slice.h"
-#include "model/memory/reply_crossbar.h"
 #include "model/memory/spin_wait_monitor.h"
 #include "model/sm/sm.h"
 #include "test_bench.h"
@@ -93,63 +92,6 @@ TEST(SliceAlone, HoldsRequestsWhileItCanOpenNoFill) {
   bench.send(bench.dram, 500, {.tag = fills[0].tag, .kind = MessageKind::data});
   bench.run_until(1000);
   EXPECT_THAT(bench.take(bench.dram), ElementsAre(Arrives(MessageKind::read, 601)));
-}
-
-TEST(SliceAlone, TellsItsCrossbarHowLongAMissHasWaited) {
-  SliceAlone bench;
-  const UnitId crossbar = bench.machine.reply_crossbar(0);
-  bench.slice.reply_through(crossbar);
-  bench.send(bench.gpc, 100, read_of(kLine));
-  bench.run_until(400);
-  bench.send(bench.dram, 500, {.tag = bench.take(bench.dram).at(0).tag, .kind = MessageKind::data});
-  bench.send(bench.gpc, 1000, read_of(kLine));
-  bench.run_until(2000);
-  const std::vector<Message> replies = bench.take(crossbar);
-  ASSERT_THAT(replies, ElementsAre(Arrives(MessageKind::miss_reply, 555), Arrives(MessageKind::hit_reply, 1055)));
-  EXPECT_EQ(replies[0].amount, 400);
-  EXPECT_EQ(replies[1].amount, 0);
-}
-
-// A slice sends a line in 2 cycles, and a GPC's port takes one in 16.
-struct CrossbarAlone : TestBench {
-  explicit CrossbarAlone(int buffers)
-      : TestBench({"crossbar.gpc_read_bandwidth=8", fmt::format("crossbar.reply_buffers={}", buffers)}) {
-    install(crossbar);
-  }
-
-  void reply(int slice, int gpc, Cycle time, uint32_t tag = 0, uint16_t waited_for_fill = 0) {
-    send(machine.slice_unit(slice), time,
-         {.tag = MessageTag(tag),
-          .origin = machine.gpc_unit(gpc),
-          .amount = waited_for_fill,
-          .kind = waited_for_fill == 0 ? MessageKind::hit_reply : MessageKind::miss_reply,
-          .sectors = kWholeLine});
-  }
-
-  ReplyCrossbar crossbar{machine, 0};
-};
-
-TEST(CrossbarAlone, AFullPortHoldsUpItsSlicesRepliesToOtherGpcs) {
-  // Slice 0 has 50 lines for GPC 0, and then some slice has one for GPC 1.
-  const auto wait = [](int slice, int buffers) {
-    CrossbarAlone bench(buffers);
-    for (int line = 0; line < 50; ++line) bench.reply(0, 0, 100);
-    bench.reply(slice, 1, 101);
-    bench.run_until(2000);
-    return static_cast<double>(bench.take(bench.machine.gpc_unit(1)).at(0).time - 101 - 55);
-  };
-  EXPECT_NEAR(wait(0, 4), (50 - 4) * 16, 2);
-  EXPECT_NEAR(wait(0, 64), 50 * 2, 2);
-  EXPECT_EQ(wait(1, 4), 0);
-}
-
-TEST(CrossbarAlone, MissesKeepTheirPlacesWhateverTheOrderOfTheirFills) {
-  CrossbarAlone bench(1);
-  for (uint32_t tag = 0; tag < 8; ++tag) bench.reply(0, 0, 100 + 2 * tag, tag);
-  bench.reply(0, 0, 130, 100, 130 - 113);
-  bench.reply(0, 0, 131, 101, 131 - 111);
-  bench.run_until(2000);
-  EXPECT_THAT(tags_of(bench.take(bench.machine.gpc_unit(0))), ElementsAre(0, 1, 2, 3, 4, 5, 101, 6, 100, 7));
 }
 
 // The replies of a channel with one bank to reads of these rows, which arrive `apart` cycles from each other.

@@ -50,7 +50,7 @@ enum class MessageKind : uint8_t {
   write_back,         // from a slice to DRAM
   urgent_write_back,  // the same, of a line that a store has pushed past the dirty limit
   // Back from it.
-  data,  // to a GPC, `amount` is the cycles that a hit waited at its slice, or kUnknownQueue
+  data,  // from a slice, `amount` is the length of its queue in cycles
   bulk_data,
   fetched,
   write_done,
@@ -83,15 +83,10 @@ enum class MessageKind : uint8_t {
   // For policies.
   requester,  // see hosting/requester.h
   prefetch,   // from a slice's prefetcher to the line's slice
-  // From a slice to its ReplyCrossbar, for the GPC in `origin`. `amount` is the cycles since the request arrived.
-  hit_reply,
-  miss_reply,
 };
 
 // A read that misses in L2 brings the rest of its line there too.
 inline constexpr uint16_t kFillsWholeLine = kLineBytes / kSectorBytes;
-// The reply to a miss says nothing of its slice's queue.
-inline constexpr uint16_t kUnknownQueue = UINT16_MAX;
 
 enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };
 

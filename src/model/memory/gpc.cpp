@@ -125,11 +125,6 @@ void Gpc::handle(const Message& message) {
 bool Gpc::can_join(const Reader& first, const Message& request) const {
   if (first.line != request.address || (request.sectors & ~first.sectors) != 0 || first.chain_length >= most_merges_)
     return false;
-  // An SM's second read of a line is sent over the crossbar again.
-  for (const Reader* reader = &first;; reader = &readers_[reader->next]) {
-    if (reader->sm == request.source) return false;
-    if (reader->next == kNoItem) break;
-  }
   const UncoreCosts& costs = machine_.costs;
   const Cycle age = static_cast<uint32_t>(request.time) - first.asked_at;
   const Cycle backlog = slice_queues_[first.slice];
@@ -187,8 +182,7 @@ void Gpc::read(const Message& request) {
 
 void Gpc::answer(const Message& data) {
   if (LrcEntry& slot = lrc_slot(data.address); slot.reader == number_of(data.tag)) slot.reader = kNoItem;
-  if (number_of(data.address) < kHostLineBit && data.amount != kUnknownQueue)
-    slice_queues_[readers_[number_of(data.tag)].slice] = data.amount;
+  if (number_of(data.address) < kHostLineBit) slice_queues_[readers_[number_of(data.tag)].slice] = data.amount;
   // Each sector of a reply names one reader, so a short one is sent again for the others.
   const uint32_t sectors = sector_count(data.sectors);
   const auto flits = round_up<uint32_t>(readers_[number_of(data.tag)].chain_length, sectors);

@@ -99,7 +99,7 @@ void L2Slice::receive_fill(const Message& fill) {
   tags_.take(now_, machine_.costs.slice_access);
   mshrs_.close(fill.tag, [&](const Message& request) {
     charge(request.node);
-    serve(request, now_, MessageKind::miss_reply);
+    serve(request, now_);
   });
   for (--mshrs_in_use_; mshrs_in_use_ < mshr_count_ && !held_.empty();) {
     if (held_.front().kind == MessageKind::requester) [[unlikely]]
@@ -130,10 +130,8 @@ void L2Slice::receive_request(const Message& request) {
 
 // The other partition's requests take their share of the tags, but do not wait behind those of this one's SMs.
 Cycle L2Slice::look_up(const Message& request) {
-  const UncoreCosts& costs = machine_.costs;
-  const Ticks sector_time = is_write(request.kind) ? costs.slice_write_sector : costs.slice_sector;
-  const Cycle in_turn = tags_.take(now_, std::max(costs.slice_access, sector_time * sector_count(request.sectors)));
-  return machine_.is_slice(request.source) ? far_tags_.take(now_, costs.slice_access) : in_turn;
+  const Cycle in_turn = tags_.take(now_, machine_.costs.slice_access);
+  return machine_.is_slice(request.source) ? far_tags_.take(now_, machine_.costs.slice_access) : in_turn;
 }
 
 void L2Slice::count(const Message& request) {
@@ -209,7 +207,7 @@ void L2Slice::read(const Message& request, Cycle start, int home) {
   if ((request.sectors & line.pending) != 0) {
     mshrs_.wait(line.fill, request);
   } else {
-    serve(request, start, MessageKind::hit_reply);
+    serve(request, start);
   }
 }
 
@@ -268,30 +266,23 @@ void L2Slice::pass_home(const Message& request, Cycle start, int home) {
   send(twin_in(home), sent + machine_.costs.far_latency, onward);
 }
 
-// A read has waited for the tags, and will wait for its way out. It takes the data array only from writes.
-void L2Slice::serve(const Message& request, Cycle start, MessageKind outcome) {
+void L2Slice::serve(const Message& request, Cycle start) {
   const UncoreCosts& costs = machine_.costs;
   if (is_atomic(request.kind)) {
     atomics_.take(start, costs.atomic_pass * request.amount);
     start = atomics_.free_at();
     if (request.kind == MessageKind::reduction) return acknowledge(request, start + costs.l2_latency);
   }
-  const uint32_t sectors = sector_count(request.sectors);
+  start = std::max(start, data_.take(now_, costs.slice_sector * sector_count(request.sectors)));
   Message reply = request;
+  reply.amount = std::min<Cycle>(std::max({tags_.free_at(), data_.free_at(), now_}) - now_, UINT16_MAX);
   reply.kind = request.kind == MessageKind::fetch_code ? MessageKind::fetched : MessageKind::data;
   if (machine_.is_slice(request.source)) {
-    const Cycle sent = std::max(start, far_link_.take(now_, costs.far_sector * sectors));
-    return send(request.source, sent + costs.far_latency, reply);
+    const Cycle sent = std::max(start, far_link_.take(now_, costs.far_sector * sector_count(request.sectors)));
+    send(request.source, sent + costs.far_latency, reply);
+  } else {
+    send(request.source, start + costs.l2_latency + link_latency_, reply);
   }
-  const Cycle turn = data_.take(now_, costs.slice_sector * sectors);
-  if (!reply_crossbar_ || request.source == host_link_ || reply.kind == MessageKind::fetched) {
-    reply.amount = std::min<Cycle>(turn - now_, kUnknownQueue - 1);
-    return send(request.source, std::max(start, turn) + costs.l2_latency + link_latency_, reply);
-  }
-  reply.kind = outcome;
-  reply.origin = request.source;
-  reply.amount = std::min<Cycle>(start - request.time, UINT16_MAX);
-  send(*reply_crossbar_, start + costs.to_reply_crossbar, reply);
 }
 
 // An acknowledgement carries no data and waits in no queue, so it goes to the SM in one step.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "model/engine/unit.h"
 #include "model/machine.h"
 #include "model/memory/sectored_cache.h"
@@ -17,9 +15,6 @@ class L2Slice : public Unit {
   // The cache outlives the slice, and so stays warm when the device restarts.
   L2Slice(const Machine& machine, int index, SectoredCache& cache);
   ~L2Slice() override;
-
-  // Without this, as in a chip put together from the units of version 0.1, replies go straight to the GPCs.
-  void reply_through(UnitId crossbar) { reply_crossbar_ = crossbar; }
 
   Cycle run(std::span<const Message> arrivals, Cycle end) override;
   void begin_prefetch(std::span<const Message> arrivals, Cycle end) override;
@@ -62,7 +57,7 @@ class L2Slice : public Unit {
   void write_back(const SectoredCache::Line& line, MessageKind kind, Cycle now);
   void fill(SectoredCache::Line& line, SectorMask absent, Cycle start, int home);
   void request_fill(MessageTag tag, LineAddress number, SectorMask sectors, Cycle start, int home);
-  void serve(const Message& request, Cycle start, MessageKind outcome);
+  void serve(const Message& request, Cycle start);
   void acknowledge(const Message& request, Cycle done);
   // In l2_policies.cpp.
   void host_policies(int index);
@@ -78,7 +73,6 @@ class L2Slice : public Unit {
   const Machine& machine_;
   const int partition_;
   const UnitId host_link_;
-  std::optional<UnitId> reply_crossbar_;
   const Cycle link_latency_;
   const int fill_sectors_;
   const uint32_t most_dirty_;
