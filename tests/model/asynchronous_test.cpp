@@ -239,12 +239,42 @@ TEST(AsyncCopy, OneThatBypassesL1KeepsItsRegistersUntilThePortHasRoom) {
   EXPECT_LT(waits("LDGSTS.E.128"), 18 * 32 * 4);
 }
 
+// Copies rows of `row_bytes`, far apart, to rows `pitch` apart that start at `first`.
+void record_tile_copy(const Execution& at, uint32_t row_bytes, uint32_t pitch, uint32_t first = 0) {
+  LaneAddresses from;
+  LaneAddresses to;
+  for (uint32_t lane = 0; lane < kWarpLanes; ++lane) {
+    const Address row = lane * 16 / row_bytes;
+    const Address column = lane * 16 % row_bytes;
+    from[lane] = kData + (Address{at.turn} * kWarpLanes + row) * 512 + column;
+    to[lane] = first + row * pitch + column;
+  }
+  at.trace.add_access(Space::global, kAllLanes, from);
+  at.trace.add_access(Space::shared, kAllLanes, to);
+}
+
+TEST(AsyncCopy, OneThatBypassesL1ReadsASectorAgainForEachSectorThatItWrites) {
+  const auto sectors = [](uint32_t row_bytes, uint32_t pitch, uint32_t first,
+                          const char* copy = "LDGSTS.E.BYPASS.128") {
+    const TestKernel kernel = {repeated(fmt::format("{} [R0], [R2]", copy), 4),
+                               [=](const Execution& at) { record_tile_copy(at, row_bytes, pitch, first); }};
+    return simulate(kernel).counters[Counter::l2_read_sectors] / 4;
+  };
+  // An H100's l1tex__m_xbar2l1tex_read_sectors.
+  for (const uint32_t row_bytes : {128, 256}) {
+    EXPECT_EQ(sectors(row_bytes, row_bytes, 0), 16);
+    EXPECT_EQ(sectors(row_bytes, row_bytes, 16), 32);
+    EXPECT_EQ(sectors(row_bytes, row_bytes + 16, 0), 24);
+    EXPECT_EQ(sectors(row_bytes, row_bytes + 32, 0), 16);
+  }
+  EXPECT_EQ(sectors(32, 32, 16), 16) << "L2's count, as the LRC merges the two reads of a lone sector";
+  EXPECT_EQ(sectors(128, 128, 16, "LDGSTS.E.128"), 16);
+}
+
 // The cycles that each of many copies of four lines adds, with `between` after it.
-double copy_interval(uint32_t destination_stride, const std::string& between, const std::string& setting) {
+double copy_interval(uint32_t pitch, const std::string& between, const std::string& setting) {
   const auto events = [=](const Execution& at) {
-    if (at.instruction.mnemonic != "LDGSTS") return;
-    at.trace.add_strided_access(Space::global, kAllLanes, kData + at.turn * 512, 16);
-    at.trace.add_strided_access(Space::shared, kAllLanes, 0, destination_stride);
+    if (at.instruction.mnemonic == "LDGSTS") record_tile_copy(at, kLineBytes, pitch);
   };
   const auto cycles = [&](int copies) {
     const std::string code =
@@ -255,18 +285,23 @@ double copy_interval(uint32_t destination_stride, const std::string& between, co
 }
 
 TEST(AsyncCopy, OneThatWritesToRowsFarApartTakesLonger) {
-  EXPECT_NEAR(copy_interval(16, "NOP", "l1.scattered_copy_cycles=5"), 4 * 4, 0.5);
-  EXPECT_NEAR(copy_interval(48, "NOP", "l1.scattered_copy_cycles=5"), 4 * 4 + 5, 0.5);
+  EXPECT_NEAR(copy_interval(128, "NOP", "l1.scattered_copy_cycles=5"), 4 * 4, 0.5);
+  EXPECT_NEAR(copy_interval(384, "NOP", "l1.scattered_copy_cycles=5"), 4 * 4 + 5, 0.5);
+}
+
+TEST(AsyncCopy, ARowThatCrossesALineOfSharedMemoryTakesTwoRequests) {
+  EXPECT_NEAR(copy_interval(128 + 32, "NOP", "l1.scattered_copy_cycles=5"), 7 * 4, 0.5);
+  EXPECT_NEAR(copy_interval(128 + 16, "NOP", "l1.scattered_copy_cycles=5"), 10 * 4, 0.5);
 }
 
 TEST(AsyncCopy, CommitsAndAccessesOfNoLaneTakeTurnsWithIt) {
-  EXPECT_NEAR(copy_interval(16, "LDGDEPBAR", "l1.empty_access_cycles=6"), 4 * 4 + 6, 0.5);
-  EXPECT_NEAR(copy_interval(16, "LDS RZ, [RZ]", "l1.empty_access_cycles=6"), 4 * 4 + 6, 0.5);
+  EXPECT_NEAR(copy_interval(128, "LDGDEPBAR", "l1.empty_access_cycles=6"), 4 * 4 + 6, 0.5);
+  EXPECT_NEAR(copy_interval(128, "LDS RZ, [RZ]", "l1.empty_access_cycles=6"), 4 * 4 + 6, 0.5);
 }
 
 TEST(AsyncCopy, ItsDataTakesAShareOfTheSmsBandwidth) {
   const double at_full_rate = 512 / *test_gpu({}).crossbar.sm_read_bandwidth;
-  EXPECT_NEAR(copy_interval(16, "NOP", "crossbar.sm_copy_efficiency=0.1"), 10 * at_full_rate, 1);
+  EXPECT_NEAR(copy_interval(128, "NOP", "crossbar.sm_copy_efficiency=0.1"), 10 * at_full_rate, 1);
 }
 
 TEST(Loads, AMissTakesTheDataArrayWhenItsAnswerComes) {

@@ -87,6 +87,8 @@ enum class MessageKind : uint8_t {
 
 // A read that misses in L2 brings the rest of its line there too.
 inline constexpr uint16_t kFillsWholeLine = kLineBytes / kSectorBytes;
+// Added to a read's `amount` on its way to the GPC: it is sent to L2 whoever else reads its line.
+inline constexpr uint16_t kBypassesLrc = 1 << 15;
 
 enum BlockEnd : uint16_t { kWritesInFlight = 1, kHadTriggered = 2 };
 

@@ -161,7 +161,9 @@ void Gpc::read(const Message& request) {
       readers_.add({request.address, request.tag, kNoItem, request.source, reply, request.sectors, 1, 0, request.node});
   Message onward = request;
   if (request.kind != MessageKind::atomic) onward.kind = MessageKind::read;
-  if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
+  if (request.kind == MessageKind::read && (request.amount & kBypassesLrc) != 0) {
+    onward.amount -= kBypassesLrc;
+  } else if (request.kind == MessageKind::read || request.kind == MessageKind::bulk_read) {
     LrcEntry& slot = lrc_slot(request.address);
     if (slot.reader != kNoItem && slot.short_line == static_cast<uint32_t>(number_of(request.address))) {
       if (Reader& first = readers_[slot.reader]; can_join(first, request)) {

@@ -57,6 +57,7 @@ void CoalescedAccess::recall_or_add_lanes(const Access& access) {
 void CoalescedAccess::of_global(const Access& access, uint32_t bytes) {
   count_ = 0;
   seen_ = 0;
+  is_split_ = false;
   if (access.is_strided() && access.stride() == 0) {
     add(line_holding(access.base()), access.base() % kLineBytes / kSectorBytes);
     lines_[0].lanes = std::popcount(access.lanes());
@@ -78,10 +79,59 @@ void CoalescedAccess::of_global(const Access& access, uint32_t bytes) {
   }
 }
 
+void CoalescedAccess::add_copying_lanes(const Access& source, const Access& destination) {
+  // For each request, the line that it writes, and where each of its sectors goes.
+  struct Target {
+    LineAddress line;
+    std::array<Address, 4> sectors;
+  };
+  std::array<Target, kWarpLanes> targets;
+  count_ = 0;
+  for_each_bit(source.lanes(), [&](int lane) {
+    const Address from = source.address(lane);
+    const Address to = destination.address(lane);
+    const uint32_t sector = from % kLineBytes / kSectorBytes;
+    const auto fits = [&](size_t i) {
+      return lines_[i].line == line_holding(from) && targets[i].line == line_holding(to) &&
+             ((lines_[i].sectors >> sector & 1) == 0 || targets[i].sectors[sector] == to / kSectorBytes);
+    };
+    size_t i = 0;
+    while (i < count_ && !fits(i)) ++i;
+    if (i == count_) lines_[count_++] = {line_holding(from), 0, 0, {}};
+    targets[i].line = line_holding(to);
+    targets[i].sectors[sector] = to / kSectorBytes;
+    lines_[i].sectors |= 1 << sector;
+    ++lines_[i].lanes;
+    ++lines_[i].lanes_by_sector[sector];
+  });
+}
+
+void CoalescedAccess::split_by_destination(const Access& source, const Access& destination) {
+  // Most copies need no split, and have one of a few pairs of layouts.
+  struct Unsplit {
+    uint64_t places_in_lines = UINT64_MAX;
+    AccessLayout source, destination;
+  };
+  static thread_local std::array<Unsplit, 64> unsplit_layouts;
+  const uint64_t places = source.base() % kLineBytes * kLineBytes + destination.base() % kLineBytes;
+  Unsplit* known = nullptr;
+  if (!source.is_scattered() && !destination.is_scattered()) {
+    const uint64_t key = source.layout_key() * 0xff51afd7ed558ccd ^ destination.layout_key() ^ places << 40;
+    known = &unsplit_layouts[key * 0x9e3779b97f4a7c15 >> 58];
+    if (known->places_in_lines == places && known->source.matches(source) && known->destination.matches(destination))
+      return;
+  }
+  const size_t lines = count_;
+  add_copying_lanes(source, destination);
+  is_split_ = count_ != lines;
+  if (!is_split_ && known != nullptr) *known = {places, AccessLayout(source), AccessLayout(destination)};
+}
+
 void CoalescedAccess::of_local(const Access& access, uint32_t bytes, uint64_t first_line) {
   constexpr Address kWordsOfThread = 1 << 17;
   count_ = 0;
   seen_ = 0;
+  is_split_ = false;
   for_each_bit(access.lanes(), [&](int lane) {
     for (uint32_t word = 0; word < divide_up(bytes, 4U); ++word) {
       add(LineAddress(first_line) + (access.address(lane) / 4 + word) % kWordsOfThread, lane * 4 / kSectorBytes);

@@ -28,6 +28,10 @@ class CoalescedAccess {
   void of_global(const Access& access, uint32_t bytes);
   // Local memory interleaves the lanes' words: word w of the warp's threads is line `first_line` + w.
   void of_local(const Access& access, uint32_t bytes, uint64_t first_line);
+  // After of_global(source), for a cp.async that bypasses L1. Its replies go straight to shared memory, each to one
+  // line there, and a sector to one sector. Lanes that do not fit ask again.
+  void split_by_destination(const Access& source, const Access& destination);
+  bool is_split() const { return is_split_; }
 
   std::span<const LineAccess> lines() const { return {lines_.data(), count_}; }
 
@@ -35,10 +39,12 @@ class CoalescedAccess {
   void add(LineAddress line, uint32_t sector);
   void add_lanes(const Access& access);
   void recall_or_add_lanes(const Access& access);
+  void add_copying_lanes(const Access& source, const Access& destination);
 
   std::array<LineAccess, 4 * kWarpLanes> lines_;
   size_t count_ = 0;
   uint64_t seen_ = 0;  // a filter of the lines so far
+  bool is_split_ = false;
 };
 
 // The most lanes that name one address in the line with this number.

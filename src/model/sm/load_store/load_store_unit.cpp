@@ -136,7 +136,9 @@ uint32_t LoadStoreUnit::pass_copy(WarpId id, const TimedInstruction& instruction
   const SharedBanks::Cost cost = destination ? banks_.cost(*destination, instruction) : SharedBanks::Cost{};
   count_wavefronts(instruction, cost);
   if (instruction.bypasses_l1) {
-    const bool scatters = destination && destination->lanes() != 0 && is_far_apart(*destination);
+    const bool writes = destination && destination->lanes() != 0;
+    if (writes && (source.lanes() & ~destination->lanes()) == 0) coalesced.split_by_destination(source, *destination);
+    const bool scatters = writes && !coalesced.is_split() && is_far_apart(*destination);
     wait_for_port(id, context_.request_time * coalesced.lines().size() + (scatters ? scattered_copy_time_ : Ticks()));
   }
   const double write_cycles =
@@ -198,7 +200,11 @@ void LoadStoreUnit::read_lines(const TimedInstruction& instruction, Space space,
   L1Cache::Hits hits;
   for (const LineAccess& line : coalesced.lines()) {
     if (bypasses) {
-      l1.read_through(line, MessageKind::read, amount, entry, start, instruction.action != Action::async_copy);
+      // The hardware repeats a reply for each reader of half sectors. The LRC does that only for one of one sector.
+      const bool reads_halves =
+          coalesced.is_split() && sector_count(line.sectors) > 1 && line.partly_covered(instruction.access_bytes) != 0;
+      l1.read_through(line, MessageKind::read, reads_halves ? amount | kBypassesLrc : amount, entry, start,
+                      instruction.action != Action::async_copy);
     } else {
       const L1Cache::Hits found = l1.read(line, entry, start, amount);
       hits = {hits.all + found.all, hits.pending + found.pending};
