@@ -102,6 +102,7 @@ pipe:
   special_latency: 17             # probe
   special_register_latency: 20    # probe
   shuffle_latency: 24             # probe
+  warp_reduce_latency: 10         # probe
   arithmetic_latency: 4           # probe
   fp64_latency: 8                 # probe
   texture_latency: 200            # estimate
@@ -157,10 +158,11 @@ l1:
   waiting_requests: 1024          # corpus: the hardware hardly throttles
   port_backlog: 64                # estimate
   miss_share: 0.875               # estimate
-  load_fill_cycles: 1             # probe
+  load_fill_cycles: 0.7           # programs: products of mma.sync on two SMs; the probe `fills` finds 1
   miss_fill_cycles: 0.1           # programs: transposes on 32 SMs; the probe `fills` finds 0 to 0.2
   scattered_copy_cycles: 1        # probe
-  empty_access_cycles: 1.2        # programs: a product on two SMs, with instructions taken out
+  empty_access_cycles: 1          # probe
+  order_marker_cycles: 5.5        # probe
   wavefront_interval: 2           # probe
   store_merge_window: 30          # steps: L2 writes of reductions
   loads_end_in_order: false       # probe

@@ -53,7 +53,14 @@ void mixes() {
   beside_three("shuffle", ON_WORD("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;"));
 }
 
+DEVICE void mma_and_three_shifts(Chain& c) {
+  mma_bf16(c.sums, {c.fragment[0], c.fragment[1], c.fragment[2], c.fragment[3]}, c.fragment[0], c.fragment[1]);
+  for (int i = 0; i < 3; ++i) asm volatile("shf.l.wrap.b32 %0, %0, %1, 3;" : "+r"(c.word) : "r"(c.other));
+}
+
 void matrix() {
+  // Either pipe alone would take six cycles.
+  report("mma_beside_three_shifts", step_cycles<8>(16, STEP(mma_and_three_shifts(c))) / 4);
   report_step(
       "mma_f16_k16",
       MMA("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%4,%5}, {%0,%1,%2,%3};"));

@@ -163,6 +163,7 @@ struct PipeConfig : ParameterGroup {
   Param<int> special_register_latency{this, "special_register_latency", "cycles", "of reading a special register", 1,
                                       1000};
   Param<int> shuffle_latency{this, "shuffle_latency", "cycles", "of a shuffle or warp reduction", 1, 1000};
+  Param<int> warp_reduce_latency{this, "warp_reduce_latency", "cycles", "more for REDUX and MATCH", 0, 1000};
   Param<int> arithmetic_latency{
       this, "arithmetic_latency", "cycles", "of FP32 and integer results, for traces without control bits", 1, 1000};
   Param<int> fp64_latency{this, "fp64_latency", "cycles", "of FP64 results, for traces without control bits", 1, 1000};
@@ -280,6 +281,9 @@ struct L1Config : ParameterGroup {
                                       0,        100};
   Param<double> empty_access_cycles{
       this, "empty_access_cycles", "cycles", "that a commit, or an access of no lane, takes from such copies", 0, 100};
+  Param<double> order_marker_cycles{this,     "order_marker_cycles",
+                                    "cycles", "of the load/store pipeline that a block barrier or a fence takes",
+                                    0,        1000};
   Param<int> wavefront_interval{this, "wavefront_interval", "cycles", "between two wavefronts of one sub-core", 0, 100};
   Param<int> store_merge_window{
       this, "store_merge_window", "cycles", "in which a store to part of a sector joins the one before it", 0, 10000};

@@ -46,6 +46,22 @@ TEST(Issue, AWaitToReuseTheRegistersOfAGlobalAccessIsALongOne) {
   EXPECT_GT(shared[Counter::stall_short_scoreboard], 0);
 }
 
+// Sixteen warps fill the load/store queues, and then each computes for as long as one's loads take.
+uint64_t loads_and_then_arithmetic(uint32_t blocks) {
+  return simulate(
+             {repeated("LDS R0, [R1]", 64) + "LDS R0, [R1] ; write=0\nNOP ; wait=1\n" + repeated("NOP ; stall=8", 256),
+              accesses(Space::shared, 0, 128),
+              {.grid = {blocks}, .block = {512 / blocks}, .registers = 32}},
+             {"chip.sms=1", "chip.gpcs=1"})
+      .counters[Counter::warps_active];
+}
+
+TEST(Issue, WarpsOfABlockEnterAFullLoadStoreQueueInTurnButOlderBlocksGoFirst) {
+  constexpr double kLoads = 16 * 65 * 32, kArithmetic = 256 * 8;
+  EXPECT_NEAR(loads_and_then_arithmetic(1) / 16.0, kLoads + kArithmetic, 0.03 * kLoads);
+  EXPECT_NEAR(loads_and_then_arithmetic(4) / 16.0, kLoads * (1 + 2 + 3 + 4) / 16 + kArithmetic, 0.03 * kLoads);
+}
+
 TEST(Issue, AnUnknownInstructionFailsTheKernelAndIsNamed) {
   EXPECT_THAT(kernel_error_of([] { simulate({"FROB R0"}); }), HasSubstr("block (0,0,0) warp 0 at 0x0000 `FROB R0`"));
 }
@@ -60,6 +76,12 @@ TEST(Pipes, SpecialFunctionsIssueEveryEighthCycle) { EXPECT_EQ(period("MUFU.EX2 
 
 TEST(Pipes, AWaiterGetsASpecialFunctionAfterItsLatency) {
   EXPECT_EQ(period("MUFU.EX2 R0, R0 ; write=0 wait=1", 1, {"pipe.special_latency=17"}), 17);
+}
+
+TEST(Pipes, AWarpReductionSharesTheUnitOfIndexedConstants) {
+  EXPECT_EQ(period("REDUX.SUM UR4, R0 ; write=0 wait=1", 1, {"pipe.shuffle_latency=20", "pipe.warp_reduce_latency=7"}),
+            27);
+  EXPECT_EQ(period("REDUX.SUM UR4, R0 ; write=0\nLDC R1, c[0x0][0x210] ; write=1\nNOP ; wait=3", 32), 32 * 2 * 2);
 }
 
 TEST(Pipes, MmaSyncReachesTwoThirdsOfTheTensorRate) {
@@ -93,6 +115,14 @@ TEST(RegisterFile, ASourceThatIsAlsoHalfOfAPairIsReadOnce) {
 
 TEST(RegisterFile, AWideMultiplyKeepsBothBanksTwoTurnsLonger) {
   EXPECT_EQ(period("IMAD.HI R0, R2, R3, RZ\n" + repeated("FADD R4, R6, R7", 7)), 8 + 2);
+}
+
+TEST(RegisterFile, MmaSyncReadsItsWholeFragmentsUnlessTheyAreReused) {
+  const auto beside_adds = [](const std::string& flags) {
+    return period("HMMA.16816.F32 R8, R16, R20, R8" + flags + "\n" + repeated("FADD R0, RZ, 1", 8));
+  };
+  EXPECT_EQ(beside_adds(""), (4 + 2 + 4) / 2 - 1 + 8);
+  EXPECT_EQ(beside_adds(" ; reuse=1"), (2 + 4) / 2 - 1 + 8);
 }
 
 TEST(RegisterFile, AReusedOperandNeedsNoPort) { EXPECT_EQ(period("FFMA R0, R2, R4, R7 ; reuse=1"), 1); }

@@ -59,6 +59,18 @@ TEST(SharedMemory, ASubCoreTakesAWavefrontInEverySecondCycle) {
   EXPECT_EQ(period({"LDS R0, [R1]", accesses(Space::shared, 0, 128)}), 64);
 }
 
+TEST(SharedMemory, GoesOnWhileAGlobalLoadsLinesAreLookedUp) {
+  const auto events = [](const Execution& at) {
+    at.instruction.mnemonic == "LDS" ? accesses(Space::shared, 0, 32)(at) : accesses(Space::global, kData, 132)(at);
+  };
+  const auto turn = [&](const std::string& code) {
+    return period({code, events, {.block = {512}, .registers = 32}}, {"l1.tags_per_cycle=4"}) / 16;
+  };
+  const std::string global_load = "LDG.E R0, [R2] ; write=0 wait=1\n";
+  EXPECT_EQ(turn(global_load), 32 / 4);
+  EXPECT_EQ(turn(global_load + "LDS R1, [R4]"), 1 + 8);
+}
+
 TEST(SharedMemory, ABroadcastHalvesAWideLoad) {
   EXPECT_EQ(simulate({"LDS.128 R0, [R4]", accesses(Space::shared, 0, 16)}).counters[Counter::shared_wavefronts], 4);
   EXPECT_EQ(simulate({"LDS.128 R0, [R4]", accesses(Space::shared, 0, 0)}).counters[Counter::shared_wavefronts], 2);

@@ -3,6 +3,7 @@
 
 #include "gpu/policy_catalogue.h"
 #include "model/device.h"
+#include "model/policy.h"
 #include "test_program.h"
 
 namespace warpglass {
@@ -56,12 +57,20 @@ void expect_alike(const std::string& object, const std::string& stateless) {
   EXPECT_TRUE(ours.of_model() == theirs.of_model()) << object;
 }
 
+int pick_strictly_oldest(uint32_t ready_slots, int /*last_slot*/, std::span<const uint8_t> by_age) {
+  return *std::ranges::find_if(by_age, [&](int slot) { return (ready_slots >> slot & 1) != 0; });
+}
+
+// Unlike greedy_oldest, it lets no block's warps take turns at a full queue.
+const bool strictly_oldest =
+    register_policy("strictly_oldest", WarpScheduler{.greedy = true, .pick = pick_strictly_oldest});
+
 TEST(Policies, AnObjectThatDecidesAsAStatelessPolicyGivesItsResults) {
   expect_alike("l1.replacement=by_last_use", "l1.replacement=lru");
   expect_alike("l2.replacement=by_last_use", "l2.replacement=lru");
   expect_alike("l2.hash=in_turn", "l2.hash=modulo");
   expect_alike("dram.scheduler=first_come", "dram.scheduler=in_order");
-  expect_alike("sm.warp_scheduler=oldest", "sm.warp_scheduler=greedy_oldest");
+  expect_alike("sm.warp_scheduler=oldest", "sm.warp_scheduler=strictly_oldest");
   const PolicyRun both(own_lines(), {"l1.replacement=by_last_use", "l2.replacement=by_last_use"});
   EXPECT_GT(both.counts.at("l1.by_last_use.victims"), 0);
   EXPECT_GT(both.counts.at("l2.by_last_use.victims"), 0);

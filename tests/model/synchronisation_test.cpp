@@ -60,6 +60,30 @@ TEST(BlockBarrier, DoesNotWaitForWarpsThatExited) {
   EXPECT_EQ(period(kernel, {"sm.barrier_latency=13"}), 13);
 }
 
+// Each of eight warps loads from one bank, and then executes `ending`. All of them meet at a barrier.
+double turn_of_shared_loads(const std::string& ending) {
+  const auto events = [](const Execution& at) {
+    if (at.instruction.mnemonic == "LDS") accesses(Space::shared, 0, 128)(at);
+    if (at.instruction.mnemonic == "BAR") arrive(at);
+  };
+  return period({"LDS R0, [R1]\n" + ending, events, {.block = {256}, .registers = 32}}, {"l1.order_marker_cycles=10"});
+}
+
+TEST(BlockBarrier, SendsOneMarkerDownTheLoadStorePipelineAndWaitsForNoAccess) {
+  EXPECT_EQ(turn_of_shared_loads("NOP"), 8 * 32);
+  EXPECT_EQ(turn_of_shared_loads("BAR.SYNC 0x0"), 8 * 32 + 10);
+}
+
+TEST(BlockBarrier, SendsNoMarkerIfNothingWasAccessedSinceTheLast) {
+  EXPECT_EQ(turn_of_shared_loads("BAR.SYNC 0x0\nBAR.SYNC 0x0"), 8 * 32 + 10);
+}
+
+TEST(Fence, OneOfTheBlockSendsAMarkerForEachWarp) { EXPECT_EQ(turn_of_shared_loads("MEMBAR.ALL.CTA"), 8 * (32 + 10)); }
+
+TEST(Fence, ThoseOfTheBlockArriveAsAtABarrier) {
+  EXPECT_EQ(period("MEMBAR.ALL.CTA", 16, {"sm.barrier_interval=3"}), 16 * 3);
+}
+
 TEST(ClusterBarrier, CostsAMessageBetweenSms) {
   EXPECT_EQ(period({"UCGABAR_ARV\nUCGABAR_WAIT", arrive, kPair}, {"sm.cluster_barrier_latency=5"}), 2 * 40 + 5);
 }

@@ -12,34 +12,25 @@ if shutil.which("nvcc") is None:
     pytest.skip("there is no CUDA toolkit to compile the microbenchmarks", allow_module_level=True)
 
 TOLERANCE = 0.15
-PROBES = {"pipes": "h100", "l1": "h100", "sync": "h100", "fills": "h200"}  # with the GPU that read each
+# With the GPU that read each.
+PROBES = {"pipes": "h100", "l1": "h100", "sync": "h100", "fills": "h200", "load_store_queue": "h100"}
 # docs/accuracy.md gives the causes.
 KNOWN_GAPS = {
-    "l1.global_load_16_stride_144.warp_interval",
-    "l1.global_load_4_stride_132.warp_interval",
-    "l1.global_load_4_stride_516.warp_interval",
+    "load_store_queue.load_beside_stores",
     "pipes.divergent_turn_warps_32",
     "pipes.finish_order_alu",
     "pipes.finish_order_exp2",
     "pipes.loop_turn_warps_32",
-    "pipes.warp_sum.interval",
-    "pipes.warp_sum.latency",
-    "pipes.warp_sum.warp_interval",
-    "sync.fence_block_warps_16",
     "sync.fence_gpu_warps_16",
     "sync.fence_system_warps_1",
     "sync.fence_system_warps_16",
-    "sync.global_store_fence_block_warps_16",
     "sync.global_store_threadfence_warps_16",
-    "sync.proxy_fence_warps_16",
     "sync.relaxed_cluster_barrier_blocks_1_warps_1",
     "sync.relaxed_cluster_barrier_blocks_1_warps_8",
     "sync.relaxed_cluster_barrier_blocks_2_warps_1",
     "sync.relaxed_cluster_barrier_blocks_2_warps_8",
     "sync.relaxed_cluster_barrier_blocks_8_warps_1",
     "sync.relaxed_cluster_barrier_blocks_8_warps_8",
-    "sync.shared_store_fence_block_warps_16",
-    "sync.shared_store_proxy_fence_warps_16",
     "sync.threadfence_warps_16",
 }
 

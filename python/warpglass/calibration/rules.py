@@ -222,6 +222,7 @@ RULES = [
     _of("pipe.special_latency", Use.SHIFT, "pipes.exp2.latency"),
     _of("pipe.special_register_latency", Use.SHIFT, "pipes.special_register.latency"),
     _of("pipe.shuffle_latency", Use.SHIFT, "pipes.shuffle.latency"),
+    _excess("pipe.warp_reduce_latency", Use.SHIFT, "pipes.warp_sum.latency", "pipes.shuffle.latency"),
     _of("pipe.arithmetic_latency", Use.DIRECT, "pipes.fp32.latency"),
     _of("pipe.fp64_latency", Use.DIRECT, "pipes.fp64.latency"),
     Rule(
@@ -265,6 +266,13 @@ RULES = [
         "l1.shared_load_4_stride_128.warp_interval",
         "l1.shared_load_4_stride_16.warp_interval",
         each_of=32 - 4,
+    ),
+    Rule(
+        "l1.order_marker_cycles",
+        Use.SHIFT,
+        "load_store_queue.loads_and_barrier_of_64",
+        lambda r: 2 * (r["load_store_queue.loads_and_barrier_of_64"] - r["load_store_queue.loads_alone"]),
+        decimals=1,
     ),
     _of("tma.command_interval", Use.DIRECT, "tma.load.small_command_interval"),
     _excess("tma.line_interval", Use.SCALE, "tma.load.latency_8_kib", "tma.load.latency"),

@@ -136,6 +136,10 @@ struct SmContext {
     return in_port.free_at();
   }
 
+  // Barriers and fences wait for no access. They send a marker down the load/store pipeline, which keeps later accesses
+  // behind earlier ones, unless nothing has entered it since the last marker. Returns the earlier ones' last cycle.
+  Cycle order_accesses();
+
   Cycle now = 0;
   // Both are those of the launch that the SM charges.
   Observer* observer = nullptr;
@@ -150,7 +154,9 @@ struct SmContext {
   Ticks fill_ticks = {};  // what arriving lines have taken of the data array
   Port in_port;
   Port out_port;
+  Port tag_stage;   // of L1
   Port data_array;  // of L1 and shared memory
+  bool has_unordered_accesses = false;
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers;
   std::vector<Block> blocks;
 };

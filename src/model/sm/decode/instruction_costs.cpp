@@ -103,6 +103,12 @@ void cost_shuffle(const Instruction& /*instruction*/, const GpuConfig& gpu, Time
   timed.interval = gpu.l1.operand_interval;
 }
 
+// It takes one pass of the unit that serves LDC, and none of the data array.
+void cost_warp_reduce(const Instruction& /*instruction*/, const GpuConfig& gpu, TimedInstruction& timed) {
+  timed.interval = gpu.fetch.constant_interval;
+  timed.latency += gpu.pipe.warp_reduce_latency;
+}
+
 void cost_texture(const Instruction& /*instruction*/, const GpuConfig& gpu, TimedInstruction& timed) {
   timed.interval = 2 * gpu.l1.operand_interval;
   timed.waiters_stall = Counter::stall_long_scoreboard;
@@ -173,7 +179,7 @@ constexpr CostRow kCostTable[] = {
     {OpClass::remote_store, "", "", Pipe::global_queue, Action::remote_store, nullptr, cost_access},
     {OpClass::texture, "", "", Pipe::global_queue, Action::shuffle, &PipeConfig::texture_latency, cost_texture},
     {OpClass::shuffle, "", "", Pipe::shared_queue, Action::shuffle, &PipeConfig::shuffle_latency, cost_shuffle},
-    {OpClass::warp_reduce, "", "", Pipe::shared_queue, Action::shuffle, &PipeConfig::shuffle_latency, cost_shuffle},
+    {OpClass::warp_reduce, "", "", Pipe::none, Action::constant_load, &PipeConfig::shuffle_latency, cost_warp_reduce},
     {OpClass::constant_load, "", "", Pipe::none, Action::constant_load, nullptr, cost_constant_load},
     {OpClass::async_commit, "", "", Pipe::none, Action::async_commit, nullptr, cost_long_wait},
     {OpClass::async_copy_arrive, "", "", Pipe::none, Action::async_copy_arrive},

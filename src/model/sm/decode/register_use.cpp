@@ -49,11 +49,34 @@ void find_register_ranges(const Instruction& instruction, TimedInstruction& time
   }
 }
 
+// The registers of A, B and C alternate between the banks. A reuse flag keeps a whole fragment.
+void OperandCache::count_fragment_reads(const Instruction& instruction, TimedInstruction& timed) {
+  if (instruction.operands.size() <= kSlots) return;
+  const MatrixShape shape = matrix_shape_of(instruction);
+  const auto registers_for = [&](uint32_t rows) { return rows * shape.k * shape.input_bits / (8 * kLineBytes); };
+  const std::array<uint32_t, kSlots> registers = {registers_for(shape.m) / (shape.sparse ? 2 : 1),
+                                                  registers_for(shape.n), result_registers(instruction)};
+  uint32_t all = 0, not_kept = 0;
+  for (int slot = 0; slot < kSlots; ++slot) {
+    const Operand& fragment = instruction.operands[slot + 1];
+    if (!is_real_register(fragment)) continue;
+    uint8_t& kept = kept_[fragment.index & 1][slot];
+    all += registers[slot];
+    not_kept += kept == fragment.index ? 0 : registers[slot];
+    kept = (instruction.control.reuse >> slot & 1) != 0 ? fragment.index : kZeroRegister;
+  }
+  // Its last reads hold up no other instruction. Faster tensor cores are taken to have ports wide enough for them.
+  const auto turns = [&](uint32_t count) { return std::clamp<uint32_t>(divide_up(count, 2U), 1, timed.interval) - 1; };
+  timed.bank_reads[0].fill(turns(all));
+  timed.bank_reads[1].fill(turns(not_kept));
+}
+
 void OperandCache::count_reads(const Instruction& instruction, TimedInstruction& timed) {
   const auto take_both_banks = [&](uint8_t turns) { timed.bank_reads = {{{turns, turns}, {turns, turns}}}; };
   // Instructions without a fixed latency read and write their registers late, which costs the others about a turn.
   if (is_of_kind<PipeKind::queued, PipeKind::memory>(timed.pipe) || timed.action == Action::constant_load)
     take_both_banks(1);
+  if (timed.action == Action::mma) return count_fragment_reads(instruction, timed);
   if (!is_of_kind<PipeKind::arithmetic>(timed.pipe)) return;
   if (has_wide_product(instruction)) take_both_banks(wide_product_cycles_);
   std::array<const Operand*, kSlots> sources = {};

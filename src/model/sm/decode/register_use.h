@@ -18,6 +18,8 @@ class OperandCache {
  private:
   static constexpr int kSlots = 3;
 
+  void count_fragment_reads(const Instruction& instruction, TimedInstruction& timed);
+
   const uint8_t wide_product_cycles_;
   std::array<std::array<uint8_t, kSlots>, 2> kept_ = {
       {{kZeroRegister, kZeroRegister, kZeroRegister}, {kZeroRegister, kZeroRegister, kZeroRegister}}};

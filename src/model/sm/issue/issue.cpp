@@ -109,11 +109,14 @@ WarpId Sm::choice_of_scheduler(const SubCore& sub_core, WarpMask candidates) con
   return sub_core.first_id + slot;
 }
 
-// Warps that found the queue of WGMMAs full enter it in the order that they came, whichever the scheduler prefers.
-[[gnu::always_inline]] inline WarpId Sm::first_in_wgmma_queue(Cycle open_at, WarpId picked, WarpMask candidates) const {
+// Warps that found a queue full enter it in the order that they came. For loads and stores that holds only within a
+// block, and only under the hardware's scheduler: another may mean to hold a warp's accesses back.
+[[gnu::always_inline]] inline WarpId Sm::first_at_queue(Cycle open_at, WarpId picked, WarpMask candidates) const {
+  const bool is_among_blocks = warps_[picked].next->pipe == Pipe::wgmma;
+  const uint8_t block = warps_[picked].block;
   Cycle earliest = std::min(warps_[picked].ready_at, open_at);
-  for_each_bit(candidates, [&](int id) {
-    if (warps_[id].ready_at >= earliest) return;
+  for_each_bit(candidates & ~warps_[picked].bit, [&](int id) {
+    if (warps_[id].ready_at >= earliest || (!is_among_blocks && warps_[id].block != block)) return;
     earliest = warps_[id].ready_at;
     picked = id;
   });
@@ -158,8 +161,10 @@ template <bool kAsksPolicies>
       park(warps_.ready & sub_core.warps & warps_by_pipe_[pipe], open_at);
       continue;
     }
-    if (pipe == static_cast<int>(Pipe::wgmma)) [[unlikely]]
-      id = first_in_wgmma_queue(open_at, id, candidates & warps_by_pipe_[pipe]);
+    if (pipe == static_cast<int>(Pipe::wgmma) ||
+        (is_of_kind<PipeKind::memory>(static_cast<Pipe>(pipe)) && (!kAsksPolicies || picks_oldest_))) {
+      id = first_at_queue(open_at, id, candidates & warps_by_pipe_[pipe]);
+    }
     Warp& warp = warps_[id];
     if (kAsksPolicies && policies_) policies_->issues(id, sub_core.staying == warp.bit);
     const bool is_plain = warp.next->is_plain && warp.launch == charged_node() && context_.observer == nullptr;
@@ -321,7 +326,6 @@ void Sm::perform(WarpId id, const TimedInstruction& instruction, LaneMask execut
 void Sm::synchronise(WarpId id, const TimedInstruction& instruction, Payload payload) {
   Warp& warp = warps_[id];
   const SmConfig& config = context_.gpu.sm;
-  const Cycle after_accesses = std::max(context_.now, warp.last_access_done);
   warps_.sources_read(id, instruction, context_.now + 1);
   const Cycle drain =
       instruction.action == Action::proxy_fence && warp.last_access_done != 0 ? *config.proxy_fence_drain : 0;
@@ -333,7 +337,10 @@ void Sm::synchronise(WarpId id, const TimedInstruction& instruction, Payload pay
   }
   switch (instruction.action) {
     case Action::block_fence:
-      return warps_.delay(warp, after_accesses + config.block_fence_latency, Counter::stall_membar);
+      return warps_.delay(warp, barriers_.fence() + config.block_fence_latency, Counter::stall_membar);
+    case Action::proxy_fence:  // passes through the load/store pipeline
+      context_.has_unordered_accesses = true;
+      return;
     case Action::gpu_fence:
       return load_store_.l1.fence(id);
     case Action::invalidate_l1:

@@ -40,11 +40,13 @@ LoadStoreUnit::LoadStoreUnit(SmContext& context, WarpSet& warps, Mbarriers& mbar
       caches_global_(context.gpu.l1.caches_global),
       scattered_copy_time_(ticks_in(context.gpu.l1.scattered_copy_cycles)),
       empty_access_time_(ticks_in(context.gpu.l1.empty_access_cycles)),
+      load_fill_time_(ticks_in(context.gpu.l1.load_fill_cycles)),
       banks_(context.gpu.l1.shared_banks) {}
 
 // Passes the instruction through its sub-core's queue, and returns its last cycle in the data array.
 Cycle LoadStoreUnit::enter(WarpId id, const TimedInstruction& instruction, uint32_t cycles, bool needs_data_array) {
   SubCoreQueue& queue = queues_[id / kSlotsPerSubCore];
+  context_.has_unordered_accesses = true;
   const Cycle reading = std::max(context_.now, queue.operands_read);
   queue.operands_read = reading + std::max<Cycle>(instruction.interval, wavefront_interval_ * cycles);
   // Booked now rather than when its operands are read, so that one sub-core's delay leaves no hole for the others.
@@ -123,7 +125,7 @@ void LoadStoreUnit::access_remote(WarpId id, const TimedInstruction& instruction
 // A copy that bypasses L1 has nowhere to wait, so it stays in its sub-core's queue, and keeps its registers, until the
 // SM's port has room for its requests. Commits and accesses of no lane take turns with such copies.
 void LoadStoreUnit::wait_for_port(WarpId id, Ticks time) {
-  const Cycle turn = copy_requests_.take(context_.now, time);
+  const Cycle turn = context_.tag_stage.take(context_.now, time);
   Cycle& operands_read = queues_[id / kSlotsPerSubCore].operands_read;
   operands_read = std::max(operands_read, turn - std::min<Cycle>(turn, *context_.gpu.l1.port_backlog));
 }
@@ -141,10 +143,11 @@ uint32_t LoadStoreUnit::pass_copy(WarpId id, const TimedInstruction& instruction
     const bool scatters = writes && !coalesced.is_split() && is_far_apart(*destination);
     wait_for_port(id, context_.request_time * coalesced.lines().size() + (scatters ? scattered_copy_time_ : Ticks()));
   }
-  const double write_cycles =
-      passes_wgmma(instruction) ? 0 : (cost.wavefronts - cost.conflicts) * context_.gpu.l1.load_fill_cycles;
+  const Ticks write_time = passes_wgmma(instruction) ? Ticks() : load_fill_time_ * (cost.wavefronts - cost.conflicts);
+  const auto write_cycles = static_cast<uint32_t>(whole_cycles_in(write_time));
+  if (write_cycles >= tag_cycles) context_.data_array.take(context_.now, write_time % kTicksPerCycle);
   const uint32_t read_cycles = instruction.bypasses_l1 ? 0 : banks_.cost(source, instruction).wavefronts;
-  return std::max(tag_cycles, static_cast<uint32_t>(write_cycles) + read_cycles) + cost.conflicts;
+  return std::max(tag_cycles, write_cycles + read_cycles) + cost.conflicts;
 }
 
 void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest) {
@@ -165,10 +168,11 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
       reads_banks ? std::max<uint32_t>(banks_.cost(access, instruction).wavefronts, instruction.access_bytes / 16 * 4)
                   : divide_up(sectors, 4U);
   const auto tag_cycles = divide_up<uint32_t>(coalesced.lines().size(), tags_per_cycle_);
-  const uint32_t cycles = instruction.action == Action::async_copy
-                              ? pass_copy(id, instruction, access, rest, tag_cycles)
-                              : std::max(tag_cycles, wavefronts);
-  const Cycle last = enter(id, instruction, cycles, !passes_wgmma(instruction));
+  const bool is_copy = instruction.action == Action::async_copy;
+  const uint32_t cycles = is_copy ? pass_copy(id, instruction, access, rest, tag_cycles) : wavefronts;
+  Cycle last = enter(id, instruction, cycles, !passes_wgmma(instruction));
+  // Its lines are looked up while others use the data array.
+  if (!is_copy) last = std::max(last, context_.tag_stage.take(context_.now, to_ticks(tag_cycles)) + tag_cycles - 1);
   const Cycle start = last + 1 - cycles;
   context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));
 
@@ -281,8 +285,7 @@ void LoadStoreUnit::follow_copies(WarpId id, const TimedInstruction& instruction
     }
   }
   wait_for_port(id, empty_access_time_);
-  enter(id, instruction, 1, false);
-  results.answer(entry, context_.now + shared_latency_);
+  results.answer(entry, enter(id, instruction, 1, false) + shared_latency_);
 }
 
 }  // namespace warpglass

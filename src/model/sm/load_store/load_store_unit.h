@@ -64,10 +64,9 @@ class LoadStoreUnit {
   const uint32_t queue_depth_;
   const uint32_t tags_per_cycle_;
   const bool caches_global_;
-  const Ticks scattered_copy_time_, empty_access_time_;
+  const Ticks scattered_copy_time_, empty_access_time_, load_fill_time_;
   std::array<SubCoreQueue, kSubCores> queues_;
   SharedBanks banks_;
-  Port copy_requests_;
 };
 
 }  // namespace warpglass

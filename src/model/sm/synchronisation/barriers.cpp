@@ -25,10 +25,10 @@ Barriers::Barriers(SmContext& context, WarpSet& warps)
 
 uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const { return fewest_of(arrivals, warps); }
 
-// An arrival queues behind the warp's own shared-memory accesses.
-Cycle Barriers::arrival_time(WarpId id) {
-  return std::max(port_.take(context_.now, to_ticks(context_.gpu.sm.barrier_interval)), warps_[id].last_access_done);
-}
+Cycle Barriers::arrival_time() { return port_.take(context_.now, to_ticks(context_.gpu.sm.barrier_interval)); }
+
+// A fence of the block is a barrier of one warp.
+Cycle Barriers::fence() { return std::max(arrival_time(), context_.order_accesses()); }
 
 void Barriers::release(uint8_t block, uint32_t numbers, Cycle time) {
   for_each_bit(numbers, [&](int number) { warps_.release(context_.blocks[block].warps[number], time); });
@@ -53,7 +53,7 @@ void Barriers::reach_named(WarpId id, BarrierArrival arrival) {
   reached_[id] = arrival.id % 16;
   NamedBarrier& barrier = blocks_[warps_[id].block].named[reached_[id]];
   barrier.needed = divide_up<uint32_t>(arrival.threads, kWarpLanes);
-  barrier.last_arrival = std::max(barrier.last_arrival, arrival_time(id));
+  barrier.last_arrival = std::max(barrier.last_arrival, arrival_time());
 }
 
 void Barriers::arrive_at_block(WarpId id, BarrierArrival arrival, bool waits) {
@@ -90,6 +90,7 @@ void Barriers::check_named(uint8_t block, NamedBarrier& barrier) {
   const uint32_t needed = barrier.needed != 0 ? barrier.needed : std::popcount(context_.blocks[block].live_warps);
   if (barrier.arrivals < needed) return;
   barrier.arrivals = 0;
+  context_.order_accesses();
   for_each_bit(barrier.waiting, [&](int number) { ++blocks_[block].named_passes[number]; });
   release(block, std::exchange(barrier.waiting, 0), std::max(barrier.last_arrival, context_.now) + latency_);
 }
@@ -120,7 +121,8 @@ void Barriers::check_warpgroups(uint8_t block) {
 void Barriers::arrive_at_cluster(WarpId id) {
   SplitBarrier& barrier = blocks_[warps_[id].block].cluster;
   ++barrier.arrivals[warps_[id].number];
-  barrier.last_arrival = std::max(barrier.last_arrival, arrival_time(id));
+  // Other SMs are not behind this one's pipeline, so the arrival waits for the warp's shared-memory accesses.
+  barrier.last_arrival = std::max({barrier.last_arrival, arrival_time(), warps_[id].last_access_done});
   announce_to_cluster(warps_[id].block);
 }
 

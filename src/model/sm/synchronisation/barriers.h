@@ -21,6 +21,8 @@ class Barriers {
   bool would_lap_its_warpgroup(WarpId id) const;
   void wait_uncounted(WarpId id, BarrierArrival arrival);
   void count_all_but(WarpMask ahead);
+  // Returns when the fence has taken its turn.
+  Cycle fence();
   void warp_exited(WarpId id);
   void receive(const Message& cluster_arrival);
 
@@ -61,7 +63,7 @@ class Barriers {
   void wait_for_warpgroup(WarpId id);
   void arrive_at_cluster(WarpId id);
   void wait_for_cluster(WarpId id);
-  Cycle arrival_time(WarpId id);
+  Cycle arrival_time();
   void check_named(uint8_t block, NamedBarrier& barrier);
   void check_warpgroups(uint8_t block);
   void announce_to_cluster(uint8_t block);
