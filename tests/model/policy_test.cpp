@@ -61,7 +61,7 @@ int pick_strictly_oldest(uint32_t ready_slots, int /*last_slot*/, std::span<cons
   return *std::ranges::find_if(by_age, [&](int slot) { return (ready_slots >> slot & 1) != 0; });
 }
 
-// Unlike greedy_oldest, it lets no block's warps take turns at a full queue.
+// Unlike greedy_oldest, it lets no block's warps take turns at a busy pipe.
 const bool strictly_oldest =
     register_policy("strictly_oldest", WarpScheduler{.greedy = true, .pick = pick_strictly_oldest});
 

@@ -18,9 +18,6 @@ PROBES = {"pipes": "h100", "l1": "h100", "sync": "h100", "fills": "h200", "load_
 KNOWN_GAPS = {
     "load_store_queue.load_beside_stores",
     "pipes.divergent_turn_warps_32",
-    "pipes.finish_order_alu",
-    "pipes.finish_order_exp2",
-    "pipes.loop_turn_warps_32",
     "sync.fence_gpu_warps_16",
     "sync.fence_system_warps_1",
     "sync.fence_system_warps_16",

@@ -1,5 +1,5 @@
 // Warp scheduler (greedy-then-oldest, GTO): the same warp while it can issue, else the oldest that can.
-// With this one, the SM also lets a block's warps take turns at a full load/store queue, as the hardware does.
+// With this one, the SM also lets a block's warps take turns at a busy pipe, as the hardware does.
 #include <algorithm>
 
 #include "model/policy.h"

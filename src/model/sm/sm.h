@@ -72,7 +72,7 @@ class Sm : public Unit {
   void issue_from(SubCore& sub_core, Pipes& pipes);
   WarpMask choice_of_policy(const SubCore& sub_core, const Pipes& pipes);
   WarpId choice_of_scheduler(const SubCore& sub_core, WarpMask candidates) const;
-  WarpId first_at_queue(Cycle open_at, WarpId picked, WarpMask candidates) const;
+  WarpId first_at_pipe(Cycle open_at, WarpId picked, WarpMask rivals) const;
   void park(WarpMask warps, Cycle until);
   template <bool kIsPlain>
   void issue(SubCore& sub_core, Pipes& pipes, Warp& warp);

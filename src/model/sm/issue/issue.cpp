@@ -109,13 +109,12 @@ WarpId Sm::choice_of_scheduler(const SubCore& sub_core, WarpMask candidates) con
   return sub_core.first_id + slot;
 }
 
-// Warps that found a queue full enter it in the order that they came. For loads and stores that holds only within a
-// block, and only under the hardware's scheduler: another may mean to hold a warp's accesses back.
-[[gnu::always_inline]] inline WarpId Sm::first_at_queue(Cycle open_at, WarpId picked, WarpMask candidates) const {
+// A block's warps that found a pipe busy take it in the order that they came. At the WGMMA queue, all warps do.
+[[gnu::always_inline]] inline WarpId Sm::first_at_pipe(Cycle open_at, WarpId picked, WarpMask rivals) const {
   const bool is_among_blocks = warps_[picked].next->pipe == Pipe::wgmma;
   const uint8_t block = warps_[picked].block;
   Cycle earliest = std::min(warps_[picked].ready_at, open_at);
-  for_each_bit(candidates & ~warps_[picked].bit, [&](int id) {
+  for_each_bit(rivals, [&](int id) {
     if (warps_[id].ready_at >= earliest || (!is_among_blocks && warps_[id].block != block)) return;
     earliest = warps_[id].ready_at;
     picked = id;
@@ -161,9 +160,10 @@ template <bool kAsksPolicies>
       park(warps_.ready & sub_core.warps & warps_by_pipe_[pipe], open_at);
       continue;
     }
-    if (pipe == static_cast<int>(Pipe::wgmma) ||
-        (is_of_kind<PipeKind::memory>(static_cast<Pipe>(pipe)) && (!kAsksPolicies || picks_oldest_))) {
-      id = first_at_queue(open_at, id, candidates & warps_by_pipe_[pipe]);
+    if (const WarpMask rivals = candidates & warps_by_pipe_[pipe] & ~warps_[id].bit; rivals != 0) {
+      // Another scheduler than the hardware's may mean to hold a warp back.
+      if (pipe == static_cast<int>(Pipe::wgmma) || ((!kAsksPolicies || picks_oldest_) && warps_[id].next->interval > 1))
+        id = first_at_pipe(open_at, id, rivals);
     }
     Warp& warp = warps_[id];
     if (kAsksPolicies && policies_) policies_->issues(id, sub_core.staying == warp.bit);
