@@ -96,6 +96,13 @@ TEST_F(Running, ACopyWithinTheHostIsCountedAsLeftOut) {
   EXPECT_EQ(run().omissions, (Omissions{{"copies within the host, which its CPU does", 1}}));
 }
 
+TEST_F(Running, AMatchGetsAWarning) {
+  add({.code = "MATCH.ANY R0, R1"});
+  std::vector<std::string> warnings;
+  run({.on_warning = [&](const std::string& text) { warnings.push_back(text); }});
+  EXPECT_THAT(warnings, testing::Contains(HasSubstr("has MATCH")));
+}
+
 TEST_F(Running, AWaitOnTheClockGetsAWarningAndANote) {
   add({.code = "CS2R R6, SR_CLOCKLO\nISETP.LT.U32.AND P0, PT, R6, 0x64, PT\n@P0 EXIT"});
   std::vector<std::string> warnings;
