@@ -161,7 +161,7 @@ l1:
   load_fill_cycles: 0.7           # programs: products of mma.sync on two SMs; the probe `fills` finds 1
   miss_fill_cycles: 0.1           # programs: transposes on 32 SMs; the probe `fills` finds 0 to 0.2
   scattered_copy_cycles: 1        # probe
-  empty_access_cycles: 1          # probe
+  empty_access_cycles: 1          # programs: products on two SMs
   order_marker_cycles: 5.5        # probe
   wavefront_interval: 2           # probe
   store_merge_window: 30          # steps: L2 writes of reductions

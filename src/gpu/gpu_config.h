@@ -140,8 +140,9 @@ struct SmConfig : ParameterGroup {
   Param<int> proxy_fence_latency{this, "proxy_fence_latency", "cycles",
                                  "cost of a proxy fence once earlier shared accesses are done", 1};
   Param<int> exit_latency{this, "exit_latency", "cycles", "from a block's last EXIT until its resources are free"};
-  Param<int> barrier_interval{
-      this, "barrier_interval", "cycles", "between two arrivals at the block barriers of an SM", 0, 1000};
+  Param<int> barrier_interval{this,     "barrier_interval",
+                              "cycles", "between two arrivals at the block barriers or block fences of an SM",
+                              0,        1000};
   Param<int> mbarrier_interval{this, "mbarrier_interval", "cycles", "between two mbarrier operations of an SM", 0,
                                1000};
   Param<int> wide_product_cycles{this,     "wide_product_cycles",
@@ -163,7 +164,8 @@ struct PipeConfig : ParameterGroup {
   Param<int> special_register_latency{this, "special_register_latency", "cycles", "of reading a special register", 1,
                                       1000};
   Param<int> shuffle_latency{this, "shuffle_latency", "cycles", "of a shuffle or warp reduction", 1, 1000};
-  Param<int> warp_reduce_latency{this, "warp_reduce_latency", "cycles", "more for REDUX and MATCH", 0, 1000};
+  Param<int> warp_reduce_latency{this, "warp_reduce_latency", "cycles", "of REDUX and MATCH beyond shuffle_latency", 0,
+                                 1000};
   Param<int> arithmetic_latency{
       this, "arithmetic_latency", "cycles", "of FP32 and integer results, for traces without control bits", 1, 1000};
   Param<int> fp64_latency{this, "fp64_latency", "cycles", "of FP64 results, for traces without control bits", 1, 1000};
@@ -215,8 +217,9 @@ struct FetchConfig : ParameterGroup {
   Param<int> constant_cache{
       this, "constant_cache", "KiB", "each of an SM's two constant caches: for operands, and for LDC", 1, 1024};
   Param<int> constant_latency{this, "constant_latency", "cycles", "of an LDC that hits", 1, 1000};
-  Param<int> constant_interval{this, "constant_interval", "cycles", "for each word that an SM's cache for LDC gives", 1,
-                               100};
+  Param<int> constant_interval{this,     "constant_interval",
+                               "cycles", "for each word that an SM's cache for LDC gives, and for a REDUX or MATCH",
+                               1,        100};
   Param<int> preload_lead{this, "preload_lead", "lines", "of the preloaded code that arrive together with its first",
                           0,    1 << 16};
   Param<int> gpc_ways{this, "gpc_ways", "ways", "associativity of the GPC's cache", 1, 64};
@@ -280,9 +283,9 @@ struct L1Config : ParameterGroup {
                                       "cycles", "more for a cp.async that bypasses L1 and writes to rows far apart",
                                       0,        100};
   Param<double> empty_access_cycles{
-      this, "empty_access_cycles", "cycles", "that a commit, or an access of no lane, takes from such copies", 0, 100};
+      this, "empty_access_cycles", "cycles", "of L1's tag stage for a commit, or an access of no lane", 0, 100};
   Param<double> order_marker_cycles{this,     "order_marker_cycles",
-                                    "cycles", "of the load/store pipeline that a block barrier or a fence takes",
+                                    "cycles", "of the load/store pipeline that a block barrier or block fence takes",
                                     0,        1000};
   Param<int> wavefront_interval{this, "wavefront_interval", "cycles", "between two wavefronts of one sub-core", 0, 100};
   Param<int> store_merge_window{

@@ -156,7 +156,7 @@ void RunState::warn_about(const TraceInfo& trace) {
   }
   if (!gpu.chip.calibrated) warn(fmt::format("the {} was not calibrated against a real GPU", *gpu.chip.name));
   if (std::ranges::count(trace.program.instructions, "MATCH", &Instruction::mnemonic) != 0)
-    warn("a kernel has MATCH, which is timed as if all lanes held one value; with 32 values it is 32 times as slow");
+    warn("a kernel has MATCH, which is timed as if all lanes held one value; the GPU takes a pass for each value");
   if (!suits(trace, gpu))
     warn("a trace holds the lock order and sharing of work of another GPU; simulate its snapshot instead");
   const uint64_t blocks = trace.header.shape.grid.count();

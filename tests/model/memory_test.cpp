@@ -69,6 +69,17 @@ TEST(SharedMemory, GoesOnWhileAGlobalLoadsLinesAreLookedUp) {
   const std::string global_load = "LDG.E R0, [R2] ; write=0 wait=1\n";
   EXPECT_EQ(turn(global_load), 32 / 4);
   EXPECT_EQ(turn(global_load + "LDS R1, [R4]"), 1 + 8);
+  EXPECT_EQ(simulate({global_load, events}, {"l1.tags_per_cycle=2"}).counters[Counter::l1_conflicts], 32 / 2 - 32 / 4);
+}
+
+TEST(SharedMemory, ANarrowCopyThroughL1PaysForItsReadAndAFractionForItsWrite) {
+  const auto events = [](const Execution& at) {
+    at.trace.add_strided_access(Space::global, kAllLanes, kData, 4);
+    at.trace.add_strided_access(Space::shared, kAllLanes, 0, 4);
+  };
+  const TestKernel copies = {repeated("LDGSTS.E [R0], [R2]", 100), events};
+  const auto busy = [&](const std::string& fill) { return simulate(copies, {fill}).counters[Counter::busy_l1]; };
+  EXPECT_EQ(busy("l1.load_fill_cycles=0.75") - busy("l1.load_fill_cycles=0"), 75);
 }
 
 TEST(SharedMemory, ABroadcastHalvesAWideLoad) {

@@ -123,7 +123,7 @@ void LoadStoreUnit::access_remote(WarpId id, const TimedInstruction& instruction
 }
 
 // A copy that bypasses L1 has nowhere to wait, so it stays in its sub-core's queue, and keeps its registers, until the
-// SM's port has room for its requests. Commits and accesses of no lane take turns with such copies.
+// SM's port has room for its requests. It shares the tag stage with commits and accesses of no lane.
 void LoadStoreUnit::wait_for_port(WarpId id, Ticks time) {
   const Cycle turn = context_.tag_stage.take(context_.now, time);
   Cycle& operands_read = queues_[id / kSlotsPerSubCore].operands_read;
@@ -144,10 +144,10 @@ uint32_t LoadStoreUnit::pass_copy(WarpId id, const TimedInstruction& instruction
     wait_for_port(id, context_.request_time * coalesced.lines().size() + (scatters ? scattered_copy_time_ : Ticks()));
   }
   const Ticks write_time = passes_wgmma(instruction) ? Ticks() : load_fill_time_ * (cost.wavefronts - cost.conflicts);
-  const auto write_cycles = static_cast<uint32_t>(whole_cycles_in(write_time));
-  if (write_cycles >= tag_cycles) context_.data_array.take(context_.now, write_time % kTicksPerCycle);
   const uint32_t read_cycles = instruction.bypasses_l1 ? 0 : banks_.cost(source, instruction).wavefronts;
-  return std::max(tag_cycles, write_cycles + read_cycles) + cost.conflicts;
+  const auto cycles = static_cast<uint32_t>(whole_cycles_in(write_time)) + read_cycles;
+  if (cycles >= tag_cycles) context_.data_array.take(context_.now, write_time % kTicksPerCycle);
+  return std::max(tag_cycles, cycles) + cost.conflicts;
 }
 
 void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction, const Access& access, Payload& rest) {
@@ -174,7 +174,10 @@ void LoadStoreUnit::access_cached(WarpId id, const TimedInstruction& instruction
   // Its lines are looked up while others use the data array.
   if (!is_copy) last = std::max(last, context_.tag_stage.take(context_.now, to_ticks(tag_cycles)) + tag_cycles - 1);
   const Cycle start = last + 1 - cycles;
-  context_.count(Counter::l1_conflicts, cycles - std::min(cycles, divide_up(sectors, 4U)));
+  // L1 counts as busy for the longer of its two stages.
+  const uint32_t busy = std::max(cycles, tag_cycles);
+  context_.count(Counter::busy_l1, busy - cycles);
+  context_.count(Counter::l1_conflicts, busy - std::min(busy, divide_up(sectors, 4U)));
 
   const bool has_result = instruction.action != Action::store && instruction.returns_value;
   uint32_t entry = has_result ? results.begin(id, instruction) : kNoItem;
