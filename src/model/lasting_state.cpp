@@ -77,7 +77,7 @@ void FetchCache::keep(StateArchive& archive) {
 void Mbarriers::keep(StateArchive& archive) { archive(port_); }
 void Barriers::keep(StateArchive& archive) { archive(port_); }
 void LoadStoreUnit::keep(StateArchive& archive) {
-  archive(queues_, context_.tag_stage, context_.has_unordered_accesses, context_.ordered_until, l1, remote);
+  archive(queues_, context_.tag_stage, context_.has_unordered_accesses, l1, remote);
 }
 void RemoteShared::keep(StateArchive& archive) { archive(out_); }
 void ConstantLoader::keep(StateArchive& archive) { archive(cache_, port_); }

@@ -80,17 +80,6 @@ TEST(BlockBarrier, SendsNoMarkerIfNothingWasAccessedSinceTheLast) {
 
 TEST(Fence, OneOfTheBlockSendsAMarkerForEachWarp) { EXPECT_EQ(turn_of_shared_loads("MEMBAR.ALL.CTA"), 8 * (32 + 10)); }
 
-TEST(Fence, WaitsForAccessesThatAnEarlierMarkerHasOrdered) {
-  const auto events = [](const Execution& at) {
-    at.instruction.mnemonic == "BAR" ? arrive(at) : accesses(Space::shared, 0, 128)(at);
-  };
-  const auto turn = [&](const std::string& barrier) {
-    return period({repeated("STS [R0], R1", 4) + barrier + "MEMBAR.ALL.CTA\n" + sleep_for(400), events});
-  };
-  EXPECT_GT(turn(""), 4 * 32 + 400);
-  EXPECT_EQ(turn("BAR.SYNC 0x0\n"), turn(""));
-}
-
 TEST(Fence, ThoseOfTheBlockArriveAsAtABarrier) {
   EXPECT_EQ(period("MEMBAR.ALL.CTA", 16, {"sm.barrier_interval=3"}), 16 * 3);
 }

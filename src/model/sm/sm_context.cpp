@@ -29,10 +29,10 @@ SmContext::SmContext(Unit& sm, const Machine& model)
 double SmContext::phase() const { return std::fmod(unit.id() * std::numbers::phi, 1); }
 
 Cycle SmContext::order_accesses() {
-  if (!std::exchange(has_unordered_accesses, false)) return ordered_until;
+  if (!std::exchange(has_unordered_accesses, false)) return now;
   const Ticks time = ticks_in(gpu.l1.order_marker_cycles);
   tag_stage.take(now, time);
-  return ordered_until = std::max(data_array.take(now, time), now + 1) - 1;
+  return std::max(data_array.take(now, time), now + 1) - 1;
 }
 
 void SmContext::name_requester(Cycle arrival) const { policies->name_requester(arrival); }

@@ -137,7 +137,7 @@ struct SmContext {
   }
 
   // Sends a marker down the load/store pipeline, which keeps later accesses behind earlier ones, unless nothing has
-  // entered it since the last marker. Returns the earlier ones' last cycle.
+  // entered it since the last marker. Returns the earlier ones' last cycle, or now if it sent none.
   Cycle order_accesses();
 
   Cycle now = 0;
@@ -157,7 +157,6 @@ struct SmContext {
   Port tag_stage;   // of L1
   Port data_array;  // of L1 and shared memory
   bool has_unordered_accesses = false;
-  Cycle ordered_until = 0;  // the last cycle of the accesses ahead of the last marker
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers;
   std::vector<Block> blocks;
 };

@@ -28,6 +28,7 @@ uint32_t Barriers::SplitBarrier::fewest_arrivals(uint32_t warps) const { return 
 Cycle Barriers::arrival_time() { return port_.take(context_.now, to_ticks(context_.gpu.sm.barrier_interval)); }
 
 // A fence of the block arrives like a barrier of one warp, but waits for the accesses ahead of its marker.
+// Waiting for an earlier marker too would bring warps into step, and they would share more markers than the hardware's.
 Cycle Barriers::fence() { return std::max(arrival_time(), context_.order_accesses()); }
 
 void Barriers::release(uint8_t block, uint32_t numbers, Cycle time) {
